@@ -1,0 +1,186 @@
+/* The interface between Ferry's core and a device plugin.
+ *
+ * A plugin is a shared object, libferry-NAME.so, that exports only ferryPlugin(). It allocates,
+ * copies and launches, and knows no OpenMP rule. Pooling, staging, batching and the choice of
+ * grid are the core's.
+ *
+ * Any function may be called from any thread, and from several at once. A queue is used by one
+ * thread at a time, though not always the same one. Events are shared between threads.
+ */
+#ifndef FERRY_PLUGIN_H
+#define FERRY_PLUGIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define FERRY_PLUGIN_ABI 1
+
+/* Every status after FERRY_NOT_READY is returned through FerryCore.fail, which records its cause. */
+typedef enum {
+    FERRY_OK,
+    FERRY_NOT_READY,
+    FERRY_NOT_FOUND,
+    FERRY_OUT_OF_MEMORY,
+    FERRY_UNSUPPORTED,
+    FERRY_SHUT_DOWN, /* the process is exiting and the driver has already gone */
+    FERRY_FAILED,
+} FerryStatus;
+
+/* Each plugin defines these for itself. */
+typedef struct FerryDevice FerryDevice;
+typedef struct FerryModule FerryModule;
+typedef struct FerryKernel FerryKernel;
+typedef struct FerryQueue FerryQueue;
+typedef struct FerryEvent FerryEvent;
+
+typedef struct {
+    FerryStatus (*fail)(FerryStatus status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+    /* Prints one line under LIBOMPTARGET_DEBUG. Not for hot paths. */
+    void (*debug)(const char *format, ...) __attribute__((format(printf, 1, 2)));
+} FerryCore;
+
+/* An ELF file whose headers, sections and segments lie within its size. Aligned to 16 bytes. */
+typedef struct {
+    const void *bytes;
+    size_t size;
+} FerryImage;
+
+typedef enum { FERRY_VENDOR_CPU, FERRY_VENDOR_NVIDIA, FERRY_VENDOR_AMD } FerryVendor;
+
+typedef struct {
+    char name[128];
+    char architecture[64]; /* x86_64, sm_90, gfx90a:xnack- */
+    char uid[64];          /* the same in every run, and different for each device */
+    FerryVendor vendor;
+    uint64_t memoryBytes;
+    /* Device memory is the process's own. The core then copies it itself, launch() gets no queue and
+     * returns when the kernel has, and the plugin leaves everything from createQueue on null. */
+    bool hostAddressable;
+    bool readsHostMemory; /* kernels can use any host pointer, as unified_shared_memory requires */
+    /* The rest describes a GPU, and is zero otherwise. */
+    uint32_t warpSize;
+    uint32_t computeUnits;
+    uint32_t maxThreadsPerUnit;
+    uint32_t maxThreadsPerBlock;
+    uint32_t maxBlocks;
+    uint32_t maxSharedBytes; /* per block, static and dynamic together */
+    uint64_t clockHertz;     /* of the counter that device code reads for omp_get_wtime */
+} FerryDeviceInfo;
+
+/* A size of zero keeps the driver's default. */
+typedef struct {
+    int number; /* the OpenMP device number */
+    uint64_t stackBytes;
+    uint64_t heapBytes;
+} FerryDeviceSettings;
+
+typedef struct {
+    uintptr_t host;
+    uintptr_t device;
+} FerryIndirectCall;
+
+/* What device code may ask about its surroundings. */
+typedef struct {
+    int deviceCount;
+    const FerryIndirectCall *indirectCalls; /* sorted by host address; valid until unloadImage */
+    size_t indirectCallCount;
+} FerryModuleSettings;
+
+typedef enum {
+    FERRY_MEMORY_DEVICE,
+    FERRY_MEMORY_PINNED,  /* host memory that the device copies from and to without staging */
+    FERRY_MEMORY_MANAGED, /* usable by the host and by kernels */
+} FerryMemoryKind;
+
+/* `rows` rows of `width` bytes. A contiguous copy has one row, and its pitches mean nothing. */
+typedef struct {
+    void *to;
+    const void *from;
+    size_t width;
+    size_t rows;
+    size_t toPitch;
+    size_t fromPitch;
+} FerryCopy;
+
+typedef struct {
+    const uint64_t *arguments; /* one per kernel parameter; valid only during the call */
+    uint32_t argumentCount;
+    /* CPU kernels from clang 23 take a single array of pointers, one to each argument. */
+    bool takesPointerArray;
+    uint32_t blocks[3];
+    uint32_t threads[3];
+    uint32_t sharedBytes; /* dynamic shared memory per block */
+} FerryLaunch;
+
+/* The vendor's own objects, for OpenMP interop. Null where it has none. */
+typedef struct {
+    void *device;
+    void *context;
+    void *queue;
+} FerryNativeHandles;
+
+typedef struct {
+    uint32_t abi; /* FERRY_PLUGIN_ABI; stays the first field in every version */
+
+    /* Opens the driver. With no driver or no device it fails, and the cause is shown to the user. */
+    FerryStatus (*start)(const FerryCore *core, int *deviceCount);
+    /* These two must not start the device. checkImage says why an image does not suit it. */
+    FerryStatus (*describeDevice)(int ordinal, FerryDeviceInfo *info);
+    FerryStatus (*checkImage)(int ordinal, const FerryImage *image);
+    /* Called once per device. Devices are never closed. */
+    FerryStatus (*openDevice)(int ordinal, const FerryDeviceSettings *settings, FerryDevice **device);
+
+    /* The image's bytes stay valid until unloadImage. */
+    FerryStatus (*loadImage)(FerryDevice *device, const FerryImage *image, FerryModule **module);
+    /* Both give FERRY_NOT_FOUND for a name that the image lacks. */
+    FerryStatus (*findGlobal)(FerryModule *module, const char *name, void **address, size_t *size);
+    FerryStatus (*findKernel)(FerryModule *module, const char *name, FerryKernel **kernel, uint32_t *maxThreads);
+    /* Run the image's own constructors or destructors, and return when they have finished. On a GPU
+     * the core has written the device environment before startModule. */
+    FerryStatus (*startModule)(FerryModule *module, const FerryModuleSettings *settings);
+    FerryStatus (*stopModule)(FerryModule *module);
+    /* Also frees the module's kernels. */
+    FerryStatus (*unloadImage)(FerryModule *module);
+
+    /* Aligned to at least 256 bytes. Exhaustion is FERRY_OUT_OF_MEMORY. */
+    FerryStatus (*allocate)(FerryDevice *device, FerryMemoryKind kind, size_t size, void **address);
+    FerryStatus (*release)(FerryDevice *device, FerryMemoryKind kind, void *address, size_t size);
+
+    FerryStatus (*launch)(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *launch);
+
+    /* A queue runs its work in order, and independently of other queues. Queues are never destroyed. */
+    FerryStatus (*createQueue)(FerryDevice *device, FerryQueue **queue);
+    /* Both report the faults of earlier work. pollQueue gives FERRY_NOT_READY instead of blocking. */
+    FerryStatus (*waitQueue)(FerryQueue *queue);
+    FerryStatus (*pollQueue)(FerryQueue *queue);
+
+    /* The host side is always pinned or locked memory, left alone until the copy has finished. */
+    FerryStatus (*copyToDevice)(FerryQueue *queue, const FerryCopy *copy);
+    FerryStatus (*copyFromDevice)(FerryQueue *queue, const FerryCopy *copy);
+    /* From the queue's device to `target`, which is the same device or another of this plugin. Gives
+     * FERRY_UNSUPPORTED, with nothing queued, if the two have no direct path. */
+    FerryStatus (*copyBetween)(FerryQueue *queue, FerryDevice *target, const FerryCopy *copy);
+    FerryStatus (*fill)(FerryQueue *queue, void *address, uint8_t value, size_t size);
+
+    /* An event stands for the work that its queue held when it was last recorded. A wait refers to
+     * the record that was the latest when the wait was asked for. Events are never destroyed. */
+    FerryStatus (*createEvent)(FerryDevice *device, bool timed, FerryEvent **event);
+    FerryStatus (*recordEvent)(FerryQueue *queue, FerryEvent *event);
+    FerryStatus (*queueAfterEvent)(FerryQueue *queue, FerryEvent *event);
+    FerryStatus (*waitEvent)(FerryEvent *event);
+    /* Device time between two timed events that have both completed. */
+    FerryStatus (*measureEvents)(FerryEvent *earlier, FerryEvent *later, uint64_t *nanoseconds);
+
+    FerryStatus (*lockHost)(FerryDevice *device, void *address, size_t size);
+    FerryStatus (*unlockHost)(FerryDevice *device, void *address);
+    /* Asks the driver whether all of a host range is pinned or locked now, by anyone. */
+    bool (*isPinned)(FerryDevice *device, const void *address, size_t size);
+
+    /* The queue may be null. */
+    void (*getNativeHandles)(FerryDevice *device, FerryQueue *queue, FerryNativeHandles *handles);
+} FerryPlugin;
+
+__attribute__((visibility("default"))) const FerryPlugin *ferryPlugin(void);
+
+#endif
