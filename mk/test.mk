@@ -1,0 +1,13 @@
+# `make test PYTEST_FLAGS='-k mapper'` runs a part of the suite.
+PYTEST_FLAGS ?=
+JOBS ?= $(shell nproc)
+
+# A part whose tests need more built adds it to test-build.
+.PHONY: test test-build unit-tests
+test-build: all test-drivers unit-tests
+
+# The build is a make of its own, so that it sees the headers that the set-up has just installed.
+test:
+	scripts/setup test
+	$(MAKE) -j$(JOBS) test-build
+	BUILD=$(BUILD) /usr/bin/python3 -m pytest -n $(JOBS) $(PYTEST_FLAGS)

@@ -1,0 +1,189 @@
+"""Builds OpenMP programs and runs them on Ferry or on LLVM's runtime.
+
+    program = build(PROGRAMS / "map_types.c", version=19, targets="cpu+sm_90")
+    result = run_on_ferry(program, plugin="cuda", env={"LIBOMPTARGET_INFO": "16"})
+    assert_passed(result)
+"""
+import contextlib
+import fcntl
+import hashlib
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / os.environ.get("BUILD", "build")
+LIB = BUILD / "lib"
+FERRY = BUILD / "bin" / "ferry"
+DRIVERS = BUILD / "test-drivers"
+PROGRAMS = ROOT / "tests" / "programs"
+OMPCC = ROOT / "scripts" / "ompcc"
+TOOLCHAINS = Path(os.environ.get("TOOLCHAINS") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ferry")
+
+CLANG_VERSIONS = (14, 15, 16, 19, 22, 23)
+# The ompcc TARGETS whose programs run through each plugin. The GPU ones need clang 19.
+PLUGIN_TARGETS = {"host": "cpu", "cuda": "cpu+sm_90", "amdgpu": "cpu+gfx90a"}
+DRIVER_DOUBLES = {"cuda": "libcuda.so", "amdgpu": "libhsa-runtime64.so"}
+NEEDS_GPU = "needs a physical GPU"
+TIMEOUT = 120
+
+
+def require(condition, reason):
+    """Skips the test unless the condition holds. Under CI=true, conftest.py makes that a failure."""
+    if not condition:
+        pytest.skip(reason)
+
+
+def require_gpu():
+    """The only skip that CI allows."""
+    require(Path("/dev/nvidiactl").exists(), NEEDS_GPU)
+
+
+def require_tool(name):
+    require(shutil.which(name), f"{name} is not installed")
+
+
+def require_toolchain(version, targets="cpu", cuda=12):
+    if version == 23:
+        require((TOOLCHAINS / "clang-23" / ".complete").exists(), "clang 23 is not installed (scripts/setup test)")
+    else:
+        require_tool(f"clang-{version}")
+        require((TOOLCHAINS / f"llvm-{version}").is_dir(), f"LLVM {version}'s runtime is not unpacked (scripts/setup test)")
+    if "sm_" in targets:
+        require((TOOLCHAINS / f"cuda-{cuda}" / ".complete").exists(), f"CUDA {cuda} is not installed (scripts/setup test)")
+
+
+def require_plugin(plugin):
+    """The GPU plugins and their doubles are built only where the vendor's headers are."""
+    if plugin in DRIVER_DOUBLES:
+        require((LIB / "ferry" / f"libferry-{plugin}.so").exists(), f"the {plugin} plugin is not built")
+        require((DRIVERS / DRIVER_DOUBLES[plugin]).exists(), f"the {plugin} driver double is not built (make test-drivers)")
+
+
+def run(command, env=None, timeout=TIMEOUT, **options):
+    """Runs a command with only PATH, HOME, TOOLCHAINS and `env` set; a None in `env` removes a variable.
+
+    Gives a CompletedProcess with text output. A timeout kills the command's children too, and fails the test.
+    """
+    command = [str(word) for word in command]
+    variables = {"PATH": os.environ["PATH"], "HOME": Path.home(), "TOOLCHAINS": TOOLCHAINS, **(env or {})}
+    variables = {name: str(value) for name, value in variables.items() if value is not None}
+    with subprocess.Popen(command, env=variables, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                          text=True, errors="replace", start_new_session=True, **options) as process:
+        try:
+            stdout, stderr = process.communicate(timeout=timeout)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            stdout, stderr = process.communicate()
+            pytest.fail(f"{shlex.join(command)} took over {timeout} s\n{stdout}{stderr}", pytrace=False)
+    return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+
+
+def describe(result):
+    return f"{shlex.join(result.args)} ended with status {result.returncode}\n{result.stdout[-4000:]}{result.stderr[-6000:]}"
+
+
+def assert_passed(result):
+    __tracebackhide__ = True
+    if result.returncode != 0:
+        pytest.fail(describe(result))
+    return result
+
+
+@contextlib.contextmanager
+def locked(directory):
+    """Keeps other test workers out of a directory, which is made if need be."""
+    directory.mkdir(parents=True, exist_ok=True)
+    with open(directory / ".lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def _digest(sources, words):
+    headers = {header for directory in {PROGRAMS, ROOT / "include" / "ferry", *(source.parent for source in sources)}
+               for header in directory.glob("*.h")}
+    named_files = [Path(word) for word in words if os.path.isfile(word)]
+    digest = hashlib.sha256(repr((sources, words)).encode())
+    for path in [OMPCC, *sources, *sorted(headers), *named_files]:
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def build(sources, version=22, targets="cpu", flags=(), cuda=12, name=None):
+    """Compiles one source or a list of them (.c, .cpp, .f90) with scripts/ompcc, and gives the output's path.
+
+    `flags` follow the sources, after -O2 -g. The result is kept until a source, a header beside it or a file
+    named in `flags` changes. tests/programs is on the include path, for check.h.
+    """
+    sources = [Path(source) for source in (sources if isinstance(sources, (list, tuple)) else [sources])]
+    flags = [str(flag) for flag in flags]
+    require_toolchain(version, targets, cuda)
+    if any(source.suffix.lower() == ".f90" for source in sources):
+        require_tool(f"flang-{version}")
+    directory = BUILD / "programs" / str(version) / f"{targets}-{_digest(sources, [str(cuda), *flags])}"
+    output = directory / (name or sources[0].stem)
+    with locked(directory):
+        if not output.exists():
+            unfinished = output.with_name(output.name + ".part")
+            command = [OMPCC, version, targets, "-O2", "-g", f"-I{PROGRAMS}", *sources, *flags, "-o", unfinished]
+            assert_passed(run(command, {"CUDA": cuda, "BUILD": BUILD}, timeout=600, cwd=directory))
+            unfinished.rename(output)
+    return output
+
+
+def build_text(text, filename="program.c", **options):
+    """Like build(), for a source given as a string."""
+    directory = BUILD / "programs" / "sources" / hashlib.sha256(text.encode()).hexdigest()[:16]
+    with locked(directory):
+        if not (directory / filename).exists():
+            (directory / filename).write_text(text)
+    return build(directory / filename, **options)
+
+
+def version_of(program):
+    """The compiler release behind a result of build(); 22 for any other program."""
+    path = Path(program)
+    return int(path.parent.parent.name) if (BUILD / "programs") in path.parents else 22
+
+
+def libomp_directory(version):
+    return TOOLCHAINS / "clang-23" / "lib" if version == 23 else TOOLCHAINS / f"llvm-{version}" / "libomp"
+
+
+def search_path(*directories):
+    return os.pathsep.join(str(directory) for directory in directories)
+
+
+def ferry_env(plugin="host", version=22, tree=BUILD):
+    """Variables that put a program on the Ferry built in `tree`.
+
+    `plugin` is FERRY_PLUGINS, a comma list; None leaves it unset. GPU plugins get their driver doubles.
+    """
+    doubled = [name for name in (plugin or "").split(",") if name in DRIVER_DOUBLES]
+    for name in doubled:
+        require_plugin(name)
+    directories = [tree / "lib", *([DRIVERS] if doubled else []), libomp_directory(version)]
+    return {"LD_LIBRARY_PATH": search_path(*directories), "FERRY_PLUGINS": plugin}
+
+
+def llvm_env(version, doubles=False):
+    """Variables that put a program on LLVM's own runtime, and optionally that on the driver doubles."""
+    require_toolchain(version)
+    directories = [TOOLCHAINS / f"llvm-{version}" / "lib", *([DRIVERS] if doubles else []), libomp_directory(version)]
+    return {"LD_LIBRARY_PATH": search_path(*directories)}
+
+
+def run_on_ferry(program, *arguments, plugin="host", env=None, **options):
+    # Without this, a program that clang 14 to 16 built would quietly find LLVM's runtime through its RUNPATH.
+    assert (LIB / "libomptarget.so").exists(), "Ferry is not built: run make"
+    return run([program, *arguments], {**ferry_env(plugin, version_of(program)), **(env or {})}, **options)
+
+
+def run_on_llvm(program, *arguments, version=None, doubles=False, env=None, **options):
+    """By default on the runtime of the release that built the program."""
+    return run([program, *arguments], {**llvm_env(version or version_of(program), doubles), **(env or {})}, **options)
