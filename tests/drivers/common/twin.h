@@ -1,0 +1,25 @@
+/* The x86-64 image that was built beside a GPU image, loaded privately for one device. */
+#ifndef DRIVERS_TWIN_H
+#define DRIVERS_TWIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct Twin Twin;
+
+/* Null if no loaded object holds this GPU image together with an x86-64 one. Runs no constructor. */
+Twin *loadTwin(int device, const void *gpuImage, size_t size);
+void unloadTwin(Twin *twin);
+
+/* The twin answers omp_get_device_num and the like from this device variable. */
+void setTwinEnvironment(Twin *twin, const void *deviceEnvironment);
+/* Null if the twin does not define the name. */
+void *findTwinSymbol(const Twin *twin, const char *name, size_t *size);
+
+/* Each gives false if the code faulted. */
+bool callTwin(Twin *twin, void *function, const uint64_t *arguments, unsigned count);
+bool runTwinConstructors(Twin *twin);
+bool runTwinDestructors(Twin *twin);
+
+#endif

@@ -1,0 +1,14 @@
+#ifndef DRIVERS_TWINSEARCH_H
+#define DRIVERS_TWINSEARCH_H
+
+#include <stddef.h>
+
+typedef struct {
+    const void *bytes;
+    size_t size;
+} ImageBytes;
+
+/* The x86-64 image in the loaded object that also holds these bytes as an image; null bytes if there is none. */
+ImageBytes findTwinImage(ImageBytes gpuImage);
+
+#endif
