@@ -1,0 +1,22 @@
+/* What the files of the CPU plugin share. */
+#ifndef FERRY_HOST_H
+#define FERRY_HOST_H
+
+#include <ferry/plugin.h>
+#include <stdatomic.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+typedef void (*Function)(void);
+
+struct FerryDevice {
+    int number;
+    atomic_size_t mappedBytes;
+};
+
+extern const FerryCore *core;
+
+FerryStatus allocateMemory(FerryDevice *device, FerryMemoryKind kind, size_t size, void **address);
+FerryStatus releaseMemory(FerryDevice *device, FerryMemoryKind kind, void *address, size_t size);
+
+#endif

@@ -1,0 +1,149 @@
+/* Loads an edited copy of an image from a memory file. */
+#include "module.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static FerryStatus writeAt(int file, const void *bytes, size_t size, off_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = pwrite(file, (const char *)bytes + done, size - done, offset + (off_t)done);
+        if (written < 0)
+            return core->fail(FERRY_FAILED, "cannot copy the image to a memory file: %m");
+        done += (size_t)written;
+    }
+    return FERRY_OK;
+}
+
+/* Images from clang 14 and 16 are not linked symbolically, and would use the host's variables. */
+static FerryStatus writeSymbols(FerryModule *module, int file)
+{
+    const SharedObject *object = &module->object;
+    size_t size = object->symbolCount * sizeof(Elf64_Sym);
+    Elf64_Sym *symbols = malloc(size);
+    if (!symbols)
+        return core->fail(FERRY_OUT_OF_MEMORY, "no memory for %zu symbols", object->symbolCount);
+    memcpy(symbols, object->symbols, size);
+    for (size_t i = 0; i < object->symbolCount; i++)
+        if (symbols[i].st_shndx != SHN_UNDEF)
+            symbols[i].st_other = STV_HIDDEN;
+    FerryStatus status = writeAt(file, symbols, size, (const char *)object->symbols - object->bytes);
+    free(symbols);
+    return status;
+}
+
+/* Empties the lists that dlopen and exit would run, so that startModule and stopModule decide when. */
+static FerryStatus deferConstructors(const SharedObject *object, int file)
+{
+    FerryStatus status = FERRY_OK;
+    for (size_t i = 0; i < object->tagCount && status == FERRY_OK; i++) {
+        Elf64_Dyn empty = {.d_tag = object->tags[i].d_tag};
+        if (empty.d_tag == DT_INIT_ARRAYSZ || empty.d_tag == DT_FINI_ARRAYSZ)
+            status = writeAt(file, &empty, sizeof empty, (const char *)&object->tags[i] - object->bytes);
+    }
+    return status;
+}
+
+/* glibc takes a path that it has seen for the same library, and descriptor numbers are reused. So
+ * each load spells its serial number into the path, with "./" for a one and "/" for a zero. The
+ * process is named by number because a debugger would take /proc/self for itself. */
+static FerryStatus openLibrary(FerryModule *module, int file)
+{
+    static atomic_uint_fast64_t loads;
+    char process[16] = "", path[192];
+    if (readlink("/proc/self", process, sizeof process - 1) < 0)
+        return core->fail(FERRY_FAILED, "the CPU device loads images through /proc/self: %m");
+    char *end = path + sprintf(path, "/proc/%s/fd/", process);
+    for (uint64_t serial = ++loads; serial; serial >>= 1)
+        end = stpcpy(end, serial & 1 ? "./" : "/");
+    sprintf(end, "%d", file);
+
+    struct link_map *map;
+    module->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!module->library || dlinfo(module->library, RTLD_DI_LINKMAP, (void *)&map) != 0)
+        return core->fail(FERRY_FAILED, "cannot load the x86-64 image: %s", dlerror());
+    module->base = (char *)map->l_addr;
+    return FERRY_OK;
+}
+
+static FerryStatus loadCopy(FerryModule *module, const FerryImage *image)
+{
+    int file = memfd_create("ferry-image", MFD_CLOEXEC);
+    if (file < 0)
+        return core->fail(FERRY_FAILED, "cannot create a memory file for the image: %m");
+    FerryStatus status = writeAt(file, image->bytes, image->size, 0);
+    if (status == FERRY_OK)
+        status = writeSymbols(module, file);
+    if (status == FERRY_OK)
+        status = deferConstructors(&module->object, file);
+    if (status == FERRY_OK)
+        status = openLibrary(module, file);
+    close(file);
+    return status;
+}
+
+FerryStatus loadImage(FerryDevice *device, const FerryImage *image, FerryModule **out)
+{
+    FerryModule *module = calloc(1, sizeof *module);
+    if (!module)
+        return core->fail(FERRY_OUT_OF_MEMORY, "no memory for a module");
+    module->device = device;
+    FerryStatus status = readSharedObject(image, &module->object);
+    if (status == FERRY_OK)
+        status = loadCopy(module, image);
+    if (status == FERRY_OK)
+        status = indexExports(module);
+    if (status == FERRY_OK)
+        *out = module;
+    else
+        unloadImage(module);
+    return status;
+}
+
+static const Function *findFunctions(const FerryModule *module, int64_t arrayTag, int64_t sizeTag, size_t *count)
+{
+    *count = tagValue(&module->object, sizeTag) / sizeof(Function);
+    return (const Function *)(module->base + tagValue(&module->object, arrayTag));
+}
+
+static FerryStatus runAsKernel(FerryModule *module, Function function)
+{
+    if (!isLoaded(&module->object, (uintptr_t)function - (uintptr_t)module->base, 1, PF_X))
+        return core->fail(FERRY_FAILED, "the x86-64 image has a damaged list of constructors and destructors");
+    return launchKernel(NULL, &(FerryKernel){function, module}, &(FerryLaunch){0});
+}
+
+FerryStatus startModule(FerryModule *module, const FerryModuleSettings *settings)
+{
+    module->settings = *settings;
+    size_t count;
+    const Function *constructors = findFunctions(module, DT_INIT_ARRAY, DT_INIT_ARRAYSZ, &count);
+    FerryStatus status = FERRY_OK;
+    for (size_t i = 0; i < count && status == FERRY_OK; i++)
+        status = runAsKernel(module, constructors[i]);
+    return status;
+}
+
+FerryStatus stopModule(FerryModule *module)
+{
+    size_t count;
+    const Function *destructors = findFunctions(module, DT_FINI_ARRAY, DT_FINI_ARRAYSZ, &count);
+    FerryStatus status = FERRY_OK;
+    while (count > 0 && status == FERRY_OK)
+        status = runAsKernel(module, destructors[--count]);
+    return status;
+}
+
+FerryStatus unloadImage(FerryModule *module)
+{
+    if (module->library)
+        dlclose(module->library);
+    free(module->exports);
+    free(module);
+    return FERRY_OK;
+}

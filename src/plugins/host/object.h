@@ -1,0 +1,29 @@
+/* A CPU image as the dynamic loader will see it: through its segments, not its sections. */
+#ifndef FERRY_HOST_OBJECT_H
+#define FERRY_HOST_OBJECT_H
+
+#include "host.h"
+
+#include <elf.h>
+
+/* Points into the image's bytes. */
+typedef struct {
+    const char *bytes;
+    const Elf64_Phdr *segments;
+    size_t segmentCount;
+    const Elf64_Dyn *tags;
+    size_t tagCount;
+    const Elf64_Sym *symbols;
+    size_t symbolCount;
+    const char *strings;
+    size_t stringBytes;
+} SharedObject;
+
+/* Refuses an image whose tables would lead the dynamic loader astray. */
+FerryStatus readSharedObject(const FerryImage *image, SharedObject *object);
+/* Zero for a tag that the object lacks. */
+uint64_t tagValue(const SharedObject *object, int64_t tag);
+/* Whether the range lies in one loaded segment with all these PF_ flags. */
+bool isLoaded(const SharedObject *object, uint64_t address, uint64_t size, uint32_t flags);
+
+#endif
