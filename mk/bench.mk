@@ -1,0 +1,43 @@
+# `make bench ARGS='present mapper*'` times Ferry beside LLVM's runtimes; see docs/benchmarks.md.
+BENCH := $(BUILD)/bench
+BENCH_CLANGS := 14 15 19 22
+BENCH_FLAGS := -O2 -g -D_GNU_SOURCE -fopenmp-version=51 -Wall -Wextra $(if $(WERROR),-Werror)
+BENCH_HEADERS := $(wildcard bench/workloads/*.h)
+benchSources = $(patsubst %,bench/workloads/%.c,$(1))
+
+# A CPU image that has a `parallel` in any kernel may cost more to enter, so such kernels have a program of their own.
+BENCH_PROGRAMS := plain
+BENCH_FILES_plain := arrays regions threads table structs transfers allocation loading
+
+.PHONY: bench bench-programs
+bench:
+	@scripts/setup bench
+	@$(MAKE) -s all bench-programs
+	@bench/cpu.py --build $(BUILD) $(ARGS)
+
+bench-programs: $(foreach clang,$(BENCH_CLANGS),$(addprefix $(BENCH)/clang-$(clang)/, \
+                    $(BENCH_PROGRAMS) one-region offload-library.so host-library.so))
+
+# Every side is timed by the same machine code.
+$(BENCH)/rounds.o: bench/workloads/rounds.c $(BENCH_HEADERS)
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -D_GNU_SOURCE -fPIC $(WARNINGS) -c $< -o $@
+
+define benchProgramRule
+$(BENCH)/clang-%/$(1): $(call benchSources,runtime $(BENCH_FILES_$(1))) $(BENCH)/rounds.o $(BENCH_HEADERS)
+	@mkdir -p $$(@D)
+	scripts/ompcc $$* cpu $(BENCH_FLAGS) $(BENCH_FLAGS_$(1)) $$(filter-out %.h,$$^) -o $$@
+endef
+$(foreach program,$(BENCH_PROGRAMS),$(eval $(call benchProgramRule,$(program))))
+
+$(BENCH)/clang-%/one-region: bench/workloads/one_region.c
+	@mkdir -p $(@D)
+	scripts/ompcc $* cpu $(BENCH_FLAGS) $< -o $@
+
+$(BENCH)/clang-%/offload-library.so: bench/workloads/library.c
+	@mkdir -p $(@D)
+	scripts/ompcc $* cpu $(BENCH_FLAGS) -fPIC -shared $< -o $@
+
+$(BENCH)/clang-%/host-library.so: bench/workloads/library.c
+	@mkdir -p $(@D)
+	clang-$* -O2 -fPIC -shared $< -o $@
