@@ -1,4 +1,6 @@
 """The workloads of the CPU benchmark, and their targets."""
+from typing import Optional
+
 from table import Row
 
 CORE = [
@@ -22,4 +24,57 @@ CORE = [
     Row("startup", "whole run of a one-region program", 5),
 ]
 
-TABLES = {"Core": CORE}
+
+def interface(name: str, description: str, program: str, bound: Optional[str] = None) -> Row:
+    return Row(name, description, 2, program, bound, 1.1 if bound else None)
+
+
+def bounded(name: str, description: str, program: str) -> Row:
+    return interface(name, description, program, f"bound-{name}")
+
+
+def small_and_large(name: str, description: str, sizes: tuple[str, str], program: str, bound: Optional[str]) -> list[Row]:
+    return [interface(f"{name}-{suffix}", f"{description}, {size}", program, bound and f"bound-{bound}-{suffix}")
+            for suffix, size in zip(("small", "large"), sizes)]
+
+
+COPY_SIZES = ("512 B", "8 MiB")
+BLOCK_SIZES = ("256 B", "16 MiB")
+LOOP_SIZES = ("64 iterations", "a million iterations")
+
+INTERFACES = [
+    *small_and_large("memcpy", "`omp_target_memcpy`", COPY_SIZES, "interfaces", "memcpy"),
+    *small_and_large("across", "copy between two devices", COPY_SIZES, "interfaces", "memcpy"),
+    *small_and_large("rect", "rectangular copy", ("8 rows of 32 B", "1,024 rows of 4 KiB"), "interfaces", "rect"),
+    *small_and_large("async", "asynchronous copy + taskwait", COPY_SIZES, "interfaces", "async"),
+    *small_and_large("memset", "`omp_target_memset`", COPY_SIZES, "interfaces", "memset"),
+    *small_and_large("accessible", "`omp_target_is_accessible`", BLOCK_SIZES, "plain", None),
+    *small_and_large("pinned", "pinned alloc + free", BLOCK_SIZES, "plain", "malloc"),
+    *small_and_large("managed", "managed alloc + free", BLOCK_SIZES, "plain", "malloc"),
+    *small_and_large("lock", "lock + unlock", BLOCK_SIZES, "plain", None),
+    *small_and_large("nowait", "per `nowait` region", ("1 per taskwait", "100 per taskwait"), "interfaces", "nowait"),
+    *small_and_large("depend", "per link of a `depend` chain", ("2 links", "100 links"), "interfaces", "depend"),
+    *small_and_large("unified", "region under `unified_shared_memory`", ("32 B", "8 MiB"), "unified", "unified"),
+    *small_and_large("indirect", "region with indirect calls", ("1 call", "10,000 calls"), "interfaces", "indirect"),
+    bounded("from-parallel", "host `parallel` with a region on each of 2 threads", "interfaces"),
+    *small_and_large("parallel", "`target parallel for`", LOOP_SIZES, "parallel", "parallel"),
+    *small_and_large("teams", "`target teams distribute parallel for`", LOOP_SIZES, "parallel", "teams"),
+    # LLVM gives this kernel one thread, and so does less work than the bound.
+    interface("nested-parallel", "`target parallel for` from a host `parallel`", "parallel", "bound-parallel-small"),
+    interface("interop", "interop init + use + destroy", "interfaces"),
+    interface("tool-present", "7 present arrays, under an OMPT tool", "tool"),
+    interface("tool-tofrom", "7 small arrays tofrom, under an OMPT tool", "tool"),
+    bounded("dlopen", "dlopen + one region + dlclose", "plain"),
+]
+
+SHAPES = [
+    Row("arguments-1", "region with 1 present array", 2),
+    Row("arguments-200", "region with 200 present arrays", 2, "shapes"),
+    Row("kernels", "500 distinct kernels in turn, per region", 2, "shapes"),
+    Row("ascending", "enter and exit 20,000 arrays by rising address, per array", 2),
+    Row("descending", "the same by falling address", 2),
+    Row("threads-shared", "two threads on the same 7 present arrays, per region", 2),
+    Row("threads-tofrom", "two threads that each map 7 small arrays tofrom, per region", 2),
+]
+
+TABLES = {"Core": CORE, "Interfaces": INTERFACES, "Shapes": SHAPES}

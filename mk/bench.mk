@@ -6,8 +6,14 @@ BENCH_HEADERS := $(wildcard bench/workloads/*.h)
 benchSources = $(patsubst %,bench/workloads/%.c,$(1))
 
 # A CPU image that has a `parallel` in any kernel may cost more to enter, so such kernels have a program of their own.
-BENCH_PROGRAMS := plain
+BENCH_PROGRAMS := plain interfaces parallel unified tool shapes
 BENCH_FILES_plain := arrays regions threads table structs transfers allocation loading
+BENCH_FILES_interfaces := counters copies tasks indirect interop
+BENCH_FILES_parallel := counters parallel
+BENCH_FILES_unified := counters unified
+BENCH_FLAGS_unified := -DREQUIRE_UNIFIED_MEMORY
+BENCH_FILES_tool := arrays tool
+BENCH_FILES_shapes := counters shapes
 
 .PHONY: bench bench-programs
 bench:

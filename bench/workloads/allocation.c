@@ -110,14 +110,9 @@ static void runAccessible(long count)
         CHECK(omp_target_is_accessible(buffer, bufferBytes, device) == answer);
 }
 
-#define SMALL_AND_LARGE(name, start, run, finish)           \
-    {name "-small", start, run, finish, .size = 256},       \
-    {                                                       \
-        name "-large", start, run, finish, .size = 16 * MIB \
-    }
+#define BOTH(name, start, run, finish) SMALL_AND_LARGE(name, start, run, finish, 256, 16 * MIB)
 WORKLOADS({"alloc", startDevice, runAllocator, finishAllocator, .size = LARGEST_BLOCK},
-          SMALL_AND_LARGE("pinned", startPinned, runAllocator, finishAllocator),
-          SMALL_AND_LARGE("managed", startManaged, runAllocator, finishAllocator),
-          SMALL_AND_LARGE("bound-malloc", startMalloc, runMalloc, NULL),
-          SMALL_AND_LARGE("lock", startBuffer, runLock, finishBuffer),
-          SMALL_AND_LARGE("accessible", startBuffer, runAccessible, finishBuffer))
+          BOTH("pinned", startPinned, runAllocator, finishAllocator),
+          BOTH("managed", startManaged, runAllocator, finishAllocator),
+          BOTH("bound-malloc", startMalloc, runMalloc, NULL), BOTH("lock", startBuffer, runLock, finishBuffer),
+          BOTH("accessible", startBuffer, runAccessible, finishBuffer))

@@ -37,6 +37,11 @@ void addWorkloads(const Workload *workloads, size_t count);
         addWorkloads(own, LENGTH(own));                            \
     }
 
+// clang-format off
+#define SMALL_AND_LARGE(name, start, run, finish, small, large) \
+    {name "-small", start, run, finish, .size = (small)}, {name "-large", start, run, finish, .size = (large)}
+// clang-format on
+
 /* Each ends the program, with a verdict that the driver shows in place of a figure. */
 _Noreturn void reportWrong(const char *condition, const char *file, int line);
 _Noreturn void reportAbsent(const char *feature);
