@@ -2,7 +2,7 @@
 # A part gives clang-tidy its own flags with a line such as
 #     tidy/src/plugins/cuda/%: TIDY_FLAGS += -isystem $(CUDA_INCLUDE)
 TIDY_FLAGS = $(FERRY_CPPFLAGS) $(if $(filter %.cpp,$@),-std=gnu++17,-std=gnu11) -mcx16
-TIDY_OPENMP_FLAGS = -fopenmp -fopenmp-version=52 -isystem $(TOOLCHAINS)/llvm-22/include -Itests/programs
+TIDY_OPENMP_FLAGS = -fopenmp -fopenmp-version=51 -isystem $(TOOLCHAINS)/llvm-22/include -Itests/programs
 tidy/tests/programs/% tidy/bench/% tidy/examples/%: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)
 
 filesNamed = $(shell find . -path ./build -prune -o -path ./.git -prune -o -type f -name '$(1)' -printf '%P\n')

@@ -3,8 +3,13 @@ PYTEST_FLAGS ?=
 JOBS ?= $(shell nproc)
 
 # A part whose tests need more built adds it to test-build.
-.PHONY: test test-build unit-tests
-test-build: all test-drivers unit-tests
+.PHONY: test test-build unit-tests build-asan build-tsan
+test-build: all test-drivers unit-tests build-asan build-tsan
+
+build-asan: SANITIZERS := address,undefined
+build-tsan: SANITIZERS := thread
+build-asan build-tsan: build-%:
+	$(MAKE) BUILD=$(BUILD)/$* SANITIZE=$(SANITIZERS) all unit-tests
 
 # The build is a make of its own, so that it sees the headers that the set-up has just installed.
 test:

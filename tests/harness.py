@@ -16,16 +16,16 @@ from pathlib import Path
 
 import pytest
 
+from catalogue import CHECK_FLAGS, CLANG_VERSIONS, PROGRAMS, gpu_programs  # noqa: F401
+
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("BUILD", "build")
 LIB = BUILD / "lib"
 FERRY = BUILD / "bin" / "ferry"
 DRIVERS = BUILD / "test-drivers"
-PROGRAMS = ROOT / "tests" / "programs"
 OMPCC = ROOT / "scripts" / "ompcc"
 TOOLCHAINS = Path(os.environ.get("TOOLCHAINS") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ferry")
 
-CLANG_VERSIONS = (14, 15, 16, 19, 22, 23)
 # The ompcc TARGETS whose programs run through each plugin. The GPU ones need clang 19.
 PLUGIN_TARGETS = {"host": "cpu", "cuda": "cpu+sm_90", "amdgpu": "cpu+gfx90a"}
 DRIVER_DOUBLES = {"cuda": "libcuda.so", "amdgpu": "libhsa-runtime64.so"}
@@ -118,7 +118,7 @@ def build(sources, version=22, targets="cpu", flags=(), cuda=12, name=None):
     """Compiles one source or a list of them (.c, .cpp, .f90) with scripts/ompcc, and gives the output's path.
 
     `flags` follow the sources, after -O2 -g. The result is kept until a source, a header beside it or a file
-    named in `flags` changes. tests/programs is on the include path, for check.h.
+    named in `flags` changes. tests/programs is on the include path, for check.h, which needs CHECK_FLAGS.
     """
     sources = [Path(source) for source in (sources if isinstance(sources, (list, tuple)) else [sources])]
     flags = [str(flag) for flag in flags]
@@ -175,7 +175,7 @@ def llvm_env(version, doubles=False):
     """Variables that put a program on LLVM's own runtime, and optionally that on the driver doubles."""
     require_toolchain(version)
     directories = [TOOLCHAINS / f"llvm-{version}" / "lib", *([DRIVERS] if doubles else []), libomp_directory(version)]
-    return {"LD_LIBRARY_PATH": search_path(*directories)}
+    return {"LD_LIBRARY_PATH": search_path(*directories), "TEST_ANY_RUNTIME": "1"}
 
 
 def run_on_ferry(program, *arguments, plugin="host", env=None, **options):

@@ -1,0 +1,48 @@
+"""The self-checking programs in tests/programs. Each passes by exit status 0, and starts with lines like these:
+
+    // expects: what it checks       marks the file as one of them
+    // compilers: 19 22              by default every clang release
+    // plugins: host cuda            by default host, cuda and amdgpu (on the driver doubles) and gpu (real hardware)
+    // flags: -fopenmp-version=60
+    // env: NAME=value
+
+This module needs only the standard library.
+"""
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+PROGRAMS = Path(__file__).resolve().parent / "programs"
+CLANG_VERSIONS = (14, 15, 16, 19, 22, 23)
+GPU_CLANG_VERSION = 19
+# What a source that includes check.h is built with.
+CHECK_FLAGS = ("-D_GNU_SOURCE", "-fopenmp-version=51", "-pthread")
+
+
+@dataclass(frozen=True)
+class Program:
+    source: Path
+    compilers: tuple[int, ...]
+    plugins: tuple[str, ...]
+    flags: tuple[str, ...]
+    env: dict[str, str]
+
+
+def self_checking_programs() -> list[Program]:
+    programs = []
+    for source in sorted([*PROGRAMS.glob("*.c"), *PROGRAMS.glob("*.cpp")]):
+        header = dict(re.findall(r"^// (\w+): (.*)$", source.read_text(), re.MULTILINE))
+        if "expects" in header:
+            programs.append(Program(
+                source,
+                compilers=tuple(map(int, header.get("compilers", "").split())) or CLANG_VERSIONS,
+                plugins=tuple(header.get("plugins", "host cuda amdgpu gpu").split()),
+                flags=(*CHECK_FLAGS, *header.get("flags", "").split()),
+                env=dict(setting.split("=", 1) for setting in header.get("env", "").split())))
+    return programs
+
+
+def gpu_programs() -> list[Program]:
+    """Those to build with `scripts/ompcc 19 sm_90 -O2 -g SOURCE FLAGS` and run on a real GPU."""
+    return [program for program in self_checking_programs()
+            if "gpu" in program.plugins and GPU_CLANG_VERSION in program.compilers]

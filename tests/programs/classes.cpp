@@ -1,0 +1,159 @@
+// expects: lambdas, references, members and templates map, and global objects are constructed on each device.
+#include "check.h"
+
+#pragma omp declare target
+int constructions;
+
+struct Ticket {
+    int number;
+    bool madeOnDevice;
+    Ticket() : number(++constructions), madeOnDevice(!omp_is_initial_device())
+    {
+    }
+};
+
+Ticket firstTicket, secondTicket;
+#pragma omp end declare target
+
+class Buffer
+{
+  public:
+    explicit Buffer(int count) : length(count), values(newRising(count, 0))
+    {
+#pragma omp target enter data map(to : this[0 : 1])
+#pragma omp target enter data map(to : values[0 : length])
+    }
+
+    ~Buffer()
+    {
+#pragma omp target exit data map(release : values[0 : length])
+#pragma omp target exit data map(release : this[0 : 1])
+        free(values);
+    }
+
+    void scale(int factor)
+    {
+#pragma omp target teams distribute parallel for
+        for (int i = 0; i < length; i++)
+            values[i] *= factor;
+    }
+
+    void fetch()
+    {
+#pragma omp target update from(values[0 : length])
+    }
+
+    int length;
+    int *values;
+};
+
+template <typename Body> static void forEachOnDevice(int count, Body body)
+{
+#pragma omp target teams distribute parallel for
+    for (int i = 0; i < count; i++)
+        body(i);
+}
+
+template <typename Number> static Number halveOnDevice(Number value)
+{
+#pragma omp target map(tofrom : value)
+    value /= 2;
+    return value;
+}
+
+static void globalsAreConstructedOnceInOrder(void)
+{
+    for (int device = 0; device < omp_get_num_devices(); device++) {
+        int seen[4] = {0};
+#pragma omp target device(device)
+        {
+            seen[0] = firstTicket.number;
+            seen[1] = secondTicket.number;
+            seen[2] = constructions;
+            seen[3] = firstTicket.madeOnDevice;
+        }
+        CHECK(seen[0] == 1 && seen[1] == 2 && seen[2] == 2 && seen[3]);
+    }
+    CHECK(constructions == 2 && !firstTicket.madeOnDevice);
+}
+
+static void methodsUseTheMappedObject(void)
+{
+    Buffer buffer(100);
+    buffer.scale(3);
+    CHECK_EQUAL(buffer.values[99], 99);
+    CHECK_ATTACHED(buffer.values);
+    buffer.fetch();
+    CHECK_EQUAL(buffer.values[99], 297);
+}
+
+static void referencesMapWhatTheyName(void)
+{
+    int scalar = 1, values[2] = {2, 3}, *pointer = values;
+    int &scalarReference = scalar, *&pointerReference = pointer;
+#pragma omp target map(tofrom : scalarReference, pointerReference[0 : 2])
+    pointerReference[0] = ++scalarReference + pointerReference[1];
+    CHECK(scalar == 2 && values[0] == 5 && pointer == values && !isPresent(values));
+}
+
+static void lambdaCapturesByReference(void)
+{
+    int offset = 5, values[8] = {0};
+    auto body = [&](int i) { values[i] = offset + i; };
+#pragma omp target data map(to : offset) map(from : values)
+    {
+        offset = -100;
+        forEachOnDevice(8, body);
+        CHECK_EQUAL(values[7], 0);
+    }
+    CHECK(isRising(values, 8, 5));
+    body(0);
+    CHECK_EQUAL(values[0], -100);
+}
+
+static void lambdaCapturesPointersByValue(void)
+{
+    int offset = 5, *values = newRising(8, 0);
+#pragma omp target data map(tofrom : values[0 : 8])
+    {
+        forEachOnDevice(8, [=](int i) { values[i] += offset; });
+        CHECK(isRising(values, 8, 0));
+    }
+    CHECK(isRising(values, 8, 5));
+    free(values);
+}
+
+static void lambdaCapturesThis(void)
+{
+    struct Counter {
+        int counts[4] = {0};
+        void fill()
+        {
+            forEachOnDevice(4, [this](int i) { counts[i] = i + 1; });
+        }
+    } counter;
+#pragma omp target data map(tofrom : counter)
+    {
+        counter.fill();
+        CHECK_EQUAL(counter.counts[3], 0);
+    }
+    CHECK(isRising(counter.counts, 4, 1));
+}
+
+static void instancesOfOneTemplateStayApart(void)
+{
+    CHECK(halveOnDevice(5) == 2 && halveOnDevice(5.0) == 2.5 && halveOnDevice(7.0F) == 3.5F);
+}
+
+int main(int argc, char **argv)
+{
+    beginChecks(argc, argv);
+    RUN(globalsAreConstructedOnceInOrder);
+    RUN(methodsUseTheMappedObject);
+    RUN(referencesMapWhatTheyName);
+    RUN(lambdaCapturesByReference);
+    RUN(lambdaCapturesPointersByValue);
+    RUN(lambdaCapturesThis);
+    RUN(instancesOfOneTemplateStayApart);
+    return endChecks();
+}

@@ -1,0 +1,93 @@
+// expects: under unified_shared_memory kernels use the host's storage, unless a map says close.
+// plugins: host
+#pragma omp requires unified_shared_memory
+
+#include "check.h"
+
+#pragma omp declare target
+int global = 1;
+#pragma omp end declare target
+
+int linked = 1;
+#pragma omp declare target link(linked)
+
+static void kernelsUseHostStorage(void)
+{
+    int mapped = 1, *unmapped = newRising(4, 0);
+    uintptr_t address = 0;
+#pragma omp target map(to : mapped) map(from : address)
+    {
+        address = (uintptr_t)&mapped;
+        mapped = unmapped[3]++;
+    }
+    CHECK(address == (uintptr_t)&mapped && mapped == 3 && unmapped[3] == 4);
+#if __clang_major__ >= 22
+    CHECK(omp_target_is_accessible(unmapped, 4 * sizeof(int), 0));
+#endif
+    free(unmapped);
+}
+
+static void globalsAreTheHosts(void)
+{
+    global = linked = 5;
+#pragma omp target
+    {
+        global += 1;
+        linked += 2;
+    }
+    CHECK(global == 6 && linked == 7);
+}
+
+static void closeMakesACopy(void)
+{
+    int value = 1;
+#pragma omp target data map(close, tofrom : value)
+    {
+#pragma omp target map(tofrom : value)
+        value += 10;
+        CHECK_EQUAL(value, 1);
+#pragma omp target update from(value)
+        CHECK_EQUAL(value, 11);
+        writeOnDevice(&value, 12);
+    }
+    CHECK_EQUAL(value, 12);
+}
+
+static void closeStructKeepsItsSharedPointee(void)
+{
+    int values[2] = {1, 2};
+    struct {
+        int sum, *values;
+    } holder = {0, values};
+#pragma omp target data map(close, tofrom : holder)
+    {
+#pragma omp target map(tofrom : holder, holder.values[0 : 2])
+        holder.sum = ++holder.values[0] + holder.values[1];
+        CHECK(holder.sum == 0 && values[0] == 2);
+    }
+    CHECK(holder.sum == 4 && holder.values == values);
+}
+
+static void mappedHostStorageIsPresent(void)
+{
+    int value = 1, *pointer = &value;
+#pragma omp target data map(tofrom : value) use_device_ptr(pointer)
+    {
+        CHECK(pointer == &value);
+#pragma omp target map(present, tofrom : value)
+        value = 2;
+#pragma omp target update from(present : value)
+    }
+    CHECK_EQUAL(value, 2);
+}
+
+int main(int argc, char **argv)
+{
+    beginChecks(argc, argv);
+    RUN(kernelsUseHostStorage);
+    RUN(globalsAreTheHosts);
+    RUN(closeMakesACopy);
+    RUN(closeStructKeepsItsSharedPointee);
+    RUN(mappedHostStorageIsPresent);
+    return endChecks();
+}

@@ -1,0 +1,48 @@
+"""Runs the unit tests and the self-checking programs on a Ferry built with gcc's sanitizers."""
+import functools
+
+import pytest
+
+from catalogue import GPU_CLANG_VERSION, self_checking_programs
+from harness import BUILD, PLUGIN_TARGETS, assert_passed, build, ferry_env, run
+from test_unit import UNIT_TESTS
+
+# The trees that mk/test.mk builds, and the runtime that a program without sanitizers has to preload.
+RUNTIMES = {"asan": "libasan.so", "tsan": "libtsan.so"}
+OPTIONS = {
+    "ASAN_OPTIONS": "allocator_may_return_null=1",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+    # libomp synchronises in ways that the sanitizer cannot see.
+    "TSAN_OPTIONS": "halt_on_error=1:allocator_may_return_null=1:ignore_noninstrumented_modules=1",
+}
+SELF_CHECKING = {program.source.stem: program for program in self_checking_programs()}
+SINGLE_THREADED = ["classes", "globals", "kernel_arguments", "map_types", "mappers", "memory_routines", "strided_updates",
+                   "structs"]
+RUNS = [
+    *(("asan", name, "host") for name in [*SINGLE_THREADED, "launches", "lifetime", "threads", "unified_memory"]),
+    *(("asan", name, "cuda") for name in [*SINGLE_THREADED, "launches", "threads"]),
+    *(("asan", name, "amdgpu") for name in ["classes", "launches", "memory_routines"]),
+    *(("tsan", "threads", plugin) for plugin in PLUGIN_TARGETS),
+    ("tsan", "lifetime", "host"),
+]
+
+
+@functools.cache
+def runtime_of(tree):
+    return assert_passed(run(["gcc", f"-print-file-name={RUNTIMES[tree]}"])).stdout.strip()
+
+
+@pytest.mark.parametrize("name", UNIT_TESTS)
+@pytest.mark.parametrize("tree", RUNTIMES)
+def test_unit(tree, name):
+    assert_passed(run([BUILD / tree / "tests" / "unit" / name], OPTIONS))
+
+
+@pytest.mark.parametrize("tree, name, plugin", RUNS)
+def test_program(tree, name, plugin):
+    program = SELF_CHECKING[name]
+    version = 22 if plugin == "host" else GPU_CLANG_VERSION
+    binary = build(program.source, version, PLUGIN_TARGETS[plugin], program.flags)
+    assert (BUILD / tree / "lib" / "libomptarget.so").exists(), "run make test-build"
+    env = {**ferry_env(plugin, version, BUILD / tree), **program.env, **OPTIONS, "LD_PRELOAD": runtime_of(tree)}
+    assert_passed(run([binary], env))
