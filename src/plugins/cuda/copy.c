@@ -1,0 +1,92 @@
+#include "copy.h"
+
+#include "queue.h"
+
+/* A null device is the host. */
+typedef struct {
+    const FerryDevice *from;
+    const FerryDevice *to;
+} Route;
+
+static bool crossesDevices(Route route)
+{
+    return route.from && route.to && route.from != route.to;
+}
+
+static FerryStatus copyRow(CUstream stream, Route route, void *to, const void *from, size_t size)
+{
+    if (!route.from)
+        return CUDA(cuMemcpyHtoDAsync_v2, (CUdeviceptr)to, from, size, stream);
+    if (!route.to)
+        return CUDA(cuMemcpyDtoHAsync_v2, to, (CUdeviceptr)from, size, stream);
+    if (!crossesDevices(route))
+        return CUDA(cuMemcpyDtoDAsync_v2, (CUdeviceptr)to, (CUdeviceptr)from, size, stream);
+    return CUDA(cuMemcpyPeerAsync, (CUdeviceptr)to, route.to->context, (CUdeviceptr)from, route.from->context, size,
+                stream);
+}
+
+/* The fields that CUDA_MEMCPY2D and CUDA_MEMCPY3D_PEER have in common. Each side uses one of its two addresses. */
+#define RECTANGLE(route, copy)                                                                          \
+    .srcMemoryType = (route).from ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST, .srcHost = (copy)->from, \
+    .srcDevice = (CUdeviceptr)(copy)->from, .srcPitch = (copy)->fromPitch,                              \
+    .dstMemoryType = (route).to ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST, .dstHost = (copy)->to,     \
+    .dstDevice = (CUdeviceptr)(copy)->to, .dstPitch = (copy)->toPitch, .WidthInBytes = (copy)->width,   \
+    .Height = (copy)->rows
+
+static FerryStatus copyRectangle(CUstream stream, Route route, const FerryCopy *copy)
+{
+    if (!crossesDevices(route))
+        return CUDA(cuMemcpy2DAsync_v2, &(CUDA_MEMCPY2D){RECTANGLE(route, copy)}, stream);
+    const CUDA_MEMCPY3D_PEER box = {RECTANGLE(route, copy),
+                                    .Depth = 1,
+                                    .srcContext = route.from->context,
+                                    .srcHeight = copy->rows,
+                                    .dstContext = route.to->context,
+                                    .dstHeight = copy->rows};
+    return CUDA(cuMemcpy3DPeerAsync, &box, stream);
+}
+
+static bool isUsablePitch(const FerryDevice *device, size_t pitch, size_t width)
+{
+    return pitch >= width && pitch <= device->maxPitch;
+}
+
+static FerryStatus copyRows(const FerryQueue *queue, Route route, const FerryCopy *copy)
+{
+    if (copy->rows == 1 || (copy->toPitch == copy->width && copy->fromPitch == copy->width))
+        return copyRow(queue->stream, route, copy->to, copy->from, copy->width * copy->rows);
+    if (isUsablePitch(queue->device, copy->toPitch, copy->width) &&
+        isUsablePitch(queue->device, copy->fromPitch, copy->width))
+        return copyRectangle(queue->stream, route, copy);
+    for (size_t row = 0; row < copy->rows; row++)
+        RETURN_IF_FAILED(copyRow(queue->stream, route, (char *)copy->to + row * copy->toPitch,
+                                 (const char *)copy->from + row * copy->fromPitch, copy->width));
+    return FERRY_OK;
+}
+
+FerryStatus copyToDevice(FerryQueue *queue, const FerryCopy *copy)
+{
+    return IN_CONTEXT(queue->device, copyRows(queue, (Route){.to = queue->device}, copy));
+}
+
+FerryStatus copyFromDevice(FerryQueue *queue, const FerryCopy *copy)
+{
+    return IN_CONTEXT(queue->device, copyRows(queue, (Route){.from = queue->device}, copy));
+}
+
+static FerryStatus copyToPeer(const FerryQueue *queue, const FerryDevice *target, const FerryCopy *copy)
+{
+    if (target != queue->device)
+        RETURN_IF_FAILED(reachPeer(queue->device, target));
+    return copyRows(queue, (Route){queue->device, target}, copy);
+}
+
+FerryStatus copyBetween(FerryQueue *queue, FerryDevice *target, const FerryCopy *copy)
+{
+    return IN_CONTEXT(queue->device, copyToPeer(queue, target, copy));
+}
+
+FerryStatus fill(FerryQueue *queue, void *address, uint8_t value, size_t size)
+{
+    return IN_CONTEXT(queue->device, CUDA(cuMemsetD8Async, (CUdeviceptr)address, value, size, queue->stream));
+}

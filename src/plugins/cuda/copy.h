@@ -1,0 +1,12 @@
+/* Queued copies and fills. */
+#ifndef FERRY_CUDA_COPY_H
+#define FERRY_CUDA_COPY_H
+
+#include <ferry/plugin.h>
+
+FerryStatus copyToDevice(FerryQueue *queue, const FerryCopy *copy);
+FerryStatus copyFromDevice(FerryQueue *queue, const FerryCopy *copy);
+FerryStatus copyBetween(FerryQueue *queue, FerryDevice *target, const FerryCopy *copy);
+FerryStatus fill(FerryQueue *queue, void *address, uint8_t value, size_t size);
+
+#endif

@@ -1,0 +1,55 @@
+/* Devices, and the primary context that Ferry shares with the program's other CUDA libraries. */
+#ifndef FERRY_CUDA_DEVICE_H
+#define FERRY_CUDA_DEVICE_H
+
+#include "driver.h"
+
+typedef enum { PEER_UNKNOWN, PEER_DIRECT, PEER_UNREACHABLE } PeerAccess;
+
+struct FerryDevice {
+    int ordinal;
+    CUdevice handle;
+    CUcontext context;
+    size_t maxPitch;
+    int maxSharedBytes;
+    _Atomic PeerAccess peers[]; /* by ordinal */
+};
+
+FerryStatus describeDevice(int ordinal, FerryDeviceInfo *info);
+/* As in sm_90: ten times the major compute capability, plus the minor. */
+FerryStatus readArchitecture(int ordinal, int *architecture);
+FerryStatus openDevice(int ordinal, const FerryDeviceSettings *settings, FerryDevice **opened);
+/* Needs the device's context. FERRY_UNSUPPORTED if the two have no direct path. */
+FerryStatus reachPeer(FerryDevice *device, const FerryDevice *peer);
+
+/* Sets `former` to the context that leaveContext has to restore, which is the device's own if there is none. */
+static inline FerryStatus enterContext(const FerryDevice *device, CUcontext *former)
+{
+    if (driverIsInParent)
+        return failInForkedChild();
+    RETURN_IF_FAILED(CUDA(cuCtxGetCurrent, former));
+    if (*former == device->context)
+        return FERRY_OK;
+    /* The CUDA runtime gives a thread without a context this very one, so it can stay. */
+    if (!*former && device->ordinal == 0)
+        *former = device->context;
+    return CUDA(cuCtxSetCurrent, device->context);
+}
+
+static inline FerryStatus leaveContext(const FerryDevice *device, CUcontext former, FerryStatus status)
+{
+    if (former == device->context)
+        return status;
+    CUresult result = driver.cuCtxSetCurrent(former);
+    return status > FERRY_NOT_READY || result == CUDA_SUCCESS ? status : failWithResult(result, "cuCtxSetCurrent");
+}
+
+/* Evaluates a FerryStatus expression with the device's context current. */
+#define IN_CONTEXT(device, expression)                                                   \
+    ({                                                                                   \
+        CUcontext formerContext = NULL;                                                  \
+        FerryStatus entered = enterContext(device, &formerContext);                      \
+        entered == FERRY_OK ? leaveContext(device, formerContext, expression) : entered; \
+    })
+
+#endif

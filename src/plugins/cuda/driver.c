@@ -1,0 +1,105 @@
+#include "driver.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+
+CudaDriver driver;
+const FerryCore *core;
+bool driverIsInParent;
+
+static FerryStatus statusOf(CUresult result)
+{
+    switch (result) {
+    case CUDA_ERROR_OUT_OF_MEMORY:
+        return FERRY_OUT_OF_MEMORY;
+    case CUDA_ERROR_NOT_FOUND:
+        return FERRY_NOT_FOUND;
+    case CUDA_ERROR_NOT_SUPPORTED:
+        return FERRY_UNSUPPORTED;
+    default:
+        return FERRY_FAILED;
+    }
+}
+
+static const char *adviceFor(CUresult result)
+{
+    switch (result) {
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+        return "; a kernel faulted: look for a pointer to unmapped data, an index out of range, or a stack that "
+               "needs a larger LIBOMPTARGET_STACK_SIZE";
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_INVALID_PC:
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case CUDA_ERROR_LAUNCH_FAILED:
+    case CUDA_ERROR_ASSERT:
+        return "; a kernel faulted";
+    case CUDA_ERROR_NO_DEVICE:
+        return "; check nvidia-smi and CUDA_VISIBLE_DEVICES";
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+        return "; build with the --offload-arch that `ferry devices` shows";
+    case CUDA_ERROR_INVALID_IMAGE:
+        return "; the image is damaged, or from a CUDA release newer than the driver";
+    default:
+        return "";
+    }
+}
+
+FerryStatus failWithResult(CUresult result, const char *call)
+{
+    if (result == CUDA_ERROR_DEINITIALIZED)
+        return core->fail(FERRY_SHUT_DOWN, "the process is exiting, and the CUDA driver has already shut down");
+    const char *name, *text;
+    if (driver.cuGetErrorName(result, &name) != CUDA_SUCCESS || driver.cuGetErrorString(result, &text) != CUDA_SUCCESS)
+        return core->fail(statusOf(result), "%s failed with CUDA error %d%s", call, result, adviceFor(result));
+    return core->fail(statusOf(result), "%s failed with %s (%s)%s", call, name, text, adviceFor(result));
+}
+
+FerryStatus failInForkedChild(void)
+{
+    return core->fail(FERRY_UNSUPPORTED, "CUDA cannot be used in a process that was forked after the driver started; "
+                                         "fork before the first use of a device, or call exec");
+}
+
+FerryStatus failForHostMemory(void)
+{
+    return core->fail(FERRY_OUT_OF_MEMORY, "the host has no memory left");
+}
+
+static FerryStatus bindCalls(void *library)
+{
+#define CALL_ROW(name) {#name, (void **)&driver.name},
+    static const struct {
+        const char *name;
+        void **slot;
+    } calls[] = {CUDA_CALLS(CALL_ROW)};
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        *calls[i].slot = dlsym(library, calls[i].name);
+        if (!*calls[i].slot)
+            return core->fail(FERRY_UNSUPPORTED, "the NVIDIA driver is too old: libcuda.so.1 lacks %s", calls[i].name);
+    }
+    return FERRY_OK;
+}
+
+static void noteFork(void)
+{
+    driverIsInParent = true;
+}
+
+FerryStatus startDriver(const FerryCore *services, int *deviceCount)
+{
+    core = services;
+    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+    if (!library)
+        return core->fail(FERRY_NOT_FOUND, "the NVIDIA driver is not installed (%s)", dlerror());
+    RETURN_IF_FAILED(bindCalls(library));
+    RETURN_IF_FAILED(CUDA(cuInit, 0));
+    pthread_atfork(NULL, NULL, noteFork);
+
+    int version;
+    RETURN_IF_FAILED(CUDA(cuDriverGetVersion, &version));
+    RETURN_IF_FAILED(CUDA(cuDeviceGetCount, deviceCount));
+    core->debug("the driver is for CUDA %d.%d and has %d devices", version / 1000, version % 1000 / 10, *deviceCount);
+    return *deviceCount > 0 ? FERRY_OK : failWithResult(CUDA_ERROR_NO_DEVICE, "cuDeviceGetCount");
+}

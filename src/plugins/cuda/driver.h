@@ -1,0 +1,88 @@
+/* The CUDA driver API, opened at run time. */
+#ifndef FERRY_CUDA_DRIVER_H
+#define FERRY_CUDA_DRIVER_H
+
+#include <cuda.h>
+#include <ferry/plugin.h>
+
+/* Named as libcuda exports them, so that the header's release does not decide which drivers will do. */
+#define CUDA_CALLS(X)           \
+    X(cuInit)                   \
+    X(cuDriverGetVersion)       \
+    X(cuGetErrorName)           \
+    X(cuGetErrorString)         \
+    X(cuDeviceGet)              \
+    X(cuDeviceGetCount)         \
+    X(cuDeviceGetName)          \
+    X(cuDeviceGetUuid_v2)       \
+    X(cuDeviceGetAttribute)     \
+    X(cuDeviceTotalMem_v2)      \
+    X(cuDeviceCanAccessPeer)    \
+    X(cuDevicePrimaryCtxRetain) \
+    X(cuCtxGetCurrent)          \
+    X(cuCtxSetCurrent)          \
+    X(cuCtxSetLimit)            \
+    X(cuCtxEnablePeerAccess)    \
+    X(cuModuleLoadData)         \
+    X(cuModuleUnload)           \
+    X(cuModuleGetFunction)      \
+    X(cuModuleGetGlobal_v2)     \
+    X(cuFuncGetAttribute)       \
+    X(cuFuncSetAttribute)       \
+    X(cuLaunchKernel)           \
+    X(cuMemAlloc_v2)            \
+    X(cuMemAllocHost_v2)        \
+    X(cuMemAllocManaged)        \
+    X(cuMemFree_v2)             \
+    X(cuMemFreeHost)            \
+    X(cuMemHostRegister_v2)     \
+    X(cuMemHostUnregister)      \
+    X(cuPointerGetAttributes)   \
+    X(cuMemcpyHtoDAsync_v2)     \
+    X(cuMemcpyDtoHAsync_v2)     \
+    X(cuMemcpyDtoDAsync_v2)     \
+    X(cuMemcpyPeerAsync)        \
+    X(cuMemcpy2DAsync_v2)       \
+    X(cuMemcpy3DPeerAsync)      \
+    X(cuMemsetD8Async)          \
+    X(cuStreamCreate)           \
+    X(cuStreamQuery)            \
+    X(cuStreamSynchronize)      \
+    X(cuStreamWaitEvent)        \
+    X(cuEventCreate)            \
+    X(cuEventRecord)            \
+    X(cuEventSynchronize)       \
+    X(cuEventElapsedTime)
+
+#define CALL_FIELD(name) __typeof__(name) *name;
+typedef struct {
+    CUDA_CALLS(CALL_FIELD)
+} CudaDriver;
+
+extern CudaDriver driver;
+extern const FerryCore *core;
+/* Set in a child that was forked after the driver started. The driver answers some calls there as if they worked. */
+extern bool driverIsInParent;
+
+FerryStatus startDriver(const FerryCore *services, int *deviceCount);
+
+__attribute__((cold)) FerryStatus failWithResult(CUresult result, const char *call);
+__attribute__((cold)) FerryStatus failInForkedChild(void);
+__attribute__((cold)) FerryStatus failForHostMemory(void);
+
+static inline FerryStatus checkResult(CUresult result, const char *call)
+{
+    return result == CUDA_SUCCESS ? FERRY_OK : failWithResult(result, call);
+}
+
+/* Calls the driver, and records the cause of a failure. */
+#define CUDA(call, ...) checkResult(driver.call(__VA_ARGS__), #call)
+
+#define RETURN_IF_FAILED(expression)        \
+    do {                                    \
+        FerryStatus failure = (expression); \
+        if (failure != FERRY_OK)            \
+            return failure;                 \
+    } while (0)
+
+#endif

@@ -1,0 +1,42 @@
+#include "copy.h"
+#include "memory.h"
+#include "module.h"
+#include "queue.h"
+#include "structors.h"
+
+const FerryPlugin *ferryPlugin(void)
+{
+    static const FerryPlugin plugin = {
+        .abi = FERRY_PLUGIN_ABI,
+        .start = startDriver,
+        .describeDevice = describeDevice,
+        .checkImage = checkImage,
+        .openDevice = openDevice,
+        .loadImage = loadImage,
+        .findGlobal = findGlobal,
+        .findKernel = findKernel,
+        .startModule = startModule,
+        .stopModule = stopModule,
+        .unloadImage = unloadImage,
+        .allocate = allocateMemory,
+        .release = releaseMemory,
+        .launch = launchKernel,
+        .createQueue = createQueue,
+        .waitQueue = waitQueue,
+        .pollQueue = pollQueue,
+        .copyToDevice = copyToDevice,
+        .copyFromDevice = copyFromDevice,
+        .copyBetween = copyBetween,
+        .fill = fill,
+        .createEvent = createEvent,
+        .recordEvent = recordEvent,
+        .queueAfterEvent = queueAfterEvent,
+        .waitEvent = waitEvent,
+        .measureEvents = measureEvents,
+        .lockHost = lockHost,
+        .unlockHost = unlockHost,
+        .isPinned = isPinned,
+        .getNativeHandles = getNativeHandles,
+    };
+    return &plugin;
+}

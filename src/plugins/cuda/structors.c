@@ -1,0 +1,182 @@
+/* NVIDIA's linker builds no .init_array. Clang leaves one variable per function instead, with the priority at the
+ * end of its name, and a kernel that calls whatever lies between two pointers. The array is the runtime's to make.
+ */
+#include "structors.h"
+
+#include "module.h"
+
+#include <gelf.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *kernel, *objectPrefix, *arrayStart, *arrayEnd;
+} Phase;
+
+static const Phase construction = {"nvptx$device$init", "__init_array_object_", "__init_array_start",
+                                   "__init_array_end"};
+/* Its kernel walks the array backwards. */
+static const Phase destruction = {"nvptx$device$fini", "__fini_array_object_", "__fini_array_start",
+                                  "__fini_array_end"};
+
+typedef struct {
+    const char *name;
+    unsigned long priority;
+    size_t position;
+} Structor;
+
+typedef struct {
+    Structor *items;
+    size_t count;
+} StructorList;
+
+typedef struct RunningModule {
+    FerryModule *module;
+    struct RunningModule *next;
+} RunningModule;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static RunningModule *running; /* those with destructors still to run, newest first; under the lock */
+
+static int compareStructors(const void *left, const void *right)
+{
+    const Structor *a = left, *b = right;
+    if (a->priority != b->priority)
+        return a->priority < b->priority ? -1 : 1;
+    return (a->position > b->position) - (a->position < b->position);
+}
+
+static Elf_Data *findSymbolTable(Elf *elf, GElf_Shdr *header)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, header) && header->sh_type == SHT_SYMTAB)
+            return elf_getdata(section, NULL);
+    return NULL;
+}
+
+/* The names last as long as `elf`. */
+static FerryStatus listStructors(Elf *elf, const Phase *phase, StructorList *list)
+{
+    GElf_Shdr header;
+    Elf_Data *symbols = findSymbolTable(elf, &header);
+    if (!symbols)
+        return core->fail(FERRY_FAILED, "the GPU image has no readable symbol table");
+    list->items = calloc(symbols->d_size / sizeof(Elf64_Sym) + 1, sizeof *list->items);
+    if (!list->items)
+        return failForHostMemory();
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+        if (name && strncmp(name, phase->objectPrefix, strlen(phase->objectPrefix)) == 0)
+            list->items[list->count++] = (Structor){name, strtoul(strrchr(name, '_') + 1, NULL, 10), i};
+    }
+    qsort(list->items, list->count, sizeof *list->items, compareStructors);
+    return FERRY_OK;
+}
+
+static FerryStatus setPointer(FerryModule *module, const char *name, CUdeviceptr value)
+{
+    void *variable;
+    size_t size;
+    RETURN_IF_FAILED(findGlobal(module, name, &variable, &size));
+    /* The driver has read pageable memory by the time it returns. */
+    return CUDA(cuMemcpyHtoDAsync_v2, (CUdeviceptr)variable, &value, sizeof value, NULL);
+}
+
+static FerryStatus callArray(FerryModule *module, const Phase *phase, const StructorList *list, CUdeviceptr array)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        void *object;
+        size_t size;
+        RETURN_IF_FAILED(findGlobal(module, list->items[i].name, &object, &size));
+        RETURN_IF_FAILED(CUDA(cuMemcpyDtoDAsync_v2, array + i * sizeof array, (CUdeviceptr)object, sizeof array, NULL));
+    }
+    RETURN_IF_FAILED(setPointer(module, phase->arrayStart, array));
+    RETURN_IF_FAILED(setPointer(module, phase->arrayEnd, array + list->count * sizeof array));
+    CUfunction kernel;
+    RETURN_IF_FAILED(CUDA(cuModuleGetFunction, &kernel, module->handle, phase->kernel));
+    RETURN_IF_FAILED(CUDA(cuLaunchKernel, kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
+    return CUDA(cuStreamSynchronize, NULL);
+}
+
+static FerryStatus callStructors(FerryModule *module, const Phase *phase, const StructorList *list)
+{
+    CUdeviceptr array;
+    RETURN_IF_FAILED(CUDA(cuMemAlloc_v2, &array, list->count * sizeof array));
+    /* After a failure, copies into the array may still be queued, so it is not freed. */
+    RETURN_IF_FAILED(callArray(module, phase, list, array));
+    return CUDA(cuMemFree_v2, array);
+}
+
+static FerryStatus runPhase(FerryModule *module, const Phase *phase)
+{
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_memory((char *)module->image.bytes, module->image.size);
+    StructorList list = {0};
+    FerryStatus status = listStructors(elf, phase, &list);
+    if (status == FERRY_OK && list.count > 0)
+        status = IN_CONTEXT(module->device, callStructors(module, phase, &list));
+    free(list.items);
+    elf_end(elf);
+    return status;
+}
+
+/* Takes the newest one if `module` is null. */
+static FerryModule *takeRunning(const FerryModule *module)
+{
+    /* The parent runs them, and may have been holding the lock. */
+    if (driverIsInParent)
+        return NULL;
+    pthread_mutex_lock(&lock);
+    RunningModule **link = &running;
+    while (*link && module && (*link)->module != module)
+        link = &(*link)->next;
+    RunningModule *node = *link;
+    if (node)
+        *link = node->next;
+    pthread_mutex_unlock(&lock);
+    FerryModule *taken = node ? node->module : NULL;
+    free(node);
+    return taken;
+}
+
+/* The driver shuts down in an exit handler of its own, which is younger than the one that unregisters the program's
+ * images. This one is younger still, so it is the last chance to run device code. */
+static void stopModulesAtExit(void)
+{
+    for (FerryModule *module; (module = takeRunning(NULL));)
+        if (runPhase(module, &destruction) != FERRY_OK)
+            core->debug("the destructors of a GPU image could not be run");
+}
+
+static void installExitHandler(void)
+{
+    atexit(stopModulesAtExit);
+}
+
+FerryStatus startModule(FerryModule *module, const FerryModuleSettings *settings)
+{
+    (void)settings;
+    RETURN_IF_FAILED(runPhase(module, &construction));
+    RunningModule *node = malloc(sizeof *node);
+    if (!node)
+        return failForHostMemory();
+    pthread_mutex_lock(&lock);
+    *node = (RunningModule){module, running};
+    running = node;
+    pthread_mutex_unlock(&lock);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, installExitHandler);
+    return FERRY_OK;
+}
+
+bool forgetDestructors(const FerryModule *module)
+{
+    return takeRunning(module);
+}
+
+FerryStatus stopModule(FerryModule *module)
+{
+    return forgetDestructors(module) ? runPhase(module, &destruction) : FERRY_OK;
+}
