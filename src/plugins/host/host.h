@@ -6,6 +6,8 @@
 #include <stdatomic.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define PAGE_BYTES ((size_t)4096)
+#define THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
 
 typedef void (*Function)(void);
 
@@ -15,6 +17,11 @@ struct FerryDevice {
 };
 
 extern const FerryCore *core;
+
+static inline size_t roundUp(size_t value, size_t unit)
+{
+    return (value + unit - 1) & ~(unit - 1);
+}
 
 FerryStatus allocateMemory(FerryDevice *device, FerryMemoryKind kind, size_t size, void **address);
 FerryStatus releaseMemory(FerryDevice *device, FerryMemoryKind kind, void *address, size_t size);

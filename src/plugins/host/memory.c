@@ -5,17 +5,11 @@
 #include <sys/mman.h>
 
 #define ALIGNMENT ((size_t)256)
-#define PAGE_BYTES ((size_t)4096)
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 /* Smaller blocks would use up the kernel's allowance of mappings. */
 #define SMALLEST_MAPPING ((size_t)128 << 10)
 /* A device that holds no more than this gets small pages, so that a small program stays small. */
 #define SMALL_DEVICE_BYTES ((size_t)4 << 20)
-
-static size_t roundUp(size_t value, size_t unit)
-{
-    return (value + unit - 1) & ~(unit - 1);
-}
 
 static char *mapPages(size_t size, int advice)
 {

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static FerryStatus writeAt(int file, const void *bytes, size_t size, off_t offset)
+FerryStatus writeAt(int file, const void *bytes, size_t size, off_t offset)
 {
     for (size_t done = 0; done < size;) {
         ssize_t written = pwrite(file, (const char *)bytes + done, size - done, offset + (off_t)done);
@@ -20,7 +20,16 @@ static FerryStatus writeAt(int file, const void *bytes, size_t size, off_t offse
     return FERRY_OK;
 }
 
-/* Images from clang 14 and 16 are not linked symbolically, and would use the host's variables. */
+/* Images from clang 14 and 16 are not linked symbolically, and would use the host's variables.
+ * An import that will be replaced need not exist anywhere. */
+static void editSymbol(const SharedObject *object, Elf64_Sym *symbol)
+{
+    if (symbol->st_shndx != SHN_UNDEF)
+        symbol->st_other = STV_HIDDEN;
+    else if (isReplacedImport(object->strings + symbol->st_name))
+        symbol->st_info = ELF64_ST_INFO(STB_WEAK, STT_FUNC);
+}
+
 static FerryStatus writeSymbols(FerryModule *module, int file)
 {
     const SharedObject *object = &module->object;
@@ -30,8 +39,7 @@ static FerryStatus writeSymbols(FerryModule *module, int file)
         return core->fail(FERRY_OUT_OF_MEMORY, "no memory for %zu symbols", object->symbolCount);
     memcpy(symbols, object->symbols, size);
     for (size_t i = 0; i < object->symbolCount; i++)
-        if (symbols[i].st_shndx != SHN_UNDEF)
-            symbols[i].st_other = STV_HIDDEN;
+        editSymbol(object, &symbols[i]);
     FerryStatus status = writeAt(file, symbols, size, (const char *)object->symbols - object->bytes);
     free(symbols);
     return status;
@@ -83,6 +91,8 @@ static FerryStatus loadCopy(FerryModule *module, const FerryImage *image)
         status = deferConstructors(&module->object, file);
     if (status == FERRY_OK)
         status = openLibrary(module, file);
+    if (status == FERRY_OK)
+        status = rebindImports(module, file, (off_t)roundUp(image->size, PAGE_BYTES));
     close(file);
     return status;
 }
@@ -105,44 +115,13 @@ FerryStatus loadImage(FerryDevice *device, const FerryImage *image, FerryModule 
     return status;
 }
 
-static const Function *findFunctions(const FerryModule *module, int64_t arrayTag, int64_t sizeTag, size_t *count)
-{
-    *count = tagValue(&module->object, sizeTag) / sizeof(Function);
-    return (const Function *)(module->base + tagValue(&module->object, arrayTag));
-}
-
-static FerryStatus runAsKernel(FerryModule *module, Function function)
-{
-    if (!isLoaded(&module->object, (uintptr_t)function - (uintptr_t)module->base, 1, PF_X))
-        return core->fail(FERRY_FAILED, "the x86-64 image has a damaged list of constructors and destructors");
-    return launchKernel(NULL, &(FerryKernel){function, module}, &(FerryLaunch){0});
-}
-
-FerryStatus startModule(FerryModule *module, const FerryModuleSettings *settings)
-{
-    module->settings = *settings;
-    size_t count;
-    const Function *constructors = findFunctions(module, DT_INIT_ARRAY, DT_INIT_ARRAYSZ, &count);
-    FerryStatus status = FERRY_OK;
-    for (size_t i = 0; i < count && status == FERRY_OK; i++)
-        status = runAsKernel(module, constructors[i]);
-    return status;
-}
-
-FerryStatus stopModule(FerryModule *module)
-{
-    size_t count;
-    const Function *destructors = findFunctions(module, DT_FINI_ARRAY, DT_FINI_ARRAYSZ, &count);
-    FerryStatus status = FERRY_OK;
-    while (count > 0 && status == FERRY_OK)
-        status = runAsKernel(module, destructors[--count]);
-    return status;
-}
-
 FerryStatus unloadImage(FerryModule *module)
 {
     if (module->library)
         dlclose(module->library);
+    if (module->thunks)
+        munmap(module->thunks, module->thunkBytes);
+    dropExitHandlers(module);
     free(module->exports);
     free(module);
     return FERRY_OK;

@@ -2,7 +2,10 @@
 #ifndef FERRY_HOST_MODULE_H
 #define FERRY_HOST_MODULE_H
 
+#include "libomp.h"
 #include "object.h"
+
+#include <sys/types.h>
 
 struct FerryKernel {
     Function function;
@@ -16,6 +19,8 @@ typedef struct {
     FerryKernel kernel;
 } Export;
 
+typedef struct ExitHandler ExitHandler;
+
 struct FerryModule {
     FerryDevice *device;
     SharedObject object;
@@ -24,17 +29,50 @@ struct FerryModule {
     char *base;
     Export *exports; /* sorted by name */
     size_t exportCount;
+    void *thunks;
+    size_t thunkBytes;
+    ExitHandler *_Atomic exitHandlers; /* the newest first */
+    bool usesSharedMemory;
+    bool setsControlVariables;
+    bool hasLibomp;
+    Libomp libomp;
 };
 
-FerryStatus loadImage(FerryDevice *device, const FerryImage *image, FerryModule **out);
-FerryStatus startModule(FerryModule *module, const FerryModuleSettings *settings);
-FerryStatus stopModule(FerryModule *module);
-FerryStatus unloadImage(FerryModule *module);
+typedef enum { FIRST_ARGUMENT, SECOND_ARGUMENT, FOURTH_ARGUMENT, GATE_TARGET } ThunkRegister;
 
+/* A call of an import goes to `destination`, with `value` in one register. */
+typedef struct {
+    Function destination;
+    ThunkRegister where;
+    uintptr_t value;
+} Redirection;
+
+/* module.c */
+FerryStatus loadImage(FerryDevice *device, const FerryImage *image, FerryModule **out);
+FerryStatus unloadImage(FerryModule *module);
+FerryStatus writeAt(int file, const void *bytes, size_t size, off_t offset);
+
+/* exports.c */
 FerryStatus indexExports(FerryModule *module);
 FerryStatus findGlobal(FerryModule *module, const char *name, void **address, size_t *size);
 FerryStatus findKernel(FerryModule *module, const char *name, FerryKernel **kernel, uint32_t *maxThreads);
 
+/* imports.c. `bound` is what the dynamic loader chose; false leaves it so. */
+bool isReplacedImport(const char *name);
+void surveyImports(FerryModule *module);
+bool redirectImport(const FerryModule *module, const char *name, Function bound, Redirection *redirection);
+
+/* thunks.c. The image's memory file is free from the page at `freeOffset` on. */
+FerryStatus rebindImports(FerryModule *module, int file, off_t freeOffset);
+
+/* lifetime.c */
+FerryStatus startModule(FerryModule *module, const FerryModuleSettings *settings);
+FerryStatus stopModule(FerryModule *module);
+int addExitHandler(Function function, void *argument, void *library, FerryModule *module);
+void dropExitHandlers(FerryModule *module);
+
+/* launch.c. Only thunks can call the gate. */
 FerryStatus launchKernel(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *launch);
+void runtimeGate(void);
 
 #endif

@@ -52,18 +52,18 @@ uint64_t tagValue(const SharedObject *object, int64_t tag)
 
 static bool checkLoadedSegments(const SharedObject *object)
 {
-    const uint64_t page = 4096, addressLimit = (uint64_t)1 << 46;
+    const uint64_t addressLimit = (uint64_t)1 << 46;
     uint64_t end = 0;
     for (size_t i = 0; i < object->segmentCount; i++) {
         const Elf64_Phdr *segment = &object->segments[i];
         if (segment->p_type != PT_LOAD)
             continue;
         if (segment->p_vaddr < end || segment->p_filesz > segment->p_memsz ||
-            (segment->p_vaddr - segment->p_offset) % page ||
+            (segment->p_vaddr - segment->p_offset) % PAGE_BYTES ||
             (segment->p_filesz < segment->p_memsz && !(segment->p_flags & PF_W)) ||
             !contains(0, addressLimit, segment->p_vaddr, segment->p_memsz))
             return false;
-        end = (segment->p_vaddr + segment->p_memsz + page - 1) / page * page;
+        end = roundUp(segment->p_vaddr + segment->p_memsz, PAGE_BYTES);
     }
     return end > 0;
 }
@@ -77,7 +77,8 @@ static bool checkOtherSegment(const SharedObject *object, const Elf64_Phdr *segm
     case PT_GNU_RELRO: {
         /* Linkers may pad it to the end of the page. */
         const Elf64_Phdr *owner = findSegment(object, segment->p_vaddr, 1, PF_W);
-        return owner && contains(owner->p_vaddr, owner->p_memsz + 4095, segment->p_vaddr, segment->p_memsz);
+        return owner &&
+               contains(0, roundUp(owner->p_vaddr + owner->p_memsz, PAGE_BYTES), segment->p_vaddr, segment->p_memsz);
     }
     case PT_PHDR:
         return TABLE(object, Elf64_Phdr, segment->p_vaddr, object->segmentCount) == object->segments;
@@ -290,8 +291,8 @@ static bool checkRelocation(const SharedObject *object, const Elf64_Rela *reloca
     return type == R_X86_64_NONE || isLoaded(object, relocation->r_offset, sizeof(uint64_t), flags);
 }
 
-static bool checkRelocationTable(const SharedObject *object, int64_t addressTag, int64_t sizeTag,
-                                 uint64_t relativeCount)
+static bool readRelocationTable(const SharedObject *object, Relocations *relocations, int64_t addressTag,
+                                int64_t sizeTag, uint64_t relativeCount)
 {
     if (!findTag(object, addressTag))
         return !findTag(object, sizeTag);
@@ -299,6 +300,7 @@ static bool checkRelocationTable(const SharedObject *object, int64_t addressTag,
     const Elf64_Rela *table = TABLE(object, Elf64_Rela, tagValue(object, addressTag), count);
     if (!table || !findTag(object, sizeTag) || size % sizeof *table || relativeCount > count)
         return false;
+    *relocations = (Relocations){table, count};
     uint32_t flags = findTag(object, DT_TEXTREL) ? PF_R : PF_W;
     for (size_t i = 0; i < count; i++)
         if (!checkRelocation(object, &table[i], flags) ||
@@ -307,7 +309,7 @@ static bool checkRelocationTable(const SharedObject *object, int64_t addressTag,
     return true;
 }
 
-static bool checkRelocations(const SharedObject *object)
+static bool readRelocations(SharedObject *object)
 {
     if (findTag(object, DT_RELA) && tagValue(object, DT_RELAENT) != sizeof(Elf64_Rela))
         return false;
@@ -317,8 +319,8 @@ static bool checkRelocations(const SharedObject *object)
     if (findTag(object, DT_RELR) && (tagValue(object, DT_RELRENT) != sizeof(Elf64_Relr) ||
                                      !isLoaded(object, tagValue(object, DT_RELR), tagValue(object, DT_RELRSZ), PF_R)))
         return false;
-    return checkRelocationTable(object, DT_RELA, DT_RELASZ, tagValue(object, DT_RELACOUNT)) &&
-           checkRelocationTable(object, DT_JMPREL, DT_PLTRELSZ, 0);
+    return readRelocationTable(object, &object->dataRelocations, DT_RELA, DT_RELASZ, tagValue(object, DT_RELACOUNT)) &&
+           readRelocationTable(object, &object->callRelocations, DT_JMPREL, DT_PLTRELSZ, 0);
 }
 
 static bool checkHooks(const SharedObject *object, int64_t functionTag, int64_t arrayTag, int64_t sizeTag)
@@ -345,7 +347,7 @@ static const char *findDamage(SharedObject *object)
         return "hash table";
     if (!checkVersions(object))
         return "version table";
-    if (!checkRelocations(object))
+    if (!readRelocations(object))
         return "relocation table";
     if (!checkHooks(object, DT_INIT, DT_INIT_ARRAY, DT_INIT_ARRAYSZ) ||
         !checkHooks(object, DT_FINI, DT_FINI_ARRAY, DT_FINI_ARRAYSZ) || findTag(object, DT_PREINIT_ARRAY))

@@ -6,6 +6,11 @@
 
 #include <elf.h>
 
+typedef struct {
+    const Elf64_Rela *items;
+    size_t count;
+} Relocations;
+
 /* Points into the image's bytes. */
 typedef struct {
     const char *bytes;
@@ -17,6 +22,8 @@ typedef struct {
     size_t symbolCount;
     const char *strings;
     size_t stringBytes;
+    Relocations dataRelocations;
+    Relocations callRelocations;
 } SharedObject;
 
 /* Refuses an image whose tables would lead the dynamic loader astray. */
@@ -25,5 +32,17 @@ FerryStatus readSharedObject(const FerryImage *image, SharedObject *object);
 uint64_t tagValue(const SharedObject *object, int64_t tag);
 /* Whether the range lies in one loaded segment with all these PF_ flags. */
 bool isLoaded(const SharedObject *object, uint64_t address, uint64_t size, uint32_t flags);
+
+static inline size_t countRelocations(const SharedObject *object)
+{
+    return object->dataRelocations.count + object->callRelocations.count;
+}
+
+static inline const Elf64_Rela *relocationAt(const SharedObject *object, size_t index)
+{
+    size_t dataCount = object->dataRelocations.count;
+    return index < dataCount ? &object->dataRelocations.items[index]
+                             : &object->callRelocations.items[index - dataCount];
+}
 
 #endif
