@@ -1,0 +1,14 @@
+# The `ferry` command. A subcommand that needs more adds prerequisites to $(FERRY), and to CLI_LIBS.
+FERRY := $(BUILD)/bin/ferry
+AUDITOR := $(PLUGIN_DIR)/audit.so
+
+all: $(FERRY) $(AUDITOR)
+
+$(FERRY): $(call objectsOf,$(wildcard src/cli/*.c))
+	@mkdir -p $(@D)
+	$(LINK) $^ $(CLI_LIBS) -o $@
+
+# No user flags: instrumentation would need libc.
+$(AUDITOR): src/cli/audit/audit.c
+	@mkdir -p $(@D)
+	$(CC) $(FERRY_CPPFLAGS) $(WARNINGS) -O2 -fPIC -ffreestanding -fno-stack-protector -shared -nostdlib $< -o $@

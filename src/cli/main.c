@@ -1,0 +1,87 @@
+/* The `ferry` command. */
+#include "cli/commands.h"
+
+#include <err.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *arguments;
+    const char *summary;
+    const char *details; /* more lines for `ferry NAME --help`, such as its options; may be null */
+} Command;
+
+static const Command commands[] = {
+    {"run", runCommand, "[--] PROGRAM [ARGUMENT...]", "Run an OpenMP program on Ferry", NULL},
+};
+
+static const Command *running;
+
+static void printUsage(FILE *stream)
+{
+    if (running)
+        fprintf(stream, "usage: ferry %s%s%s\n", running->name, *running->arguments ? " " : "", running->arguments);
+    else
+        fputs("usage: ferry COMMAND [ARGUMENT...]\n       ferry --help | --version\n", stream);
+}
+
+int usageError(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vwarnx(format, arguments);
+    va_end(arguments);
+    printUsage(stderr);
+    return EXIT_USAGE;
+}
+
+static int printHelp(void)
+{
+    printUsage(stdout);
+    if (running) {
+        printf("\n%s.\n", running->summary);
+        if (running->details)
+            printf("\n%s", running->details);
+        return EXIT_SUCCESS;
+    }
+    puts("\nFerry is an OpenMP offload runtime, a drop-in replacement for LLVM's libomptarget.\n");
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
+        printf("  %-9s%s\n", commands[i].name, commands[i].summary);
+    puts("\nSee also `ferry COMMAND --help` and `man ferry`.");
+    return EXIT_SUCCESS;
+}
+
+static bool asksForHelp(const char *word)
+{
+    return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 1)
+        return usageError("no command given; `ferry --help` lists them");
+    if (asksForHelp(argv[0]) || strcmp(argv[0], "help") == 0)
+        return printHelp();
+    if (strcmp(argv[0], "--version") == 0) {
+        puts("ferry " FERRY_VERSION);
+        return EXIT_SUCCESS;
+    }
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
+        if (strcmp(argv[0], commands[i].name) == 0)
+            running = &commands[i];
+    if (!running)
+        return usageError("unknown command '%s'; `ferry --help` lists them", argv[0]);
+    return asksForHelp(argv[1]) ? printHelp() : running->run(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+    int status = dispatch(argc - 1, argv + 1);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        err(EXIT_FAILURE, "cannot write the output");
+    return status;
+}

@@ -1,0 +1,115 @@
+#include "cli/program.h"
+
+#include "cli/tree.h"
+
+#include <err.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
+
+static void prependToList(const char *variable, const char *item)
+{
+    const char *rest = getenv(variable);
+    size_t length = strlen(item);
+    if (rest && strncmp(rest, item, length) == 0 && (rest[length] == ':' || !rest[length]))
+        return;
+    /* An empty item would put the working directory on a search path. */
+    char *list = rest && *rest ? formatText("%s:%s", item, rest) : formatText("%s", item);
+    if (setenv(variable, list, 1) != 0)
+        err(EXIT_CANNOT_RUN, "cannot set %s", variable);
+    free(list);
+}
+
+static void requireFile(const char *relative)
+{
+    char *path = pathInTree(relative);
+    if (access(path, R_OK) != 0)
+        err(EXIT_CANNOT_RUN, "cannot use %s", path);
+    free(path);
+}
+
+static void chooseFerry(void)
+{
+    requireFile("lib/libomptarget.so");
+    requireFile("lib/ferry/audit.so");
+    char *libraries = pathInTree("lib"), *auditor = pathInTree("lib/ferry/audit.so");
+    if (strpbrk(libraries, ":;"))
+        errx(EXIT_CANNOT_RUN, "a library search path cannot hold ':' or ';', so %s must be moved", libraries);
+    prependToList("LD_LIBRARY_PATH", libraries);
+    prependToList("LD_AUDIT", auditor);
+    /* With an auditor, glibc sizes static TLS before it has seen the program's libraries. */
+    prependToList("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=4096");
+    free(libraries);
+    free(auditor);
+}
+
+void execOnFerry(char *const *command, char *const *settings)
+{
+    chooseFerry();
+    for (; settings && *settings; settings++)
+        if (putenv(*settings) != 0)
+            err(EXIT_CANNOT_RUN, "cannot set %s", *settings);
+    execvp(command[0], command);
+    err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s", command[0]);
+}
+
+/* A terminal signals its whole foreground group, so the child has those already. */
+static int waitPassingSignals(pid_t child, const sigset_t *signals)
+{
+    int status;
+    for (pid_t ended; (ended = waitpid(child, &status, WNOHANG)) != child;) {
+        if (ended < 0)
+            err(EXIT_FAILURE, "cannot wait for the program");
+        siginfo_t info;
+        int number = sigwaitinfo(signals, &info);
+        bool isFromKeyboard = number > 0 && info.si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
+        if (number > 0 && number != SIGCHLD && !isFromKeyboard && info.si_pid != child)
+            kill(child, number);
+    }
+    return status;
+}
+
+int runOnFerry(char *const *command, char *const *settings)
+{
+    static const int watched[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    sigset_t signals, previous;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < sizeof watched / sizeof *watched; i++)
+        sigaddset(&signals, watched[i]);
+    sigprocmask(SIG_BLOCK, &signals, &previous);
+    /* If it were ignored, the child's status would be lost. */
+    sighandler_t onChild = signal(SIGCHLD, SIG_DFL);
+
+    fflush(NULL);
+    pid_t child = fork();
+    if (child < 0)
+        err(EXIT_CANNOT_RUN, "cannot run %s", command[0]);
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        signal(SIGCHLD, onChild);
+        sigprocmask(SIG_SETMASK, &previous, NULL);
+        execOnFerry(command, settings);
+    }
+    int status = waitPassingSignals(child, &signals);
+    sigprocmask(SIG_SETMASK, &previous, NULL);
+    return status;
+}
+
+void exitLike(int waitStatus)
+{
+    if (!WIFSIGNALED(waitStatus))
+        exit(WEXITSTATUS(waitStatus));
+    int number = WTERMSIG(waitStatus);
+    fflush(NULL);
+    prctl(PR_SET_DUMPABLE, 0); /* a second core file would replace the program's */
+    signal(number, SIG_DFL);
+    raise(number);
+    exit(EXIT_SIGNAL_BASE + number);
+}

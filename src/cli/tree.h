@@ -1,0 +1,13 @@
+/* Where Ferry's files are. The build directory and an installed tree have the same layout. */
+#ifndef FERRY_CLI_TREE_H
+#define FERRY_CLI_TREE_H
+
+#include <stdbool.h>
+
+/* The absolute path of a file such as "lib/libomptarget.so". The caller frees it. */
+char *pathInTree(const char *relative);
+
+/* Like asprintf, but exits if memory runs out. */
+char *formatText(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif
