@@ -195,10 +195,14 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, uns
                         unsigned blockY, unsigned blockZ, unsigned sharedBytes, CUstream stream, void **pointers,
                         void **extra)
 {
-    ENTER(NEEDS_CONTEXT, "name=%s blocks=%u,%u,%u threads=%u,%u,%u shared=%u parameters=%u stream=%p",
+    ENTER(NEEDS_INIT, "name=%s blocks=%u,%u,%u threads=%u,%u,%u shared=%u parameters=%u stream=%p",
           function ? function->name : "", gridX, gridY, gridZ, blockX, blockY, blockZ, sharedBytes,
           function ? function->info.parameterCount : 0, (void *)stream);
-    requireOwnHandle(function, HANDLE_FUNCTION);
+    requireHandle(function, HANDLE_FUNCTION);
+    if (function->handle.context != contextOfStream(stream))
+        misuse("cuLaunchKernel: the function and the stream belong to different contexts");
+    if (function->handle.context->fault != CUDA_SUCCESS)
+        return function->handle.context->fault;
     unsigned count = function->info.parameterCount;
     KernelLaunch shape = {NULL, count, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}};
     if (!fitsDevice(function, &shape, sharedBytes))

@@ -38,33 +38,56 @@ typedef struct {
 static CUstream newestStream;
 static CUstream defaultStreams[MAX_DEVICES];
 
-static CUstream createStream(void)
+static CUstream createStream(CUcontext context)
 {
     CUstream stream = createHandle(HANDLE_STREAM, sizeof *stream);
+    stream->handle.context = context;
     stream->older = newestStream;
     return newestStream = stream;
 }
 
-static CUstream resolve(CUstream stream)
+static CUstream defaultStreamOf(CUcontext context)
 {
-    if (stream && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD) {
-        requireOwnHandle(stream, HANDLE_STREAM);
-        if (!stream->blocking)
-            return stream;
-    }
-    CUstream *slot = &defaultStreams[deviceOfContext(currentContext)];
+    CUstream *slot = &defaultStreams[deviceOfContext(context)];
     if (!*slot)
-        *slot = createStream();
+        *slot = createStream(context);
     return *slot;
 }
 
-void enqueue(CUstream stream, Work *work, CUresult (*run)(Work *work))
+static bool isDefault(CUstream stream)
+{
+    return !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+}
+
+static CUstream resolve(CUstream stream)
+{
+    if (!isDefault(stream)) {
+        requireHandle(stream, HANDLE_STREAM);
+        if (!stream->blocking)
+            return stream;
+    }
+    return defaultStreamOf(isDefault(stream) ? currentContext : stream->handle.context);
+}
+
+CUcontext contextOfStream(CUstream stream)
+{
+    return resolve(stream)->handle.context;
+}
+
+static void append(CUstream stream, Work *work, CUresult (*run)(Work *work))
 {
     stream = resolve(stream);
     *work = (Work){run, currentCall, stream, NULL};
     *(stream->first ? &stream->last->next : &stream->first) = work;
     stream->last = work;
     stream->queued++;
+}
+
+void enqueue(CUstream stream, Work *work, CUresult (*run)(Work *work))
+{
+    if (currentContext && !isDefault(stream))
+        requireOwnHandle(stream, HANDLE_STREAM);
+    append(stream, work, run);
 }
 
 static bool isReached(Mark mark)
@@ -90,7 +113,7 @@ static CUresult runUntil(Mark mark)
 static CUresult poll(Mark mark)
 {
     if (isReached(mark))
-        return CUDA_SUCCESS;
+        return mark.stream->handle.context->fault;
     CUresult result = runUntil((Mark){mark.stream, mark.stream->finished + 1});
     return result == CUDA_SUCCESS ? CUDA_ERROR_NOT_READY : result;
 }
@@ -126,7 +149,7 @@ void visitPendingWork(CUresult (*run)(Work *work), WorkVisitor *visit, const voi
 CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 {
     ENTER(NEEDS_CONTEXT, "flags=%u", flags);
-    *stream = createStream();
+    *stream = createStream(currentContext);
     (*stream)->blocking = !(flags & CU_STREAM_NON_BLOCKING);
     return CUDA_SUCCESS;
 }
@@ -141,13 +164,13 @@ CUresult cuStreamDestroy(CUstream stream)
 
 CUresult cuStreamSynchronize(CUstream stream)
 {
-    ENTER(NEEDS_CONTEXT, "stream=%p", (void *)stream);
+    ENTER(NEEDS_INIT, "stream=%p", (void *)stream);
     return finishStream(stream);
 }
 
 CUresult cuStreamQuery(CUstream stream)
 {
-    ENTER(NEEDS_CONTEXT, "stream=%p", (void *)stream);
+    ENTER(NEEDS_INIT, "stream=%p", (void *)stream);
     return poll(endOf(stream));
 }
 
@@ -162,13 +185,13 @@ CUresult cuCtxSynchronize(void)
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
 {
-    ENTER(NEEDS_CONTEXT, "stream=%p event=%p", (void *)stream, (void *)event);
+    ENTER(NEEDS_INIT, "stream=%p event=%p", (void *)stream, (void *)event);
     requireHandle(event, HANDLE_EVENT);
     if (flags)
         misuse("cuStreamWaitEvent: the flags must be zero outside a capture");
     Wait *wait = allocateOrAbort(sizeof *wait);
     wait->mark = event->mark;
-    enqueue(stream, &wait->work, runWait);
+    append(stream, &wait->work, runWait);
     return CUDA_SUCCESS;
 }
 
@@ -198,11 +221,13 @@ static CUresult runStamp(Work *work)
 
 CUresult cuEventRecord(CUevent event, CUstream stream)
 {
-    ENTER(NEEDS_CONTEXT, "stream=%p event=%p", (void *)stream, (void *)event);
-    requireOwnHandle(event, HANDLE_EVENT);
+    ENTER(NEEDS_INIT, "stream=%p event=%p", (void *)stream, (void *)event);
+    requireHandle(event, HANDLE_EVENT);
+    if (event->handle.context != contextOfStream(stream))
+        misuse("cuEventRecord: the event and the stream belong to different contexts");
     Stamp *stamp = allocateOrAbort(sizeof *stamp);
     stamp->event = event;
-    enqueue(stream, &stamp->work, runStamp);
+    append(stream, &stamp->work, runStamp);
     event->mark = endOf(stream);
     return CUDA_SUCCESS;
 }

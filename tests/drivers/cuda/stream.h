@@ -14,6 +14,8 @@ struct Work {
     Work *next;
 };
 
+/* Launches, waits and records need no current context if they name a stream. LLVM's plugin relies on that. */
+CUcontext contextOfStream(CUstream stream);
 void enqueue(CUstream stream, Work *work, CUresult (*run)(Work *work));
 CUresult finishStream(CUstream stream);
 
