@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cpu_rows import TABLES
 from sides import Side
-from table import Lineup, add_options, choose, print_tables
+from table import Lineup, add_options, choose, print_names, print_tables
 
 VERSIONS = [14, 15, 19, 22]
 TOOLCHAINS = Path(os.environ.get("TOOLCHAINS")
@@ -46,11 +46,14 @@ def main() -> int:
     build = options.build.resolve()
     ferry = ferry_side(build, options.clang)
     peers = [] if options.ferry_only else [llvm_side(build, version) for version in options.llvm or VERSIONS]
+    if options.list:
+        print_names(TABLES, options)
+        return 0
     if options.command:
         print_commands(ferry, options)
         return 0
     for side in [ferry, *peers]:
-        if not options.list and not side.programs.is_dir():
+        if not side.programs.is_dir():
             sys.exit(f"{side.programs} is missing; `make bench` builds it")
     return 0 if print_tables(TABLES, Lineup(peers, ferry, replace(ferry, label="Bound")), options) else 1
 

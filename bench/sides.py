@@ -1,4 +1,5 @@
 """Runs benchmark programs in turns, and collects what they measure."""
+import contextlib
 import os
 import select
 import signal
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Callable, Optional
 
-REPLY_SECONDS = 40
+REPLY_SECONDS = 30
 TURN_SECONDS = 0.015
 LEAST_TURNS = 3
 
@@ -64,13 +65,13 @@ class Server:
         self.process = subprocess.Popen([side.programs / program, "--serve"], env=side.environment(), bufsize=0,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self.errors)
 
-    def ask(self, request: str, expected: str) -> str:
+    def send(self, request: str) -> None:
         assert self.process.stdin
         self.process.send_signal(signal.SIGCONT)
-        try:
+        with contextlib.suppress(BrokenPipeError):  # receive() says why the program ended
             self.process.stdin.write(f"{request}\n".encode())
-        except BrokenPipeError:
-            raise self.explain_exit() from None
+
+    def receive(self, expected: str) -> str:
         word, _, rest = self.read_reply().partition(" ")
         if word != expected:
             raise Failure(word if word == "absent" else "wrong", rest)
@@ -106,12 +107,16 @@ class Servers:
     def __init__(self) -> None:
         self.running: dict[tuple[Side, str], Server] = {}
 
-    def ask(self, job: Job, request: str, expected: str) -> str:
+    def send(self, job: Job, request: str) -> None:
         key = (job.side, job.program)
         if key not in self.running:
             self.running[key] = Server(*key)
+        self.running[key].send(request)
+
+    def receive(self, job: Job, expected: str) -> str:
+        key = (job.side, job.program)
         try:
-            return self.running[key].ask(request, expected)
+            return self.running[key].receive(expected)
         except Failure:
             self.running.pop(key).close()
             raise
@@ -133,18 +138,13 @@ def measure(servers: Servers, jobs: list[Job], seconds: float) -> list[Result]:
     results = {job: Result() for job in jobs}
     spent = dict.fromkeys(jobs, 0.0)
 
-    def start(job: Job) -> None:
-        check_runtime(job.side, servers.ask(job, f"start {job.workload}", "started"))
-
     def turn(job: Job) -> None:
         begin = time.monotonic()
-        results[job].samples += map(float, servers.ask(job, f"turn {min(TURN_SECONDS, seconds)}", "samples").split())
+        servers.send(job, f"turn {min(TURN_SECONDS, seconds)}")
+        results[job].samples += map(float, servers.receive(job, "samples").split())
         spent[job] += max(time.monotonic() - begin, TURN_SECONDS)
 
-    def finish(job: Job) -> None:
-        servers.ask(job, "finish", "finished")
-
-    def each(step: Callable[[Job], None], chosen: list[Job]) -> None:
+    def each(step: Callable[[Job], object], chosen: list[Job]) -> None:
         for job in chosen:
             try:
                 if not results[job].failure:
@@ -152,10 +152,13 @@ def measure(servers: Servers, jobs: list[Job], seconds: float) -> list[Result]:
             except Failure as failure:
                 results[job].failure = failure
 
-    each(start, jobs)
+    # Starting and finishing are not timed, so all sides do them at once.
+    each(lambda job: servers.send(job, f"start {job.workload}"), jobs)
+    each(lambda job: check_runtime(job.side, servers.receive(job, "started")), jobs)
     for _ in range(LEAST_TURNS if seconds else 1):
         each(turn, jobs)
     while unfinished := [job for job in jobs if spent[job] < seconds and not results[job].failure]:
         each(turn, unfinished)
-    each(finish, jobs)
+    each(lambda job: servers.send(job, "finish"), jobs)
+    each(lambda job: servers.receive(job, "finished"), jobs)
     return list(results.values())

@@ -1,7 +1,9 @@
 """Compares Ferry with its peers row by row, and prints Markdown tables."""
 import argparse
 import fnmatch
+import math
 import sys
+import time
 from dataclasses import dataclass
 from typing import Iterable, Optional
 
@@ -26,9 +28,10 @@ class Row:
 class Lineup:
     peers: list[Side]
     ferry: Side
-    bound: Side
+    bound: Optional[Side]
     bound_program: Optional[str] = None  # if not the row's own
     keeps_programs: bool = False         # from row to row; otherwise each row starts with a fresh heap
+    deadline: float = math.inf           # by time.monotonic(); no row starts after it
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -50,6 +53,11 @@ def choose(tables: dict[str, list[Row]], options: argparse.Namespace) -> dict[st
                       and any(matches(pattern, title, row) for pattern in options.names or ["*"])]
               for title, rows in tables.items()}
     return {title: rows for title, rows in chosen.items() if rows}
+
+
+def print_names(tables: dict[str, list[Row]], options: argparse.Namespace) -> None:
+    for title, rows in choose(tables, options).items():
+        print(f"### {title}\n", *(f"{row.name:20}{row.description}" for row in rows), "", sep="\n")
 
 
 def show(result: Optional[Result], unit: str) -> str:
@@ -91,7 +99,7 @@ def print_line(cells: Iterable[str]) -> None:
 
 def measure_row(row: Row, lineup: Lineup, servers: Servers, seconds: float) -> dict[Side, Result]:
     jobs = [Job(side, row.program, row.name) for side in [*(lineup.peers if row.has_peers else []), lineup.ferry]]
-    if row.bound:
+    if row.bound and lineup.bound:
         jobs.append(Job(lineup.bound, lineup.bound_program or row.program, row.bound))
     results = measure(servers, jobs, seconds)
     if not lineup.keeps_programs:
@@ -99,27 +107,30 @@ def measure_row(row: Row, lineup: Lineup, servers: Servers, seconds: float) -> d
     return {job.side: result for job, result in zip(jobs, results)}
 
 
-def row_cells(row: Row, lineup: Lineup, results: dict[Side, Result], with_bound: bool) -> list[str]:
+def row_cells(row: Row, lineup: Lineup, results: dict[Side, Result], columns: list[Side]) -> list[str]:
     figures = {side: result.figure for side, result in results.items()}
     ferry = None if results[lineup.ferry].failure else figures[lineup.ferry]
     # A peer that fails after it was timed still counts, so that its fault never flatters Ferry.
     fastest = min(filter(None, map(figures.get, lineup.peers)), default=None)
-    columns = [*lineup.peers, lineup.ferry, *([lineup.bound] if with_bound else [])]
+    bound = figures.get(lineup.bound) if lineup.bound else None
     return [f"`{row.name}`: {row.description}", *(show(results.get(side), row.unit) for side in columns),
             f"{fastest / ferry:.2f}x" if fastest and ferry else "", show_target(row),
-            judge(row, ferry, fastest, figures.get(lineup.bound))]
+            judge(row, ferry, fastest, bound)]
 
 
 def print_table(rows: list[Row], lineup: Lineup, servers: Servers, seconds: float) -> bool:
     """Returns whether Ferry ran every row rightly."""
-    with_bound = any(row.bound for row in rows)
-    labels = [side.label for side in [*lineup.peers, lineup.ferry, *([lineup.bound] if with_bound else [])]]
-    print_line(["Workload", *labels, "Ratio", "Target", "Met"])
-    print_line(["---", *["--:"] * (len(labels) + 2), "---"])
+    columns = [*lineup.peers, lineup.ferry, *([lineup.bound] if lineup.bound and any(row.bound for row in rows) else [])]
+    print_line(["Workload", *(side.label for side in columns), "Ratio", "Target", "Met"])
+    print_line(["---", *["--:"] * (len(columns) + 2), "---"])
     notes, is_right = [], True
     for row in rows:
+        if time.monotonic() > lineup.deadline:
+            notes.append(f"- `{row.name}`: not run: the time is used up")
+            is_right = False
+            continue
         results = measure_row(row, lineup, servers, seconds)
-        print_line(row_cells(row, lineup, results, with_bound))
+        print_line(row_cells(row, lineup, results, columns))
         is_right &= not results[lineup.ferry].failure
         notes += [f"- `{row.name}`, {side.label}: {result.failure.verdict}: {result.failure}"
                   for side, result in results.items()
@@ -135,10 +146,7 @@ def print_tables(tables: dict[str, list[Row]], lineup: Lineup, options: argparse
     try:
         for title, rows in choose(tables, options).items():
             print(f"### {title}\n")
-            if options.list:
-                print(*(f"{row.name:24}{row.description}" for row in rows), "", sep="\n")
-            else:
-                is_right &= print_table(rows, lineup, servers, 0 if options.quick else options.seconds)
+            is_right &= print_table(rows, lineup, servers, 0 if options.quick else options.seconds)
     finally:
         servers.close()
     return is_right

@@ -5,6 +5,12 @@
 #include <omp.h>
 #include <stdio.h>
 
+#if defined(__NVPTX__) || defined(__AMDGCN__)
+#define COMPILED_FOR_GPU 1
+#else
+#define COMPILED_FOR_GPU 0
+#endif
+
 static const char *kernelProcessor(void)
 {
     int onHost = 1;
@@ -12,9 +18,7 @@ static const char *kernelProcessor(void)
 #pragma omp target map(tofrom : onHost, onGpu)
     {
         onHost = omp_is_initial_device();
-#if defined(__NVPTX__) || defined(__AMDGCN__)
-        onGpu = 1;
-#endif
+        onGpu = COMPILED_FOR_GPU;
     }
     if (onHost)
         return "host";

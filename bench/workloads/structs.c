@@ -1,5 +1,6 @@
 /* Deep copies: structs whose pointers are attached on the device. */
 #include "arrays.h"
+#include "sizes.h"
 
 #include <stdlib.h>
 
@@ -129,5 +130,5 @@ static void finishByHand(long runs)
 
 #define MAPPER(name, count) {name, startMapper, runMapper, finishMapper, .size = (count), .units = (count)}
 WORKLOADS({"attached", startArrays, runAttached, finishAttached, .size = 3}, MAPPER("mapper", 3000),
-          MAPPER("mapper-10k", 10000), MAPPER("mapper-300k", 300000),
-          {"enter-each-10k", startByHand, runByHand, finishByHand, .size = 10000, .units = 10000})
+          MAPPER("mapper-10k", DEEP_CELLS), MAPPER("mapper-300k", 300000),
+          {"enter-each-10k", startByHand, runByHand, finishByHand, .size = DEEP_CELLS, .units = DEEP_CELLS})

@@ -1,10 +1,9 @@
 /* Directives that move one block of data, from 32 bytes to a gigabyte. */
+#include "sizes.h"
 #include "workload.h"
 
 #include <omp.h>
 #include <stdlib.h>
-
-enum { GRID_ROWS = 1000, GRID_COLUMNS = 300, COLUMN = 5 };
 
 static long *block;
 static long length;
@@ -110,18 +109,18 @@ static void startColumn(long rowCount)
 static void runColumn(long count)
 {
     for (long i = 0; i < count; i++) {
-        grid[0][COLUMN]++;
-#pragma omp target update to(grid[0 : rows][COLUMN : 1])
+        grid[0][GRID_COLUMN]++;
+#pragma omp target update to(grid[0 : rows][GRID_COLUMN : 1])
     }
 }
 
 static void finishColumn(long runs)
 {
 #pragma omp target exit data map(from : grid)
-    grid[0][COLUMN] -= (double)runs;
+    grid[0][GRID_COLUMN] -= (double)runs;
     for (long row = 0; row < GRID_ROWS; row++) {
         for (long column = 0; column < GRID_COLUMNS; column++) {
-            CHECK(grid[row][column] == (row < rows && column == COLUMN));
+            CHECK(grid[row][column] == (row < rows && column == GRID_COLUMN));
             grid[row][column] = 0;
         }
     }

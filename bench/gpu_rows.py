@@ -1,0 +1,33 @@
+"""The workloads of the GPU benchmark, and their targets. A bound is a workload of the driver-API program."""
+from typing import Optional
+
+from table import Row
+
+
+def row(name: str, description: str, speedup: Optional[float], bound: Optional[str] = None,
+        slack: Optional[float] = None) -> Row:
+    return Row(name, description, speedup, "gpu", bound, slack, is_heavy=name.endswith(("-10k", "-32m", "-1g")))
+
+
+GPU = [
+    row("empty", "empty region", None, "empty", 1.1),
+    row("present", "region with 7 present arrays", None, "present", 1.1),
+    row("tofrom", "region that maps 7 small arrays tofrom", 4, "tofrom"),
+    row("reduction", "sum of 1,024 present values", 2, "reduction"),
+    row("strided-1000", "strided update of a 1,000-row column", 30, "strided-1000"),
+    row("threads-8", "8 threads that each map 1 MiB tofrom, per region", 2, "lanes"),
+    row("chains-8", "8 `nowait` chains of 1 MiB in, kernel, 1 MiB out, per pass", 2, "lanes"),
+    row("map-alloc-1m", "map and unmap 1 MiB, no copies", 2),
+    row("map-alloc-32m", "the same, 32 MiB", 2),
+    row("map-alloc-1g", "the same, 1 GiB", 2),
+    row("tofrom-1m", "1 MiB mapped tofrom, repeatedly", 2, "tofrom-1m"),
+    row("tofrom-32m", "the same, 32 MiB", 2, "tofrom-32m"),
+    row("tofrom-1g", "the same, 1 GiB", 2, "tofrom-1g"),
+    row("update-to-1g", "1 GiB from pageable memory", 2, "update-to-1g"),
+    row("update-from-1g", "1 GiB to pageable memory", 2, "update-from-1g"),
+    row("enter-each-10k", "deep copy of 10,000 structs by one `enter data` each, per struct", 2, "deep-copy"),
+    # Last, because LLVM leaves the structs mapped, which would upset later rows.
+    row("mapper-10k", "the same by a mapper", 30, "deep-copy"),
+]
+
+TABLES = {"GPU": GPU}

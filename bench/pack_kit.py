@@ -1,0 +1,114 @@
+#!/usr/bin/env python3
+"""Builds the GPU tests and packs the GPU kit. `make gpu-kit` runs this."""
+import argparse
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.append(str(ROOT / "tests"))
+from catalogue import GPU_CLANG_VERSION, Program, gpu_programs  # noqa: E402
+
+DRIVER_FILES = ["gpu.py", "gpu_rows.py", "sides.py", "table.py"]
+# Every machine has its own, and a GPU driver may need newer ones than these.
+SYSTEM_LIBRARIES = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
+LLVM = Path(os.environ["TOOLCHAINS"]) / f"llvm-{GPU_CLANG_VERSION}"
+
+
+def run(*command: object) -> str:
+    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def build_test(program: Program, targets: str, directory: Path) -> Path:
+    output = directory / program.source.stem
+    inputs = [program.source, *program.source.parent.glob("*.h"), ROOT / "scripts/ompcc"]
+    if not output.exists() or output.stat().st_mtime < max(path.stat().st_mtime for path in inputs):
+        run(ROOT / "scripts/ompcc", GPU_CLANG_VERSION, targets, "-O2", "-g", program.source, *program.flags, "-o", output)
+    return output
+
+
+def needed_libraries(files: list[Path]) -> list[Path]:
+    found = {Path(path) for file in files for path in re.findall(r"=> (/.*) \(0x", run("ldd", file))}
+    return sorted(path for path in found if not SYSTEM_LIBRARIES.match(path.name) and "libomp" not in path.name)
+
+
+def copy_files(files: list[Path], directory: Path) -> list[Path]:
+    directory.mkdir(parents=True, exist_ok=True)
+    return [Path(shutil.copy(file, directory)) for file in files]
+
+
+def compress(directory: Path, archive: Path, level: str) -> None:
+    # Blocks let xz unpack on several cores.
+    run("tar", "-cf", archive, "-I", f"xz -{level} -T0 --block-size=32MiB", "-C", directory, ".")
+
+
+def pack_llvm(level: str) -> Path:
+    """Compressing takes a minute, so the archive is kept with the toolchains."""
+    runtime = (LLVM / "lib/libomptarget.so").resolve()
+    files = [runtime, *needed_libraries([runtime])]
+    key = hashlib.sha256(repr([level, *((file, file.stat().st_mtime) for file in files)]).encode()).hexdigest()[:16]
+    archive = LLVM / f"runtime-{key}.tar.xz"
+    if not archive.exists():
+        with tempfile.TemporaryDirectory(dir=LLVM) as scratch:
+            copy_files(files, Path(scratch, "tree"))
+            compress(Path(scratch, "tree"), Path(scratch, "archive"), level)
+            Path(scratch, "archive").rename(archive)
+    return archive
+
+
+def pack_ferry(options: argparse.Namespace, tests: list[Path], archive: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        tree = Path(scratch)
+        shutil.copytree(options.build / "lib", tree / "lib", symlinks=True)
+        binaries = copy_files([options.build / "bin/ferry"], tree / "bin")
+        binaries += [file for file in (tree / "lib").rglob("*.so*") if not file.is_symlink()]
+        copy_files([LLVM / "libomp/libomp.so.5", *needed_libraries(binaries)], tree / "common")
+        programs = copy_files(options.program, tree / "programs") + copy_files(tests, tree / "programs/tests")
+        run("strip", *programs)
+        compress(tree, archive, options.level)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help="make's BUILD")
+    parser.add_argument("--targets", required=True, help="as for scripts/ompcc")
+    parser.add_argument("--objects", type=Path, required=True, help="where built tests are kept")
+    parser.add_argument("--output", type=Path, required=True)
+    parser.add_argument("--level", required=True, help="of xz")
+    parser.add_argument("--only", nargs="*", help="the programs of tests/programs to pack (default: all for a GPU)")
+    parser.add_argument("--program", nargs="*", type=Path, default=[], help="benchmark programs")
+    parser.add_argument("--test", nargs="*", type=Path, default=[], help="more tests, already built")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_options()
+    arch = options.targets.removeprefix("cpu+")
+    programs = [program for program in gpu_programs() if not options.only or program.source.stem in options.only]
+    options.objects.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        built = pool.map(lambda program: build_test(program, options.targets, options.objects), programs)
+        tests = {test: program.env for test, program in zip(built, programs)}
+    tests.update({test: {} for test in options.test})
+
+    shutil.rmtree(options.output, ignore_errors=True)
+    copy_files([ROOT / "bench" / name for name in DRIVER_FILES], options.output / "driver")
+    shutil.copy(ROOT / "bench/run-kit", options.output / "run")
+    shutil.copy(pack_llvm(options.level), options.output / "llvm.tar.xz")
+    pack_ferry(options, list(tests), options.output / "ferry.tar.xz")
+    manifest = {"arch": arch, "plugin": "cuda" if arch.startswith("sm_") else "amdgpu", "twins": arch != options.targets,
+                "tests": [{"name": test.name, "env": env} for test, env in tests.items()]}
+    (options.output / "manifest.json").write_text(json.dumps(manifest, indent=1))
+    size = sum(file.stat().st_size for file in options.output.rglob("*"))
+    print(f"{options.output}: {size / 1e6:.1f} MB, {len(tests)} tests. Copy it to the GPU machine and start its `run`.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+# `make gpu-kit` packs tests and the benchmark for a GPU machine that has no compiler; see docs/benchmarks.md.
+GPU_ARCH ?= sm_90
+# With x86-64 twins of every kernel, the kit runs on a driver double instead of a GPU.
+KIT_TWINS ?=
+KIT ?= $(BUILD)/gpu-kit
+KIT_XZ_LEVEL ?= 6
+# Names from tests/programs; by default all that suit a GPU.
+KIT_TESTS ?=
+# A part adds tests that it builds itself, for $(KIT_TARGETS), to KIT_EXTRA_TESTS. Each passes by exit status 0.
+KIT_EXTRA_TESTS +=
+
+KIT_TARGETS := $(if $(KIT_TWINS),cpu+)$(GPU_ARCH)
+KIT_OBJECTS := $(BENCH)/$(KIT_TARGETS)
+KIT_PROGRAMS := $(KIT_OBJECTS)/gpu $(if $(filter sm_%,$(GPU_ARCH)),$(KIT_OBJECTS)/limit)
+KIT_CUDA := $(TOOLCHAINS)/cuda-12
+
+.PHONY: gpu-kit pack-gpu-kit
+gpu-kit:
+	@scripts/setup gpu-kit
+	@$(MAKE) -s pack-gpu-kit
+
+pack-gpu-kit: all $(KIT_PROGRAMS) $(KIT_EXTRA_TESTS)
+	bench/pack_kit.py --build $(BUILD) --targets $(KIT_TARGETS) --objects $(KIT_OBJECTS)/tests --output $(KIT) \
+	    --level $(KIT_XZ_LEVEL) --only $(KIT_TESTS) --program $(KIT_PROGRAMS) --test $(KIT_EXTRA_TESTS)
+
+# LLVM 19 ignores cubins from CUDA 13.
+$(KIT_OBJECTS)/gpu: $(call benchSources,runtime arrays regions structs transfers gpu) $(BENCH)/rounds.o $(BENCH_HEADERS)
+	@mkdir -p $(@D)
+	CUDA=12 scripts/ompcc 19 $(KIT_TARGETS) $(BENCH_FLAGS) -g0 $(filter-out %.h,$^) -o $@
+
+$(KIT_OBJECTS)/kernels.cubin: bench/limit/kernels.c bench/limit/kernels.h
+	@mkdir -p $(@D)
+	clang-19 --target=nvptx64-nvidia-cuda -march=$(GPU_ARCH) --cuda-path=$(KIT_CUDA) -Wno-unknown-cuda-version \
+	    -O2 -S $< -o $@.ptx
+	$(KIT_CUDA)/bin/ptxas -arch=$(GPU_ARCH) $@.ptx -o $@
+
+$(KIT_OBJECTS)/kernels.offload: bench/limit/kernels.c $(KIT_OBJECTS)/kernels.cubin
+	$(CC) -O2 -fPIC -shared $< -o $@.so
+	clang-offload-packager-19 -o $@ --image=file=$@.so,triple=x86_64-pc-linux-gnu \
+	    --image=file=$(@D)/kernels.cubin,triple=nvptx64-nvidia-cuda
+
+$(KIT_OBJECTS)/limit: bench/limit/driver.c bench/limit/workloads.c bench/limit/image.S $(BENCH)/rounds.o \
+                      $(wildcard bench/limit/*.h) $(BENCH_HEADERS) $(KIT_OBJECTS)/kernels.$(if $(KIT_TWINS),offload,cubin)
+	$(CC) -O2 -g $(WARNINGS) -Wno-missing-field-initializers -isystem $(KIT_CUDA)/include -Wa,-I$(@D) \
+	    $(if $(KIT_TWINS),-DOFFLOAD_SECTION) $(filter %.c %.S %.o,$^) -o $@
+
+tidy/bench/limit/%: TIDY_FLAGS += -isystem $(KIT_CUDA)/include
