@@ -1,0 +1,215 @@
+#include "device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Attributes that are newer than some supported headers. An older runtime refuses them. */
+#define AGENT_CLOCK_HERTZ 0xA016
+#define AGENT_NEAREST_CPU 0xA113
+#define USUAL_CLOCK_HERTZ 100000000
+
+/* What the compiler itself assumes for a call of unknown depth in code object 4. */
+#define DEFAULT_STACK_BYTES (16 * 1024)
+#define MAX_STACK_BYTES 131056 /* a wavefront of 64 has just under 8 MiB of scratch */
+
+FerryDevice *devices;
+hsa_agent_t *gpuAgents;
+int deviceCount;
+
+typedef struct {
+    hsa_amd_memory_pool_t coarseGrained;
+    hsa_amd_memory_pool_t fineGrained;
+    hsa_amd_memory_pool_t kernelArguments;
+    hsa_amd_memory_pool_t shared;
+} Pools;
+
+static FerryStatus ask(hsa_agent_t agent, int attribute, void *value)
+{
+    return check(hsa.agentInfo(agent, (hsa_agent_info_t)attribute, value), "query an HSA agent");
+}
+
+static FerryStatus askPoolSize(hsa_amd_memory_pool_t pool, size_t *size)
+{
+    return check(hsa.poolInfo(pool, HSA_AMD_MEMORY_POOL_INFO_SIZE, size), "query the size of a memory pool");
+}
+
+static void keepFirst(hsa_amd_memory_pool_t *kept, hsa_amd_memory_pool_t pool)
+{
+    if (!kept->handle)
+        *kept = pool;
+}
+
+static hsa_status_t sortPool(hsa_amd_memory_pool_t pool, void *data)
+{
+    Pools *pools = data;
+    hsa_amd_segment_t segment;
+    hsa_status_t status = hsa.poolInfo(pool, HSA_AMD_MEMORY_POOL_INFO_SEGMENT, &segment);
+    if (status != HSA_STATUS_SUCCESS)
+        return status;
+    if (segment == HSA_AMD_SEGMENT_GROUP)
+        keepFirst(&pools->shared, pool);
+    if (segment != HSA_AMD_SEGMENT_GLOBAL)
+        return HSA_STATUS_SUCCESS;
+
+    uint32_t flags = 0;
+    status = hsa.poolInfo(pool, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS, &flags);
+    if (flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT) /* fine-grained too, but uncached */
+        keepFirst(&pools->kernelArguments, pool);
+    else if (flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED)
+        keepFirst(&pools->fineGrained, pool);
+    else if (flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED)
+        keepFirst(&pools->coarseGrained, pool);
+    return status;
+}
+
+static FerryStatus findPools(hsa_agent_t agent, Pools *pools)
+{
+    *pools = (Pools){0};
+    return check(hsa.iteratePools(agent, sortPool, pools), "list an agent's memory pools");
+}
+
+static FerryStatus findHostNode(FerryDevice *device, hsa_agent_t firstCpu)
+{
+    hsa_agent_t cpu = {0};
+    if (hsa.agentInfo(device->agent, (hsa_agent_info_t)AGENT_NEAREST_CPU, &cpu) != HSA_STATUS_SUCCESS || !cpu.handle)
+        cpu = firstCpu;
+    Pools pools;
+    TRY(findPools(cpu, &pools));
+    if (!pools.fineGrained.handle || !pools.kernelArguments.handle)
+        return core->fail(FERRY_FAILED, "the HSA runtime offers no fine-grained host memory");
+    device->host = (HostNode){cpu, pools.fineGrained, pools.kernelArguments};
+    return FERRY_OK;
+}
+
+static FerryStatus readMemory(FerryDevice *device)
+{
+    Pools pools;
+    TRY(findPools(device->agent, &pools));
+    if (!pools.coarseGrained.handle || !pools.shared.handle)
+        return core->fail(FERRY_FAILED, "AMD GPU %d offers no memory of its own", device->ordinal);
+    device->memory = pools.coarseGrained;
+
+    size_t memoryBytes, sharedBytes;
+    TRY(askPoolSize(pools.coarseGrained, &memoryBytes));
+    TRY(askPoolSize(pools.shared, &sharedBytes));
+    device->info.memoryBytes = memoryBytes;
+    device->info.maxSharedBytes = (uint32_t)sharedBytes;
+    /* True when every GPU can retry a page fault, as under HSA_XNACK=1. */
+    return check(hsa.systemInfo(HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT, &device->info.readsHostMemory),
+                 "ask whether GPUs can use host memory");
+}
+
+static hsa_status_t addTarget(hsa_isa_t isa, void *data)
+{
+    static const char triple[] = TARGET_TRIPLE;
+    FerryDevice *device = data;
+    char name[sizeof triple - 1 + TARGET_BYTES] = "";
+    uint32_t length;
+    hsa_status_t status = hsa.isaInfo(isa, HSA_ISA_INFO_NAME_LENGTH, &length);
+    if (status != HSA_STATUS_SUCCESS || length >= sizeof name || device->targetCount == MAX_TARGETS)
+        return status;
+    status = hsa.isaInfo(isa, HSA_ISA_INFO_NAME, name);
+    if (strncmp(name, triple, strlen(triple)) == 0)
+        memcpy(device->targets[device->targetCount++], name + strlen(triple), TARGET_BYTES);
+    return status;
+}
+
+static FerryStatus readIdentity(FerryDevice *device)
+{
+    FerryDeviceInfo *info = &device->info;
+    info->vendor = FERRY_VENDOR_AMD;
+    TRY(check(hsa.iterateIsas(device->agent, addTarget, device), "list a GPU's instruction sets"));
+    snprintf(info->architecture, sizeof info->architecture, "%s", device->targets[0]);
+
+    TRY(ask(device->agent, HSA_AMD_AGENT_INFO_PRODUCT_NAME, info->name));
+    if (!*info->name)
+        TRY(ask(device->agent, HSA_AGENT_INFO_NAME, info->name));
+
+    /* Many cards have no serial number, and the partitions of one card can share theirs. */
+    char serial[24] = "";
+    uint32_t domain, busAddress;
+    TRY(ask(device->agent, HSA_AMD_AGENT_INFO_UUID, serial));
+    TRY(ask(device->agent, HSA_AMD_AGENT_INFO_DOMAIN, &domain));
+    TRY(ask(device->agent, HSA_AMD_AGENT_INFO_BDFID, &busAddress));
+    snprintf(info->uid, sizeof info->uid, "%s-%04x:%02x:%02x.%x", serial, domain, busAddress >> 8 & 0xff,
+             busAddress >> 3 & 0x1f, busAddress & 7);
+    return FERRY_OK;
+}
+
+static FerryStatus readLimits(FerryDevice *device)
+{
+    FerryDeviceInfo *info = &device->info;
+    uint32_t wavesPerUnit, maxGridThreads;
+    TRY(ask(device->agent, HSA_AGENT_INFO_PROFILE, &device->profile));
+    TRY(ask(device->agent, HSA_AGENT_INFO_QUEUE_MAX_SIZE, &device->maxQueuePackets));
+    TRY(ask(device->agent, HSA_AGENT_INFO_WAVEFRONT_SIZE, &info->warpSize));
+    TRY(ask(device->agent, HSA_AGENT_INFO_WORKGROUP_MAX_SIZE, &info->maxThreadsPerBlock));
+    TRY(ask(device->agent, HSA_AGENT_INFO_GRID_MAX_SIZE, &maxGridThreads));
+    TRY(ask(device->agent, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, &info->computeUnits));
+    TRY(ask(device->agent, HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU, &wavesPerUnit));
+    info->maxThreadsPerUnit = wavesPerUnit * info->warpSize;
+    info->maxBlocks = maxGridThreads / info->maxThreadsPerBlock;
+    if (hsa.agentInfo(device->agent, (hsa_agent_info_t)AGENT_CLOCK_HERTZ, &info->clockHertz) != HSA_STATUS_SUCCESS)
+        info->clockHertz = USUAL_CLOCK_HERTZ;
+    return FERRY_OK;
+}
+
+static hsa_status_t sortAgent(hsa_agent_t agent, void *data)
+{
+    hsa_agent_t *firstCpu = data;
+    hsa_device_type_t type;
+    hsa_status_t status = hsa.agentInfo(agent, HSA_AGENT_INFO_DEVICE, &type);
+    if (status != HSA_STATUS_SUCCESS)
+        return status;
+    if (type == HSA_DEVICE_TYPE_CPU && !firstCpu->handle)
+        *firstCpu = agent;
+    if (type == HSA_DEVICE_TYPE_GPU) {
+        hsa_agent_t *grown = reallocarray(gpuAgents, (size_t)deviceCount + 1, sizeof *grown);
+        if (!grown)
+            return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+        gpuAgents = grown;
+        gpuAgents[deviceCount++] = agent;
+    }
+    return HSA_STATUS_SUCCESS;
+}
+
+FerryStatus findDevices(void)
+{
+    hsa_agent_t firstCpu = {0};
+    TRY(check(hsa.iterateAgents(sortAgent, &firstCpu), "list the HSA agents"));
+    if (deviceCount == 0)
+        return core->fail(FERRY_FAILED, "the HSA runtime lists no GPU (ROCR_VISIBLE_DEVICES can hide them)");
+    devices = calloc((size_t)deviceCount, sizeof *devices);
+    if (!devices)
+        return failHostMemory();
+    for (int ordinal = 0; ordinal < deviceCount; ordinal++) {
+        FerryDevice *device = &devices[ordinal];
+        *device = (FerryDevice){.ordinal = ordinal,
+                                .agent = gpuAgents[ordinal],
+                                .queueLock = PTHREAD_MUTEX_INITIALIZER,
+                                .moduleLock = PTHREAD_MUTEX_INITIALIZER};
+        TRY(readIdentity(device));
+        TRY(readLimits(device));
+        TRY(readMemory(device));
+        TRY(findHostNode(device, firstCpu));
+    }
+    return FERRY_OK;
+}
+
+FerryStatus describeDevice(int ordinal, FerryDeviceInfo *info)
+{
+    *info = devices[ordinal].info;
+    return FERRY_OK;
+}
+
+FerryStatus openDevice(int ordinal, const FerryDeviceSettings *settings, FerryDevice **device)
+{
+    if (settings->stackBytes > MAX_STACK_BYTES)
+        return core->fail(FERRY_FAILED, "a stack of %ju bytes was asked for, and AMD GPUs allow %d for each thread",
+                          (uintmax_t)settings->stackBytes, MAX_STACK_BYTES);
+    *device = &devices[ordinal];
+    (*device)->stackBytes = settings->stackBytes ? (uint32_t)settings->stackBytes : DEFAULT_STACK_BYTES;
+    (*device)->heapBytes = settings->heapBytes;
+    return FERRY_OK;
+}

@@ -1,0 +1,55 @@
+#include "driver.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#define KERNEL_DRIVER "/dev/kfd"
+
+HsaDriver hsa;
+const FerryCore *core;
+uint64_t systemClockHertz;
+
+#define HSA_ROW(field, symbol) {#symbol, offsetof(HsaDriver, field)},
+static const DriverSymbol symbols[] = {HSA_CALLS(HSA_ROW)};
+
+const char *describeStatus(hsa_status_t status)
+{
+    const char *text;
+    return hsa.statusString(status, &text) == HSA_STATUS_SUCCESS ? text : "an HSA status without a name";
+}
+
+FerryStatus failCall(hsa_status_t status, const char *action)
+{
+    FerryStatus kind = status == HSA_STATUS_ERROR_NOT_INITIALIZED    ? FERRY_SHUT_DOWN
+                       : status == HSA_STATUS_ERROR_OUT_OF_RESOURCES ? FERRY_OUT_OF_MEMORY
+                                                                     : FERRY_FAILED;
+    return core->fail(kind, "cannot %s: %s", action, describeStatus(status));
+}
+
+FerryStatus failHostMemory(void)
+{
+    return core->fail(FERRY_OUT_OF_MEMORY, "out of host memory");
+}
+
+/* ROCr reports a kernel driver that it cannot open as a lack of resources, which misleads. */
+static FerryStatus explainFailedStart(hsa_status_t status)
+{
+    if (status != HSA_STATUS_ERROR_OUT_OF_RESOURCES || access(KERNEL_DRIVER, R_OK | W_OK) == 0)
+        return core->fail(FERRY_FAILED, "cannot start the HSA runtime: %s", describeStatus(status));
+    int error = errno;
+    return core->fail(FERRY_FAILED, "cannot start the HSA runtime: " KERNEL_DRIVER ": %s (%s)", strerror(error),
+                      error == ENOENT ? "there is no AMD GPU, or the amdgpu kernel driver is not loaded"
+                                      : "the user usually has to be in the render group");
+}
+
+FerryStatus startDriver(const FerryCore *callbacks)
+{
+    core = callbacks;
+    TRY(loadDriver(core, "libhsa-runtime64.so.1", symbols, sizeof symbols / sizeof *symbols, &hsa));
+    /* Never matched by hsa_shut_down, so the runtime stays usable from the program's destructors. */
+    hsa_status_t status = hsa.init();
+    if (status != HSA_STATUS_SUCCESS)
+        return explainFailedStart(status);
+    return check(hsa.systemInfo(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &systemClockHertz), "read the HSA clock rate");
+}

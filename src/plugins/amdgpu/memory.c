@@ -1,0 +1,222 @@
+#include "memory.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+/* Host memory that this plugin pinned or locked. Knowing it spares a driver call for each copy. */
+typedef struct {
+    const char *host;
+    size_t size;
+    char *gpu;
+    unsigned locks; /* guarded by lockingLock; zero for an allocation */
+} HostRange;
+
+static pthread_mutex_t lockingLock = PTHREAD_MUTEX_INITIALIZER;  /* serialises lockHost and unlockHost */
+static pthread_rwlock_t rangesLock = PTHREAD_RWLOCK_INITIALIZER; /* guards ranges; taken last */
+static void *ranges;
+
+/* Ranges in the tree are disjoint, so a search finds one that overlaps the key. */
+static int compareRanges(const void *left, const void *right)
+{
+    const HostRange *a = left, *b = right;
+    return (a->host >= b->host + b->size) - (b->host >= a->host + a->size);
+}
+
+/* The result stays valid while the caller keeps that memory pinned. */
+static HostRange *findRange(const void *host, size_t size)
+{
+    pthread_rwlock_rdlock(&rangesLock);
+    HostRange **node = (HostRange **)tfind(&(HostRange){.host = host, .size = size}, &ranges, compareRanges);
+    HostRange *range = node ? *node : NULL;
+    pthread_rwlock_unlock(&rangesLock);
+    return range;
+}
+
+static FerryStatus addRange(HostRange value)
+{
+    HostRange *range = malloc(sizeof *range);
+    if (!range)
+        return failHostMemory();
+    *range = value;
+    pthread_rwlock_wrlock(&rangesLock);
+    HostRange **node = (HostRange **)tsearch(range, &ranges, compareRanges);
+    bool added = node && *node == range;
+    pthread_rwlock_unlock(&rangesLock);
+    if (added)
+        return FERRY_OK;
+    free(range);
+    return node ? core->fail(FERRY_FAILED, "host memory at %p was freed while it was locked", value.host)
+                : failHostMemory();
+}
+
+static void removeRange(HostRange *range)
+{
+    pthread_rwlock_wrlock(&rangesLock);
+    tdelete(range, &ranges, compareRanges);
+    pthread_rwlock_unlock(&rangesLock);
+    free(range);
+}
+
+static FerryStatus allocateFrom(hsa_amd_memory_pool_t pool, size_t size, void **address)
+{
+    hsa_status_t status = hsa.allocate(pool, size, 0, address);
+    if (status == HSA_STATUS_ERROR_INVALID_ALLOCATION) /* the answer to a size above the pool's own */
+        return core->fail(FERRY_OUT_OF_MEMORY, "cannot allocate %zu bytes: the memory pool is smaller", size);
+    return check(status, "allocate memory");
+}
+
+FerryStatus allocateForGpus(hsa_amd_memory_pool_t pool, size_t size, void **address)
+{
+    TRY(allocateFrom(pool, size, address));
+    FerryStatus status =
+        check(hsa.allowAccess((uint32_t)deviceCount, gpuAgents, NULL, *address), "let GPUs use host memory");
+    if (status != FERRY_OK)
+        hsa.free(*address);
+    return status;
+}
+
+/* Fine-grained host memory is both pinned and coherent, so it serves as managed memory too. */
+FerryStatus allocate(FerryDevice *device, FerryMemoryKind kind, size_t size, void **address)
+{
+    if (kind == FERRY_MEMORY_DEVICE)
+        return allocateFrom(device->memory, size, address);
+    TRY(allocateForGpus(device->host.fineGrained, size, address));
+    FerryStatus status = addRange((HostRange){.host = *address, .size = size, .gpu = *address});
+    if (status != FERRY_OK)
+        hsa.free(*address);
+    return status;
+}
+
+FerryStatus release(FerryDevice *device, FerryMemoryKind kind, void *address, size_t size)
+{
+    (void)device;
+    (void)size;
+    HostRange *range = kind == FERRY_MEMORY_DEVICE ? NULL : findRange(address, 1);
+    if (range)
+        removeRange(range);
+    return check(hsa.free(address), "free memory");
+}
+
+static FerryStatus addLock(void *address, size_t size)
+{
+    HostRange *range = findRange(address, size);
+    if (range && range->locks > 0 && range->host == address && size <= range->size) {
+        range->locks++;
+        return FERRY_OK;
+    }
+    if (range)
+        return core->fail(FERRY_FAILED, "%zu bytes at %p overlap memory that is already pinned", size, address);
+    void *gpu;
+    TRY(check(hsa.lock(address, size, NULL, 0, &gpu), "lock host memory")); /* for every GPU */
+    FerryStatus status = addRange((HostRange){address, size, gpu, 1});
+    if (status != FERRY_OK)
+        hsa.unlock(address);
+    return status;
+}
+
+static FerryStatus dropLock(void *address)
+{
+    HostRange *range = findRange(address, 1);
+    if (!range || range->locks == 0 || range->host != address)
+        return core->fail(FERRY_FAILED, "no locked memory starts at %p", address);
+    if (--range->locks > 0)
+        return FERRY_OK;
+    removeRange(range);
+    return check(hsa.unlock(address), "unlock host memory");
+}
+
+FerryStatus lockHost(FerryDevice *device, void *address, size_t size)
+{
+    (void)device;
+    pthread_mutex_lock(&lockingLock);
+    FerryStatus status = addLock(address, size);
+    pthread_mutex_unlock(&lockingLock);
+    return status;
+}
+
+FerryStatus unlockHost(FerryDevice *device, void *address)
+{
+    (void)device;
+    pthread_mutex_lock(&lockingLock);
+    FerryStatus status = dropLock(address);
+    pthread_mutex_unlock(&lockingLock);
+    return status;
+}
+
+static hsa_status_t inspect(const void *address, hsa_agent_t agent, hsa_amd_pointer_info_t *info, bool *reachable)
+{
+    uint32_t count = 0;
+    hsa_agent_t *agents = NULL;
+    *info = (hsa_amd_pointer_info_t){.size = sizeof *info};
+    hsa_status_t status = hsa.pointerInfo(address, info, malloc, &count, &agents);
+    *reachable = false;
+    for (uint32_t i = 0; status == HSA_STATUS_SUCCESS && i < count; i++)
+        *reachable |= agents[i].handle == agent.handle;
+    free(agents);
+    return status;
+}
+
+static bool covers(const void *base, size_t length, const void *address, size_t size)
+{
+    uintptr_t offset = (uintptr_t)address - (uintptr_t)base;
+    return offset < length && size <= length - offset;
+}
+
+bool isPinned(FerryDevice *device, const void *address, size_t size)
+{
+    /* The runtime does not know its own locks when the kernel driver keeps them as shared ranges. */
+    const HostRange *range = findRange(address, 1);
+    if (range)
+        return covers(range->host, range->size, address, size);
+    hsa_amd_pointer_info_t info;
+    bool reachable;
+    return inspect(address, device->agent, &info, &reachable) == HSA_STATUS_SUCCESS && reachable &&
+           (info.type == HSA_EXT_POINTER_TYPE_HSA || info.type == HSA_EXT_POINTER_TYPE_LOCKED) &&
+           covers(info.hostBaseAddress, info.sizeInBytes, address, size);
+}
+
+FerryStatus findGpuAddress(const void *host, void **gpu)
+{
+    const HostRange *range = findRange(host, 1);
+    if (range) {
+        *gpu = range->gpu + ((const char *)host - range->host);
+        return FERRY_OK;
+    }
+    hsa_amd_pointer_info_t info = {.size = sizeof info};
+    TRY(check(hsa.pointerInfo(host, &info, NULL, NULL, NULL), "look up pinned memory"));
+    if (info.type == HSA_EXT_POINTER_TYPE_UNKNOWN)
+        return core->fail(FERRY_FAILED, "host memory at %p is not pinned", host);
+    *gpu = (char *)info.agentBaseAddress + ((const char *)host - (const char *)info.hostBaseAddress);
+    return FERRY_OK;
+}
+
+/* The list replaces the one before it. Naming every GPU that has a path keeps racing calls alike. */
+static FerryStatus allowPeers(const FerryDevice *owner, const void *base, const FerryDevice *peer, hsa_agent_t *agents)
+{
+    uint32_t count = 0;
+    for (int ordinal = 0; ordinal < deviceCount; ordinal++) {
+        hsa_amd_memory_pool_access_t access;
+        TRY(check(hsa.agentPoolInfo(gpuAgents[ordinal], owner->memory, HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS, &access),
+                  "ask for a path between GPUs"));
+        if (access != HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED)
+            agents[count++] = gpuAgents[ordinal];
+        else if (ordinal == peer->ordinal)
+            return core->fail(FERRY_UNSUPPORTED, "AMD GPU %d has no path to GPU %d", peer->ordinal, owner->ordinal);
+    }
+    return check(hsa.allowAccess(count, agents, NULL, base), "let GPUs use each other's memory");
+}
+
+FerryStatus sharePeerMemory(const FerryDevice *owner, const void *address, const FerryDevice *peer)
+{
+    hsa_amd_pointer_info_t info;
+    bool reachable;
+    TRY(check(inspect(address, peer->agent, &info, &reachable), "look up device memory"));
+    if (info.type != HSA_EXT_POINTER_TYPE_HSA) /* such as an image's variable */
+        return core->fail(FERRY_UNSUPPORTED, "memory at %p cannot be shared between GPUs", address);
+    if (reachable)
+        return FERRY_OK;
+    hsa_agent_t *agents = calloc((size_t)deviceCount, sizeof *agents);
+    FerryStatus status = agents ? allowPeers(owner, info.agentBaseAddress, peer, agents) : failHostMemory();
+    free(agents);
+    return status;
+}
