@@ -1,6 +1,7 @@
 #include "copy.h"
 
 #include "queue.h"
+#include "rowcopy.h"
 
 /* A null device is the host. */
 typedef struct {
@@ -46,6 +47,28 @@ static FerryStatus copyRectangle(CUstream stream, Route route, const FerryCopy *
     return CUDA(cuMemcpy3DPeerAsync, &box, stream);
 }
 
+/* A kernel reads and writes host memory at speed only where neighbouring threads use neighbouring bytes. */
+static bool suitsKernel(Route route, const FerryCopy *copy)
+{
+    return !crossesDevices(route) && (route.from || copy->fromPitch == copy->width) &&
+           (route.to || copy->toPitch == copy->width);
+}
+
+static FerryStatus copyByKernel(const FerryQueue *queue, Route route, FerryCopy copy)
+{
+    if (route.from && route.to)
+        return launchRowKernel(queue, &copy);
+    /* Memory that the program registered may have another address on the device. */
+    CUdeviceptr mapped;
+    if (driver.cuMemHostGetDevicePointer_v2(&mapped, route.to ? (void *)copy.from : copy.to, 0) != CUDA_SUCCESS)
+        return copyRectangle(queue->stream, route, &copy);
+    if (route.to)
+        copy.from = (const void *)mapped;
+    else
+        copy.to = (void *)mapped;
+    return launchRowKernel(queue, &copy);
+}
+
 static bool isUsablePitch(const FerryDevice *device, size_t pitch, size_t width)
 {
     return pitch >= width && pitch <= device->maxPitch;
@@ -57,7 +80,9 @@ static FerryStatus copyRows(const FerryQueue *queue, Route route, const FerryCop
         return copyRow(queue->stream, route, copy->to, copy->from, copy->width * copy->rows);
     if (isUsablePitch(queue->device, copy->toPitch, copy->width) &&
         isUsablePitch(queue->device, copy->fromPitch, copy->width))
-        return copyRectangle(queue->stream, route, copy);
+        return suitsKernel(route, copy) && prefersRowKernel(queue->device, copy)
+                   ? copyByKernel(queue, route, *copy)
+                   : copyRectangle(queue->stream, route, copy);
     for (size_t row = 0; row < copy->rows; row++)
         RETURN_IF_FAILED(copyRow(queue->stream, route, (char *)copy->to + row * copy->toPitch,
                                  (const char *)copy->from + row * copy->fromPitch, copy->width));

@@ -111,6 +111,16 @@ CUresult cuMemHostUnregister(void *address)
     return CUDA_SUCCESS;
 }
 
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *pointer, void *address, unsigned flags)
+{
+    ENTER(NEEDS_CONTEXT, "");
+    Region region;
+    if (flags || !findRegion(address, 1, &region) || !(region.kind & REGION_ON_HOST))
+        return CUDA_ERROR_INVALID_VALUE;
+    *pointer = (CUdeviceptr)address;
+    return CUDA_SUCCESS;
+}
+
 /* NVIDIA's driver gives type zero for memory that it does not know, and does not write the range. */
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **answers, CUdeviceptr pointer)
 {

@@ -10,7 +10,7 @@
 
 struct CUmod_st {
     Handle handle;
-    Module *module;
+    Module *module; /* null for the PTX of the row kernel */
     CUfunction functions;
 };
 
@@ -33,6 +33,10 @@ typedef struct {
 
 static CUresult load(CUmodule *module, const void *image)
 {
+    if (!isCubin(image) && strstr(image, ".entry " ROW_KERNEL "(")) {
+        *module = createHandle(HANDLE_MODULE, sizeof **module);
+        return CUDA_SUCCESS;
+    }
     if (!isCubin(image))
         return CUDA_ERROR_INVALID_IMAGE;
     if (!canRunArchitecture(cubinArchitecture(image)))
@@ -63,7 +67,8 @@ CUresult cuModuleUnload(CUmodule module)
     module->handle.kind = HANDLE_DESTROYED;
     for (CUfunction function = module->functions; function; function = function->next)
         function->handle.kind = HANDLE_DESTROYED;
-    unloadModule(module->module);
+    if (module->module)
+        unloadModule(module->module);
     return CUDA_SUCCESS;
 }
 
@@ -72,7 +77,7 @@ CUresult cuModuleGetGlobal(CUdeviceptr *pointer, size_t *size, CUmodule module, 
     ENTER(NEEDS_CONTEXT, "name=%s", name);
     requireOwnHandle(module, HANDLE_MODULE);
     size_t length;
-    void *address = findModuleGlobal(module->module, name, &length);
+    void *address = module->module ? findModuleGlobal(module->module, name, &length) : NULL;
     if (!address)
         return CUDA_ERROR_NOT_FOUND;
     if (pointer)
@@ -80,6 +85,19 @@ CUresult cuModuleGetGlobal(CUdeviceptr *pointer, size_t *size, CUmodule module, 
     if (size)
         *size = length;
     return CUDA_SUCCESS;
+}
+
+static bool describeKernel(CUmodule module, const char *name, KernelInfo *info)
+{
+    if (module->module)
+        return readKernelInfo(moduleImage(module->module), name, info);
+    *info =
+        (KernelInfo){ROW_KERNEL_PARAMETERS, ROW_KERNEL_PARAMETERS * sizeof(uint64_t), .maxThreads = MAX_BLOCK_THREADS};
+    for (unsigned i = 0; i < ROW_KERNEL_PARAMETERS; i++) {
+        info->parameters[i].offset = i * sizeof(uint64_t);
+        info->parameters[i].size = sizeof(uint64_t);
+    }
+    return strcmp(name, ROW_KERNEL) == 0;
 }
 
 CUresult cuModuleGetFunction(CUfunction *found, CUmodule module, const char *name)
@@ -90,7 +108,7 @@ CUresult cuModuleGetFunction(CUfunction *found, CUmodule module, const char *nam
         if (strcmp((*found)->name, name) == 0)
             return CUDA_SUCCESS;
     KernelInfo info;
-    if (!readKernelInfo(moduleImage(module->module), name, &info))
+    if (!describeKernel(module, name, &info))
         return CUDA_ERROR_NOT_FOUND;
     CUfunction function = createHandle(HANDLE_FUNCTION, sizeof *function + strlen(name) + 1);
     function->owner = module;
@@ -207,6 +225,11 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, uns
     KernelLaunch shape = {NULL, count, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}};
     if (!fitsDevice(function, &shape, sharedBytes))
         return CUDA_ERROR_INVALID_VALUE;
+    if (!function->owner->module) {
+        uint64_t arguments[ROW_KERNEL_PARAMETERS];
+        readArguments(function, pointers, extra, arguments);
+        return submitRowKernel(arguments, (uint64_t)gridX * blockX, stream);
+    }
 
     Launch *launch = allocateOrAbort(sizeof *launch + count * sizeof *launch->arguments);
     readArguments(function, pointers, extra, launch->arguments);

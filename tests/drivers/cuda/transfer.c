@@ -252,6 +252,29 @@ CUresult cuMemcpy3DPeerAsync(const CUDA_MEMCPY3D_PEER *copy, CUstream stream)
     return SUBMIT_RECTANGLE(copy, copy->dstContext, copy->srcContext, stream);
 }
 
+static Side kernelSide(uint64_t address, uint64_t pitch, uint64_t unit, CUcontext context)
+{
+    if ((address | pitch) % unit != 0)
+        misuse(ROW_KERNEL ": rows at %p are not aligned to their unit", (void *)address);
+    bool isHost = requireRegion(ROW_KERNEL, REGION_ANY, (void *)address, 1).kind & REGION_ON_HOST;
+    return (Side){(char *)address, pitch, isHost ? NULL : context};
+}
+
+CUresult submitRowKernel(const uint64_t *arguments, uint64_t threads, CUstream stream)
+{
+    struct {
+        uint64_t to, from, toPitch, fromPitch, unitsPerRow, rows, unit;
+    } given;
+    memcpy(&given, arguments, sizeof given);
+    if ((given.unit != 1 && given.unit != 4 && given.unit != 8) || threads < given.rows * given.unitsPerRow)
+        misuse(ROW_KERNEL ": the unit is unknown, or the grid does not cover the rows");
+    CUcontext context = contextOfStream(stream);
+    return submit((Shape){kernelSide(given.to, given.toPitch, given.unit, context),
+                          kernelSide(given.from, given.fromPitch, given.unit, context), given.unitsPerRow * given.unit,
+                          given.rows},
+                  stream);
+}
+
 static CUresult runFill(Work *work)
 {
     const Fill *fill = (Fill *)work;
