@@ -6,3 +6,14 @@ all: $(HOST_PLUGIN)
 $(HOST_PLUGIN): $(call objectsOf,$(wildcard src/plugins/host/*.c))
 	@mkdir -p $(@D)
 	$(LINK) -shared -Wl,-z,nodelete $^ -o $@
+
+test-build: $(BUILD)/tests/host/test_plugin $(BUILD)/tests/host/image.so
+tidy/tests/host/%: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)
+
+$(BUILD)/tests/host/test_plugin: $(call objectsOf,tests/host/test_plugin.c)
+	@mkdir -p $(@D)
+	$(LINK) -rdynamic $^ -lcmocka -o $@
+
+$(BUILD)/tests/host/image.so: $(call objectsOf,tests/host/image.c)
+	@mkdir -p $(@D)
+	$(LINK) -shared $^ -o $@

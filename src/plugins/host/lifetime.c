@@ -54,12 +54,18 @@ static FerryStatus runAsKernel(FerryModule *module, Function function)
     return launchKernel(NULL, &(FerryKernel){function, module}, &(FerryLaunch){0});
 }
 
+static FerryStatus runTagged(FerryModule *module, int64_t tag)
+{
+    uint64_t offset = tagValue(&module->object, tag);
+    return offset ? runAsKernel(module, (Function)(module->base + offset)) : FERRY_OK;
+}
+
 FerryStatus startModule(FerryModule *module, const FerryModuleSettings *settings)
 {
     module->settings = *settings;
     size_t count;
     const Function *constructors = findFunctions(module, DT_INIT_ARRAY, DT_INIT_ARRAYSZ, &count);
-    FerryStatus status = FERRY_OK;
+    FerryStatus status = runTagged(module, DT_INIT);
     for (size_t i = 0; i < count && status == FERRY_OK; i++)
         status = runAsKernel(module, constructors[i]);
     return status;
@@ -73,5 +79,5 @@ FerryStatus stopModule(FerryModule *module)
     FerryStatus status = FERRY_OK;
     while (count > 0 && status == FERRY_OK)
         status = runAsKernel(module, destructors[--count]);
-    return status;
+    return status == FERRY_OK ? runTagged(module, DT_FINI) : status;
 }

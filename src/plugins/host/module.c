@@ -45,14 +45,15 @@ static FerryStatus writeSymbols(FerryModule *module, int file)
     return status;
 }
 
-/* Empties the lists that dlopen and exit would run, so that startModule and stopModule decide when. */
+/* Hides the code that dlopen and exit would run, so that startModule and stopModule decide when. */
 static FerryStatus deferConstructors(const SharedObject *object, int file)
 {
+    static const Elf64_Dyn ignored = {.d_tag = DT_DEBUG};
     FerryStatus status = FERRY_OK;
     for (size_t i = 0; i < object->tagCount && status == FERRY_OK; i++) {
-        Elf64_Dyn empty = {.d_tag = object->tags[i].d_tag};
-        if (empty.d_tag == DT_INIT_ARRAYSZ || empty.d_tag == DT_FINI_ARRAYSZ)
-            status = writeAt(file, &empty, sizeof empty, (const char *)&object->tags[i] - object->bytes);
+        int64_t tag = object->tags[i].d_tag;
+        if (tag == DT_INIT || tag == DT_FINI || tag == DT_INIT_ARRAY || tag == DT_FINI_ARRAY)
+            status = writeAt(file, &ignored, sizeof ignored, (const char *)&object->tags[i] - object->bytes);
     }
     return status;
 }

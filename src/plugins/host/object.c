@@ -108,6 +108,7 @@ static bool readTags(SharedObject *object)
     if (!dynamic || !isLoaded(object, dynamic->p_vaddr, dynamic->p_filesz, PF_W))
         return false;
     size_t room = dynamic->p_filesz / sizeof(Elf64_Dyn);
+    object->tagAddress = dynamic->p_vaddr;
     object->tags = TABLE(object, Elf64_Dyn, dynamic->p_vaddr, room);
     if (!object->tags)
         return false;
@@ -287,6 +288,8 @@ static bool checkRelocation(const SharedObject *object, const Elf64_Rela *reloca
     if (type == R_X86_64_COPY || ELF64_R_SYM(relocation->r_info) >= object->symbolCount)
         return false;
     if (type == R_X86_64_IRELATIVE && !isLoaded(object, (uint64_t)relocation->r_addend, 1, PF_X))
+        return false;
+    if (contains(object->tagAddress, (object->tagCount + 1) * sizeof(Elf64_Dyn), relocation->r_offset, 1))
         return false;
     return type == R_X86_64_NONE || isLoaded(object, relocation->r_offset, sizeof(uint64_t), flags);
 }

@@ -18,6 +18,7 @@ typedef struct {
     size_t segmentCount;
     const Elf64_Dyn *tags;
     size_t tagCount;
+    uint64_t tagAddress;
     const Elf64_Sym *symbols;
     size_t symbolCount;
     const char *strings;
