@@ -2,7 +2,7 @@
 CUDA_ROOTS := $(CUDA_HOME) /usr/local/cuda $(TOOLCHAINS)/cuda-12 $(TOOLCHAINS)/cuda-13
 CUDA_INCLUDE ?= $(patsubst %/cuda.h,%,$(firstword $(wildcard $(addsuffix /include/cuda.h,$(CUDA_ROOTS)))))
 CUDA_PLUGIN := $(PLUGIN_DIR)/libferry-cuda.so
-CUDA_PLUGIN_OBJECTS := $(call objectsOf,$(wildcard src/plugins/cuda/*.c))
+CUDA_PLUGIN_OBJECTS := $(call objectsOf,$(wildcard src/plugins/cuda/*.c src/plugins/common/*.c))
 CUDA_DOUBLE_OBJECTS := $(call objectsOf,$(wildcard tests/drivers/cuda/*.c))
 
 ifeq ($(CUDA_INCLUDE),)

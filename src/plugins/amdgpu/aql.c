@@ -21,9 +21,9 @@ uint16_t packetHeader(hsa_packet_type_t type, bool afterEarlierPackets)
 FerryStatus startHardwareQueue(HardwareQueue *queue, FerryDevice *device)
 {
     hsa_queue_t *ring;
-    TRY(check(hsa.createQueue(device->agent, MIN(RING_PACKETS, device->maxQueuePackets), HSA_QUEUE_TYPE_MULTI,
-                              onQueueError, queue, UINT32_MAX, UINT32_MAX, &ring),
-              "create a hardware queue"));
+    RETURN_IF_FAILED(check(hsa.createQueue(device->agent, MIN(RING_PACKETS, device->maxQueuePackets),
+                                           HSA_QUEUE_TYPE_MULTI, onQueueError, queue, UINT32_MAX, UINT32_MAX, &ring),
+                           "create a hardware queue"));
     /* Timed events need this, and it has to precede the packets that they time. */
     FerryStatus status = check(hsa.enableProfiling(ring, 1), "turn on a hardware queue's timestamps");
     if (status != FERRY_OK) {
@@ -38,7 +38,7 @@ static FerryStatus waitForSlots(HardwareQueue *queue, uint64_t end)
 {
     for (bool asked = false; end - queue->knownReadIndex > queue->ring->size; asked = true) {
         if (asked) {
-            TRY(lookForFault());
+            RETURN_IF_FAILED(lookForFault());
             usleep(FULL_RING_PAUSE_MICROSECONDS);
         }
         queue->knownReadIndex = hsa.loadReadIndex(queue->ring);

@@ -36,7 +36,7 @@ static hsa_status_t submitRectangle(const FerryQueue *queue, const Route *route,
 static FerryStatus offerCopy(FerryQueue *queue, const Route *route, const FerryCopy *copy, hsa_status_t *answer)
 {
     Operation *operation;
-    TRY(startOperation(&(Work){.previous = queue->last}, &operation));
+    RETURN_IF_FAILED(startOperation(&(Work){.previous = queue->last}, &operation));
     const hsa_signal_t *after = queue->last ? &queue->last->done : NULL;
     *answer = copy->rows > 1 ? submitRectangle(queue, route, copy, after, operation->done)
                              : hsa.copy(copy->to, route->to, copy->from, route->from, copy->width, after ? 1 : 0, after,
@@ -52,7 +52,7 @@ static FerryStatus offerCopy(FerryQueue *queue, const Route *route, const FerryC
 static FerryStatus appendRow(FerryQueue *queue, const Route *route, void *to, const void *from, size_t size)
 {
     hsa_status_t answer;
-    TRY(offerCopy(queue, route, &(FerryCopy){.to = to, .from = from, .width = size, .rows = 1}, &answer));
+    RETURN_IF_FAILED(offerCopy(queue, route, &(FerryCopy){.to = to, .from = from, .width = size, .rows = 1}, &answer));
     return check(answer, "start a copy");
 }
 
@@ -60,9 +60,9 @@ static FerryStatus appendRow(FerryQueue *queue, const Route *route, void *to, co
 static FerryStatus appendRows(FerryQueue *queue, const Route *route, const FerryCopy *copy)
 {
     for (size_t row = 0; row < copy->rows; row++) {
-        TRY(makeRoom(queue, 0, NULL));
-        TRY(appendRow(queue, route, (char *)copy->to + row * copy->toPitch,
-                      (const char *)copy->from + row * copy->fromPitch, copy->width));
+        RETURN_IF_FAILED(makeRoom(queue, 0, NULL));
+        RETURN_IF_FAILED(appendRow(queue, route, (char *)copy->to + row * copy->toPitch,
+                                   (const char *)copy->from + row * copy->fromPitch, copy->width));
     }
     return FERRY_OK;
 }
@@ -81,8 +81,8 @@ static FerryStatus appendCopy(FerryQueue *queue, const Route *route, const Ferry
         suitsRectangle(copy->from, copy->width, copy->fromPitch)) {
         /* Refused on GPUs before gfx9, with the copy engines turned off, and for huge pitches. */
         hsa_status_t answer;
-        TRY(makeRoom(queue, 0, NULL));
-        TRY(offerCopy(queue, route, copy, &answer));
+        RETURN_IF_FAILED(makeRoom(queue, 0, NULL));
+        RETURN_IF_FAILED(offerCopy(queue, route, copy, &answer));
         if (answer == HSA_STATUS_SUCCESS)
             return FERRY_OK;
     }
@@ -92,7 +92,7 @@ static FerryStatus appendCopy(FerryQueue *queue, const Route *route, const Ferry
 FerryStatus copyToDevice(FerryQueue *queue, const FerryCopy *copy)
 {
     void *from;
-    TRY(findGpuAddress(copy->from, &from));
+    RETURN_IF_FAILED(findGpuAddress(copy->from, &from));
     FerryCopy translated = *copy;
     translated.from = from;
     Route route = routeToDevice(queue->device);
@@ -102,28 +102,31 @@ FerryStatus copyToDevice(FerryQueue *queue, const FerryCopy *copy)
 FerryStatus copyFromDevice(FerryQueue *queue, const FerryCopy *copy)
 {
     FerryCopy translated = *copy;
-    TRY(findGpuAddress(copy->to, &translated.to));
+    RETURN_IF_FAILED(findGpuAddress(copy->to, &translated.to));
     return appendCopy(queue, &(Route){queue->device->host.agent, queue->device->agent, hsaDeviceToHost}, &translated);
 }
 
 FerryStatus copyBetween(FerryQueue *queue, FerryDevice *target, const FerryCopy *copy)
 {
     if (target != queue->device) {
-        TRY(sharePeerMemory(target, copy->to, queue->device));
-        TRY(sharePeerMemory(queue->device, copy->from, target));
+        RETURN_IF_FAILED(sharePeerMemory(target, copy->to, queue->device));
+        RETURN_IF_FAILED(sharePeerMemory(queue->device, copy->from, target));
     }
     return appendCopy(queue, &(Route){target->agent, queue->device->agent, hsaDeviceToDevice}, copy);
 }
 
+FerryStatus copyBytes(FerryQueue *queue, void *to, const void *bytes, size_t size)
+{
+    void *pinned;
+    RETURN_IF_FAILED(makeRoom(queue, size, &pinned));
+    Route route = routeToDevice(queue->device);
+    return appendRow(queue, &route, to, memcpy(pinned, bytes, size), size);
+}
+
 static FerryStatus fillByCopy(FerryQueue *queue, void *address, uint8_t value, size_t size)
 {
-    if (size == 0)
-        return FERRY_OK;
-    void *pattern;
-    TRY(makeRoom(queue, size, &pattern));
-    memset(pattern, value, size);
-    Route route = routeToDevice(queue->device);
-    return appendRow(queue, &route, address, pattern, size);
+    char pattern[MAX_COPIED_FILL];
+    return size ? copyBytes(queue, address, memset(pattern, value, size), size) : FERRY_OK;
 }
 
 FerryStatus fill(FerryQueue *queue, void *address, uint8_t value, size_t size)
@@ -131,8 +134,9 @@ FerryStatus fill(FerryQueue *queue, void *address, uint8_t value, size_t size)
     if (size <= MAX_COPIED_FILL)
         return fillByCopy(queue, address, value, size);
     size_t head = -(uintptr_t)address % WORD, tail = (size - head) % WORD;
-    TRY(waitQueue(queue));
-    TRY(check(hsa.fill((char *)address + head, value * 0x01010101U, (size - head) / WORD), "fill device memory"));
-    TRY(fillByCopy(queue, address, value, head));
+    RETURN_IF_FAILED(waitQueue(queue));
+    RETURN_IF_FAILED(
+        check(hsa.fill((char *)address + head, value * 0x01010101U, (size - head) / WORD), "fill device memory"));
+    RETURN_IF_FAILED(fillByCopy(queue, address, value, head));
     return fillByCopy(queue, (char *)address + size - tail, value, tail);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* Attributes that are newer than some supported headers. An older runtime refuses them. */
 #define AGENT_CLOCK_HERTZ 0xA016
@@ -12,6 +13,9 @@
 /* What the compiler itself assumes for a call of unknown depth in code object 4. */
 #define DEFAULT_STACK_BYTES (16 * 1024)
 #define MAX_STACK_BYTES 131056 /* a wavefront of 64 has just under 8 MiB of scratch */
+/* LLVM's device runtime never reuses freed memory, so programs count on a large heap. */
+#define DEFAULT_HEAP_BYTES ((uint64_t)512 << 20)
+#define HEAPS_PER_GPU 16
 
 FerryDevice *devices;
 hsa_agent_t *gpuAgents;
@@ -75,7 +79,7 @@ static FerryStatus findHostNode(FerryDevice *device, hsa_agent_t firstCpu)
     if (hsa.agentInfo(device->agent, (hsa_agent_info_t)AGENT_NEAREST_CPU, &cpu) != HSA_STATUS_SUCCESS || !cpu.handle)
         cpu = firstCpu;
     Pools pools;
-    TRY(findPools(cpu, &pools));
+    RETURN_IF_FAILED(findPools(cpu, &pools));
     if (!pools.fineGrained.handle || !pools.kernelArguments.handle)
         return core->fail(FERRY_FAILED, "the HSA runtime offers no fine-grained host memory");
     device->host = (HostNode){cpu, pools.fineGrained, pools.kernelArguments};
@@ -85,14 +89,14 @@ static FerryStatus findHostNode(FerryDevice *device, hsa_agent_t firstCpu)
 static FerryStatus readMemory(FerryDevice *device)
 {
     Pools pools;
-    TRY(findPools(device->agent, &pools));
+    RETURN_IF_FAILED(findPools(device->agent, &pools));
     if (!pools.coarseGrained.handle || !pools.shared.handle)
         return core->fail(FERRY_FAILED, "AMD GPU %d offers no memory of its own", device->ordinal);
     device->memory = pools.coarseGrained;
 
     size_t memoryBytes, sharedBytes;
-    TRY(askPoolSize(pools.coarseGrained, &memoryBytes));
-    TRY(askPoolSize(pools.shared, &sharedBytes));
+    RETURN_IF_FAILED(askPoolSize(pools.coarseGrained, &memoryBytes));
+    RETURN_IF_FAILED(askPoolSize(pools.shared, &sharedBytes));
     device->info.memoryBytes = memoryBytes;
     device->info.maxSharedBytes = (uint32_t)sharedBytes;
     /* True when every GPU can retry a page fault, as under HSA_XNACK=1. */
@@ -119,19 +123,19 @@ static FerryStatus readIdentity(FerryDevice *device)
 {
     FerryDeviceInfo *info = &device->info;
     info->vendor = FERRY_VENDOR_AMD;
-    TRY(check(hsa.iterateIsas(device->agent, addTarget, device), "list a GPU's instruction sets"));
+    RETURN_IF_FAILED(check(hsa.iterateIsas(device->agent, addTarget, device), "list a GPU's instruction sets"));
     snprintf(info->architecture, sizeof info->architecture, "%s", device->targets[0]);
 
-    TRY(ask(device->agent, HSA_AMD_AGENT_INFO_PRODUCT_NAME, info->name));
+    RETURN_IF_FAILED(ask(device->agent, HSA_AMD_AGENT_INFO_PRODUCT_NAME, info->name));
     if (!*info->name)
-        TRY(ask(device->agent, HSA_AGENT_INFO_NAME, info->name));
+        RETURN_IF_FAILED(ask(device->agent, HSA_AGENT_INFO_NAME, info->name));
 
     /* Many cards have no serial number, and the partitions of one card can share theirs. */
     char serial[24] = "";
     uint32_t domain, busAddress;
-    TRY(ask(device->agent, HSA_AMD_AGENT_INFO_UUID, serial));
-    TRY(ask(device->agent, HSA_AMD_AGENT_INFO_DOMAIN, &domain));
-    TRY(ask(device->agent, HSA_AMD_AGENT_INFO_BDFID, &busAddress));
+    RETURN_IF_FAILED(ask(device->agent, HSA_AMD_AGENT_INFO_UUID, serial));
+    RETURN_IF_FAILED(ask(device->agent, HSA_AMD_AGENT_INFO_DOMAIN, &domain));
+    RETURN_IF_FAILED(ask(device->agent, HSA_AMD_AGENT_INFO_BDFID, &busAddress));
     snprintf(info->uid, sizeof info->uid, "%s-%04x:%02x:%02x.%x", serial, domain, busAddress >> 8 & 0xff,
              busAddress >> 3 & 0x1f, busAddress & 7);
     return FERRY_OK;
@@ -141,13 +145,13 @@ static FerryStatus readLimits(FerryDevice *device)
 {
     FerryDeviceInfo *info = &device->info;
     uint32_t wavesPerUnit, maxGridThreads;
-    TRY(ask(device->agent, HSA_AGENT_INFO_PROFILE, &device->profile));
-    TRY(ask(device->agent, HSA_AGENT_INFO_QUEUE_MAX_SIZE, &device->maxQueuePackets));
-    TRY(ask(device->agent, HSA_AGENT_INFO_WAVEFRONT_SIZE, &info->warpSize));
-    TRY(ask(device->agent, HSA_AGENT_INFO_WORKGROUP_MAX_SIZE, &info->maxThreadsPerBlock));
-    TRY(ask(device->agent, HSA_AGENT_INFO_GRID_MAX_SIZE, &maxGridThreads));
-    TRY(ask(device->agent, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, &info->computeUnits));
-    TRY(ask(device->agent, HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU, &wavesPerUnit));
+    RETURN_IF_FAILED(ask(device->agent, HSA_AGENT_INFO_PROFILE, &device->profile));
+    RETURN_IF_FAILED(ask(device->agent, HSA_AGENT_INFO_QUEUE_MAX_SIZE, &device->maxQueuePackets));
+    RETURN_IF_FAILED(ask(device->agent, HSA_AGENT_INFO_WAVEFRONT_SIZE, &info->warpSize));
+    RETURN_IF_FAILED(ask(device->agent, HSA_AGENT_INFO_WORKGROUP_MAX_SIZE, &info->maxThreadsPerBlock));
+    RETURN_IF_FAILED(ask(device->agent, HSA_AGENT_INFO_GRID_MAX_SIZE, &maxGridThreads));
+    RETURN_IF_FAILED(ask(device->agent, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, &info->computeUnits));
+    RETURN_IF_FAILED(ask(device->agent, HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU, &wavesPerUnit));
     info->maxThreadsPerUnit = wavesPerUnit * info->warpSize;
     info->maxBlocks = maxGridThreads / info->maxThreadsPerBlock;
     if (hsa.agentInfo(device->agent, (hsa_agent_info_t)AGENT_CLOCK_HERTZ, &info->clockHertz) != HSA_STATUS_SUCCESS)
@@ -177,22 +181,22 @@ static hsa_status_t sortAgent(hsa_agent_t agent, void *data)
 FerryStatus findDevices(void)
 {
     hsa_agent_t firstCpu = {0};
-    TRY(check(hsa.iterateAgents(sortAgent, &firstCpu), "list the HSA agents"));
+    RETURN_IF_FAILED(check(hsa.iterateAgents(sortAgent, &firstCpu), "list the HSA agents"));
     if (deviceCount == 0)
         return core->fail(FERRY_FAILED, "the HSA runtime lists no GPU (ROCR_VISIBLE_DEVICES can hide them)");
     devices = calloc((size_t)deviceCount, sizeof *devices);
     if (!devices)
-        return failHostMemory();
+        return failForHostMemory();
     for (int ordinal = 0; ordinal < deviceCount; ordinal++) {
         FerryDevice *device = &devices[ordinal];
         *device = (FerryDevice){.ordinal = ordinal,
                                 .agent = gpuAgents[ordinal],
                                 .queueLock = PTHREAD_MUTEX_INITIALIZER,
                                 .moduleLock = PTHREAD_MUTEX_INITIALIZER};
-        TRY(readIdentity(device));
-        TRY(readLimits(device));
-        TRY(readMemory(device));
-        TRY(findHostNode(device, firstCpu));
+        RETURN_IF_FAILED(readIdentity(device));
+        RETURN_IF_FAILED(readLimits(device));
+        RETURN_IF_FAILED(readMemory(device));
+        RETURN_IF_FAILED(findHostNode(device, firstCpu));
     }
     return FERRY_OK;
 }
@@ -210,6 +214,7 @@ FerryStatus openDevice(int ordinal, const FerryDeviceSettings *settings, FerryDe
                           (uintmax_t)settings->stackBytes, MAX_STACK_BYTES);
     *device = &devices[ordinal];
     (*device)->stackBytes = settings->stackBytes ? (uint32_t)settings->stackBytes : DEFAULT_STACK_BYTES;
-    (*device)->heapBytes = settings->heapBytes;
+    (*device)->heapBytes = settings->heapBytes ? settings->heapBytes
+                                               : MIN(DEFAULT_HEAP_BYTES, (*device)->info.memoryBytes / HEAPS_PER_GPU);
     return FERRY_OK;
 }

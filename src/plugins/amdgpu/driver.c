@@ -7,11 +7,12 @@
 #define KERNEL_DRIVER "/dev/kfd"
 
 HsaDriver hsa;
-const FerryCore *core;
 uint64_t systemClockHertz;
 
 #define HSA_ROW(field, symbol) {#symbol, offsetof(HsaDriver, field)},
 static const DriverSymbol symbols[] = {HSA_CALLS(HSA_ROW)};
+static const VendorLibrary library = {"AMD's HSA runtime", "libhsa-runtime64.so.1", symbols,
+                                      sizeof symbols / sizeof *symbols};
 
 const char *describeStatus(hsa_status_t status)
 {
@@ -27,11 +28,6 @@ FerryStatus failCall(hsa_status_t status, const char *action)
     return core->fail(kind, "cannot %s: %s", action, describeStatus(status));
 }
 
-FerryStatus failHostMemory(void)
-{
-    return core->fail(FERRY_OUT_OF_MEMORY, "out of host memory");
-}
-
 /* ROCr reports a kernel driver that it cannot open as a lack of resources, which misleads. */
 static FerryStatus explainFailedStart(hsa_status_t status)
 {
@@ -45,8 +41,7 @@ static FerryStatus explainFailedStart(hsa_status_t status)
 
 FerryStatus startDriver(const FerryCore *callbacks)
 {
-    core = callbacks;
-    TRY(loadDriver(core, "libhsa-runtime64.so.1", symbols, sizeof symbols / sizeof *symbols, &hsa));
+    RETURN_IF_FAILED(openVendorLibrary(callbacks, &library, &hsa));
     /* Never matched by hsa_shut_down, so the runtime stays usable from the program's destructors. */
     hsa_status_t status = hsa.init();
     if (status != HSA_STATUS_SUCCESS)

@@ -2,7 +2,7 @@
 #ifndef FERRY_AMDGPU_DRIVER_H
 #define FERRY_AMDGPU_DRIVER_H
 
-#include "plugins/common/loader.h"
+#include "plugins/common/vendor.h"
 
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
@@ -54,14 +54,12 @@ typedef struct {
 } HsaDriver;
 
 extern HsaDriver hsa;
-extern const FerryCore *core;
 /* Of the clock behind wait timeouts and packet times. */
 extern uint64_t systemClockHertz;
 
 FerryStatus startDriver(const FerryCore *callbacks);
 const char *describeStatus(hsa_status_t status);
 FerryStatus failCall(hsa_status_t status, const char *action);
-FerryStatus failHostMemory(void);
 
 /* `action` completes "cannot ...". */
 static inline FerryStatus check(hsa_status_t status, const char *action)

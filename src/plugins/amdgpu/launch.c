@@ -69,9 +69,9 @@ static void writeArguments(char *block, const FerryKernel *kernel, const FerryLa
 FerryStatus launchKernel(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *launch)
 {
     const FerryDevice *device = queue->device;
-    TRY(checkLaunch(kernel, launch, &device->info));
+    RETURN_IF_FAILED(checkLaunch(kernel, launch, &device->info));
     void *block;
-    TRY(makeRoom(queue, MAX(kernel->argumentBytes, 1), &block));
+    RETURN_IF_FAILED(makeRoom(queue, MAX(kernel->argumentBytes, 1), &block));
     writeArguments(block, kernel, launch, queue->hardware->ring);
     hsa_kernel_dispatch_packet_t dispatch = {
         .setup = (uint16_t)(countDimensions(launch) << HSA_KERNEL_DISPATCH_PACKET_SETUP_DIMENSIONS),

@@ -36,7 +36,7 @@ static FerryStatus addRange(HostRange value)
 {
     HostRange *range = malloc(sizeof *range);
     if (!range)
-        return failHostMemory();
+        return failForHostMemory();
     *range = value;
     pthread_rwlock_wrlock(&rangesLock);
     HostRange **node = (HostRange **)tsearch(range, &ranges, compareRanges);
@@ -46,7 +46,7 @@ static FerryStatus addRange(HostRange value)
         return FERRY_OK;
     free(range);
     return node ? core->fail(FERRY_FAILED, "host memory at %p was freed while it was locked", value.host)
-                : failHostMemory();
+                : failForHostMemory();
 }
 
 static void removeRange(HostRange *range)
@@ -67,7 +67,7 @@ static FerryStatus allocateFrom(hsa_amd_memory_pool_t pool, size_t size, void **
 
 FerryStatus allocateForGpus(hsa_amd_memory_pool_t pool, size_t size, void **address)
 {
-    TRY(allocateFrom(pool, size, address));
+    RETURN_IF_FAILED(allocateFrom(pool, size, address));
     FerryStatus status =
         check(hsa.allowAccess((uint32_t)deviceCount, gpuAgents, NULL, *address), "let GPUs use host memory");
     if (status != FERRY_OK)
@@ -78,9 +78,10 @@ FerryStatus allocateForGpus(hsa_amd_memory_pool_t pool, size_t size, void **addr
 /* Fine-grained host memory is both pinned and coherent, so it serves as managed memory too. */
 FerryStatus allocate(FerryDevice *device, FerryMemoryKind kind, size_t size, void **address)
 {
+    RETURN_IF_FAILED(refuseForkedChild());
     if (kind == FERRY_MEMORY_DEVICE)
         return allocateFrom(device->memory, size, address);
-    TRY(allocateForGpus(device->host.fineGrained, size, address));
+    RETURN_IF_FAILED(allocateForGpus(device->host.fineGrained, size, address));
     FerryStatus status = addRange((HostRange){.host = *address, .size = size, .gpu = *address});
     if (status != FERRY_OK)
         hsa.free(*address);
@@ -91,6 +92,7 @@ FerryStatus release(FerryDevice *device, FerryMemoryKind kind, void *address, si
 {
     (void)device;
     (void)size;
+    RETURN_IF_FAILED(refuseForkedChild());
     HostRange *range = kind == FERRY_MEMORY_DEVICE ? NULL : findRange(address, 1);
     if (range)
         removeRange(range);
@@ -107,7 +109,7 @@ static FerryStatus addLock(void *address, size_t size)
     if (range)
         return core->fail(FERRY_FAILED, "%zu bytes at %p overlap memory that is already pinned", size, address);
     void *gpu;
-    TRY(check(hsa.lock(address, size, NULL, 0, &gpu), "lock host memory")); /* for every GPU */
+    RETURN_IF_FAILED(check(hsa.lock(address, size, NULL, 0, &gpu), "lock host memory")); /* for every GPU */
     FerryStatus status = addRange((HostRange){address, size, gpu, 1});
     if (status != FERRY_OK)
         hsa.unlock(address);
@@ -128,6 +130,7 @@ static FerryStatus dropLock(void *address)
 FerryStatus lockHost(FerryDevice *device, void *address, size_t size)
 {
     (void)device;
+    RETURN_IF_FAILED(refuseForkedChild());
     pthread_mutex_lock(&lockingLock);
     FerryStatus status = addLock(address, size);
     pthread_mutex_unlock(&lockingLock);
@@ -137,6 +140,7 @@ FerryStatus lockHost(FerryDevice *device, void *address, size_t size)
 FerryStatus unlockHost(FerryDevice *device, void *address)
 {
     (void)device;
+    RETURN_IF_FAILED(refuseForkedChild());
     pthread_mutex_lock(&lockingLock);
     FerryStatus status = dropLock(address);
     pthread_mutex_unlock(&lockingLock);
@@ -164,6 +168,8 @@ static bool covers(const void *base, size_t length, const void *address, size_t 
 
 bool isPinned(FerryDevice *device, const void *address, size_t size)
 {
+    if (driverIsInParent)
+        return false;
     /* The runtime does not know its own locks when the kernel driver keeps them as shared ranges. */
     const HostRange *range = findRange(address, 1);
     if (range)
@@ -177,13 +183,14 @@ bool isPinned(FerryDevice *device, const void *address, size_t size)
 
 FerryStatus findGpuAddress(const void *host, void **gpu)
 {
+    RETURN_IF_FAILED(refuseForkedChild());
     const HostRange *range = findRange(host, 1);
     if (range) {
         *gpu = range->gpu + ((const char *)host - range->host);
         return FERRY_OK;
     }
     hsa_amd_pointer_info_t info = {.size = sizeof info};
-    TRY(check(hsa.pointerInfo(host, &info, NULL, NULL, NULL), "look up pinned memory"));
+    RETURN_IF_FAILED(check(hsa.pointerInfo(host, &info, NULL, NULL, NULL), "look up pinned memory"));
     if (info.type == HSA_EXT_POINTER_TYPE_UNKNOWN)
         return core->fail(FERRY_FAILED, "host memory at %p is not pinned", host);
     *gpu = (char *)info.agentBaseAddress + ((const char *)host - (const char *)info.hostBaseAddress);
@@ -196,7 +203,8 @@ static FerryStatus allowPeers(const FerryDevice *owner, const void *base, const 
     uint32_t count = 0;
     for (int ordinal = 0; ordinal < deviceCount; ordinal++) {
         hsa_amd_memory_pool_access_t access;
-        TRY(check(hsa.agentPoolInfo(gpuAgents[ordinal], owner->memory, HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS, &access),
+        RETURN_IF_FAILED(
+            check(hsa.agentPoolInfo(gpuAgents[ordinal], owner->memory, HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS, &access),
                   "ask for a path between GPUs"));
         if (access != HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED)
             agents[count++] = gpuAgents[ordinal];
@@ -208,15 +216,16 @@ static FerryStatus allowPeers(const FerryDevice *owner, const void *base, const 
 
 FerryStatus sharePeerMemory(const FerryDevice *owner, const void *address, const FerryDevice *peer)
 {
+    RETURN_IF_FAILED(refuseForkedChild());
     hsa_amd_pointer_info_t info;
     bool reachable;
-    TRY(check(inspect(address, peer->agent, &info, &reachable), "look up device memory"));
+    RETURN_IF_FAILED(check(inspect(address, peer->agent, &info, &reachable), "look up device memory"));
     if (info.type != HSA_EXT_POINTER_TYPE_HSA) /* such as an image's variable */
         return core->fail(FERRY_UNSUPPORTED, "memory at %p cannot be shared between GPUs", address);
     if (reachable)
         return FERRY_OK;
     hsa_agent_t *agents = calloc((size_t)deviceCount, sizeof *agents);
-    FerryStatus status = agents ? allowPeers(owner, info.agentBaseAddress, peer, agents) : failHostMemory();
+    FerryStatus status = agents ? allowPeers(owner, info.agentBaseAddress, peer, agents) : failForHostMemory();
     free(agents);
     return status;
 }

@@ -60,14 +60,14 @@ static FerryStatus readText(Value map, const char *key, char **text)
     if (!value)
         return failField(key);
     *text = strndup(value->via.str.ptr, value->via.str.size);
-    return *text ? FERRY_OK : failHostMemory();
+    return *text ? FERRY_OK : failForHostMemory();
 }
 
 static FerryStatus readArgument(Value argument, FerryKernel *kernel)
 {
     ArgumentPlace place = {0};
-    TRY(readNumber(argument, ".offset", &place.offset));
-    TRY(readNumber(argument, ".size", &place.size));
+    RETURN_IF_FAILED(readNumber(argument, ".offset", &place.offset));
+    RETURN_IF_FAILED(readNumber(argument, ".size", &place.size));
     if (place.offset + place.size > kernel->argumentBytes)
         return failField(".offset");
     Value kind = field(argument, ".value_kind", MSGPACK_OBJECT_STR);
@@ -87,13 +87,13 @@ static FerryStatus readArgument(Value argument, FerryKernel *kernel)
 
 static FerryStatus readKernel(Value map, FerryKernel *kernel)
 {
-    TRY(readText(map, ".name", &kernel->name));
-    TRY(readText(map, ".symbol", &kernel->descriptorName));
-    TRY(readNumber(map, ".kernarg_segment_size", &kernel->argumentBytes));
-    TRY(readNumber(map, ".group_segment_fixed_size", &kernel->sharedBytes));
-    TRY(readNumber(map, ".private_segment_fixed_size", &kernel->privateBytes));
-    TRY(readNumber(map, ".max_flat_workgroup_size", &kernel->maxThreads));
-    TRY(readNumber(map, ".wavefront_size", &kernel->wavefrontSize));
+    RETURN_IF_FAILED(readText(map, ".name", &kernel->name));
+    RETURN_IF_FAILED(readText(map, ".symbol", &kernel->descriptorName));
+    RETURN_IF_FAILED(readNumber(map, ".kernarg_segment_size", &kernel->argumentBytes));
+    RETURN_IF_FAILED(readNumber(map, ".group_segment_fixed_size", &kernel->sharedBytes));
+    RETURN_IF_FAILED(readNumber(map, ".private_segment_fixed_size", &kernel->privateBytes));
+    RETURN_IF_FAILED(readNumber(map, ".max_flat_workgroup_size", &kernel->maxThreads));
+    RETURN_IF_FAILED(readNumber(map, ".wavefront_size", &kernel->wavefrontSize));
     Value dynamicStack = field(map, ".uses_dynamic_stack", MSGPACK_OBJECT_BOOLEAN);
     kernel->dynamicStack = dynamicStack && dynamicStack->via.boolean;
 
@@ -102,9 +102,9 @@ static FerryStatus readKernel(Value map, FerryKernel *kernel)
         return FERRY_OK;
     kernel->parameters = calloc(arguments->via.array.size, sizeof *kernel->parameters);
     if (!kernel->parameters)
-        return failHostMemory();
+        return failForHostMemory();
     for (uint32_t i = 0; i < arguments->via.array.size; i++)
-        TRY(readArgument(&arguments->via.array.ptr[i], kernel));
+        RETURN_IF_FAILED(readArgument(&arguments->via.array.ptr[i], kernel));
     return FERRY_OK;
 }
 
@@ -123,18 +123,18 @@ static FerryStatus readProcessor(Value root, Metadata *metadata)
 
 static FerryStatus readRoot(Value root, Metadata *metadata)
 {
-    TRY(readProcessor(root, metadata));
+    RETURN_IF_FAILED(readProcessor(root, metadata));
     Value list = field(root, "amdhsa.kernels", MSGPACK_OBJECT_ARRAY);
     if (!list || list->via.array.size == 0)
         return FERRY_OK;
     FerryKernel *grown = reallocarray(metadata->kernels, metadata->kernelCount + list->via.array.size, sizeof *grown);
     if (!grown)
-        return failHostMemory();
+        return failForHostMemory();
     metadata->kernels = grown;
     for (uint32_t i = 0; i < list->via.array.size; i++) {
         FerryKernel *kernel = &metadata->kernels[metadata->kernelCount++];
         *kernel = (FerryKernel){0};
-        TRY(readKernel(&list->via.array.ptr[i], kernel));
+        RETURN_IF_FAILED(readKernel(&list->via.array.ptr[i], kernel));
     }
     return FERRY_OK;
 }
@@ -160,7 +160,7 @@ static FerryStatus readNotes(Elf_Data *data, Metadata *metadata)
     for (size_t next = 0; (next = gelf_getnote(data, next, &note, &name, &body)) > 0;)
         if (note.n_type == NOTE_METADATA && note.n_namesz == sizeof NOTE_OWNER &&
             memcmp(bytes + name, NOTE_OWNER, sizeof NOTE_OWNER) == 0)
-            TRY(readNote(bytes + body, note.n_descsz, metadata));
+            RETURN_IF_FAILED(readNote(bytes + body, note.n_descsz, metadata));
     return FERRY_OK;
 }
 
@@ -180,12 +180,12 @@ static FerryStatus readHeader(Elf *elf, Metadata *metadata)
 
 static FerryStatus readElf(Elf *elf, Metadata *metadata)
 {
-    TRY(readHeader(elf, metadata));
+    RETURN_IF_FAILED(readHeader(elf, metadata));
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         Elf_Data *data;
         if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE && (data = elf_getdata(section, NULL)))
-            TRY(readNotes(data, metadata));
+            RETURN_IF_FAILED(readNotes(data, metadata));
     }
     return *metadata->processor ? FERRY_OK : core->fail(FERRY_FAILED, "the image has no AMDGPU metadata");
 }

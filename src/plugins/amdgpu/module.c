@@ -1,5 +1,7 @@
 #include "module.h"
 
+#include "copy.h"
+#include "memory.h"
 #include "metadata.h"
 #include "queue.h"
 
@@ -10,6 +12,10 @@ struct FerryModule {
     Metadata metadata;
     hsa_code_object_reader_t reader; /* must outlive the executable */
     hsa_executable_t executable;
+    struct {
+        void *begin;
+        uint64_t size;
+    } heap; /* as device code reads it */
 };
 
 static FerryStatus findSymbol(const FerryModule *module, const char *name, hsa_symbol_kind_t wanted,
@@ -18,8 +24,8 @@ static FerryStatus findSymbol(const FerryModule *module, const char *name, hsa_s
     hsa_status_t status = hsa.findSymbol(module->executable, name, &module->device->agent, symbol);
     if (status != HSA_STATUS_ERROR_INVALID_SYMBOL_NAME) {
         hsa_symbol_kind_t kind;
-        TRY(check(status, "look up a symbol"));
-        TRY(check(hsa.symbolInfo(*symbol, HSA_EXECUTABLE_SYMBOL_INFO_TYPE, &kind), "query a symbol"));
+        RETURN_IF_FAILED(check(status, "look up a symbol"));
+        RETURN_IF_FAILED(check(hsa.symbolInfo(*symbol, HSA_EXECUTABLE_SYMBOL_INFO_TYPE, &kind), "query a symbol"));
         if (kind == wanted)
             return FERRY_OK;
     }
@@ -30,7 +36,7 @@ static FerryStatus findSymbol(const FerryModule *module, const char *name, hsa_s
 static FerryStatus findDescriptor(const FerryModule *module, FerryKernel *kernel)
 {
     hsa_executable_symbol_t symbol;
-    TRY(findSymbol(module, kernel->descriptorName, HSA_SYMBOL_KIND_KERNEL, &symbol));
+    RETURN_IF_FAILED(findSymbol(module, kernel->descriptorName, HSA_SYMBOL_KIND_KERNEL, &symbol));
     return check(hsa.symbolInfo(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &kernel->descriptor),
                  "find a kernel's descriptor");
 }
@@ -38,15 +44,16 @@ static FerryStatus findDescriptor(const FerryModule *module, FerryKernel *kernel
 static FerryStatus buildExecutable(FerryModule *module, const FerryImage *image)
 {
     const FerryDevice *device = module->device;
-    TRY(readMetadata(image, &module->metadata));
-    TRY(check(hsa.createReader(image->bytes, image->size, &module->reader), "read the code object"));
-    TRY(check(hsa.createExecutable(device->profile, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, NULL, &module->executable),
+    RETURN_IF_FAILED(readMetadata(image, &module->metadata));
+    RETURN_IF_FAILED(check(hsa.createReader(image->bytes, image->size, &module->reader), "read the code object"));
+    RETURN_IF_FAILED(
+        check(hsa.createExecutable(device->profile, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, NULL, &module->executable),
               "create an executable"));
-    TRY(check(hsa.loadCodeObject(module->executable, device->agent, module->reader, NULL, NULL),
-              "load the code object"));
-    TRY(check(hsa.freezeExecutable(module->executable, NULL), "freeze the executable"));
+    RETURN_IF_FAILED(check(hsa.loadCodeObject(module->executable, device->agent, module->reader, NULL, NULL),
+                           "load the code object"));
+    RETURN_IF_FAILED(check(hsa.freezeExecutable(module->executable, NULL), "freeze the executable"));
     for (size_t i = 0; i < module->metadata.kernelCount; i++)
-        TRY(findDescriptor(module, &module->metadata.kernels[i]));
+        RETURN_IF_FAILED(findDescriptor(module, &module->metadata.kernels[i]));
     return FERRY_OK;
 }
 
@@ -55,6 +62,8 @@ static hsa_status_t destroyModule(FerryModule *module)
     hsa_status_t status = module->executable.handle ? hsa.destroyExecutable(module->executable) : HSA_STATUS_SUCCESS;
     if (status == HSA_STATUS_SUCCESS && module->reader.handle)
         status = hsa.destroyReader(module->reader);
+    if (status == HSA_STATUS_SUCCESS && module->heap.begin)
+        status = hsa.free(module->heap.begin);
     freeMetadata(&module->metadata);
     free(module);
     return status;
@@ -62,9 +71,10 @@ static hsa_status_t destroyModule(FerryModule *module)
 
 FerryStatus loadImage(FerryDevice *device, const FerryImage *image, FerryModule **module)
 {
+    RETURN_IF_FAILED(refuseForkedChild());
     FerryModule *made = calloc(1, sizeof *made);
     if (!made)
-        return failHostMemory();
+        return failForHostMemory();
     made->device = device;
     FerryStatus status = buildExecutable(made, image);
     if (status == FERRY_OK)
@@ -76,16 +86,20 @@ FerryStatus loadImage(FerryDevice *device, const FerryImage *image, FerryModule 
 
 FerryStatus unloadImage(FerryModule *module)
 {
+    RETURN_IF_FAILED(refuseForkedChild());
     return check(destroyModule(module), "unload the code object");
 }
 
 FerryStatus findGlobal(FerryModule *module, const char *name, void **address, size_t *size)
 {
+    RETURN_IF_FAILED(refuseForkedChild());
     hsa_executable_symbol_t symbol;
     uint32_t bytes;
-    TRY(findSymbol(module, name, HSA_SYMBOL_KIND_VARIABLE, &symbol));
-    TRY(check(hsa.symbolInfo(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS, (void *)address), "find a variable"));
-    TRY(check(hsa.symbolInfo(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE, &bytes), "find a variable's size"));
+    RETURN_IF_FAILED(findSymbol(module, name, HSA_SYMBOL_KIND_VARIABLE, &symbol));
+    RETURN_IF_FAILED(
+        check(hsa.symbolInfo(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS, (void *)address), "find a variable"));
+    RETURN_IF_FAILED(
+        check(hsa.symbolInfo(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE, &bytes), "find a variable's size"));
     *size = bytes;
     return FERRY_OK;
 }
@@ -103,33 +117,66 @@ FerryStatus findKernel(FerryModule *module, const char *name, FerryKernel **kern
     return FERRY_OK;
 }
 
-/* Runs under the device's moduleLock. */
-static FerryStatus runAlone(FerryDevice *device, FerryKernel *kernel)
+/* HSA has no malloc for kernels. The device runtime has its own, over memory that the host must supply. */
+static FerryStatus queueHeap(FerryModule *module, FerryQueue *queue)
 {
-    if (!device->moduleQueue)
-        TRY(createSideQueue(device, &device->moduleQueue));
-    TRY(launchKernel(device->moduleQueue, kernel, &(FerryLaunch){.blocks = {1, 1, 1}, .threads = {1, 1, 1}}));
-    return waitQueue(device->moduleQueue);
+    void *variable;
+    size_t size = 0;
+    FerryStatus status = findGlobal(module, "__omp_rtl_device_memory_pool", &variable, &size);
+    if (status != FERRY_OK || size != sizeof module->heap)
+        return status == FERRY_NOT_FOUND ? FERRY_OK : status;
+    void *heap;
+    module->heap.size = module->device->heapBytes;
+    status = allocate(module->device, FERRY_MEMORY_DEVICE, module->heap.size, &heap);
+    if (status == FERRY_OUT_OF_MEMORY)
+        return core->fail(status,
+                          "the GPU has no room for the image's heap of %ju bytes, which LIBOMPTARGET_HEAP_SIZE sets",
+                          (uintmax_t)module->heap.size);
+    RETURN_IF_FAILED(status);
+    module->heap.begin = heap;
+    return copyBytes(queue, variable, &module->heap, sizeof module->heap);
 }
 
-static FerryStatus runIfPresent(FerryModule *module, const char *name)
+static FerryStatus queueIfPresent(FerryModule *module, FerryQueue *queue, const char *name)
 {
     FerryKernel *kernel = lookupKernel(&module->metadata, name);
-    if (!kernel)
-        return FERRY_OK;
-    pthread_mutex_lock(&module->device->moduleLock);
-    FerryStatus status = runAlone(module->device, kernel);
-    pthread_mutex_unlock(&module->device->moduleLock);
+    return kernel ? launchKernel(queue, kernel, &(FerryLaunch){.blocks = {1, 1, 1}, .threads = {1, 1, 1}}) : FERRY_OK;
+}
+
+static FerryStatus queueStart(FerryModule *module, FerryQueue *queue)
+{
+    RETURN_IF_FAILED(queueHeap(module, queue));
+    return queueIfPresent(module, queue, "amdgcn.device.init");
+}
+
+static FerryStatus queueStop(FerryModule *module, FerryQueue *queue)
+{
+    return queueIfPresent(module, queue, "amdgcn.device.fini");
+}
+
+static FerryStatus runOnModuleQueue(FerryModule *module, FerryStatus (*queueWork)(FerryModule *, FerryQueue *))
+{
+    RETURN_IF_FAILED(refuseForkedChild());
+    FerryDevice *device = module->device;
+    pthread_mutex_lock(&device->moduleLock);
+    FerryStatus status = device->moduleQueue ? FERRY_OK : createSideQueue(device, &device->moduleQueue);
+    if (status == FERRY_OK) {
+        status = queueWork(module, device->moduleQueue);
+        /* Even after a failure, since the module may be unloaded next. */
+        FerryStatus waited = waitQueue(device->moduleQueue);
+        status = waited == FERRY_OK ? status : waited;
+    }
+    pthread_mutex_unlock(&device->moduleLock);
     return status;
 }
 
 FerryStatus startModule(FerryModule *module, const FerryModuleSettings *settings)
 {
     (void)settings; /* GPU code finds these in the device environment */
-    return runIfPresent(module, "amdgcn.device.init");
+    return runOnModuleQueue(module, queueStart);
 }
 
 FerryStatus stopModule(FerryModule *module)
 {
-    return runIfPresent(module, "amdgcn.device.fini");
+    return runOnModuleQueue(module, queueStop);
 }

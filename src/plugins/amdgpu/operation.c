@@ -49,7 +49,7 @@ static FerryStatus makeOperation(const Work *work, Operation **out)
 {
     Operation *operation = calloc(1, sizeof *operation);
     if (!operation)
-        return failHostMemory();
+        return failForHostMemory();
     hsa_status_t status = hsa.createSignal(1, 0, NULL, &operation->done);
     if (status != HSA_STATUS_SUCCESS) {
         free(operation);

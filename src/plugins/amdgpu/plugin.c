@@ -7,9 +7,9 @@
 
 static FerryStatus start(const FerryCore *callbacks, int *count)
 {
-    TRY(startDriver(callbacks));
-    TRY(findDevices());
-    TRY(watchForFaults());
+    RETURN_IF_FAILED(startDriver(callbacks));
+    RETURN_IF_FAILED(findDevices());
+    RETURN_IF_FAILED(watchForFaults());
     *count = deviceCount;
     return FERRY_OK;
 }

@@ -23,16 +23,17 @@ struct FerryEvent {
 static FerryStatus makeQueue(FerryDevice *device, HardwareQueue *hardware, FerryQueue **queue)
 {
     if (!hardware->ring)
-        TRY(startHardwareQueue(hardware, device));
+        RETURN_IF_FAILED(startHardwareQueue(hardware, device));
     *queue = malloc(sizeof **queue);
     if (!*queue)
-        return failHostMemory();
+        return failForHostMemory();
     **queue = (FerryQueue){.device = device, .hardware = hardware};
     return FERRY_OK;
 }
 
 FerryStatus createQueue(FerryDevice *device, FerryQueue **queue)
 {
+    RETURN_IF_FAILED(refuseForkedChild());
     pthread_mutex_lock(&device->queueLock);
     FerryStatus status = makeQueue(device, &device->hardware[device->queuesMade++ % HARDWARE_QUEUES], queue);
     pthread_mutex_unlock(&device->queueLock);
@@ -52,7 +53,7 @@ static FerryStatus waitOperation(const Operation *operation)
 {
     uint64_t timeout = systemClockHertz / FAULT_CHECKS_PER_SECOND;
     while (hsa.waitSignal(operation->done, HSA_SIGNAL_CONDITION_LT, 1, timeout, HSA_WAIT_STATE_BLOCKED) != 0)
-        TRY(lookForFault());
+        RETURN_IF_FAILED(lookForFault());
     return reportFault();
 }
 
@@ -68,7 +69,7 @@ static FerryStatus drain(FerryQueue *queue)
 {
     if (!queue->last)
         return reportFault();
-    TRY(waitOperation(queue->last));
+    RETURN_IF_FAILED(waitOperation(queue->last));
     markIdle(queue);
     return FERRY_OK;
 }
@@ -78,7 +79,7 @@ static FerryStatus growArena(FerryQueue *queue, size_t bytes)
 {
     char *old = queue->arena;
     void *arena;
-    TRY(allocateForGpus(queue->device->host.kernelArguments, bytes, &arena));
+    RETURN_IF_FAILED(allocateForGpus(queue->device->host.kernelArguments, bytes, &arena));
     queue->arena = arena;
     queue->arenaBytes = bytes;
     return old ? check(hsa.free(old), "free kernel argument memory") : FERRY_OK;
@@ -86,13 +87,14 @@ static FerryStatus growArena(FerryQueue *queue, size_t bytes)
 
 FerryStatus makeRoom(FerryQueue *queue, size_t bytes, void **memory)
 {
+    RETURN_IF_FAILED(refuseForkedChild());
     bytes = roundup(bytes, ARENA_ALIGNMENT);
     if (queue->length >= MAX_QUEUE_LENGTH || (queue->arena && queue->arenaUsed + bytes > queue->arenaBytes)) {
-        TRY(drain(queue));
+        RETURN_IF_FAILED(drain(queue));
         queue->arenaUsed = 0;
     }
     if (bytes > queue->arenaBytes)
-        TRY(growArena(queue, MAX(bytes, ARENA_BYTES)));
+        RETURN_IF_FAILED(growArena(queue, MAX(bytes, ARENA_BYTES)));
     if (bytes > 0)
         *memory = queue->arena + queue->arenaUsed;
     queue->arenaUsed += bytes;
@@ -138,7 +140,7 @@ static Packet barrierPacket(const FerryQueue *queue)
 FerryStatus appendDispatch(FerryQueue *queue, const hsa_kernel_dispatch_packet_t *dispatch, const char *kernelName)
 {
     Operation *operation;
-    TRY(startOperation(&(Work){queue->hardware, kernelName, queue->last, NULL}, &operation));
+    RETURN_IF_FAILED(startOperation(&(Work){queue->hardware, kernelName, queue->last, NULL}, &operation));
     Packet packets[] = {barrierPacket(queue), {.dispatch = *dispatch}};
     packets[1].header = packetHeader(HSA_PACKET_TYPE_KERNEL_DISPATCH, followsPacket(queue));
     packets[1].dispatch.completion_signal = operation->done;
@@ -150,7 +152,7 @@ FerryStatus appendDispatch(FerryQueue *queue, const hsa_kernel_dispatch_packet_t
 static FerryStatus appendBarrier(FerryQueue *queue, Operation *awaited)
 {
     Operation *operation;
-    TRY(startOperation(&(Work){queue->hardware, NULL, queue->last, awaited}, &operation));
+    RETURN_IF_FAILED(startOperation(&(Work){queue->hardware, NULL, queue->last, awaited}, &operation));
     Packet packet = barrierPacket(queue);
     if (awaited)
         packet.barrier.dep_signal[1] = awaited->done;
@@ -160,18 +162,20 @@ static FerryStatus appendBarrier(FerryQueue *queue, Operation *awaited)
 
 FerryStatus waitQueue(FerryQueue *queue)
 {
+    RETURN_IF_FAILED(refuseForkedChild());
     if (queue->lent)
-        TRY(appendBarrier(queue, NULL));
+        RETURN_IF_FAILED(appendBarrier(queue, NULL));
     return drain(queue);
 }
 
 FerryStatus pollQueue(FerryQueue *queue)
 {
+    RETURN_IF_FAILED(refuseForkedChild());
     if (queue->last && hsa.loadSignal(queue->last->done) != 0) {
-        TRY(++queue->polls % POLLS_PER_FAULT_CHECK == 0 ? lookForFault() : reportFault());
+        RETURN_IF_FAILED(++queue->polls % POLLS_PER_FAULT_CHECK == 0 ? lookForFault() : reportFault());
         return FERRY_NOT_READY;
     }
-    TRY(reportFault());
+    RETURN_IF_FAILED(reportFault());
     markIdle(queue);
     return FERRY_OK;
 }
@@ -187,17 +191,18 @@ FerryStatus createEvent(FerryDevice *device, bool timed, FerryEvent **event)
 {
     *event = malloc(sizeof **event);
     if (!*event)
-        return failHostMemory();
+        return failForHostMemory();
     **event = (FerryEvent){.timed = timed, .agent = device->agent};
     return FERRY_OK;
 }
 
 FerryStatus recordEvent(FerryQueue *queue, FerryEvent *event)
 {
+    RETURN_IF_FAILED(refuseForkedChild());
     /* Only a packet gets a timestamp, or covers the program's own packets. */
     if (event->timed || queue->lent) {
-        TRY(makeRoom(queue, 0, NULL));
-        TRY(appendBarrier(queue, NULL));
+        RETURN_IF_FAILED(makeRoom(queue, 0, NULL));
+        RETURN_IF_FAILED(appendBarrier(queue, NULL));
     }
     storeOperation(&event->operation, queue->last);
     return FERRY_OK;
@@ -205,13 +210,14 @@ FerryStatus recordEvent(FerryQueue *queue, FerryEvent *event)
 
 FerryStatus queueAfterEvent(FerryQueue *queue, FerryEvent *event)
 {
-    TRY(makeRoom(queue, 0, NULL));
+    RETURN_IF_FAILED(makeRoom(queue, 0, NULL));
     Operation *awaited = holdUnfinished(&event->operation);
     return awaited ? appendBarrier(queue, awaited) : FERRY_OK;
 }
 
 FerryStatus waitEvent(FerryEvent *event)
 {
+    RETURN_IF_FAILED(refuseForkedChild());
     Operation *operation = holdUnfinished(&event->operation);
     if (!operation)
         return reportFault();
@@ -225,16 +231,17 @@ static FerryStatus readTime(const FerryEvent *event, uint64_t *ticks)
     if (!event->timed || !event->operation)
         return core->fail(FERRY_FAILED, "cannot measure an event that is untimed or was never recorded");
     hsa_amd_profiling_dispatch_time_t time = {0};
-    TRY(check(hsa.packetTime(event->agent, event->operation->done, &time), "read a packet's timestamp"));
+    RETURN_IF_FAILED(check(hsa.packetTime(event->agent, event->operation->done, &time), "read a packet's timestamp"));
     *ticks = time.end;
     return FERRY_OK;
 }
 
 FerryStatus measureEvents(FerryEvent *earlier, FerryEvent *later, uint64_t *nanoseconds)
 {
+    RETURN_IF_FAILED(refuseForkedChild());
     uint64_t start = 0, end = 0;
-    TRY(readTime(earlier, &start));
-    TRY(readTime(later, &end));
+    RETURN_IF_FAILED(readTime(earlier, &start));
+    RETURN_IF_FAILED(readTime(later, &end));
     *nanoseconds = end > start ? (uint64_t)((double)(end - start) * 1e9 / (double)systemClockHertz) : 0;
     return FERRY_OK;
 }

@@ -1,11 +1,6 @@
 #include "driver.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
-
 CudaDriver driver;
-const FerryCore *core;
-bool driverIsInParent;
 
 static FerryStatus statusOf(CUresult result)
 {
@@ -56,46 +51,14 @@ FerryStatus failWithResult(CUresult result, const char *call)
     return core->fail(statusOf(result), "%s failed with %s (%s)%s", call, name, text, adviceFor(result));
 }
 
-FerryStatus failInForkedChild(void)
-{
-    return core->fail(FERRY_UNSUPPORTED, "CUDA cannot be used in a process that was forked after the driver started; "
-                                         "fork before the first use of a device, or call exec");
-}
-
-FerryStatus failForHostMemory(void)
-{
-    return core->fail(FERRY_OUT_OF_MEMORY, "the host has no memory left");
-}
-
-static FerryStatus bindCalls(void *library)
-{
-#define CALL_ROW(name) {#name, (void **)&driver.name},
-    static const struct {
-        const char *name;
-        void **slot;
-    } calls[] = {CUDA_CALLS(CALL_ROW)};
-    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
-        *calls[i].slot = dlsym(library, calls[i].name);
-        if (!*calls[i].slot)
-            return core->fail(FERRY_UNSUPPORTED, "the NVIDIA driver is too old: libcuda.so.1 lacks %s", calls[i].name);
-    }
-    return FERRY_OK;
-}
-
-static void noteFork(void)
-{
-    driverIsInParent = true;
-}
-
 FerryStatus startDriver(const FerryCore *services, int *deviceCount)
 {
-    core = services;
-    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
-    if (!library)
-        return core->fail(FERRY_NOT_FOUND, "the NVIDIA driver is not installed (%s)", dlerror());
-    RETURN_IF_FAILED(bindCalls(library));
+#define CALL_ROW(name) {#name, offsetof(CudaDriver, name)},
+    static const DriverSymbol symbols[] = {CUDA_CALLS(CALL_ROW)};
+    static const VendorLibrary library = {"the NVIDIA driver", "libcuda.so.1", symbols,
+                                          sizeof symbols / sizeof *symbols};
+    RETURN_IF_FAILED(openVendorLibrary(services, &library, &driver));
     RETURN_IF_FAILED(CUDA(cuInit, 0));
-    pthread_atfork(NULL, NULL, noteFork);
 
     int version;
     RETURN_IF_FAILED(CUDA(cuDriverGetVersion, &version));

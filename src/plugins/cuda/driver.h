@@ -2,8 +2,9 @@
 #ifndef FERRY_CUDA_DRIVER_H
 #define FERRY_CUDA_DRIVER_H
 
+#include "plugins/common/vendor.h"
+
 #include <cuda.h>
-#include <ferry/plugin.h>
 
 /* Named as libcuda exports them, so that the header's release does not decide which drivers will do. */
 #define CUDA_CALLS(X)               \
@@ -61,15 +62,10 @@ typedef struct {
 } CudaDriver;
 
 extern CudaDriver driver;
-extern const FerryCore *core;
-/* Set in a child that was forked after the driver started. The driver answers some calls there as if they worked. */
-extern bool driverIsInParent;
 
 FerryStatus startDriver(const FerryCore *services, int *deviceCount);
 
 __attribute__((cold)) FerryStatus failWithResult(CUresult result, const char *call);
-__attribute__((cold)) FerryStatus failInForkedChild(void);
-__attribute__((cold)) FerryStatus failForHostMemory(void);
 
 static inline FerryStatus checkResult(CUresult result, const char *call)
 {
@@ -78,12 +74,5 @@ static inline FerryStatus checkResult(CUresult result, const char *call)
 
 /* Calls the driver, and records the cause of a failure. */
 #define CUDA(call, ...) checkResult(driver.call(__VA_ARGS__), #call)
-
-#define RETURN_IF_FAILED(expression)        \
-    do {                                    \
-        FerryStatus failure = (expression); \
-        if (failure != FERRY_OK)            \
-            return failure;                 \
-    } while (0)
 
 #endif

@@ -2,7 +2,7 @@
  *
  *   TEST_HSA_TARGET=LIST     the GPUs' instruction sets, with commas; gfx90a:sramecc+:xnack- by default
  *   TEST_HSA_QUEUE_SIZE=N    the largest hardware queue, in packets
- *   TEST_HSA_PEERS=0         no GPU can reach another's memory
+ *   TEST_DRIVER_PEERS=0      no GPU can reach another's memory
  *   TEST_HSA_FAILED_COPY=N   copy N is accepted, and fails when it runs
  *   HSA_XNACK=1, HSA_ENABLE_SDMA=0   as in ROCr
  *

@@ -4,7 +4,9 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 /* A region's flags have one bit for each GPU that may reach it. */
 enum { FOR_KERNEL_ARGUMENTS = 1 << MAX_DEVICES, PAGE = 4096 };
@@ -84,7 +86,7 @@ static hsa_amd_memory_pool_access_t accessTo(int owner, int device)
 {
     if (owner == device)
         return HSA_AMD_MEMORY_POOL_ACCESS_ALLOWED_BY_DEFAULT;
-    if (owner == CPU || (device != CPU && readSetting("TEST_HSA_PEERS", 1)))
+    if (owner == CPU || (device != CPU && readSetting("TEST_DRIVER_PEERS", 1)))
         return HSA_AMD_MEMORY_POOL_ACCESS_DISALLOWED_BY_DEFAULT;
     return HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
 }
@@ -235,9 +237,11 @@ hsa_status_t hsa_amd_pointer_info(const void *address, hsa_amd_pointer_info_t *i
                                   uint32_t *count, hsa_agent_t **agents)
 {
     ENTER("%p", address);
-    if (info->size < offsetof(hsa_amd_pointer_info_t, agentOwner) + sizeof info->agentOwner)
+    if (info->size < offsetof(hsa_amd_pointer_info_t, userData))
         misuse("%s: the size field is not set", __func__);
-    uint64_t gpus = describePointer(address, info);
+    hsa_amd_pointer_info_t whole = {.size = MIN(info->size, sizeof whole)};
+    uint64_t gpus = describePointer(address, &whole);
+    memcpy(info, &whole, whole.size);
     if (info->type == HSA_EXT_POINTER_TYPE_UNKNOWN || !allocate || !count || !agents)
         return HSA_STATUS_SUCCESS;
     *agents = allocate(MAX_DEVICES * sizeof **agents);
