@@ -40,7 +40,7 @@ typedef struct {
     void (*debug)(const char *format, ...) __attribute__((format(printf, 1, 2)));
 } FerryCore;
 
-/* An ELF file whose headers, sections and segments lie within its size. Aligned to 16 bytes. */
+/* An ELF file whose headers, sections and segments lie within its size. Aligned to 8 bytes. */
 typedef struct {
     const void *bytes;
     size_t size;

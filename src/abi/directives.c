@@ -1,0 +1,179 @@
+/* The calls that compilers emit for target directives, in each release's dialect. A nowait directive
+ * arrives inside a task that libomp has ordered already, so its dependences are never read. */
+#include "abi/exports.h"
+#include "abi/maps.h"
+#include "runtime/execute.h"
+
+#include <string.h>
+
+typedef struct {
+    uint32_t version;
+    uint32_t count;
+    void **bases;
+    void **begins;
+    const int64_t *sizes;
+    const int64_t *types;
+    const char *const *names;
+    Mapper *const *mappers;
+    uint64_t tripCount;
+    /* Version 1 ends here. */
+    uint64_t flags;
+    uint32_t teams[3];
+    uint32_t threads[3];
+    uint32_t sharedBytes;
+} KernelArguments;
+
+enum { VERSION_ENVIRONMENT_FIRST = 3, VERSION_ENVIRONMENT_LAST = 5 };
+enum { FLAG_NOWAIT = 0x1, FLAG_KERNEL_LANGUAGE = 0x2, FLAG_EXACT_GRID = 0x40 };
+enum { RAN_ON_DEVICE = 0, RUN_ON_HOST = -1, NO_TEAMS = -1 };
+#define NO_ENVIRONMENT UINT64_MAX
+
+#define SITE(kind, isNowait, ident, key) \
+    (&(Site){kind, isNowait, (ident) ? ((const Ident *)(ident))->place : NULL, __builtin_return_address(0), key})
+
+/* Clang 14 passes it in a call of its own, just before the launch. */
+static THREAD_LOCAL uint64_t pushedTripCount;
+
+static ALWAYS_INLINE void decodeOrAbandon(Construct *construct, const MapList *list)
+{
+    Status status = list->count > 0 ? decodeMaps(construct, list) : FERRY_OK;
+    if (UNLIKELY(status != FERRY_OK))
+        abandonConstruct(construct, status);
+}
+
+static void runData(const Site *site, int64_t device, const MapList *list)
+{
+    Construct *construct = openConstruct(site, device);
+    if (construct) {
+        decodeOrAbandon(construct, list);
+        executeData(construct, list->bases);
+    }
+}
+
+static ALWAYS_INLINE LaunchRequest requestOf(int32_t teams, int32_t threads, uint64_t tripCount)
+{
+    return (LaunchRequest){.teams = {teams > 0 ? (uint32_t)teams : 0},
+                           .threads = {threads > 0 ? (uint32_t)threads : 0},
+                           .tripCount = tripCount,
+                           .hasTeams = teams != NO_TEAMS};
+}
+
+static int runRegion(const Site *site, int64_t device, int32_t teams, int32_t threads, const KernelArguments *given)
+{
+    Construct *construct = openConstruct(site, device);
+    if (UNLIKELY(!construct))
+        return RUN_ON_HOST;
+    uint32_t version = given->version;
+    if (UNLIKELY(version == 0 || version == 4 || version > VERSION_ENVIRONMENT_LAST))
+        abandonConstruct(construct, fail(FERRY_UNSUPPORTED,
+                                         "version %u of the compiler's kernel arguments is not supported", version));
+    Region region = {requestOf(teams, threads, given->tripCount), NO_ENVIRONMENT_SLOT,
+                     version >= VERSION_ENVIRONMENT_LAST};
+    if (version > 1) {
+        if (UNLIKELY(given->flags & FLAG_KERNEL_LANGUAGE))
+            abandonConstruct(construct, fail(FERRY_UNSUPPORTED, "kernel-language launches are not supported"));
+        memcpy(&region.request.teams[1], &given->teams[1], 2 * sizeof given->teams[0]);
+        memcpy(&region.request.threads[1], &given->threads[1], 2 * sizeof given->threads[0]);
+        region.request.sharedBytes = given->sharedBytes;
+        region.request.isExact = (given->flags & FLAG_EXACT_GRID) != 0;
+        construct->isNowait |= (given->flags & FLAG_NOWAIT) != 0;
+    }
+    if (version == VERSION_ENVIRONMENT_FIRST) {
+        region.environmentSlot = 0;
+        *PUSH(construct->arguments) = NO_ENVIRONMENT;
+    }
+    decodeOrAbandon(construct, &(MapList){(int32_t)given->count, given->bases, given->begins, given->sizes,
+                                          given->types, given->names, given->mappers});
+    if (version == VERSION_ENVIRONMENT_LAST && construct->arguments.count > 0) {
+        region.environmentSlot = (int)construct->arguments.count - 1;
+        construct->arguments.at[region.environmentSlot] = NO_ENVIRONMENT;
+    }
+    return executeRegion(construct, &region) ? RAN_ON_DEVICE : RUN_ON_HOST;
+}
+
+ENTRY_POINT(int __tgt_target_kernel(const Ident *ident, int64_t device, int32_t teams, int32_t threads, const void *key,
+                                    const KernelArguments *arguments))
+{
+    return runRegion(SITE(CONSTRUCT_TARGET, false, ident, key), device, teams, threads, arguments);
+}
+
+ENTRY_POINT(int __tgt_target_kernel_nowait(const Ident *ident, int64_t device, int32_t teams, int32_t threads,
+                                           const void *key, const KernelArguments *arguments))
+{
+    return runRegion(SITE(CONSTRUCT_TARGET, true, ident, key), device, teams, threads, arguments);
+}
+
+/* The older calls come in families: with and without _nowait, and with _mapper, which adds a place,
+ * names and mappers. */
+#define MAP_PARAMETERS int32_t count, void **bases, void **begins, const int64_t *sizes, const int64_t *types
+#define MAPPER_PARAMETERS MAP_PARAMETERS, const char *const *names, Mapper *const *mappers
+
+#define DEFINE_DATA_CALLS(name, kind, isNowait)                                                                        \
+    ENTRY_POINT(void name##_mapper(const Ident *ident, int64_t device, MAPPER_PARAMETERS))                             \
+    {                                                                                                                  \
+        runData(SITE(kind, isNowait, ident, NULL), device,                                                             \
+                &(MapList){count, bases, begins, sizes, types, names, mappers});                                       \
+    }                                                                                                                  \
+    ENTRY_POINT(void name(int64_t device, MAP_PARAMETERS))                                                             \
+    {                                                                                                                  \
+        runData(SITE(kind, isNowait, NULL, NULL), device, &(MapList){count, bases, begins, sizes, types, NULL, NULL}); \
+    }
+
+DEFINE_DATA_CALLS(__tgt_target_data_begin, CONSTRUCT_ENTER_DATA, false)
+DEFINE_DATA_CALLS(__tgt_target_data_begin_nowait, CONSTRUCT_ENTER_DATA, true)
+DEFINE_DATA_CALLS(__tgt_target_data_end, CONSTRUCT_EXIT_DATA, false)
+DEFINE_DATA_CALLS(__tgt_target_data_end_nowait, CONSTRUCT_EXIT_DATA, true)
+DEFINE_DATA_CALLS(__tgt_target_data_update, CONSTRUCT_UPDATE, false)
+DEFINE_DATA_CALLS(__tgt_target_data_update_nowait, CONSTRUCT_UPDATE, true)
+
+static int runListedRegion(const Site *site, int64_t device, int32_t teams, int32_t threads, const MapList *list)
+{
+    KernelArguments arguments = {.version = 1,
+                                 .count = (uint32_t)list->count,
+                                 .bases = list->bases,
+                                 .begins = list->begins,
+                                 .sizes = list->sizes,
+                                 .types = list->types,
+                                 .names = list->names,
+                                 .mappers = list->mappers,
+                                 .tripCount = pushedTripCount};
+    pushedTripCount = 0;
+    return runRegion(site, device, teams, threads, &arguments);
+}
+
+#define DEFINE_REGION_CALLS(name, isNowait, teamsValue, threadsValue, ...)                                     \
+    ENTRY_POINT(int name##_mapper(const Ident *ident, int64_t device, const void *key,                         \
+                                  MAPPER_PARAMETERS __VA_OPT__(, ) __VA_ARGS__))                               \
+    {                                                                                                          \
+        return runListedRegion(SITE(CONSTRUCT_TARGET, isNowait, ident, key), device, teamsValue, threadsValue, \
+                               &(MapList){count, bases, begins, sizes, types, names, mappers});                \
+    }                                                                                                          \
+    ENTRY_POINT(int name(int64_t device, const void *key, MAP_PARAMETERS __VA_OPT__(, ) __VA_ARGS__))          \
+    {                                                                                                          \
+        return runListedRegion(SITE(CONSTRUCT_TARGET, isNowait, NULL, key), device, teamsValue, threadsValue,  \
+                               &(MapList){count, bases, begins, sizes, types, NULL, NULL});                    \
+    }
+
+DEFINE_REGION_CALLS(__tgt_target, false, NO_TEAMS, 0)
+DEFINE_REGION_CALLS(__tgt_target_nowait, true, NO_TEAMS, 0)
+DEFINE_REGION_CALLS(__tgt_target_teams, false, teams, threads, int32_t teams, int32_t threads)
+DEFINE_REGION_CALLS(__tgt_target_teams_nowait, true, teams, threads, int32_t teams, int32_t threads)
+
+ENTRY_POINT(void __kmpc_push_target_tripcount(int64_t device, uint64_t count))
+{
+    (void)device;
+    pushedTripCount = count;
+}
+
+ENTRY_POINT(void __kmpc_push_target_tripcount_mapper(const Ident *ident, int64_t device, uint64_t count))
+{
+    (void)ident;
+    __kmpc_push_target_tripcount(device, count);
+}
+
+/* libomp calls this for a task that left a handle, until the handle is null. */
+ENTRY_POINT(void __tgt_target_nowait_query(void **handle))
+{
+    if (handle && *handle && tryToFinishRegion(*handle))
+        *handle = NULL;
+}

@@ -1,0 +1,279 @@
+#include "abi/maps.h"
+
+#include "abi/exports.h"
+
+#include <string.h>
+
+enum {
+    TYPE_POINTER_AND_OBJECT = 0x10,
+    TYPE_ARGUMENT = 0x20,
+    TYPE_RETURNED = 0x40,
+    TYPE_LITERAL = 0x100,
+    TYPE_ATTACH = 0x4000,
+    TYPE_NULL_IF_ABSENT = 0x8000,
+};
+#define TYPE_NON_CONTIGUOUS (1LL << 44)
+
+/* Membership bits are ignored: a construct counts each entry once, so members need no special case. */
+#define ITEM_FLAGS \
+    (MAP_TO | MAP_FROM | MAP_ALWAYS | MAP_DELETE | MAP_FIRSTPRIVATE | MAP_IMPLICIT | MAP_CLOSE | MAP_PRESENT | MAP_HOLD)
+#define NO_ITEM UINT32_MAX
+
+typedef struct {
+    Construct *construct;
+    bool isEntering;
+    /* The latest struct or array, which its pointers need not look up again. */
+    uint32_t cover;
+    Range coverRange;
+
+    /* The rest is for the item whose mapper is running. */
+    Range outer;
+    uint32_t outerFlags;
+    const char *outerName;
+    uint32_t firstInside;
+    uint32_t lastElement;
+    bool isCoverOneEntry;
+    int64_t componentCount;
+} Decoder;
+
+static uintptr_t readPointer(uintptr_t address)
+{
+    uintptr_t value;
+    memcpy(&value, (const void *)address, sizeof value);
+    return value;
+}
+
+static ALWAYS_INLINE uint32_t findHolder(Decoder *decoder, uintptr_t pointer, uint32_t flags)
+{
+    if (containsRange(decoder->coverRange, (Range){pointer, pointer + sizeof(void *)}))
+        return decoder->cover;
+    return addItem(decoder->construct, pointer, sizeof(void *), pointer, NULL, MAP_LOOKUP | flags);
+}
+
+/* Returns the item's position. */
+static ALWAYS_INLINE uint32_t addObject(Decoder *decoder, uintptr_t base, uintptr_t begin, size_t size, int64_t type,
+                                        uint32_t flags, const char *name)
+{
+    Construct *construct = decoder->construct;
+    if (!(type & TYPE_POINTER_AND_OBJECT)) {
+        uint32_t item = addItem(construct, begin, size, base, name, flags);
+        if (size && !containsRange(decoder->coverRange, (Range){begin, begin + size})) {
+            decoder->cover = item;
+            decoder->coverRange = (Range){begin, begin + size};
+            decoder->isCoverOneEntry = false;
+        }
+        return item;
+    }
+    if (!decoder->isEntering)
+        return addItem(construct, begin, size, begin, name, flags);
+    uint32_t pointee = addItem(construct, begin, size, readPointer(base), name, flags);
+    uint32_t holder = findHolder(decoder, base, 0);
+    *PUSH(construct->attaches) = (AttachItem){base, holder, pointee, ATTACH_ALWAYS};
+    return pointee;
+}
+
+/* Attaches a pointer whose target some other item maps, or none. */
+static ALWAYS_INLINE void addAttachment(Decoder *decoder, uintptr_t pointer, uintptr_t value, uintptr_t begin,
+                                        bool always, const char *name)
+{
+    Construct *construct = decoder->construct;
+    uint32_t flags = always ? 0 : MAP_IF_CREATING;
+    uint32_t holder = findHolder(decoder, pointer, flags);
+    if (holder + 1 == construct->items.count && holder != decoder->cover)
+        flags |= MAP_IF_HELD;
+    uint32_t pointee = addItem(construct, begin, 0, value, name, MAP_LOOKUP | flags);
+    *PUSH(construct->attaches) = (AttachItem){pointer, holder, pointee, always ? ATTACH_ALWAYS : ATTACH_IF_NEW};
+}
+
+static ALWAYS_INLINE Status decodeAttach(Decoder *decoder, uintptr_t pointer, uintptr_t begin, size_t size,
+                                         int64_t type, const char *name)
+{
+    if (UNLIKELY(type & MAP_FIRSTPRIVATE))
+        return fail(FERRY_UNSUPPORTED, "a private pointer that is initialised by attachment is not supported");
+    if (UNLIKELY(size > sizeof(void *)))
+        return fail(FERRY_UNSUPPORTED, "attaching a whole Fortran descriptor is not supported");
+    if (decoder->isEntering && pointer)
+        addAttachment(decoder, pointer, readPointer(pointer), begin, type & MAP_ALWAYS, name);
+    return FERRY_OK;
+}
+
+/* The elements of an array that is one entry need no items of their own, only one copy for each run. */
+static ALWAYS_INLINE bool absorbElement(Decoder *decoder, Range element, uint32_t flags, const char *name)
+{
+    MapItem *items = decoder->construct->items.at;
+    if (!decoder->isCoverOneEntry || !containsRange(decoder->coverRange, element))
+        return false;
+    if (!(flags & (MAP_TO | MAP_FROM)))
+        return flags == items[decoder->cover].flags;
+    MapItem *last = decoder->lastElement == NO_ITEM ? NULL : &items[decoder->lastElement];
+    if (!last || last->flags != flags || last->name != name || last->begin + last->size != element.begin ||
+        last->begin < decoder->coverRange.begin) {
+        decoder->lastElement = (uint32_t)decoder->construct->items.count;
+        return false;
+    }
+    last->size += element.end - element.begin;
+    return true;
+}
+
+static NOINLINE bool isOneEntry(const Decoder *decoder, Range array, uint32_t flags)
+{
+    Sighting seen;
+    if (decoder->isEntering)
+        return !(flags & MAP_IMPLICIT);
+    return array.begin < array.end && lookupMapping(decoder->construct->table, array, &seen) == MATCH_INSIDE;
+}
+
+ENTRY_POINT(void __tgt_push_mapper_component(void *handle, void *basePointer, void *beginPointer, int64_t size,
+                                             int64_t type, const char *name))
+{
+    Decoder *decoder = handle;
+    uintptr_t base = (uintptr_t)basePointer;
+    Range range = {(uintptr_t)beginPointer, (uintptr_t)beginPointer + (size_t)size};
+    bool isInside = containsRange(decoder->outer, range);
+    decoder->componentCount++;
+    if (UNLIKELY(type & TYPE_ATTACH)) {
+        if (decoder->isEntering && base)
+            addAttachment(decoder, base, readPointer(base), range.begin, type & MAP_ALWAYS, name);
+        return;
+    }
+    /* The mapper passes on only the map type. The clause's modifiers apply to its components too. */
+    uint32_t inherited = MAP_ALWAYS | MAP_DELETE | MAP_CLOSE | MAP_HOLD | (isInside ? MAP_PRESENT | MAP_IMPLICIT : 0);
+    uint32_t flags = ((uint32_t)type & ITEM_FLAGS & ~(uint32_t)MAP_IMPLICIT) | (decoder->outerFlags & inherited);
+    if (!name)
+        name = decoder->outerName;
+    if (!(type & TYPE_POINTER_AND_OBJECT) && absorbElement(decoder, range, flags, name))
+        return;
+    uint32_t item = addObject(decoder, base, range.begin, (size_t)size, type, flags, name);
+    if (isInside && decoder->firstInside == NO_ITEM) {
+        decoder->firstInside = decoder->cover = item;
+        decoder->coverRange = range;
+        decoder->isCoverOneEntry = isOneEntry(decoder, range, flags);
+    }
+}
+
+ENTRY_POINT(int64_t __tgt_mapper_num_components(void *handle))
+{
+    return ((const Decoder *)handle)->componentCount;
+}
+
+/* Returns the position of an item whose counterpart is laid out like the whole. */
+static NOINLINE uint32_t runMapper(Decoder *decoder, Mapper *mapper, uintptr_t base, uintptr_t begin, size_t size,
+                                   int64_t type, const char *name)
+{
+    decoder->outer = (Range){begin, begin + size};
+    decoder->outerFlags = (uint32_t)type & ITEM_FLAGS;
+    decoder->outerName = name;
+    decoder->firstInside = decoder->lastElement = NO_ITEM;
+    decoder->isCoverOneEntry = false;
+    decoder->componentCount = 0;
+    mapper(decoder, (void *)base, (void *)begin, (int64_t)size, type, name);
+    return decoder->firstInside != NO_ITEM ? decoder->firstInside
+                                           : addItem(decoder->construct, begin, 0, begin, name, MAP_LOOKUP);
+}
+
+typedef struct {
+    Decoder *decoder;
+    Mapper *mapper;
+    int64_t type;
+    const char *name;
+} StridedMapper;
+
+static Status runMapperOnRows(void *context, const FerryCopy *rows)
+{
+    const StridedMapper *job = context;
+    for (size_t row = 0; row < rows->rows; row++) {
+        uintptr_t begin = (uintptr_t)rows->from + row * rows->fromPitch;
+        runMapper(job->decoder, job->mapper, begin, begin, rows->width, job->type & (MAP_TO | MAP_FROM | MAP_PRESENT),
+                  job->name);
+    }
+    return FERRY_OK;
+}
+
+static NOINLINE Status decodeStrided(Decoder *decoder, const MapList *list, int32_t at, const char *name)
+{
+    Construct *construct = decoder->construct;
+    int64_t type = list->types[at];
+    uintptr_t base = (uintptr_t)list->bases[at];
+    Section *section = PUSH(construct->sections);
+    Range bounds = {0, 0};
+    TRY(decodeSection(construct, type & TYPE_POINTER_AND_OBJECT ? readPointer(base) : base, list->begins[at],
+                      list->sizes[at], name, section, &bounds));
+    if (list->mappers && list->mappers[at])
+        return forEachRows(section, runMapperOnRows, &(StridedMapper){decoder, list->mappers[at], type, name});
+    if (bounds.begin != bounds.end)
+        addItem(construct, bounds.begin, bounds.end - bounds.begin, construct->sections.count - 1, name,
+                ((uint32_t)type & ITEM_FLAGS) | MAP_STRIDED);
+    return FERRY_OK;
+}
+
+static ALWAYS_INLINE void decodeObject(Decoder *decoder, const MapList *list, int32_t at, const char *name)
+{
+    Construct *construct = decoder->construct;
+    int64_t type = list->types[at];
+    uintptr_t base = (uintptr_t)list->bases[at];
+    uintptr_t begin = (uintptr_t)list->begins[at];
+    size_t size = (size_t)list->sizes[at];
+    /* use_device_ptr and use_device_addr alone map nothing. */
+    uint32_t flags = ((uint32_t)type & ITEM_FLAGS) | (UNLIKELY(type & TYPE_RETURNED) && size == 0 ? MAP_LOOKUP : 0);
+    uint32_t item;
+    if (UNLIKELY(list->mappers && list->mappers[at]) && (int64_t)size > 0 && begin && !(flags & MAP_FIRSTPRIVATE))
+        item = runMapper(decoder, list->mappers[at], base, begin, size, type, name);
+    else
+        item = addObject(decoder, base, begin, size, type, flags, name);
+
+    bool isRegion = construct->kind == CONSTRUCT_TARGET;
+    if (!(type & (isRegion ? TYPE_ARGUMENT : TYPE_RETURNED)) || !decoder->isEntering)
+        return;
+    *PUSH(construct->translations) =
+        (Translation){isRegion ? (uint32_t)construct->arguments.count++ : (uint32_t)at, item,
+                      type & TYPE_POINTER_AND_OBJECT ? readPointer(base) : base, (type & TYPE_NULL_IF_ABSENT) != 0};
+}
+
+static COLD void recordClauses(Construct *construct, const MapList *list)
+{
+    for (int32_t at = 0; at < list->count; at++) {
+        int64_t type = list->types[at];
+        bool isEnvironmentSlot =
+            (type & TYPE_LITERAL) && list->sizes[at] == 0 && !list->bases[at] && at + 1 == list->count;
+        if ((type & TYPE_ATTACH) || isEnvironmentSlot)
+            continue;
+        uint32_t flags = ((uint32_t)type & ITEM_FLAGS) | (type & TYPE_LITERAL ? MAP_FIRSTPRIVATE | MAP_TO : 0) |
+                         ((type & TYPE_RETURNED) && !list->sizes[at] ? MAP_LOOKUP : 0) |
+                         (type & TYPE_NON_CONTIGUOUS ? MAP_STRIDED : 0);
+        *PUSH(construct->clauses) = (MapItem){(uintptr_t)list->begins[at],
+                                              (size_t)list->sizes[at],
+                                              (uintptr_t)list->bases[at],
+                                              list->names ? list->names[at] : NULL,
+                                              flags,
+                                              0};
+    }
+}
+
+Status decodeMaps(Construct *construct, const MapList *list)
+{
+    if (OBSERVING)
+        recordClauses(construct, list);
+    Decoder decoder;
+    decoder.construct = construct;
+    decoder.isEntering = construct->kind <= CONSTRUCT_ENTER_DATA;
+    decoder.cover = NO_ITEM;
+    decoder.coverRange = (Range){0, 0};
+    RESERVE(construct->arguments, construct->arguments.count + (size_t)list->count);
+    for (int32_t at = 0; at < list->count; at++) {
+        int64_t type = list->types[at];
+        const char *name = list->names ? list->names[at] : NULL;
+        uintptr_t base = (uintptr_t)list->bases[at];
+        uintptr_t begin = (uintptr_t)list->begins[at];
+        if (LIKELY(!(type & (TYPE_LITERAL | TYPE_ATTACH | TYPE_NON_CONTIGUOUS))))
+            decodeObject(&decoder, list, at, name);
+        else if (type & TYPE_ATTACH)
+            TRY(decodeAttach(&decoder, base, begin, (size_t)list->sizes[at], type, name));
+        else if (type & TYPE_NON_CONTIGUOUS)
+            TRY(decodeStrided(&decoder, list, at, name));
+        else if (type & TYPE_ARGUMENT)
+            construct->arguments.at[construct->arguments.count++] = base;
+        else if ((type & TYPE_POINTER_AND_OBJECT) && decoder.isEntering) /* a lambda's capture */
+            addAttachment(&decoder, base, begin, begin, true, name);
+    }
+    return FERRY_OK;
+}

@@ -1,0 +1,26 @@
+/* The compilers' map lists, and their decoding into a construct's items. */
+#ifndef FERRY_ABI_MAPS_H
+#define FERRY_ABI_MAPS_H
+
+#include "mapping/construct.h"
+
+typedef void Mapper(void *handle, void *base, void *begin, int64_t size, int64_t type, const char *name);
+
+typedef struct {
+    int32_t count;
+    void **bases;
+    void **begins;
+    const int64_t *sizes;
+    const int64_t *types;
+    const char *const *names; /* null without -g */
+    Mapper *const *mappers;   /* null if no item has one */
+} MapList;
+
+/* Expands mappers. For a region, also appends the kernel's arguments. */
+Status decodeMaps(Construct *construct, const MapList *list);
+
+/* Reads the records of a non-contiguous update of the array at `base`. */
+Status decodeSection(const Construct *construct, uintptr_t base, const void *records, int64_t count, const char *name,
+                     Section *section, Range *bounds);
+
+#endif

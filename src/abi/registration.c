@@ -1,0 +1,64 @@
+/* The library's start, and the registration of device code. Neither touches a driver. */
+#include "abi/exports.h"
+#include "observe/info.h"
+#include "runtime/module.h"
+
+/* Clang 14 to 16 pass them in a call of their own, just before the library that they belong to. */
+static THREAD_LOCAL uint64_t pendingRequirements;
+
+__attribute__((constructor(110))) static void startRuntime(void)
+{
+    readOptions();
+    setInfoMask((uint32_t)options.info);
+    if (options.debug)
+        startDebugText();
+}
+
+void abandonRoutine(const char *routine)
+{
+    addContext(FERRY_FAILED, "%s", routine);
+    exitWithFailure();
+}
+
+ENTRY_POINT(const char *ferry_version(void))
+{
+    return FERRY_VERSION;
+}
+
+ENTRY_POINT(void __tgt_register_requires(int64_t requirements))
+{
+    pendingRequirements |= (uint64_t)requirements;
+}
+
+ENTRY_POINT(void __tgt_register_lib(const Descriptor *descriptor))
+{
+    if (descriptor)
+        registerLibrary(descriptor, pendingRequirements);
+    pendingRequirements = 0;
+}
+
+/* At exit everything stays, because destructors and other threads may still offload. */
+ENTRY_POINT(void __tgt_unregister_lib(const Descriptor *descriptor))
+{
+    bool isClosing;
+    Library *library = unregisterLibrary(descriptor, &isClosing);
+    if (library) {
+        retireModules(library, isClosing);
+        dropLibrary(library);
+    }
+}
+
+/* The runtime is ready from the moment it is loaded until the process ends, so these have nothing to do. */
+ENTRY_POINT(void __tgt_rtl_init(void))
+{
+}
+
+ENTRY_POINT(void __tgt_rtl_deinit(void))
+{
+}
+
+ENTRY_POINT(void __tgt_init_all_rtls(void))
+{
+    for (int number = 0; number < countTargets(); number++)
+        requireTarget(number, __func__);
+}

@@ -1,0 +1,183 @@
+#include "device/batch.h"
+
+#include "device/device.h"
+#include "device/hostcopy.h"
+
+/* Moving this many unwanted bytes costs less than another driver call. */
+#define BRIDGEABLE_GAP (16 * KIB)
+/* Below this, staging costs less than asking the driver whether the memory is pinned. */
+#define PINNED_QUERY_MINIMUM (32 * KIB)
+
+/* Sorted pieces that one stretch of device memory covers. */
+typedef struct {
+    Range device;
+    const SortKey *first;
+    const SortKey *end;
+} Run;
+
+static Status queueCopy(Queue *queue, bool isUpload, FerryCopy copy)
+{
+    const FerryPlugin *plugin = queue->device->plugin;
+    queue->isBusy = true;
+    return (isUpload ? plugin->copyToDevice : plugin->copyFromDevice)(queue->handle, &copy);
+}
+
+static Status queueContiguous(Queue *queue, bool isUpload, uintptr_t device, void *host, size_t size)
+{
+    void *onDevice = (void *)device;
+    return queueCopy(queue, isUpload,
+                     (FerryCopy){isUpload ? onDevice : host, isUpload ? host : onDevice, size, 1, 0, 0});
+}
+
+static bool isPinned(const Queue *queue, uintptr_t host, size_t size)
+{
+    const Device *device = queue->device;
+    return size >= PINNED_QUERY_MINIMUM && device->plugin->isPinned(device->handle, (const void *)host, size);
+}
+
+static int compareRanges(const void *left, const void *right)
+{
+    return compareAddresses(((const Range *)left)->begin, ((const Range *)right)->begin);
+}
+
+/* Whether nothing has been written there yet, so that an upload may run across it. Gaps are asked
+ * about in ascending order, and `cursor` remembers the place. */
+static bool isFresh(const Queue *queue, Range gap, size_t *cursor)
+{
+    while (*cursor < queue->freshStorage.count && queue->freshStorage.at[*cursor].end < gap.end)
+        ++*cursor;
+    return *cursor < queue->freshStorage.count && containsRange(queue->freshStorage.at[*cursor], gap);
+}
+
+static Run findRun(Queue *queue, const Piece *pieces, bool isUpload, const SortKey *first, size_t *freshCursor)
+{
+    const SortKey *last = queue->order.at + queue->order.count;
+    const Piece *piece = &pieces[first->position];
+    Run run = {{piece->device, piece->device + piece->size}, first, first + 1};
+    uintptr_t blockEnd = piece->blockEnd;
+    for (; run.end < last; run.end++) {
+        piece = &pieces[run.end->position];
+        Range gap = {run.device.end, piece->device};
+        if (gap.end > gap.begin &&
+            (gap.end - gap.begin > BRIDGEABLE_GAP || (isUpload && !isFresh(queue, gap, freshCursor))))
+            break;
+        /* A driver refuses a copy that spans two of its allocations, even if they touch. */
+        if (piece->device >= blockEnd)
+            blockEnd = findChunkEnd(&queue->device->pool.chunks, run.device.begin);
+        if (piece->device >= blockEnd)
+            break;
+        run.device.end = maxSize(run.device.end, piece->device + piece->size);
+    }
+    return run;
+}
+
+/* Moves the part of a piece that falls in a stage, to its staged bytes or later from them. */
+static void stagePiece(Queue *queue, const Piece *piece, bool isUpload, Range stage, char *staged)
+{
+    uintptr_t begin = maxSize(piece->device, stage.begin);
+    uintptr_t end = minSize(piece->device + piece->size, stage.end);
+    if (begin >= end)
+        return;
+    char *host = (piece->isValue ? (char *)&piece->host : (char *)piece->host) + (begin - piece->device);
+    staged += begin - stage.begin;
+    if (!isUpload)
+        addDelivery(&queue->staging, (FerryCopy){host, staged, end - begin, 1, 0, 0}, piece->size);
+    else if (end - begin >= SHARED_COPY_MINIMUM)
+        copyLarge(staged, host, end - begin, piece->size);
+    else
+        memcpy(staged, host, end - begin);
+}
+
+static Status queueRun(Queue *queue, const Piece *pieces, bool isUpload, Run run)
+{
+    size_t size = run.device.end - run.device.begin;
+    size_t stageSize = stageSizeFor(size);
+    for (uintptr_t begin = run.device.begin; begin < run.device.end; begin += stageSize) {
+        Range stage = {begin, minSize(begin + stageSize, run.device.end)};
+        char *staged;
+        TRY(reserveStaging(queue, stage.end - begin, size, &staged));
+        while (pieces[run.first->position].device + pieces[run.first->position].size <= begin)
+            run.first++;
+        for (const SortKey *key = run.first; key < run.end && key->address < stage.end; key++)
+            stagePiece(queue, &pieces[key->position], isUpload, stage, staged);
+        TRY(queueContiguous(queue, isUpload, begin, staged, stage.end - begin));
+    }
+    return FERRY_OK;
+}
+
+/* Moves the pieces that need staging to the front, puts them in `order`, and returns their number. */
+static size_t orderPieces(Queue *queue, Pieces *pieces)
+{
+    size_t stagedCount = 0;
+    queue->order.count = 0;
+    for (size_t at = 0; at < pieces->count; at++) {
+        Piece piece = pieces->at[at];
+        if (isPinned(queue, piece.host, piece.size))
+            continue;
+        pieces->at[at] = pieces->at[stagedCount];
+        pieces->at[stagedCount] = piece;
+        *PUSH(queue->order) = (SortKey){piece.device, stagedCount++};
+    }
+    sortByAddress(&queue->order);
+    return stagedCount;
+}
+
+static Status flushPieces(Queue *queue, Pieces *pieces, bool isUpload)
+{
+    size_t stagedCount = orderPieces(queue, pieces);
+    for (const Piece *piece = pieces->at + stagedCount; piece < pieces->at + pieces->count; piece++) {
+        TRY(queueContiguous(queue, isUpload, piece->device, (void *)piece->host, piece->size));
+        queue->freshStorage.count = 0; /* it is no longer all unwritten */
+    }
+    size_t freshCursor = 0;
+    for (const SortKey *key = queue->order.at; key < queue->order.at + stagedCount;) {
+        Run run = findRun(queue, pieces->at, isUpload, key, &freshCursor);
+        TRY(queueRun(queue, pieces->at, isUpload, run));
+        key = run.end;
+    }
+    pieces->count = 0;
+    return FERRY_OK;
+}
+
+Status flushCopies(Queue *queue)
+{
+    if (queue->uploads.count) {
+        if (queue->freshStorage.count > 1)
+            qsort(queue->freshStorage.at, queue->freshStorage.count, sizeof(Range), compareRanges);
+        TRY(flushPieces(queue, &queue->uploads, true));
+    }
+    queue->freshStorage.count = 0;
+    return queue->downloads.count ? flushPieces(queue, &queue->downloads, false) : FERRY_OK;
+}
+
+/* The rows fit in one stage, and lie packed in it. */
+static Status queueStagedRows(Queue *queue, bool isUpload, FerryCopy copy, size_t totalSize)
+{
+    char *staged;
+    TRY(reserveStaging(queue, copy.rows * copy.width, totalSize, &staged));
+    FerryCopy intoStage = {staged, copy.from, copy.width, copy.rows, copy.width, copy.fromPitch};
+    FerryCopy outOfStage = {copy.to, staged, copy.width, copy.rows, copy.toPitch, copy.width};
+    if (isUpload)
+        copyRows(&intoStage);
+    else
+        addDelivery(&queue->staging, outOfStage, totalSize);
+    return queueCopy(queue, isUpload, isUpload ? outOfStage : intoStage);
+}
+
+Status queueRows(Queue *queue, bool isUpload, FerryCopy copy)
+{
+    TRY(flushCopies(queue));
+    size_t totalSize = copy.rows * copy.width;
+    uintptr_t host = (uintptr_t)(isUpload ? copy.from : copy.to);
+    size_t hostSpan = (copy.rows - 1) * (isUpload ? copy.fromPitch : copy.toPitch) + copy.width;
+    if (totalSize >= PINNED_QUERY_MINIMUM && isPinned(queue, host, hostSpan))
+        return queueCopy(queue, isUpload, copy);
+    size_t rowsPerStage = stageSizeFor(totalSize) / copy.width;
+    for (size_t remaining = copy.rows; remaining > 0; remaining -= copy.rows) {
+        copy.rows = minSize(remaining, rowsPerStage);
+        TRY(queueStagedRows(queue, isUpload, copy, totalSize));
+        copy.to = (char *)copy.to + copy.rows * copy.toPitch;
+        copy.from = (const char *)copy.from + copy.rows * copy.fromPitch;
+    }
+    return FERRY_OK;
+}

@@ -1,0 +1,164 @@
+#include "device/device.h"
+
+#include "observe/event.h"
+
+#define CACHE_LIMIT (32 * MIB)
+#define BLOCK_ALIGNMENT ((size_t)256)
+
+struct UserBlock {
+    Storage storage;
+    size_t requestedSize; /* zero while it is cached */
+    UserBlock *nextInBucket;
+    UserBlock *nextCached;
+    FerryMemoryKind kind;
+    unsigned sizeClass; /* zero if it is never cached */
+};
+
+/* The pool keeps large device memory, but nothing else would keep the other kinds. */
+static unsigned cacheClassFor(const Device *device, FerryMemoryKind kind, size_t size)
+{
+    size_t limit = kind == FERRY_MEMORY_DEVICE ? 128 * KIB : CACHE_LIMIT / 2;
+    return size <= minSize(limit, device->pool.threshold) ? classAtOrAbove(size) : 0;
+}
+
+static UserBlock **findLink(const UserBlocks *blocks, uintptr_t address)
+{
+    UserBlock **link = &blocks->buckets[hashAddress(address, blocks->bucketBits)];
+    while (*link && (*link)->storage.address != address)
+        link = &(*link)->nextInBucket;
+    return link;
+}
+
+static void addToBucket(UserBlocks *blocks, UserBlock *block)
+{
+    UserBlock **bucket = &blocks->buckets[hashAddress(block->storage.address, blocks->bucketBits)];
+    block->nextInBucket = *bucket;
+    *bucket = block;
+}
+
+static void growBuckets(UserBlocks *blocks)
+{
+    UserBlock **old = blocks->buckets;
+    size_t oldCount = old ? (size_t)1 << blocks->bucketBits : 0;
+    blocks->bucketBits = old ? blocks->bucketBits + 1 : 8;
+    blocks->buckets = (UserBlock **)allocZeroed((size_t)1 << blocks->bucketBits, sizeof(UserBlock *));
+    for (size_t at = 0; at < oldCount; at++) {
+        for (UserBlock *block = old[at], *next; block; block = next) {
+            next = block->nextInBucket;
+            addToBucket(blocks, block);
+        }
+    }
+    free((void *)old);
+}
+
+static NOINLINE Status allocNewBlock(Device *device, FerryMemoryKind kind, size_t size, unsigned sizeClass,
+                                     void **address)
+{
+    StorageRequest request = {.storage.size = sizeClass ? sizeOfClass(sizeClass) : size};
+    if (kind == FERRY_MEMORY_DEVICE) {
+        request.alignment = (uint32_t)powerOfTwoAtLeast(minSize(request.storage.size, BLOCK_ALIGNMENT));
+        TRY(allocStorage(device, &request, 1));
+        *address = (void *)request.storage.address;
+    } else {
+        TRY(allocDirectly(device, kind, request.storage.size, address));
+        request.storage.address = (uintptr_t)*address;
+    }
+    UserBlocks *blocks = &device->blocks;
+    lock(&blocks->lock);
+    if (++blocks->count * 2 > (size_t)1 << blocks->bucketBits)
+        growBuckets(blocks);
+    UserBlock *block = takeRecord(&blocks->records, sizeof *block);
+    *block = (UserBlock){.storage = request.storage, .requestedSize = size, .kind = kind, .sizeClass = sizeClass};
+    addToBucket(blocks, block);
+    unlock(&blocks->lock);
+    return FERRY_OK;
+}
+
+static UserBlock *popCached(UserBlocks *blocks, FerryMemoryKind kind, unsigned sizeClass)
+{
+    UserBlock *block = blocks->cached[kind][sizeClass];
+    if (block) {
+        blocks->cached[kind][sizeClass] = block->nextCached;
+        blocks->cachedBytes -= block->storage.size;
+    }
+    return block;
+}
+
+Status allocUserBlock(Device *device, FerryMemoryKind kind, size_t size, void **address)
+{
+    unsigned sizeClass = cacheClassFor(device, kind, size);
+    lock(&device->blocks.lock);
+    UserBlock *block = popCached(&device->blocks, kind, sizeClass);
+    if (block) {
+        block->requestedSize = size;
+        *address = (void *)block->storage.address;
+    }
+    unlock(&device->blocks.lock);
+    if (!block)
+        TRY(allocNewBlock(device, kind, size, sizeClass, address));
+    EMIT(.kind = EVENT_USER_ALLOC, .device = device, .deviceAddress = (uintptr_t)*address, .size = size, .value = kind);
+    return FERRY_OK;
+}
+
+/* The caller holds the lock, and this drops it. */
+static NOINLINE Status unlockAndRelease(Device *device, UserBlock *record)
+{
+    UserBlock block = *record;
+    *findLink(&device->blocks, block.storage.address) = block.nextInBucket;
+    device->blocks.count--;
+    recycleRecord(&device->blocks.records, record);
+    unlock(&device->blocks.lock);
+    if (block.kind == FERRY_MEMORY_DEVICE)
+        return returnToPool(&device->pool, &block.storage, 1);
+    Status status =
+        device->plugin->release(device->handle, block.kind, (void *)block.storage.address, block.storage.size);
+    return status == FERRY_SHUT_DOWN ? FERRY_OK : status;
+}
+
+Status freeUserBlock(Device *device, void *address)
+{
+    UserBlocks *blocks = &device->blocks;
+    lock(&blocks->lock);
+    UserBlock *block = blocks->buckets ? *findLink(blocks, (uintptr_t)address) : NULL;
+    if (UNLIKELY(!block || !block->requestedSize)) {
+        unlock(&blocks->lock);
+        return fail(FERRY_NOT_FOUND,
+                    block ? "%p has been freed already"
+                          : "%p was not allocated on this device, or has been freed already",
+                    address);
+    }
+    size_t size = block->requestedSize;
+    block->requestedSize = 0;
+    if (OBSERVING) { /* before another thread can be given the same address */
+        unlock(&blocks->lock);
+        emit(&(Event){.kind = EVENT_USER_FREE,
+                      .device = device,
+                      .deviceAddress = (uintptr_t)address,
+                      .size = size,
+                      .value = block->kind});
+        lock(&blocks->lock);
+    }
+    if (!block->sizeClass ||
+        blocks->cachedBytes + block->storage.size > minSize(CACHE_LIMIT, device->pool.chunks.idleLimit))
+        return unlockAndRelease(device, block);
+    block->nextCached = blocks->cached[block->kind][block->sizeClass];
+    blocks->cached[block->kind][block->sizeClass] = block;
+    blocks->cachedBytes += block->storage.size;
+    unlock(&blocks->lock);
+    return FERRY_OK;
+}
+
+Status dropCachedBlocks(Device *device)
+{
+    lock(&device->blocks.lock);
+    for (FerryMemoryKind kind = 0; kind < (FerryMemoryKind)MEMORY_KIND_COUNT; kind++) {
+        for (unsigned sizeClass = 0; sizeClass < BIN_COUNT; sizeClass++) {
+            for (UserBlock *block; (block = popCached(&device->blocks, kind, sizeClass));) {
+                TRY(unlockAndRelease(device, block));
+                lock(&device->blocks.lock);
+            }
+        }
+    }
+    unlock(&device->blocks.lock);
+    return FERRY_OK;
+}

@@ -1,0 +1,32 @@
+/* One device, with the machinery that all plugins share. */
+#ifndef FERRY_DEVICE_DEVICE_H
+#define FERRY_DEVICE_DEVICE_H
+
+#include "device/blocks.h"
+#include "device/locked.h"
+#include "device/pool.h"
+#include "device/queue.h"
+#include "support/options.h"
+
+typedef struct Device {
+    int number;  /* OpenMP's */
+    int ordinal; /* the plugin's */
+    PluginKind kind;
+    const FerryPlugin *plugin;
+    FerryDevice *handle;
+    FerryDeviceInfo info;
+    _Alignas(CACHE_LINE) Queues queues;
+    _Alignas(CACHE_LINE) Pool pool;
+    _Alignas(CACHE_LINE) UserBlocks blocks;
+    LockedRanges locked;
+} Device;
+
+/* The fields up to `info` are set, except `handle`, and the rest is zero. */
+Status startDevice(Device *device);
+
+/* Like takeFromPool, but gives back everything cached before it reports exhaustion. */
+Status allocStorage(Device *device, StorageRequest *requests, size_t count);
+/* The same for memory that bypasses the pool. */
+Status allocDirectly(Device *device, FerryMemoryKind kind, size_t size, void **address);
+
+#endif

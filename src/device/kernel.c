@@ -1,0 +1,13 @@
+#include "device/kernel.h"
+
+#include "device/batch.h"
+
+Status launchKernel(Queue *queue, const Kernel *kernel, const FerryLaunch *launch, const struct Construct *construct)
+{
+    if (!queue->isImmediate) {
+        TRY(flushCopies(queue));
+        queue->isBusy = true;
+    }
+    return IN_SPAN(queue->device->plugin->launch(queue->handle, kernel->handle, launch), .kind = EVENT_LAUNCH,
+                   .construct = construct, .device = queue->device, .queue = queue, .kernel = kernel, .launch = launch);
+}

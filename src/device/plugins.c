@@ -1,0 +1,76 @@
+#include "device/plugins.h"
+
+#include "support/log.h"
+#include "support/memory.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+static char directory[PATH_MAX];
+
+void setPluginDirectory(const char *path)
+{
+    snprintf(directory, sizeof directory, "%s", path);
+}
+
+/* At load time, because the library's path may be relative and the program may change directory. */
+__attribute__((constructor(102))) static void findOwnDirectory(void)
+{
+    Dl_info self;
+    if (dladdr(directory, &self) && realpath(self.dli_fname, directory)) {
+        char *name = strrchr(directory, '/');
+        snprintf(name, sizeof directory - (size_t)(name - directory), "/ferry");
+    } else {
+        directory[0] = '\0';
+    }
+}
+
+static Status openPlugin(PluginKind kind, const FerryPlugin **calls)
+{
+    const char *home = *options.pluginPath ? options.pluginPath : directory;
+    char path[PATH_MAX + 32];
+    if (!*home)
+        return fail(FERRY_NOT_FOUND, "Ferry cannot find its own directory; set FERRY_PLUGIN_PATH");
+    snprintf(path, sizeof path, "%s/libferry-%s.so", home, pluginNames[kind]);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return fail(FERRY_NOT_FOUND, "the plugin cannot be loaded: %s", dlerror());
+    const FerryPlugin *(*getCalls)(void) = (const FerryPlugin *(*)(void))dlsym(library, "ferryPlugin");
+    if (!getCalls)
+        return fail(FERRY_FAILED, "%s is not a Ferry plugin", path);
+    *calls = getCalls();
+    if ((*calls)->abi != FERRY_PLUGIN_ABI)
+        return fail(FERRY_UNSUPPORTED, "%s has plugin interface %u, and this Ferry has %d", path, (*calls)->abi,
+                    FERRY_PLUGIN_ABI);
+    debug("loaded %s", path);
+    return FERRY_OK;
+}
+
+static Status startPlugin(PluginKind kind, Plugin *plugin)
+{
+    static const FerryCore core = {fail, debug};
+    if (!(options.plugins >> kind & 1))
+        return fail(FERRY_NOT_FOUND, "FERRY_PLUGINS leaves it out");
+    if (kind == PLUGIN_HOST && options.hostDevices == 0)
+        return fail(FERRY_NOT_FOUND, "FERRY_HOST_DEVICES is 0");
+    int count = 0;
+    TRY(openPlugin(kind, &plugin->calls));
+    TRY(plugin->calls->start(&core, &count));
+    if (kind == PLUGIN_HOST && options.hostDevices > (size_t)count)
+        say("FERRY_HOST_DEVICES is above the limit, so there are %d CPU devices", count);
+    plugin->deviceCount = kind == PLUGIN_HOST ? (int)minSize((size_t)count, options.hostDevices) : count;
+    return count > 0 ? FERRY_OK : fail(FERRY_NOT_FOUND, "the driver reports no device");
+}
+
+const Plugin *getPlugin(PluginKind kind)
+{
+    static Plugin plugins[PLUGIN_COUNT];
+    Plugin *plugin = &plugins[kind];
+    if (plugin->deviceCount == 0 && !plugin->whyNoDevices && startPlugin(kind, plugin) != FERRY_OK) {
+        plugin->whyNoDevices = copyText(failureText());
+        debug("the %s plugin has no devices: %s", pluginNames[kind], plugin->whyNoDevices);
+    }
+    return plugin;
+}

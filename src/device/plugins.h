@@ -1,0 +1,20 @@
+/* Finding and starting the plugins. Callers exclude each other. */
+#ifndef FERRY_DEVICE_PLUGINS_H
+#define FERRY_DEVICE_PLUGINS_H
+
+#include "support/options.h"
+#include "support/status.h"
+
+typedef struct {
+    const FerryPlugin *calls;
+    int deviceCount;
+    char *whyNoDevices; /* null if it has some */
+} Plugin;
+
+/* Starts the plugin on the first call. */
+const Plugin *getPlugin(PluginKind kind);
+
+/* Replaces the default directory, which is ferry/ beside the file that holds this code. */
+void setPluginDirectory(const char *directory);
+
+#endif

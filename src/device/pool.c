@@ -1,0 +1,232 @@
+#include "device/pool.h"
+
+#define ARENA_SIZE (4 * MIB)
+/* The last granule stays unused, so that the holes of neighbouring arenas never touch. */
+#define ARENA_CAPACITY (ARENA_SIZE - GRANULE)
+#define ARENA_ITEM_LIMIT (512 * KIB)
+/* Larger items gain nothing from sharing a copy, and would part the smaller ones. */
+#define NEIGHBOUR_LIMIT (64 * KIB)
+#define DRIVER_ALIGNMENT ((size_t)256)
+/* Beyond this much in holes, splitting a group is better than growing. */
+#define HOLE_ALLOWANCE (2 * ARENA_SIZE)
+
+void initPool(Pool *pool, const FerryPlugin *plugin, FerryDevice *device, size_t idleLimit, size_t threshold)
+{
+    pool->threshold = threshold;
+    pool->smallLimit = minSize(threshold, ARENA_ITEM_LIMIT);
+    initLock(&pool->lock, RANK_LEAF, NULL);
+    initChunks(&pool->chunks, plugin, device, idleLimit);
+}
+
+static size_t paddingFrom(uintptr_t address, const StorageRequest *request)
+{
+    return (request->remainder - address) & (request->alignment - 1);
+}
+
+/* What it takes in a hole that begins at the worst address. */
+static size_t worstCaseSize(const StorageRequest *request)
+{
+    return alignUp(request->storage.size + request->remainder % GRANULE, GRANULE) +
+           (maxSize(request->alignment, GRANULE) - GRANULE);
+}
+
+static void forgetHole(Pool *pool, Extent *hole)
+{
+    removeKey(&pool->holesByEnd, hole->end);
+    if (pool->newestHole == hole)
+        pool->newestHole = NULL;
+    recycleRecord(&pool->holeRecords, hole);
+}
+
+static void removeHole(Pool *pool, Extent *hole)
+{
+    removeFromBins(&pool->holesBySize, hole);
+    forgetHole(pool, hole);
+}
+
+static void moveHoleBegin(Pool *pool, Extent *hole, uintptr_t begin)
+{
+    if (classAtOrBelow(hole->end - begin) == classAtOrBelow(sizeOfExtent(hole))) {
+        hole->begin = begin;
+    } else if (begin == hole->end) {
+        removeHole(pool, hole);
+    } else {
+        removeFromBins(&pool->holesBySize, hole);
+        hole->begin = begin;
+        addToBins(&pool->holesBySize, hole);
+    }
+}
+
+/* Returns the hole that now includes the range. */
+static Extent *addHole(Pool *pool, Range range)
+{
+    pool->holeBytes += range.end - range.begin;
+    Extent *before = findExactly(&pool->holesByEnd, range.begin);
+    if (before) {
+        range.begin = before->begin;
+        removeHole(pool, before);
+    }
+    Extent *hole = pool->newestHole;
+    if (!hole || hole->begin != range.end)
+        hole = findAbove(&pool->holesByEnd, range.end).value;
+    if (hole && hole->begin == range.end) {
+        moveHoleBegin(pool, hole, range.begin);
+    } else {
+        hole = takeRecord(&pool->holeRecords, sizeof *hole);
+        *hole = (Extent){.begin = range.begin, .end = range.end};
+        insertKey(&pool->holesByEnd, hole->end, hole);
+        addToBins(&pool->holesBySize, hole);
+    }
+    return pool->newestHole = hole;
+}
+
+static bool fitsBetween(uintptr_t begin, uintptr_t end, const StorageRequest *request)
+{
+    return paddingFrom(begin, request) + request->storage.size <= end - begin;
+}
+
+/* A hole for `wanted` bytes, or else one for the first request alone, or null if a new arena is better. */
+static Extent *chooseHole(Pool *pool, const StorageRequest *first, size_t wanted, bool isScarce)
+{
+    Extent *hole = pool->newestHole;
+    if (hole && wanted == worstCaseSize(first) && sizeOfExtent(hole) <= 2 * wanted &&
+        fitsBetween(hole->begin, hole->end, first))
+        return hole;
+    hole = findFitting(&pool->holesBySize, minSize(wanted, ARENA_SIZE / 2));
+    if (hole || (!isScarce && pool->holeBytes < HOLE_ALLOWANCE))
+        return hole;
+    hole = findLargest(&pool->holesBySize);
+    return hole && fitsBetween(hole->begin, hole->end, first) ? hole : NULL;
+}
+
+static bool isWaiting(const StorageRequest *request, size_t sizeLimit)
+{
+    return !request->storage.address && request->storage.size <= sizeLimit;
+}
+
+static void grant(StorageRequest *request, uintptr_t from)
+{
+    request->storage.padding = paddingFrom(from, request);
+    request->storage.address = from + request->storage.padding;
+}
+
+/* Grants the waiting requests up to a size, side by side as far as holes allow. */
+static Status cutFromArenas(Pool *pool, StorageRequest *next, StorageRequest *end, size_t sizeLimit, bool isScarce)
+{
+    size_t wanted = 0;
+    for (const StorageRequest *request = next; request < end; request++)
+        wanted += isWaiting(request, sizeLimit) ? worstCaseSize(request) : 0;
+    if (wanted == 0)
+        return FERRY_OK;
+    lock(&pool->lock);
+    while (wanted > 0) {
+        while (!isWaiting(next, sizeLimit))
+            next++;
+        Extent *hole = chooseHole(pool, next, wanted, isScarce);
+        if (UNLIKELY(!hole)) {
+            uintptr_t arena;
+            unlock(&pool->lock);
+            TRY(takeChunk(&pool->chunks, ARENA_SIZE, 0, &arena));
+            lock(&pool->lock);
+            hole = addHole(pool, (Range){arena, arena + ARENA_CAPACITY});
+        }
+        uintptr_t cursor = hole->begin;
+        for (; next < end; next++) {
+            if (!isWaiting(next, sizeLimit))
+                continue;
+            if (!fitsBetween(cursor, hole->end, next))
+                break;
+            grant(next, cursor);
+            cursor = occupiedBy(next->storage).end;
+            wanted -= worstCaseSize(next);
+        }
+        pool->holeBytes -= cursor - hole->begin;
+        moveHoleBegin(pool, hole, cursor);
+    }
+    unlock(&pool->lock);
+    return FERRY_OK;
+}
+
+static NOINLINE Status takeWholeChunk(Pool *pool, StorageRequest *request, bool isScarce)
+{
+    size_t size = request->storage.size;
+    if (size > PTRDIFF_MAX / 2)
+        return fail(FERRY_OUT_OF_MEMORY, "no device has that much memory");
+    size += request->remainder % DRIVER_ALIGNMENT + maxSize(request->alignment, DRIVER_ALIGNMENT) - DRIVER_ALIGNMENT;
+    uintptr_t chunk;
+    bool mustBeExact = isScarce || request->storage.size > pool->threshold;
+    TRY(takeChunk(&pool->chunks, alignUp(size, GRANULE), mustBeExact ? 0 : size / 2, &chunk));
+    grant(request, chunk);
+    return FERRY_OK;
+}
+
+Status takeFromPool(Pool *pool, StorageRequest *requests, size_t count, bool isScarce)
+{
+    StorageRequest *end = requests + count;
+    TRY(cutFromArenas(pool, requests, end, minSize(pool->smallLimit, NEIGHBOUR_LIMIT), isScarce));
+    for (StorageRequest *request = requests; request < end; request++) {
+        if (isWaiting(request, pool->smallLimit))
+            TRY(cutFromArenas(pool, request, request + 1, pool->smallLimit, isScarce));
+        else if (!request->storage.address)
+            TRY(takeWholeChunk(pool, request, isScarce));
+    }
+    return FERRY_OK;
+}
+
+/* Takes the second empty arena, or with `keepsOne` false the first, out of the holes. Zero if none. */
+static uintptr_t retireEmptyArena(Pool *pool, bool keepsOne)
+{
+    Extent *hole;
+    LIST_FOREACH (hole, &pool->holesBySize.lists[classAtOrBelow(ARENA_CAPACITY)], inBin) {
+        if (sizeOfExtent(hole) < ARENA_CAPACITY)
+            continue;
+        if (!keepsOne) {
+            uintptr_t arena = hole->begin;
+            pool->holeBytes -= ARENA_CAPACITY;
+            removeHole(pool, hole);
+            return arena;
+        }
+        keepsOne = false;
+    }
+    return 0;
+}
+
+static Status returnToArena(Pool *pool, Range range)
+{
+    lock(&pool->lock);
+    uintptr_t arena = sizeOfExtent(addHole(pool, range)) == ARENA_CAPACITY ? retireEmptyArena(pool, true) : 0;
+    unlock(&pool->lock);
+    return UNLIKELY(arena) ? returnChunk(&pool->chunks, arena, true) : FERRY_OK;
+}
+
+Status returnToPool(Pool *pool, const Storage *pieces, size_t count)
+{
+    Range run = {0, 0};
+    for (const Storage *piece = pieces; piece < pieces + count; piece++) {
+        Range range = occupiedBy(*piece);
+        if (UNLIKELY(piece->size > pool->smallLimit)) {
+            TRY(returnChunk(&pool->chunks, piece->address, piece->size <= pool->threshold));
+        } else if (range.begin == run.end) {
+            run.end = range.end;
+        } else if (range.end == run.begin) {
+            run.begin = range.begin;
+        } else {
+            if (run.end)
+                TRY(returnToArena(pool, run));
+            run = range;
+        }
+    }
+    return run.end ? returnToArena(pool, run) : FERRY_OK;
+}
+
+Status trimPool(Pool *pool)
+{
+    for (;;) {
+        lock(&pool->lock);
+        uintptr_t arena = retireEmptyArena(pool, false);
+        unlock(&pool->lock);
+        if (!arena)
+            return releaseIdleChunks(&pool->chunks, 0);
+        TRY(returnChunk(&pool->chunks, arena, false));
+    }
+}

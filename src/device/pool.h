@@ -1,0 +1,51 @@
+/* Device memory for mapped data. Small items are cut from arenas: those asked for together lie side
+ * by side, so that one copy serves them all, yet each is freed alone. A large item has a chunk to itself. */
+#ifndef FERRY_DEVICE_POOL_H
+#define FERRY_DEVICE_POOL_H
+
+#include "device/chunks.h"
+
+#define MAX_ALIGNMENT (4 * KIB)
+
+typedef struct {
+    uintptr_t address;
+    size_t size;
+    size_t padding; /* unused bytes before the address that belong to it; below MAX_ALIGNMENT */
+} Storage;
+
+/* Asks for storage.size bytes at an address that leaves `remainder` when divided by `alignment`. */
+typedef struct {
+    Storage storage; /* the address is zero until it is granted */
+    uint32_t alignment;
+    uint32_t remainder;
+    size_t owner; /* the caller's own tag */
+} StorageRequest;
+
+typedef struct {
+    size_t threshold;  /* nothing larger is kept for reuse */
+    size_t smallLimit; /* nothing larger is cut from an arena */
+    Lock lock;         /* guards the holes */
+    Index holesByEnd;
+    Bins holesBySize;
+    Slab holeRecords;
+    size_t holeBytes;
+    Extent *newestHole;
+    Chunks chunks;
+} Pool;
+
+/* With its padding. */
+static inline Range occupiedBy(Storage storage)
+{
+    return (Range){storage.address - storage.padding, alignUp(storage.address + storage.size, GRANULE)};
+}
+
+void initPool(Pool *pool, const FerryPlugin *plugin, FerryDevice *device, size_t idleLimit, size_t threshold);
+
+/* Grants the requests that have no address yet. After a failure some may have one. When memory
+ * `isScarce`, every hole is used before the driver is asked for more. */
+Status takeFromPool(Pool *pool, StorageRequest *requests, size_t count, bool isScarce);
+Status returnToPool(Pool *pool, const Storage *pieces, size_t count);
+/* Gives the driver all that it can. */
+Status trimPool(Pool *pool);
+
+#endif

@@ -1,0 +1,209 @@
+#include "image/library.h"
+
+#include "image/elf.h"
+#include "image/traits.h"
+#include "observe/event.h"
+#include "support/index.h"
+#include "support/lock.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+
+int __cxa_atexit(void (*handler)(void *), void *argument, void *owner);
+void __cxa_finalize(void *owner);
+
+DEFINE_LOCK(libraryLock, RANK_LEAF, NULL); /* guards the next two, and each library's flags and references */
+static TAILQ_HEAD(, Library) libraries = TAILQ_HEAD_INITIALIZER(libraries);
+static Index librariesByKernel;
+uint64_t latestLibrary;
+
+typedef struct {
+    uintptr_t address;
+    Library *library;
+} OwnerSearch;
+
+static int noteOwner(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)size;
+    OwnerSearch *search = context;
+    Range extent = {UINTPTR_MAX, 0};
+    for (const Elf64_Phdr *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
+        if (segment->p_type == PT_LOAD) {
+            extent.begin = minSize(extent.begin, module->dlpi_addr + segment->p_vaddr);
+            extent.end = maxSize(extent.end, module->dlpi_addr + segment->p_vaddr + segment->p_memsz);
+        }
+    }
+    if (search->address < extent.begin || search->address >= extent.end)
+        return 0;
+    search->library->path = copyText(module->dlpi_name);
+    search->library->extent = extent;
+    return 1;
+}
+
+void registerLibrary(const Descriptor *descriptor, uint64_t requirements)
+{
+    Library *library = allocZeroed(1, sizeof *library);
+    library->descriptor = descriptor;
+    library->isRegistered = true;
+    library->references = 1;
+    if (readDescriptor(descriptor, &library->contents) != FERRY_OK)
+        library->whyUnusable = copyText(failureText());
+    library->contents.requirements |= requirements;
+    library->contents.hasState |= (library->contents.requirements & REQUIRES_UNIFIED_SHARED_MEMORY) != 0;
+    if (!dl_iterate_phdr(noteOwner, &(OwnerSearch){(uintptr_t)descriptor, library}))
+        library->path = copyText("");
+    else
+        library->outlivesProcess = !*library->path;
+
+    lock(&libraryLock);
+    library->serial = latestLibrary + 1;
+    TAILQ_INSERT_TAIL(&libraries, library, inOrder);
+    /* Two libraries may share a kernel from an inline function, and then the first serves both. */
+    FOR_EACH (symbol, library->contents.symbols)
+        if (symbol->kind == SYMBOL_KERNEL && !findExactly(&librariesByKernel, symbol->host))
+            insertKey(&librariesByKernel, symbol->host, library);
+    STORE(latestLibrary, library->serial);
+    unlock(&libraryLock);
+    EMIT(.kind = EVENT_REGISTER, .library = library);
+}
+
+static void unlist(Library *library)
+{
+    library->isRegistered = false;
+    TAILQ_REMOVE(&libraries, library, inOrder);
+    FOR_EACH (symbol, library->contents.symbols)
+        if (symbol->kind == SYMBOL_KERNEL && findExactly(&librariesByKernel, symbol->host) == library)
+            removeKey(&librariesByKernel, symbol->host);
+}
+
+Library *unregisterLibrary(const Descriptor *descriptor, bool *isClosing)
+{
+    Library *library;
+    lock(&libraryLock);
+    TAILQ_FOREACH (library, &libraries, inOrder)
+        if (library->descriptor == descriptor)
+            break;
+    *isClosing = library && !LOAD(library->outlivesProcess);
+    if (*isClosing)
+        unlist(library);
+    else if (library)
+        library->references++;
+    unlock(&libraryLock);
+    if (*isClosing)
+        __cxa_finalize(library); /* takes its marker off the list of exit handlers */
+    if (library)
+        EMIT(.kind = EVENT_UNREGISTER, .library = library);
+    return library;
+}
+
+void dropLibrary(Library *library)
+{
+    lock(&libraryLock);
+    bool isLast = --library->references == 0;
+    unlock(&libraryLock);
+    if (isLast) {
+        freeContents(&library->contents);
+        free(library->path);
+        free(library->whyUnusable);
+        free(library);
+    }
+}
+
+/* The caller holds the lock, and this drops it. */
+static bool unlockAndHold(Library *library, HeldLibrary *held)
+{
+    *held = (HeldLibrary){library, NULL};
+    library->references++;
+    unlock(&libraryLock);
+    if (!*library->path || LOAD(library->outlivesProcess))
+        return true;
+    held->handle = dlopen(library->path, RTLD_LAZY | RTLD_NOLOAD);
+    lock(&libraryLock);
+    bool isRegistered = library->isRegistered;
+    unlock(&libraryLock);
+    if (!isRegistered)
+        letGo(held);
+    return isRegistered;
+}
+
+bool holdNextLibrary(uint64_t serial, HeldLibrary *held)
+{
+    for (;;) {
+        Library *library;
+        lock(&libraryLock);
+        TAILQ_FOREACH (library, &libraries, inOrder)
+            if (library->serial > serial)
+                break;
+        if (!library) {
+            unlock(&libraryLock);
+            return false;
+        }
+        if (unlockAndHold(library, held))
+            return true;
+    }
+}
+
+bool holdLibraryOfKernel(const void *key, HeldLibrary *held)
+{
+    lock(&libraryLock);
+    Library *library = findExactly(&librariesByKernel, (uintptr_t)key);
+    if (library)
+        return unlockAndHold(library, held);
+    unlock(&libraryLock);
+    return false;
+}
+
+void letGo(HeldLibrary *held)
+{
+    dropLibrary(held->library);
+    if (held->handle)
+        dlclose(held->handle);
+}
+
+static void markExit(void *library)
+{
+    STORE(((Library *)library)->outlivesProcess, true);
+}
+
+/* Exit handlers run last to first, so this one precedes the compiler's call to unregister. */
+void watchForExit(Library *library)
+{
+    if (!LOAD(library->outlivesProcess) && !__atomic_exchange_n(&library->hasExitMarker, true, __ATOMIC_SEQ_CST))
+        __cxa_atexit(markExit, library, library);
+}
+
+const char *libraryName(const Library *library)
+{
+    return *library->path ? library->path : program_invocation_name;
+}
+
+static bool imageIsFromClang23(const Image *image)
+{
+    if (image->whyUnusable)
+        return false;
+    if (image->plugin == PLUGIN_HOST)
+        return findClangVersion(image->elf) >= 23;
+    ImageTraits traits = {0};
+    readImageTraits(image->elf, &traits);
+    free(traits.byName.at);
+    return traits.isFromClang23;
+}
+
+bool isFromClang23(const void *code)
+{
+    Library *library;
+    lock(&libraryLock);
+    TAILQ_FOREACH (library, &libraries, inOrder)
+        if (containsRange(library->extent, (Range){(uintptr_t)code, (uintptr_t)code + 1}))
+            break;
+    if (library && library->compiler == COMPILER_UNKNOWN) {
+        library->compiler = COMPILER_BEFORE_23;
+        FOR_EACH (image, library->contents.images)
+            if (imageIsFromClang23(image))
+                library->compiler = COMPILER_FROM_23;
+    }
+    bool answer = library && library->compiler == COMPILER_FROM_23;
+    unlock(&libraryLock);
+    return answer;
+}

@@ -1,0 +1,57 @@
+/* The programs and shared libraries that have registered device code. */
+#ifndef FERRY_IMAGE_LIBRARY_H
+#define FERRY_IMAGE_LIBRARY_H
+
+#include "image/descriptor.h"
+
+#include <sys/queue.h>
+
+enum { MAX_DEVICES = 256 };
+
+typedef struct Library {
+    const Descriptor *descriptor;
+    Contents contents;
+    char *path;   /* as the dynamic loader knows it; empty for the program itself */
+    Range extent; /* of its code and data in memory */
+    enum { COMPILER_UNKNOWN, COMPILER_BEFORE_23, COMPILER_FROM_23 } compiler; /* found out when asked */
+    char *whyUnusable;                                                        /* null if its descriptor is sound */
+    uint64_t serial;                                                          /* counts registrations from 1 */
+    bool isRegistered;
+    bool hasExitMarker;
+    bool outlivesProcess; /* exit has begun, so its memory is there to the end */
+    unsigned references;
+    struct Module *modules[MAX_DEVICES]; /* by device number; see runtime/module.h */
+    TAILQ_ENTRY(Library) inOrder;
+} Library;
+
+/* A library that cannot be closed until it is let go. */
+typedef struct {
+    Library *library;
+    void *handle;
+} HeldLibrary;
+
+/* These two run under the dynamic loader's lock, so they wait for nothing that could need it. */
+void registerLibrary(const Descriptor *descriptor, uint64_t requirements);
+/* Null if the descriptor is unknown. Says whether the library's memory is about to go; if so it is no
+ * longer listed. The caller ends with dropLibrary. */
+Library *unregisterLibrary(const Descriptor *descriptor, bool *isClosing);
+void dropLibrary(Library *library);
+
+/* The serial of the latest registration. */
+extern uint64_t latestLibrary;
+
+/* Holds the first library whose serial is above `serial`. False if there is none. */
+bool holdNextLibrary(uint64_t serial, HeldLibrary *held);
+bool holdLibraryOfKernel(const void *key, HeldLibrary *held);
+void letGo(HeldLibrary *held);
+
+/* Call this once the library is in use, to tell the process's exit from a dlclose. */
+void watchForExit(Library *library);
+
+/* The library's path, or the program's name. */
+const char *libraryName(const Library *library);
+
+/* Whether the code at an address came from clang 23 or later. */
+bool isFromClang23(const void *code);
+
+#endif

@@ -1,0 +1,83 @@
+#include "mapping/attachments.h"
+
+#include <string.h>
+
+#define PAGE_SIZE (4 * KIB)
+enum { STRIPE_BITS = 4 };
+
+static struct {
+    _Alignas(CACHE_LINE) Lock lock;
+} stripes[1 << STRIPE_BITS];
+
+__attribute__((constructor(102))) static void initStripes(void)
+{
+    for (size_t at = 0; at < COUNT_OF(stripes); at++)
+        initLock(&stripes[at].lock, RANK_LEAF, NULL);
+}
+
+Lock *attachmentLock(const Mapping *mapping)
+{
+    return &stripes[hashAddress((uintptr_t)mapping / sizeof *mapping, STRIPE_BITS)].lock;
+}
+
+static size_t pageOf(const Mapping *mapping, uintptr_t host)
+{
+    return (host - mapping->host.begin) / PAGE_SIZE;
+}
+
+static size_t countBelow(const AttachedPointers *page, uintptr_t host)
+{
+    size_t count = page->count;
+    if (count == 0 || page->at[count - 1].host < host)
+        return count;
+    size_t first = 0;
+    for (; count > 1; count -= count / 2)
+        first += page->at[first + count / 2 - 1].host < host ? count / 2 : 0;
+    return first;
+}
+
+AttachedPointer *findAttachment(Mapping *mapping, uintptr_t host, bool mayAdd, bool *isNew)
+{
+    if (!mapping->attachments) {
+        if (!mayAdd)
+            return NULL;
+        size_t pageCount = pageOf(mapping, mapping->host.end - 1) + 1;
+        Attachments *attachments = allocZeroed(1, sizeof *attachments + pageCount * sizeof attachments->pages[0]);
+        attachments->pageCount = pageCount;
+        STORE(mapping->attachments, attachments);
+    }
+    AttachedPointers *page = &mapping->attachments->pages[pageOf(mapping, host)];
+    size_t position = countBelow(page, host);
+    *isNew = position == page->count || page->at[position].host != host;
+    if (*isNew) {
+        if (!mayAdd)
+            return NULL;
+        RESERVE(*page, page->count + 1);
+        if (position < page->count)
+            memmove(&page->at[position + 1], &page->at[position], (page->count - position) * sizeof page->at[0]);
+        page->count++;
+        page->at[position].host = host;
+    }
+    return &page->at[position];
+}
+
+void gatherAttachments(const Mapping *mapping, Range host, AttachedPointers *found)
+{
+    /* A pointer that begins just before the range may reach into it. */
+    uintptr_t first = maxSize(host.begin, mapping->host.begin + sizeof(void *) - 1) - (sizeof(void *) - 1);
+    found->count = 0;
+    lock(attachmentLock(mapping));
+    for (size_t number = pageOf(mapping, first); number <= pageOf(mapping, host.end - 1); number++) {
+        const AttachedPointers *page = &mapping->attachments->pages[number];
+        for (size_t at = countBelow(page, first); at < page->count && page->at[at].host < host.end; at++)
+            *PUSH(*found) = page->at[at];
+    }
+    unlock(attachmentLock(mapping));
+}
+
+void freeAttachments(Attachments *attachments)
+{
+    for (size_t page = 0; page < attachments->pageCount; page++)
+        free(attachments->pages[page].at);
+    free(attachments);
+}

@@ -1,0 +1,37 @@
+/* The attached pointers inside one entry. Copies must not carry them across: the host keeps its
+ * pointer and the device keeps its own. */
+#ifndef FERRY_MAPPING_ATTACHMENTS_H
+#define FERRY_MAPPING_ATTACHMENTS_H
+
+#include "mapping/entry.h"
+#include "support/lock.h"
+#include "support/memory.h"
+
+typedef struct {
+    uintptr_t host;  /* where the pointer is */
+    uintptr_t value; /* what the device's copy of it holds */
+} AttachedPointer;
+
+typedef VECTOR(AttachedPointer) AttachedPointers;
+
+typedef struct Attachments {
+    /* Constructs that have recorded a value and not yet seen it reach the device. */
+    unsigned writersInFlight;
+    size_t pageCount;
+    /* Sorted, and one list per page of the entry, so that inserting in any order moves little. */
+    AttachedPointers pages[];
+} Attachments;
+
+/* Guards the entry's attachments. The caller has a pin. */
+Lock *attachmentLock(const Mapping *mapping);
+
+/* The caller holds the lock. With `mayAdd` false, null if the pointer is not attached. A new record
+ * has `isNew` set and no value yet. */
+AttachedPointer *findAttachment(Mapping *mapping, uintptr_t host, bool mayAdd, bool *isNew);
+
+/* Takes the lock, and replaces `found` with the attached pointers that overlap the range, in order. */
+void gatherAttachments(const Mapping *mapping, Range host, AttachedPointers *found);
+
+void freeAttachments(Attachments *attachments);
+
+#endif

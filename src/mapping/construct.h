@@ -1,0 +1,178 @@
+/* One execution of one directive, in a form that no longer depends on the compiler. All its items are
+ * resolved together, so each entry is counted once however many items name it. */
+#ifndef FERRY_MAPPING_CONSTRUCT_H
+#define FERRY_MAPPING_CONSTRUCT_H
+
+#include "device/strided.h"
+#include "mapping/attachments.h"
+#include "mapping/table.h"
+
+typedef enum {
+    CONSTRUCT_TARGET,
+    CONSTRUCT_ENTER_DATA, /* also the beginning of target data */
+    CONSTRUCT_EXIT_DATA,  /* also its end */
+    CONSTRUCT_UPDATE,
+} ConstructKind;
+
+/* The first group has the values that the compilers use. */
+enum {
+    MAP_TO = 0x1,
+    MAP_FROM = 0x2,
+    MAP_ALWAYS = 0x4,
+    MAP_DELETE = 0x8,
+    MAP_FIRSTPRIVATE = 0x80, /* has storage of its own for one region, and no entry */
+    MAP_IMPLICIT = 0x200,
+    MAP_CLOSE = 0x400,
+    MAP_PRESENT = 0x1000,
+    MAP_HOLD = 0x2000,
+
+    MAP_LOOKUP = 0x10000,   /* only translated: it is neither created, counted nor copied */
+    MAP_STRIDED = 0x20000,  /* the range bounds a section, and `base` is that section's position */
+    MAP_DEFERRED = 0x40000, /* resolved after the construct's new entries exist */
+    MAP_RETRIEVED = 0x80000,
+    MAP_IF_CREATING = 0x100000, /* a lookup that matters only if the construct creates an entry */
+    MAP_IF_HELD = 0x200000,     /* a lookup that matters only if the item before it has a counterpart */
+    MAP_INTERNAL = 0x400000,    /* the runtime's own, which observers do not see */
+};
+
+typedef struct {
+    uintptr_t begin;
+    size_t size;
+    uintptr_t base; /* of the array or struct that it is a part of */
+    const char *name;
+    uint32_t flags;
+    uint32_t use; /* its position in `uses`; zero if it has no counterpart */
+} MapItem;
+
+typedef enum {
+    ATTACH_IF_NEW, /* if the construct created the pointer or its target */
+    ATTACH_ALWAYS,
+} AttachRule;
+
+/* Makes the device's copy of a pointer point at the counterpart of the pointee's base. */
+typedef struct {
+    uintptr_t pointer; /* its host address, inside the holder */
+    uint32_t holder;   /* positions in `items` */
+    uint32_t pointee;
+    AttachRule rule;
+} AttachItem;
+
+/* A word that is to become the device address of an item's base. */
+typedef struct {
+    uint32_t slot;
+    uint32_t item;
+    uintptr_t hostBase;
+    bool isNullIfAbsent; /* otherwise it keeps the host's value */
+} Translation;
+
+enum {
+    USE_DYNAMIC = 0x1, /* the construct has a share in the dynamic count, or is to take one away */
+    USE_HOLD = 0x2,
+    USE_DELETE = 0x4,
+    USE_FROM = 0x8,
+    USE_CREATED = 0x10,
+    USE_UNSETTLED = 0x20, /* another construct was still creating the entry */
+    USE_ATTACHING = 0x40, /* counted in writersInFlight */
+    USE_DYING = 0x80,     /* this construct removes the entry */
+    USE_PRIVATE = 0x100,
+    USE_IN_PLACE = 0x200, /* unified memory: the host's storage serves the device */
+    USE_LOCKED = 0x400,   /* the construct page-locked the host range */
+};
+
+/* A construct's hold on one entry, or on private storage. */
+typedef struct {
+    Mapping *mapping; /* pinned; null once that pin is dropped, and where there is no entry */
+    Range host;
+    uintptr_t offset; /* device address minus host address */
+    uint16_t flags;
+    uint16_t padding; /* of storage that the construct allocated */
+    uint32_t firstItem;
+} Use;
+
+enum { RECENT_BITS = 8 };
+
+typedef struct Construct {
+    ConstructKind kind;
+    bool isNowait;
+    const char *place;      /* encoded; see observe/source.h */
+    const void *callSite;   /* the return address in the program */
+    const void *kernelKey;  /* the host address that stands for a region's kernel */
+    const char *kernelName; /* null until the kernel is found */
+    MappingTable *table;
+    Queue *queue;
+    Event span; /* its id is zero unless the construct is observed */
+
+    VECTOR(MapItem) clauses; /* the list items as written, with scalars as firstprivate; only if observed */
+    VECTOR(MapItem) items;
+    VECTOR(AttachItem) attaches;
+    VECTOR(Section) sections; /* `from` and the from-pitches describe the host */
+    VECTOR(Translation) translations;
+    VECTOR(uint64_t) arguments; /* of the kernel */
+
+    /* The first use stands for "no counterpart". */
+    VECTOR(Use) uses;
+    uint32_t itemFlags; /* of all items together */
+    uint32_t useFlags;  /* of all uses together */
+    uint32_t sharedUse; /* the last that served a second item */
+    uint64_t useFilter; /* a bit for each hash of an entry in `uses` */
+    size_t hashedUses;  /* how many of the uses are in useSlots */
+    VECTOR(uint32_t) useSlots;
+
+    /* Working space. */
+    SortKeys absent;
+    VECTOR(StorageRequest) requests; /* each one's owner is a use */
+    AttachedPointers attached;
+    Remains remains;
+    /* The entries that this thread found last, by address. They are hints, checked before use. */
+    struct {
+        const MappingTable *table;
+        uintptr_t address;
+        Mapping *mapping;
+    } recent[1 << RECENT_BITS];
+} Construct;
+
+/* An empty construct. Each thread keeps one for reuse, so that no construct allocates. */
+Construct *borrowConstruct(ConstructKind kind, MappingTable *table);
+void returnConstruct(Construct *construct);
+
+/* No other living thread has run a construct. */
+bool isOnlyOffloadingThread(void);
+
+/* Returns the item's position. */
+static inline uint32_t addItem(Construct *construct, uintptr_t begin, size_t size, uintptr_t base, const char *name,
+                               uint32_t flags)
+{
+    *PUSH(construct->items) = (MapItem){begin, size, base, name, flags, 0};
+    construct->itemFlags |= flags;
+    return (uint32_t)construct->items.count - 1;
+}
+
+static inline Use *useOf(const Construct *construct, const MapItem *item)
+{
+    return &construct->uses.at[item->use];
+}
+
+/* An item of no size stands for the byte that it points at. */
+static inline Range rangeOf(const MapItem *item)
+{
+    return (Range){item->begin, item->begin + maxSize(item->size, 1)};
+}
+
+/* The compilers leave the item that spans a struct's members without a name. */
+static inline const char *nameOfItem(const Construct *construct, const MapItem *item)
+{
+    return item->name || item + 1 == construct->items.at + construct->items.count ? item->name : item[1].name;
+}
+
+/* After enterConstruct. */
+static inline uintptr_t translate(const Construct *construct, const Translation *translation)
+{
+    const MapItem *item = &construct->items.at[translation->item];
+    if (UNLIKELY(translation->isNullIfAbsent) && !item->use)
+        return 0;
+    return translation->hostBase + useOf(construct, item)->offset;
+}
+
+const char *constructKindName(ConstructKind kind);
+
+#endif

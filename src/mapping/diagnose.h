@@ -1,0 +1,17 @@
+/* Says what is wrong with a map item, and what usually mends it. */
+#ifndef FERRY_MAPPING_DIAGNOSE_H
+#define FERRY_MAPPING_DIAGNOSE_H
+
+#include "mapping/uses.h"
+
+/* For anything but FOUND_PRESENT. `seen` is read unless nothing was found. */
+COLD Status failToMap(const Construct *construct, const MapItem *item, Finding finding, const Sighting *seen);
+COLD Status failBadRange(const MapItem *item);
+COLD Status failToAllocate(const Construct *construct, Status status);
+/* OpenMP skips such an item in silence, which hides a lost copy. */
+COLD void warnPartlyMapped(const Construct *construct, const MapItem *item, const Sighting *seen);
+
+/* Names the directive, its file and line, and the device. */
+COLD Status addConstructContext(Status status, ConstructKind kind, const char *place, int device);
+
+#endif

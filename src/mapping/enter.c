@@ -1,0 +1,184 @@
+/* What happens on entry to a construct, once its items are resolved. */
+#include "device/transfer.h"
+#include "mapping/copy.h"
+#include "mapping/rules.h"
+#include "mapping/uses.h"
+#include "support/log.h"
+
+static void writePointer(Construct *construct, const AttachItem *attach, const Use *holder, uintptr_t value)
+{
+    submitPointer(construct->queue, attach->pointer + holder->offset, value, holder->host.end + holder->offset);
+}
+
+/* Returns whether the pointer was written. A record that is right already saves the write, unless
+ * its writer may not have reached the device yet. */
+static bool attachInSharedEntry(Construct *construct, const AttachItem *attach, Use *holder, uintptr_t value,
+                                bool mayAdd)
+{
+    bool isNew;
+    lock(attachmentLock(holder->mapping));
+    AttachedPointer *record = findAttachment(holder->mapping, attach->pointer, mayAdd, &isNew);
+    unsigned ownWrites = (holder->flags & USE_ATTACHING) != 0;
+    bool isDue =
+        record && (isNew || record->value != value || holder->mapping->attachments->writersInFlight > ownWrites);
+    if (isDue) {
+        record->value = value;
+        writePointer(construct, attach, holder, value);
+        if (!construct->queue->isImmediate && !ownWrites) {
+            holder->mapping->attachments->writersInFlight++;
+            holder->flags |= USE_ATTACHING;
+            construct->useFlags |= USE_ATTACHING;
+        }
+    }
+    unlock(attachmentLock(holder->mapping));
+    return isDue;
+}
+
+/* No other thread can look yet. */
+static void attachInOwnStorage(Construct *construct, const AttachItem *attach, const Use *holder, uintptr_t value)
+{
+    bool isNew;
+    if (holder->mapping)
+        findAttachment(holder->mapping, attach->pointer, true, &isNew)->value = value;
+    writePointer(construct, attach, holder, value);
+}
+
+static ALWAYS_INLINE void attachPointers(Construct *construct, bool inOwnStorage)
+{
+    FOR_EACH (attach, construct->attaches) {
+        if (!construct->items.at[attach->holder].use)
+            continue;
+        Use *holder = useOf(construct, &construct->items.at[attach->holder]);
+        bool isOwn = (holder->flags & (USE_CREATED | USE_PRIVATE)) != 0;
+        if (isOwn != inOwnStorage || (!isOwn && !holder->mapping) ||
+            !containsRange(holder->host, (Range){attach->pointer, attach->pointer + sizeof(void *)}))
+            continue;
+        const MapItem *pointee = &construct->items.at[attach->pointee];
+        const Use *target = useOf(construct, pointee);
+        uintptr_t value = pointee->base + target->offset;
+        bool hasTarget = pointee->use || LOAD(construct->table->isUnified);
+        if (isOwn && hasTarget)
+            attachInOwnStorage(construct, attach, holder, value);
+        else if (isOwn || (attach->rule == ATTACH_IF_NEW && !(target->flags & (USE_CREATED | USE_IN_PLACE))) ||
+                 !attachInSharedEntry(construct, attach, holder, value, hasTarget))
+            continue;
+        if (!(pointee->flags & MAP_INTERNAL))
+            EMIT(.kind = EVENT_ATTACH, .construct = construct, .device = construct->table->device,
+                 .host = attach->pointer, .deviceAddress = attach->pointer + holder->offset, .size = sizeof(void *),
+                 .value = value, .name = pointee->name);
+    }
+}
+
+static NOINLINE void sendData(Construct *construct)
+{
+    /* Others may be using a shared entry, so its pointers are recorded first, and copies go round them.
+     * Own storage is copied whole, and its pointers are written over that. */
+    attachPointers(construct, false);
+    FOR_EACH (item, construct->items)
+        if ((item->flags & MAP_TO) &&
+            ((item->flags & MAP_ALWAYS) || (useOf(construct, item)->flags & (USE_CREATED | USE_PRIVATE))))
+            copyItem(construct, item, true);
+    attachPointers(construct, true);
+}
+
+static COLD Status lockNewEntries(Construct *construct)
+{
+    FOR_EACH (use, construct->uses) {
+        if (!(use->flags & USE_CREATED))
+            continue;
+        Status status = lockHostRange(construct->table->device, use->host);
+        if (status == FERRY_OK)
+            use->flags |= USE_LOCKED;
+        else if (options.lockMapped == LOCK_MANDATORY)
+            return addContext(status,
+                              "LIBOMPTARGET_LOCK_MAPPED_HOST_BUFFERS is mandatory, and a range cannot be locked");
+        else
+            debug("a mapped range stays unlocked: %s", failureText());
+    }
+    return FERRY_OK;
+}
+
+static NOINLINE void publishEntries(Construct *construct, Phase phase)
+{
+    FOR_EACH (use, construct->uses) {
+        if (!(use->flags & USE_CREATED) || !use->mapping)
+            continue;
+        EntryState state;
+        EntryState published;
+        do {
+            published = state = loadState(use->mapping);
+            if (isPresentIn(state))
+                published.phase = phase;
+            published.origin = use->flags & USE_LOCKED ? ORIGIN_MAPPED_AND_LOCKED : ORIGIN_MAPPED;
+            published.padding = use->padding;
+            published.queueId = construct->queue->id;
+        } while (UNLIKELY(!swapState(use->mapping, state, published)));
+    }
+    wakeWaiters(construct->table);
+}
+
+/* Lets other threads use the new entries without waiting for this construct's kernel. That costs an
+ * event, so a lone thread leaves them half-made until its one wait. */
+static NOINLINE Status publishEarly(Construct *construct)
+{
+    bool isAlone = isOnlyOffloadingThread() && !construct->isNowait;
+    if (construct->kind != CONSTRUCT_TARGET || isAlone)
+        return FERRY_OK;
+    if (construct->queue->id >> QUEUE_ID_BITS)
+        return fail(FERRY_UNSUPPORTED, "more than %d constructs are running on the device at once", 1 << QUEUE_ID_BITS);
+    TRY(markUploads(construct->queue));
+    publishEntries(construct, PHASE_UPLOADING);
+    return FERRY_OK;
+}
+
+static COLD void emitEntries(const Construct *construct)
+{
+    FOR_EACH (use, construct->uses) {
+        if (use->flags & USE_PRIVATE)
+            emitEntryEvent(construct, EVENT_PRIVATE_CREATE, use, (EntryState){0});
+        else if (use->mapping)
+            emitEntryEvent(construct, use->flags & USE_CREATED ? EVENT_MAP_CREATE : EVENT_MAP_RETAIN, use,
+                           loadState(use->mapping));
+    }
+    emitAbsentItems(construct);
+}
+
+Status enterConstruct(Construct *construct)
+{
+    TRY(getTargetPointers(construct));
+    if (OBSERVING)
+        emitEntries(construct);
+    bool hasCreated = (construct->useFlags & USE_CREATED) != 0;
+    if (UNLIKELY(options.lockMapped) && hasCreated)
+        TRY(lockNewEntries(construct));
+    if (construct->requests.count || construct->attaches.count || (construct->itemFlags & MAP_ALWAYS))
+        sendData(construct);
+    if (!hasCreated)
+        return FERRY_OK;
+    if (!construct->queue->isImmediate)
+        return publishEarly(construct);
+    publishEntries(construct, PHASE_READY);
+    return FERRY_OK;
+}
+
+void settleUploads(Construct *construct)
+{
+    if (construct->queue->isImmediate)
+        return;
+    if (construct->useFlags & USE_CREATED)
+        publishEntries(construct, PHASE_READY);
+    FOR_EACH (use, construct->uses) {
+        if (use->flags & USE_ATTACHING) {
+            lock(attachmentLock(use->mapping));
+            use->mapping->attachments->writersInFlight--;
+            unlock(attachmentLock(use->mapping));
+        }
+    }
+}
+
+Status finishEntry(Construct *construct)
+{
+    TRY(finishQueue(construct->queue));
+    settleUploads(construct);
+    return unpinUses(construct);
+}

@@ -1,0 +1,87 @@
+/* One entry of a mapping table: a host range and its counterpart on the device.
+ *
+ * Counts, phase and generation form one 16-byte word that changes by compare-and-swap, so using
+ * present data takes no lock. Entries are recycled and never freed: a thread may read a stale one,
+ * and the generation makes its swap fail. */
+#ifndef FERRY_MAPPING_ENTRY_H
+#define FERRY_MAPPING_ENTRY_H
+
+#include "support/base.h"
+
+typedef enum {
+    PHASE_UNLINKED,  /* not in the table; it keeps its storage while it is pinned */
+    PHASE_DYING,     /* its last releaser is copying it back, and a new mapping of the range must wait */
+    PHASE_CREATING,  /* others may count it, but must wait before they use it */
+    PHASE_UPLOADING, /* usable by work that is queued after its creator's uploads */
+    PHASE_READY,
+} Phase;
+
+typedef enum {
+    ORIGIN_MAPPED,
+    ORIGIN_MAPPED_AND_LOCKED, /* its host range is page-locked until it goes */
+    /* The rest is storage that Ferry does not own. It is never counted away. */
+    ORIGIN_ASSOCIATED,
+    ORIGIN_GLOBAL,
+} Origin;
+
+enum { QUEUE_ID_BITS = 15 };
+
+typedef union {
+    struct {
+        uint32_t dynamic; /* stays at its maximum instead of wrapping */
+        uint16_t hold;
+        uint16_t pins; /* constructs at work on it now; they keep its storage alive, not its presence */
+        uint32_t generation;
+        uint32_t phase : 3;
+        uint32_t origin : 2;
+        uint32_t padding : 12;            /* of its Storage */
+        uint32_t queueId : QUEUE_ID_BITS; /* in PHASE_UPLOADING */
+    };
+    struct {
+        uint64_t counts;
+        uint64_t life;
+    };
+    unsigned __int128 word;
+} EntryState;
+
+typedef struct Mapping {
+    _Alignas(CACHE_LINE) EntryState state;
+    Range host;
+    uintptr_t hostBase; /* of the array or struct that it is a part of */
+    uintptr_t device;   /* set before it leaves PHASE_CREATING */
+    const char *name;
+    struct Attachments *attachments; /* null until a pointer in it is attached */
+} Mapping;
+
+/* The halves may be of different moments, and then a swap from them fails. */
+static inline EntryState loadState(const Mapping *mapping)
+{
+    EntryState state;
+    state.life = LOAD(mapping->state.life);
+    state.counts = LOAD(mapping->state.counts);
+    return state;
+}
+
+static inline bool swapState(Mapping *mapping, EntryState from, EntryState to)
+{
+    return __sync_bool_compare_and_swap(&mapping->state.word, from.word, to.word);
+}
+
+/* Only while no other thread's swap can succeed. */
+static inline void storeState(Mapping *mapping, EntryState state)
+{
+    STORE(mapping->state.counts, state.counts);
+    STORE(mapping->state.life, state.life);
+}
+
+static inline bool isPresentIn(EntryState state)
+{
+    return state.phase >= PHASE_CREATING;
+}
+
+static inline bool isPermanent(EntryState state)
+{
+    return state.origin >= ORIGIN_ASSOCIATED;
+}
+
+#endif

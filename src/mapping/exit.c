@@ -1,0 +1,161 @@
+/* What happens at the end of a construct, and in target update. */
+#include "mapping/copy.h"
+#include "mapping/rules.h"
+#include "mapping/uses.h"
+
+static ALWAYS_INLINE EntryState withLoweredCounts(EntryState state, uint32_t useFlags)
+{
+    if (UNLIKELY(useFlags & USE_DELETE))
+        state.dynamic = 0;
+    else
+        state.dynamic -= (useFlags & USE_DYNAMIC) && state.dynamic;
+    state.hold -= (useFlags & USE_HOLD) && state.hold;
+    if (!state.dynamic && !state.hold && isPresentIn(state) && !isPermanent(state))
+        state.phase = PHASE_DYING;
+    return state;
+}
+
+static ALWAYS_INLINE void noteLowered(Construct *construct, Use *use, EntryState before, EntryState after)
+{
+    if (after.phase == PHASE_DYING && before.phase != PHASE_DYING) {
+        use->flags |= USE_DYING;
+        construct->useFlags |= USE_DYING;
+    }
+    if (OBSERVING)
+        emitEntryEvent(construct, EVENT_MAP_RELEASE, use, after);
+}
+
+/* An entry that nobody else has touched can die before the wait, so that its copy back shares it. */
+static NOINLINE void claimUnsharedEntries(Construct *construct)
+{
+    FOR_EACH (use, construct->uses) {
+        if (!use->mapping || !(use->flags & USE_FROM))
+            continue;
+        EntryState state = loadState(use->mapping);
+        EntryState lowered = withLoweredCounts(state, use->flags);
+        if (state.pins == 1 && isPresentIn(state) && lowered.phase == PHASE_DYING &&
+            swapState(use->mapping, state, lowered))
+            noteLowered(construct, use, state, lowered);
+    }
+}
+
+/* The construct's own work on the device has finished, so the last releaser may rely on everyone's. */
+static ALWAYS_INLINE bool lowerCounts(Construct *construct)
+{
+    bool hasPinsLeft = false;
+    FOR_EACH (use, construct->uses) {
+        if (!use->mapping || (use->flags & USE_DYING))
+            continue;
+        EntryState state;
+        EntryState lowered;
+        do {
+            state = loadState(use->mapping);
+            lowered = withLoweredCounts(state, use->flags);
+            lowered.pins -= isPresentIn(lowered);
+        } while (UNLIKELY(!swapState(use->mapping, state, lowered)));
+        noteLowered(construct, use, state, lowered);
+        if (isPresentIn(lowered))
+            use->mapping = NULL;
+        else if (!(use->flags & USE_DYING))
+            hasPinsLeft = true; /* another thread has deleted it */
+    }
+    return hasPinsLeft;
+}
+
+/* The first pass makes the copies that are due whatever happens, and the second those of entries that died since. */
+static NOINLINE void retrieveItems(Construct *construct, bool isFirstPass)
+{
+    FOR_EACH (item, construct->items) {
+        if (!(item->flags & MAP_FROM) || (item->flags & MAP_RETRIEVED))
+            continue;
+        if ((useOf(construct, item)->flags & USE_DYING) || (isFirstPass && (item->flags & MAP_ALWAYS))) {
+            copyItem(construct, item, false);
+            item->flags |= MAP_RETRIEVED;
+        }
+    }
+}
+
+static COLD void emitRemovals(const Construct *construct)
+{
+    FOR_EACH (use, construct->uses)
+        if (use->flags & (USE_DYING | USE_PRIVATE))
+            emitEntryEvent(construct, use->flags & USE_DYING ? EVENT_MAP_REMOVE : EVENT_PRIVATE_REMOVE, use,
+                           (EntryState){0});
+}
+
+static NOINLINE Status removeEntries(Construct *construct)
+{
+    MappingTable *table = construct->table;
+    if (OBSERVING)
+        emitRemovals(construct);
+    if (construct->useFlags & USE_DYING) {
+        lock(&table->lock);
+        /* Backwards, because an index loses its highest keys most cheaply. */
+        for (Use *use = construct->uses.at + construct->uses.count; use-- > construct->uses.at + 1;) {
+            if (use->flags & USE_DYING) {
+                deallocTgtPtr(table, use->mapping, &construct->remains);
+                use->mapping = NULL;
+            }
+        }
+        unlock(&table->lock);
+        wakeWaiters(table);
+    }
+    if (construct->useFlags & USE_PRIVATE)
+        FOR_EACH (request, construct->requests)
+            if (construct->uses.at[request->owner].flags & USE_PRIVATE)
+                *PUSH(construct->remains.storage) = request->storage;
+    return freeRemains(table, &construct->remains);
+}
+
+static ALWAYS_INLINE Status releaseUses(Construct *construct)
+{
+    bool hasPinsLeft = lowerCounts(construct);
+    if ((construct->useFlags & USE_DYING) && (construct->itemFlags & MAP_FROM)) {
+        retrieveItems(construct, false);
+        TRY(finishQueue(construct->queue));
+    }
+    if (construct->useFlags & (USE_DYING | USE_PRIVATE))
+        TRY(removeEntries(construct));
+    return UNLIKELY(hasPinsLeft) ? unpinUses(construct) : FERRY_OK;
+}
+
+static ALWAYS_INLINE Status retrieveEarly(Construct *construct, bool mayClaim)
+{
+    if (construct->itemFlags & MAP_FROM) {
+        if (mayClaim && !construct->queue->isImmediate)
+            claimUnsharedEntries(construct);
+        if ((construct->useFlags & USE_DYING) || (construct->itemFlags & MAP_ALWAYS))
+            retrieveItems(construct, true);
+    }
+    return finishQueue(construct->queue);
+}
+
+Status leaveRegion(Construct *construct)
+{
+    /* With other threads about, entries stay present while the kernel runs, for them to join. */
+    TRY(retrieveEarly(construct, !construct->queue->isImmediate && isOnlyOffloadingThread()));
+    settleUploads(construct);
+    return releaseUses(construct);
+}
+
+Status exitData(Construct *construct)
+{
+    TRY(findTargetPointers(construct));
+    TRY(retrieveEarly(construct, true));
+    return releaseUses(construct);
+}
+
+Status updateData(Construct *construct)
+{
+    TRY(findTargetPointers(construct));
+    FOR_EACH (item, construct->items) {
+        if (!item->use || !(item->flags & (MAP_TO | MAP_FROM)))
+            continue;
+        if (UNLIKELY(item->flags & MAP_STRIDED))
+            TRY(copyStridedItem(construct, item, item->flags & MAP_TO));
+        else
+            copyItem(construct, item, item->flags & MAP_TO);
+    }
+    TRY(finishQueue(construct->queue));
+    return unpinUses(construct);
+}

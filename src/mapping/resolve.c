@@ -1,0 +1,271 @@
+/* Resolves all of a construct's items against the table. Present items take no lock. Absent ones are
+ * created together, in one hold of the lock, and get their storage after it is dropped. */
+#include "device/transfer.h"
+#include "mapping/diagnose.h"
+#include "mapping/rules.h"
+
+/* A device address keeps its host address's alignment up to this, or up to MAX_ALIGNMENT if the item is as large. */
+#define KEPT_ALIGNMENT ((size_t)256)
+/* Arrays this large start on a boundary that suits wide loads, even if the host's copy does not. */
+#define WIDE_LOAD_MINIMUM (4 * KIB)
+
+static uintptr_t lowestBit(uintptr_t value)
+{
+    return value & -value;
+}
+
+/* The compiler passes no alignment, so whatever the item and its base have on the host is kept. */
+static size_t hostAlignment(const MapItem *item)
+{
+    size_t lead = item->begin - item->base < MAX_ALIGNMENT ? item->begin - item->base : 0;
+    size_t cap = maxSize(powerOfTwoAtLeast(minSize(lead + item->size, MAX_ALIGNMENT)), KEPT_ALIGNMENT);
+    return minSize(maxSize(maxSize(lowestBit(item->begin), lowestBit(item->base)), GRANULE), cap);
+}
+
+static void requestStorage(Construct *construct, uint32_t use, size_t alignment)
+{
+    Range host = construct->uses.at[use].host;
+    size_t size = host.end - host.begin;
+    *PUSH(construct->requests) = (StorageRequest){
+        .storage.size = size,
+        .alignment = (uint32_t)(size >= WIDE_LOAD_MINIMUM ? maxSize(alignment, KEPT_ALIGNMENT) : alignment),
+        .remainder = (uint32_t)(host.begin & (alignment - 1)),
+        .owner = use};
+}
+
+static bool hasBadRange(const MapItem *item)
+{
+    return (ptrdiff_t)item->size < 0 || item->begin + item->size >= UINTPTR_MAX - 1 ||
+           item->begin + item->size < item->begin;
+}
+
+static bool mayCreate(const MapItem *item)
+{
+    return item->size && !(item->flags & (MAP_LOOKUP | MAP_FIRSTPRIVATE));
+}
+
+/* In unified memory, everything is present. */
+static bool breaksPresent(const Construct *construct, const MapItem *item, Finding finding)
+{
+    return (item->flags & MAP_PRESENT) && (finding == FOUND_PARTIAL || !LOAD(construct->table->isUnified));
+}
+
+static bool isFatal(const Construct *construct, const MapItem *item, Finding finding)
+{
+    return finding == FOUND_SATURATED || breaksPresent(construct, item, finding) ||
+           (finding == FOUND_PARTIAL && mayCreate(item));
+}
+
+/* Such an item gets storage for its whole extent whatever else happens, so the items inside it can wait. */
+static bool canShelter(const Construct *construct, const MapItem *item)
+{
+    return !(item->flags & MAP_IMPLICIT) && !LOAD(construct->table->isUnified);
+}
+
+static NOINLINE Status noteAbsent(Construct *construct, MapItem *item, Range *shelter)
+{
+    if (!item->begin && (item->flags & (MAP_TO | MAP_FROM)))
+        return failBadRange(item);
+    if (!item->begin)
+        return FERRY_OK;
+    *PUSH(construct->absent) = (SortKey){item->begin, (size_t)(item - construct->items.at)};
+    if (item->size > shelter->end - shelter->begin && canShelter(construct, item))
+        *shelter = rangeOf(item);
+    return FERRY_OK;
+}
+
+/* Counts the item's entry if it is present. Otherwise notes it as absent, or as deferred if it may
+ * turn out to lie in an entry that the construct creates. */
+static ALWAYS_INLINE Status getTargetPointer(Construct *construct, MapItem *item, Range *shelter, bool *isUnsure)
+{
+    if (UNLIKELY(hasBadRange(item)))
+        return item->size ? failBadRange(item) : FERRY_OK;
+    if (item->flags & (MAP_FIRSTPRIVATE | MAP_IF_CREATING))
+        return FERRY_OK;
+    if (!containsRange(*shelter, rangeOf(item)) || (item->flags & MAP_PRESENT)) {
+        Sighting seen;
+        Finding finding = retainEntry(construct, item, RETAIN_COUNTED, &seen);
+        if (LIKELY(finding == FOUND_PRESENT))
+            return FERRY_OK;
+        if (isFatal(construct, item, finding))
+            return failToMap(construct, item, finding, &seen);
+        *isUnsure |= finding == FOUND_DYING;
+        if (mayCreate(item))
+            return noteAbsent(construct, item, shelter);
+    }
+    item->flags |= MAP_DEFERRED;
+    construct->itemFlags |= MAP_DEFERRED;
+    return FERRY_OK;
+}
+
+/* Under the lock: drops the items that another thread has mapped meanwhile. A dying entry is waited
+ * out before anything is created, so that its remover and this construct never wait for each other. */
+static NOINLINE Status recheckAbsent(Construct *construct)
+{
+    MappingTable *table = construct->table;
+    for (bool hasSeenDying = true; hasSeenDying;) {
+        size_t kept = 0;
+        hasSeenDying = false;
+        FOR_EACH (key, construct->absent) {
+            MapItem *item = &construct->items.at[key->position];
+            Sighting seen;
+            Finding finding = retainEntry(construct, item, RETAIN_COUNTED, &seen);
+            if (finding != FOUND_PRESENT && isFatal(construct, item, finding))
+                return failToMap(construct, item, finding, &seen);
+            hasSeenDying |= finding == FOUND_DYING;
+            if (finding != FOUND_PRESENT)
+                construct->absent.at[kept++] = *key;
+        }
+        construct->absent.count = kept;
+        if (hasSeenDying) {
+            FETCH_ADD(table->waiters, 1);
+            awaitChange(&table->lock);
+            FETCH_ADD(table->waiters, -1);
+        }
+    }
+    return FERRY_OK;
+}
+
+/* Makes one entry for the absent items from `first` on that overlap each other. Returns the next item. */
+static const SortKey *createEntry(Construct *construct, const SortKey *first, const SortKey *last)
+{
+    MapItem *leader = &construct->items.at[first->position];
+    Range host = rangeOf(leader);
+    uint32_t position = (uint32_t)construct->uses.count;
+    uint32_t itemFlags = 0;
+    uint32_t flags = 0;
+    size_t alignment = 0;
+    const SortKey *key = first;
+    for (; key < last && key->address < host.end; key++) {
+        MapItem *item = &construct->items.at[key->position];
+        host.end = maxSize(host.end, item->begin + item->size);
+        alignment = maxSize(alignment, hostAlignment(item));
+        itemFlags |= item->flags;
+        flags |= useFlagsOf(item);
+        item->use = position;
+    }
+    if (UNLIKELY(LOAD(construct->table->isUnified)) && !(itemFlags & MAP_CLOSE)) {
+        addUse(construct, NULL, host, USE_IN_PLACE, leader);
+        return key;
+    }
+    EntryState state = {
+        .dynamic = (flags & USE_DYNAMIC) != 0, .hold = (flags & USE_HOLD) != 0, .pins = 1, .phase = PHASE_CREATING};
+    Mapping *mapping = insertMapping(construct->table, host, leader->base ? leader->base : host.begin, 0,
+                                     nameOfItem(construct, leader), state);
+    addUse(construct, mapping, host, flags | USE_CREATED, leader);
+    requestStorage(construct, position, alignment);
+    return key;
+}
+
+/* A pointer that matches nothing keeps its host value, as OpenMP 5.1 has it. */
+static Status resolveDeferred(Construct *construct, uint32_t dueFlags)
+{
+    if (!(construct->itemFlags & dueFlags))
+        return FERRY_OK;
+    FOR_EACH (item, construct->items) {
+        if (!(item->flags & dueFlags) || !item->begin || hasBadRange(item) ||
+            ((item->flags & MAP_IF_HELD) && !item[-1].use))
+            continue;
+        Sighting seen;
+        Finding finding = retainEntry(construct, item, item->size ? RETAIN_COUNTED : RETAIN_POINTER, &seen);
+        if (UNLIKELY(finding == FOUND_SATURATED))
+            return failToMap(construct, item, finding, &seen);
+    }
+    return FERRY_OK;
+}
+
+static Status createEntries(Construct *construct, uint64_t checkedVersion, bool isUnsure)
+{
+    if (isUnsure || construct->table->byBegin.version != checkedVersion)
+        TRY(recheckAbsent(construct));
+    const SortKey *last = construct->absent.at + construct->absent.count;
+    for (const SortKey *key = construct->absent.at; key < last;)
+        key = createEntry(construct, key, last);
+    /* Still under the lock, so that the construct joins no creator that came after it. */
+    return resolveDeferred(construct, MAP_DEFERRED | MAP_IF_CREATING);
+}
+
+static NOINLINE Status mapAbsent(Construct *construct, uint64_t checkedVersion, bool isUnsure)
+{
+    MappingTable *table = construct->table;
+    if (UNLIKELY(LOAD(table->isUnified)) && !(construct->itemFlags & MAP_CLOSE) && !isUnsure) {
+        uint32_t inPlace = addUse(construct, NULL, (Range){0, 0}, USE_IN_PLACE, construct->items.at);
+        FOR_EACH (key, construct->absent)
+            construct->items.at[key->position].use = inPlace;
+        return resolveDeferred(construct, MAP_DEFERRED | MAP_IF_CREATING);
+    }
+    sortByAddress(&construct->absent);
+    lock(&table->lock);
+    Status status = createEntries(construct, checkedVersion, isUnsure);
+    unlock(&table->lock);
+    return status;
+}
+
+static NOINLINE void requestPrivateStorage(Construct *construct)
+{
+    FOR_EACH (item, construct->items) {
+        if ((item->flags & MAP_FIRSTPRIVATE) && item->size) {
+            item->use = addUse(construct, NULL, rangeOf(item), USE_PRIVATE, item);
+            requestStorage(construct, item->use, hostAlignment(item));
+        }
+    }
+}
+
+static NOINLINE Status allocate(Construct *construct)
+{
+    Status status = allocStorage(construct->table->device, construct->requests.at, construct->requests.count);
+    if (UNLIKELY(status != FERRY_OK))
+        return failToAllocate(construct, status);
+    FOR_EACH (request, construct->requests) {
+        Use *use = &construct->uses.at[request->owner];
+        use->offset = request->storage.address - use->host.begin;
+        use->padding = (uint16_t)request->storage.padding;
+        if (use->mapping)
+            STORE(use->mapping->device, request->storage.address);
+        noteFreshStorage(construct->queue, occupiedBy(request->storage));
+    }
+    return FERRY_OK;
+}
+
+Status getTargetPointers(Construct *construct)
+{
+    uint64_t version = LOAD(construct->table->byBegin.version);
+    Range shelter = {0, 0};
+    bool isUnsure = false;
+    construct->absent.count = 0;
+    FOR_EACH (item, construct->items)
+        TRY(getTargetPointer(construct, item, &shelter, &isUnsure));
+    if (construct->absent.count)
+        TRY(mapAbsent(construct, version, isUnsure));
+    else
+        TRY(resolveDeferred(construct, MAP_DEFERRED));
+    if (construct->itemFlags & MAP_FIRSTPRIVATE)
+        requestPrivateStorage(construct);
+    if (construct->requests.count)
+        TRY(allocate(construct));
+    return awaitUses(construct);
+}
+
+static ALWAYS_INLINE Status getTgtPtrBegin(Construct *construct, MapItem *item)
+{
+    if (UNLIKELY(hasBadRange(item)))
+        return item->size ? failBadRange(item) : FERRY_OK;
+    Sighting seen;
+    Finding finding = retainEntry(construct, item, RETAIN_PINNED, &seen);
+    if (LIKELY(finding == FOUND_PRESENT))
+        return FERRY_OK;
+    if (finding == FOUND_SATURATED || breaksPresent(construct, item, finding))
+        return failToMap(construct, item, finding, &seen);
+    if (finding == FOUND_PARTIAL && (item->flags & (MAP_TO | MAP_FROM | MAP_DELETE)))
+        warnPartlyMapped(construct, item, &seen);
+    return FERRY_OK;
+}
+
+Status findTargetPointers(Construct *construct)
+{
+    FOR_EACH (item, construct->items)
+        TRY(getTgtPtrBegin(construct, item));
+    if (OBSERVING)
+        emitAbsentItems(construct);
+    return awaitUses(construct);
+}

@@ -1,0 +1,27 @@
+/* OpenMP's rules for a construct whose items have been added and whose queue is set.
+ * A failure leaves the construct half done, and the process must end. */
+#ifndef FERRY_MAPPING_RULES_H
+#define FERRY_MAPPING_RULES_H
+
+#include "mapping/construct.h"
+
+/* Gives every item its storage, raises the counts, and queues copies and attachments. */
+Status enterConstruct(Construct *construct);
+/* After enterConstruct, ends target enter data: the data has arrived when this returns. */
+Status finishEntry(Construct *construct);
+/* After enterConstruct and a kernel's launch, ends the region: lowers the counts and copies back. */
+Status leaveRegion(Construct *construct);
+
+Status exitData(Construct *construct);
+Status updateData(Construct *construct);
+
+/* Between those, for this directory. */
+
+/* Finds or creates the entries, and allocates for the new ones. */
+Status getTargetPointers(Construct *construct);
+/* Finds the entries of an exit or update, and changes no count. */
+Status findTargetPointers(Construct *construct);
+/* After the queue has finished: tells other threads that the construct's entries and pointers have arrived. */
+void settleUploads(Construct *construct);
+
+#endif

@@ -1,0 +1,185 @@
+#include "mapping/table.h"
+
+#include "mapping/attachments.h"
+#include "mapping/construct.h"
+
+enum { SPINS_BEFORE_SLEEP = 100 };
+
+/* A vanished thread's half-made and half-removed entries would be waited on for ever. */
+static void repairAfterFork(Lock *guard)
+{
+    MappingTable *table = CONTAINER_OF(guard, MappingTable, lock);
+    table->waiters = 0;
+    if (isOnlyOffloadingThread())
+        return;
+    FOR_EACH_HIT (hit, &table->byBegin) {
+        Mapping *mapping = hit.value;
+        if (mapping->state.phase == PHASE_CREATING || mapping->state.phase == PHASE_DYING) {
+            removeKey(&table->byBegin, hit.key);
+            mapping->state.phase = PHASE_UNLINKED;
+        }
+    }
+}
+
+void initTable(MappingTable *table, Device *device)
+{
+    table->device = device;
+    initLock(&table->lock, RANK_LEAF, repairAfterFork);
+}
+
+bool viewEntry(Mapping *mapping, EntryView *view)
+{
+    bool isLinked = sight(mapping, &view->seen);
+    view->hostBase = LOAD(mapping->hostBase);
+    view->device = LOAD(mapping->device);
+    view->name = LOAD(mapping->name);
+    return isLinked && loadState(mapping).generation == view->seen.state.generation;
+}
+
+Match lookupMapping(const MappingTable *table, Range host, Sighting *seen)
+{
+    for (;;) {
+        /* Entries never overlap, so the last one that begins before the range's end decides. */
+        IndexHit hit = findAtOrBelow(&table->byBegin, host.end - 1);
+        if (!hit.value)
+            return MATCH_ABSENT;
+        if (UNLIKELY(!sight(hit.value, seen) || seen->host.begin != hit.key))
+            continue;
+        if (seen->host.end <= host.begin)
+            return MATCH_ABSENT;
+        return containsRange(seen->host, host) ? MATCH_INSIDE : MATCH_PARTIAL;
+    }
+}
+
+bool lookupExtended(const MappingTable *table, uintptr_t address, Sighting *seen)
+{
+    Mapping *neighbours[] = {findAbove(&table->byBegin, address).value, findAtOrBelow(&table->byBegin, address).value};
+    for (size_t at = 0; at < COUNT_OF(neighbours); at++) {
+        EntryView view;
+        if (!neighbours[at] || !viewEntry(neighbours[at], &view) || !isPresentIn(view.seen.state))
+            continue;
+        Range extended = {minSize(view.hostBase, view.seen.host.begin), maxSize(view.hostBase + 1, view.seen.host.end)};
+        if (extended.begin <= address && address < extended.end) {
+            *seen = view.seen;
+            return true;
+        }
+    }
+    return false;
+}
+
+Mapping *insertMapping(MappingTable *table, Range host, uintptr_t hostBase, uintptr_t device, const char *name,
+                       EntryState state)
+{
+    Mapping *mapping = takeRecord(&table->entries, sizeof *mapping);
+    state.generation = loadState(mapping).generation;
+    STORE(mapping->host.begin, host.begin);
+    STORE(mapping->host.end, host.end);
+    STORE(mapping->hostBase, hostBase);
+    STORE(mapping->device, device);
+    STORE(mapping->name, name);
+    STORE(mapping->attachments, NULL);
+    storeState(mapping, state);
+    insertKey(&table->byBegin, host.begin, mapping);
+    return mapping;
+}
+
+/* The caller holds the lock, and nobody else uses the entry. */
+static void recycleEntry(MappingTable *table, Mapping *mapping, EntryState state, Remains *remains)
+{
+    if (!isPermanent(state))
+        *PUSH(remains->storage) = (Storage){mapping->device, mapping->host.end - mapping->host.begin, state.padding};
+    if (mapping->attachments)
+        *PUSH(remains->attachments) = mapping->attachments;
+    storeState(mapping, (EntryState){.generation = state.generation + 1, .phase = PHASE_UNLINKED});
+    recycleRecord(&table->entries, mapping);
+}
+
+void deallocTgtPtr(MappingTable *table, Mapping *mapping, Remains *remains)
+{
+    removeKey(&table->byBegin, mapping->host.begin);
+    EntryState state = loadState(mapping);
+    if (UNLIKELY(state.origin == ORIGIN_MAPPED_AND_LOCKED))
+        *PUSH(remains->lockedRanges) = mapping->host.begin;
+    for (; UNLIKELY(state.pins > 1); state = loadState(mapping)) {
+        EntryState unlinked = state;
+        unlinked.phase = PHASE_UNLINKED;
+        unlinked.pins--;
+        if (swapState(mapping, state, unlinked))
+            return;
+    }
+    recycleEntry(table, mapping, state, remains);
+}
+
+void disposeUnlinked(MappingTable *table, Mapping *mapping, Remains *remains)
+{
+    lock(&table->lock);
+    recycleEntry(table, mapping, loadState(mapping), remains);
+    unlock(&table->lock);
+}
+
+Status freeRemains(MappingTable *table, Remains *remains)
+{
+    FOR_EACH (attachments, remains->attachments)
+        freeAttachments(*attachments);
+    FOR_EACH (begin, remains->lockedRanges)
+        TRY(unlockHostRange(table->device, *begin));
+    size_t count = remains->storage.count;
+    remains->attachments.count = remains->lockedRanges.count = remains->storage.count = 0;
+    return count ? returnToPool(&table->device->pool, remains->storage.at, count) : FERRY_OK;
+}
+
+void destroyRemains(Remains *remains)
+{
+    free(remains->storage.at);
+    free((void *)remains->attachments.at);
+    free(remains->lockedRanges.at);
+}
+
+static bool isBeingCreated(EntryState state, uint32_t generation)
+{
+    return state.phase == PHASE_CREATING && state.generation == generation;
+}
+
+EntryState awaitCreation(MappingTable *table, const Mapping *mapping, uint32_t generation)
+{
+    EntryState state;
+    for (unsigned spins = 0; spins < SPINS_BEFORE_SLEEP; spins++, __builtin_ia32_pause())
+        if (!isBeingCreated(state = loadState(mapping), generation))
+            return state;
+    lock(&table->lock);
+    FETCH_ADD(table->waiters, 1);
+    while (isBeingCreated(state = loadState(mapping), generation))
+        awaitChange(&table->lock);
+    FETCH_ADD(table->waiters, -1);
+    unlock(&table->lock);
+    return state;
+}
+
+/* The swap that changed the phase was a full barrier, so a waiter either saw it or is seen here. */
+void wakeWaiters(MappingTable *table)
+{
+    if (UNLIKELY(LOAD(table->waiters))) {
+        lock(&table->lock);
+        unlock(&table->lock);
+        announceChange(&table->lock);
+    }
+}
+
+bool isMapped(const MappingTable *table, uintptr_t host)
+{
+    Sighting seen;
+    return lookupMapping(table, (Range){host, host + 1}, &seen) == MATCH_INSIDE && isPresentIn(seen.state);
+}
+
+uintptr_t findDeviceAddress(MappingTable *table, uintptr_t host)
+{
+    for (;;) {
+        Sighting seen;
+        if (lookupMapping(table, (Range){host, host + 1}, &seen) != MATCH_INSIDE || !isPresentIn(seen.state))
+            return 0;
+        awaitCreation(table, seen.mapping, seen.state.generation);
+        uintptr_t device = LOAD(seen.mapping->device);
+        if (loadState(seen.mapping).generation == seen.state.generation)
+            return device + (host - seen.host.begin);
+    }
+}

@@ -1,0 +1,83 @@
+/* A device's mapping table. Lookups take no lock and write nothing. */
+#ifndef FERRY_MAPPING_TABLE_H
+#define FERRY_MAPPING_TABLE_H
+
+#include "device/device.h"
+#include "mapping/entry.h"
+
+typedef struct MappingTable {
+    _Alignas(CACHE_LINE) Device *device;
+    bool isUnified; /* under unified_shared_memory, absent items stay in host memory */
+    _Alignas(CACHE_LINE) Index byBegin;
+    /* Guards changes to the index and the slab. Never held across a copy or a driver call. */
+    _Alignas(CACHE_LINE) Lock lock;
+    Slab entries;
+    unsigned waiters; /* threads waiting for an entry to change phase; atomic */
+} MappingTable;
+
+typedef enum { MATCH_ABSENT, MATCH_INSIDE, MATCH_PARTIAL } Match;
+
+/* An entry as it was at one moment. It may be dying. */
+typedef struct {
+    Mapping *mapping;
+    EntryState state;
+    Range host;
+} Sighting;
+
+/* The same with the fields that messages and queries need. */
+typedef struct {
+    Sighting seen;
+    uintptr_t hostBase;
+    uintptr_t device;
+    const char *name;
+} EntryView;
+
+void initTable(MappingTable *table, Device *device);
+
+/* False if the entry is not in the table. */
+static inline bool sight(Mapping *mapping, Sighting *seen)
+{
+    *seen = (Sighting){mapping, loadState(mapping), {LOAD(mapping->host.begin), LOAD(mapping->host.end)}};
+    return seen->state.phase != PHASE_UNLINKED && loadState(mapping).generation == seen->state.generation;
+}
+
+bool viewEntry(Mapping *mapping, EntryView *view);
+
+/* How a range that is not empty meets the table. */
+Match lookupMapping(const MappingTable *table, Range host, Sighting *seen);
+/* Finds a present neighbour whose array or struct the address points into, outside the mapped section. */
+bool lookupExtended(const MappingTable *table, uintptr_t address, Sighting *seen);
+
+/* The caller holds the lock, and the range is absent. */
+Mapping *insertMapping(MappingTable *table, Range host, uintptr_t hostBase, uintptr_t device, const char *name,
+                       EntryState state);
+
+/* Storage and attachments that have left the table, to be freed with the lock dropped. */
+typedef struct {
+    VECTOR(Storage) storage;
+    VECTOR(struct Attachments *) attachments;
+    VECTOR(uintptr_t) lockedRanges;
+} Remains;
+
+/* The caller holds the lock, and a pin on an entry that it has made dying. Removes both. The storage
+ * goes to `remains`, or stays until another construct drops the last pin. */
+void deallocTgtPtr(MappingTable *table, Mapping *mapping, Remains *remains);
+/* The caller has dropped the last pin of an unlinked entry. */
+void disposeUnlinked(MappingTable *table, Mapping *mapping, Remains *remains);
+Status freeRemains(MappingTable *table, Remains *remains);
+void destroyRemains(Remains *remains);
+
+/* Returns the entry's state once it is past PHASE_CREATING, or another entry. */
+EntryState awaitCreation(MappingTable *table, const Mapping *mapping, uint32_t generation);
+/* After entries have left PHASE_CREATING. */
+void wakeWaiters(MappingTable *table);
+
+/* Entries over storage that the program or an image owns. Repeating an association is no error. */
+Status associatePtr(MappingTable *table, Range host, uintptr_t device, Origin origin, const char *name);
+Status disassociatePtr(MappingTable *table, uintptr_t host, Origin origin);
+
+bool isMapped(const MappingTable *table, uintptr_t host);
+/* Zero if the address is not mapped. */
+uintptr_t findDeviceAddress(MappingTable *table, uintptr_t host);
+
+#endif

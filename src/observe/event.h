@@ -1,0 +1,114 @@
+/* The one stream of events. Each is emitted in one place, whoever reads it, and with no reader that
+ * costs one predictable branch. Events are delivered on the thread that caused them, with no
+ * mapping table locked. */
+#ifndef FERRY_OBSERVE_EVENT_H
+#define FERRY_OBSERVE_EVENT_H
+
+#include "support/base.h"
+
+struct Construct;
+struct Device;
+struct Kernel;
+struct Library;
+struct Queue;
+
+/* Each kind lists the fields that it fills, besides `construct`, which is null outside constructs,
+ * and `device`, which is null for the host. */
+typedef enum {
+    /* Instants. */
+    EVENT_REGISTER,       /* library */
+    EVENT_UNREGISTER,     /* library */
+    EVENT_IMAGE_UNLOAD,   /* library */
+    EVENT_HOST_FALLBACK,  /* text: the reason, or null if the program asked for the host */
+    EVENT_MAP_CREATE,     /* entry: host, deviceAddress, size, name, counts, and the host base in value */
+    EVENT_MAP_RETAIN,     /* entry; a construct has found it present and raised its count */
+    EVENT_MAP_RELEASE,    /* entry; a construct has lowered its count */
+    EVENT_MAP_REMOVE,     /* entry; after its copy back, and before its storage is freed */
+    EVENT_PRIVATE_CREATE, /* entry; storage for a firstprivate item, which lasts as long as its region */
+    EVENT_PRIVATE_REMOVE, /* entry */
+    EVENT_MAP_ABSENT,     /* host, size, name: an item without a counterpart, so nothing was done */
+    EVENT_ASSOCIATE,      /* entry; omp_target_associate_ptr, or a declare-target variable */
+    EVENT_DISASSOCIATE,   /* entry */
+    EVENT_ATTACH,         /* host, deviceAddress: of the pointer; value: what the device's copy now holds; name */
+    EVENT_USER_ALLOC,     /* deviceAddress, size; value: the FerryMemoryKind */
+    EVENT_USER_FREE,      /* the same */
+    EVENT_FAILURE_EXIT,   /* text; the process ends next, without exit handlers */
+    /* Spans: emitted once at their beginning and once, with the same id, at their end. */
+    EVENT_DEVICE_START,
+    EVENT_IMAGE_LOAD, /* library; host, size: the image */
+    EVENT_CONSTRUCT,
+    /* host, deviceAddress, size, name, rows. The end comes when the bytes have arrived, which on a
+     * GPU is after the wait for the whole queue. */
+    EVENT_COPY_TO_DEVICE,
+    EVENT_COPY_FROM_DEVICE,
+    EVENT_COPY_BETWEEN, /* device, deviceAddress: the source; peer, value: the target; size, rows */
+    EVENT_FILL,         /* deviceAddress, size, value */
+    EVENT_LAUNCH,       /* kernel, launch. On a GPU it ends when the kernel has been queued. */
+    EVENT_WAIT,         /* for a GPU's queue */
+    EVENT_KIND_COUNT
+} EventKind;
+
+typedef struct {
+    EventKind kind;
+    bool isEnd;
+    uint64_t id; /* of a span; never zero */
+    const struct Construct *construct;
+    struct Device *device;
+    struct Queue *queue; /* for copies, fills, launches and waits */
+    uintptr_t host;
+    uintptr_t deviceAddress;
+    size_t size;      /* of one row, if there are rows */
+    const char *name; /* encoded; see source.h */
+    uintptr_t value;
+    struct {
+        uint32_t dynamic;
+        uint32_t hold;
+        bool arePermanent;
+    } counts;
+    struct {
+        size_t count; /* zero for a contiguous copy */
+        size_t hostPitch;
+        size_t devicePitch;
+    } rows;
+    struct Device *peer;
+    const struct Library *library;
+    const struct Kernel *kernel;
+    const void *launch; /* a FerryLaunch */
+    const char *text;
+} Event;
+
+typedef void EventReader(const Event *event);
+
+extern bool hasEventReaders;
+#define OBSERVING UNLIKELY(__atomic_load_n(&hasEventReaders, __ATOMIC_RELAXED))
+
+/* A reader stays for good. Adding it again does nothing. */
+void addEventReader(EventReader *reader);
+
+/* Call these only if OBSERVING. */
+COLD void emit(const Event *event);
+COLD void beginSpan(Event *event);
+COLD void endSpan(Event *event);
+
+#define EMIT(...)                        \
+    do {                                 \
+        if (OBSERVING)                   \
+            emit(&(Event){__VA_ARGS__}); \
+    } while (0)
+
+/* Evaluates `work`, a Status, inside a span. */
+#define IN_SPAN(work, ...)               \
+    __extension__({                      \
+        Event span;                      \
+        bool isObserved = OBSERVING;     \
+        if (isObserved) {                \
+            span = (Event){__VA_ARGS__}; \
+            beginSpan(&span);            \
+        }                                \
+        __auto_type spanResult = (work); \
+        if (isObserved)                  \
+            endSpan(&span);              \
+        spanResult;                      \
+    })
+
+#endif

@@ -1,0 +1,181 @@
+#include "runtime/execute.h"
+
+#include "mapping/diagnose.h"
+#include "mapping/rules.h"
+#include "runtime/fallback.h"
+#include "runtime/module.h"
+#include "support/libomp.h"
+
+int omp_get_default_device(void);
+int __kmpc_global_thread_num(void *location);
+bool __kmpc_omp_has_task_team(int thread);
+void **__kmpc_omp_get_target_async_handle_ptr(int thread);
+
+/* Each has a queue with pinned memory. Beyond this many, a nowait region waits on its own thread. */
+enum { RUNNING_REGION_LIMIT = 64 };
+static unsigned runningRegions;
+
+void abandonConstruct(const Construct *construct, Status status)
+{
+    addConstructContext(status, construct->kind, construct->place, construct->table->device->number);
+    exitWithFailure();
+}
+
+static ALWAYS_INLINE void require(const Construct *construct, Status status)
+{
+    if (UNLIKELY(status != FERRY_OK))
+        abandonConstruct(construct, status);
+}
+
+static NOINLINE void leaveToHost(const Site *site, int64_t deviceNumber, Status lookup)
+{
+    Status status =
+        lookup == FERRY_OK || lookup == FERRY_NOT_FOUND ? fallBackWithoutDevice(site, deviceNumber, lookup) : lookup;
+    if (status != FERRY_OK) {
+        addConstructContext(status, site->kind, site->place, (int)deviceNumber);
+        exitWithFailure();
+    }
+}
+
+Construct *openConstruct(const Site *site, int64_t deviceNumber)
+{
+    if (deviceNumber == DEFAULT_DEVICE) {
+        __auto_type getDefault = LIBOMP(omp_get_default_device);
+        deviceNumber = LIKELY(getDefault) ? getDefault() : 0;
+    }
+    Target *target;
+    Status status = getTarget(deviceNumber, &target);
+    if (UNLIKELY(status != FERRY_OK || !target)) {
+        leaveToHost(site, deviceNumber, status);
+        return NULL;
+    }
+    Construct *construct = borrowConstruct(site->kind, &target->table);
+    construct->isNowait = site->isNowait;
+    construct->place = site->place;
+    construct->callSite = site->callSite;
+    construct->kernelKey = site->kernelKey;
+    return construct;
+}
+
+static ALWAYS_INLINE void beginWork(Construct *construct)
+{
+    require(construct, borrowQueue(construct->table->device, &construct->queue));
+    construct->span.id = 0;
+    if (OBSERVING) {
+        construct->span = (Event){.kind = EVENT_CONSTRUCT,
+                                  .construct = construct,
+                                  .device = construct->table->device,
+                                  .queue = construct->queue};
+        beginSpan(&construct->span);
+    }
+}
+
+static ALWAYS_INLINE void endWork(Construct *construct)
+{
+    if (UNLIKELY(construct->span.id))
+        endSpan(&construct->span);
+    returnQueue(construct->queue);
+    returnConstruct(construct);
+}
+
+void executeData(Construct *construct, void **answers)
+{
+    beginWork(construct);
+    if (construct->kind == CONSTRUCT_ENTER_DATA) {
+        require(construct, enterConstruct(construct));
+        FOR_EACH (translation, construct->translations)
+            answers[translation->slot] = (void *)translate(construct, translation);
+        require(construct, finishEntry(construct));
+    } else {
+        require(construct, construct->kind == CONSTRUCT_UPDATE ? updateData(construct) : exitData(construct));
+    }
+    endWork(construct);
+}
+
+/* A teams reduction needs zeroed counters and a buffer. As private items they come from the pool, and
+ * travel in the construct's one copy. */
+static void addLaunchEnvironment(Construct *construct, const KernelTraits *kernel, const FerryLaunch *launch, int slot)
+{
+    static _Alignas(32) const char zeros[32];
+    static _Alignas(256) const char bufferStandIn[1];
+    static const char name[] = "the buffer of a teams reduction";
+    bool isFromClang23 = kernel->reductionSlots == 0;
+    size_t slots = isFromClang23 ? launch->blocks[0] : kernel->reductionSlots;
+    uintptr_t base = (uintptr_t)zeros;
+    uint32_t environment =
+        addItem(construct, base, isFromClang23 ? 32 : 16, base, name, MAP_FIRSTPRIVATE | MAP_TO | MAP_INTERNAL);
+    uint32_t buffer = addItem(construct, (uintptr_t)bufferStandIn, kernel->reductionBytes * slots,
+                              (uintptr_t)bufferStandIn, name, MAP_FIRSTPRIVATE | MAP_INTERNAL);
+    *PUSH(construct->attaches) = (AttachItem){base + (isFromClang23 ? 0 : 8), environment, buffer, ATTACH_ALWAYS};
+    *PUSH(construct->translations) = (Translation){(uint32_t)slot, environment, base, false};
+}
+
+static NOINLINE void prepareGpuLaunch(Construct *construct, const Region *region, const Kernel *kernel,
+                                      FerryLaunch *launch)
+{
+    require(construct, chooseGeometry(&construct->table->device->info, &kernel->traits, &region->request, launch));
+    if (kernel->traits.reductionBytes && region->environmentSlot != NO_ENVIRONMENT_SLOT)
+        addLaunchEnvironment(construct, &kernel->traits, launch, region->environmentSlot);
+}
+
+/* Hands the region to libomp, which polls it between other tasks, so that its thread is free meanwhile. */
+static NOINLINE bool leaveRunning(Construct *construct)
+{
+    __auto_type getThread = LIBOMP(__kmpc_global_thread_num);
+    __auto_type hasTaskTeam = LIBOMP(__kmpc_omp_has_task_team);
+    __auto_type getHandle = LIBOMP(__kmpc_omp_get_target_async_handle_ptr);
+    if (!getHandle || LOAD(runningRegions) >= RUNNING_REGION_LIMIT || !hasTaskTeam(getThread(NULL)))
+        return false;
+    void **handle = getHandle(getThread(NULL));
+    if (!handle)
+        return false;
+    FETCH_ADD(runningRegions, 1);
+    *handle = construct;
+    return true;
+}
+
+bool tryToFinishRegion(Construct *construct)
+{
+    if (!isQueueReady(construct->queue))
+        return false;
+    FETCH_ADD(runningRegions, -1);
+    require(construct, leaveRegion(construct));
+    endWork(construct);
+    return true;
+}
+
+bool executeRegion(Construct *construct, const Region *region)
+{
+    Target *target = CONTAINER_OF(construct->table, Target, table);
+    const Kernel *kernel;
+    Status status = getKernel(target, construct->kernelKey, &kernel);
+    if (UNLIKELY(status != FERRY_OK)) {
+        require(construct, status == FERRY_NOT_FOUND ? fallBackWithoutKernel(construct) : status);
+        returnConstruct(construct);
+        return false;
+    }
+    construct->kernelName = kernel->name;
+    FerryLaunch launch = {.arguments = construct->arguments.at,
+                          .argumentCount = (uint32_t)construct->arguments.count,
+                          .blocks = {1, 1, 1},
+                          .threads = {1, 1, 1},
+                          .sharedBytes =
+                              region->request.sharedBytes ? region->request.sharedBytes : (uint32_t)options.sharedSize};
+    if (target->device.info.vendor == FERRY_VENDOR_CPU)
+        launch.takesPointerArray = region->takesPointerArray;
+    else
+        prepareGpuLaunch(construct, region, kernel, &launch);
+
+    beginWork(construct);
+    bool hasItems = construct->items.count > 0;
+    if (hasItems)
+        require(construct, enterConstruct(construct));
+    FOR_EACH (translation, construct->translations)
+        construct->arguments.at[translation->slot] = translate(construct, translation);
+    require(construct, launchKernel(construct->queue, kernel, &launch, construct));
+    if (construct->isNowait && !construct->queue->isImmediate && leaveRunning(construct))
+        return true;
+    require(construct, hasItems ? leaveRegion(construct) : finishQueue(construct->queue));
+    endWork(construct);
+    return true;
+}

@@ -1,0 +1,51 @@
+/* One library's image, loaded on one device. */
+#ifndef FERRY_RUNTIME_MODULE_H
+#define FERRY_RUNTIME_MODULE_H
+
+#include "image/traits.h"
+#include "runtime/target.h"
+
+typedef struct {
+    Kernel kernel;
+    uintptr_t key;
+} KeyedKernel;
+
+typedef struct {
+    const Symbol *symbol;
+    uintptr_t device;
+} Variable;
+
+typedef struct Module {
+    Target *target;
+    Library *library;
+    FerryModule *handle; /* null if no image suits the device */
+    char *whyUnusable;
+    bool isStopped;
+    ImageTraits traits;
+    VECTOR(Variable) variables;
+    VECTOR(FerryIndirectCall) indirectCalls;
+    VECTOR(Storage) storage;       /* for the device runtime's own use */
+    VECTOR(KeyedKernel *) kernels; /* those launched so far */
+} Module;
+
+/* Loads it on first use. The library is held. FERRY_NOT_FOUND if it has no image for the device. */
+Status getModule(Target *target, Library *library, Module **module);
+
+/* FERRY_NOT_FOUND if the kernel's library has no image for the device. */
+COLD Status loadKernel(Target *target, const void *key, const Kernel **kernel);
+
+static inline Status getKernel(Target *target, const void *key, const Kernel **kernel)
+{
+    *kernel = findExactly(&target->kernelsByKey, (uintptr_t)key);
+    return LIKELY(*kernel) ? FERRY_OK : loadKernel(target, key, kernel);
+}
+
+/* Runs the library's device destructors. If it is closing, also drops its kernels and variables. */
+void retireModules(Library *library, bool isClosing);
+
+/* From startup.c: the steps between the plugin's load and the first kernel, and their undoing. */
+Status startModule(Module *module);
+Status stopModule(Module *module);
+Status findKernel(const Module *module, const char *name, Kernel *kernel);
+
+#endif

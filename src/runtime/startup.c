@@ -1,0 +1,181 @@
+/* Makes a loaded image ready: finds its variables, tells its device runtime where it is, and runs its
+ * constructors. */
+#include "device/transfer.h"
+#include "runtime/module.h"
+#include "support/log.h"
+
+/* Clang 14 to 16 have only the first four fields. */
+typedef struct {
+    uint32_t debugKind;
+    uint32_t deviceCount;
+    uint32_t deviceNumber;
+    uint32_t sharedBytes;
+    uint64_t clockHertz;
+    uint64_t indirectCalls;
+    uint64_t indirectCallCount;
+    uint64_t residentWarps;
+} DeviceEnvironment;
+
+#define DEFAULT_HEAP_SIZE (512 * MIB)
+
+/* The address is zero if the image has no such variable. */
+static Status findVariable(const Module *module, const char *name, Range *variable)
+{
+    void *address = NULL;
+    size_t size = 0;
+    Status status = module->target->device.plugin->findGlobal(module->handle, name, &address, &size);
+    *variable = status == FERRY_OK ? (Range){(uintptr_t)address, (uintptr_t)address + size} : (Range){0, 0};
+    return status == FERRY_NOT_FOUND ? FERRY_OK : status;
+}
+
+static Status writeNow(Queue *queue, Range variable, const void *value, size_t size)
+{
+    if (variable.begin)
+        submitData(queue, variable.begin, (uintptr_t)value, minSize(size, variable.end - variable.begin), variable.end);
+    return finishQueue(queue);
+}
+
+static Status addVariable(Module *module, Queue *queue, const Symbol *symbol)
+{
+    Range variable;
+    TRY(findVariable(module, symbol->name, &variable));
+    if (!variable.begin) {
+        debug("the image has no variable %s", symbol->name);
+        return FERRY_OK;
+    }
+    if (variable.end - variable.begin < symbol->size)
+        return fail(FERRY_FAILED, "%s has %zu bytes on the host, and %zu on the device", symbol->name, symbol->size,
+                    variable.end - variable.begin);
+    if (symbol->kind == SYMBOL_INDIRECT) {
+        FerryIndirectCall *call = PUSH(module->indirectCalls);
+        call->host = symbol->host;
+        retrieveData(queue, (uintptr_t)&call->device, variable.begin, sizeof call->device, variable.end);
+        return finishQueue(queue);
+    }
+    *PUSH(module->variables) = (Variable){symbol, variable.begin};
+    bool pointsAtHost =
+        symbol->kind == SYMBOL_REFERENCE && (module->library->contents.requirements & REQUIRES_UNIFIED_SHARED_MEMORY);
+    return pointsAtHost ? writeNow(queue, variable, (const void *)symbol->host, symbol->size) : FERRY_OK;
+}
+
+static int compareCalls(const void *left, const void *right)
+{
+    return compareAddresses(((const FerryIndirectCall *)left)->host, ((const FerryIndirectCall *)right)->host);
+}
+
+static Status allocForModule(Module *module, size_t size, Range *memory)
+{
+    StorageRequest request = {.storage.size = size, .alignment = 256};
+    TRY(allocStorage(&module->target->device, &request, 1));
+    *PUSH(module->storage) = request.storage;
+    *memory = (Range){request.storage.address, request.storage.address + size};
+    return FERRY_OK;
+}
+
+static Status writeDeviceEnvironment(Module *module, Queue *queue)
+{
+    const Device *device = &module->target->device;
+    Range variable;
+    TRY(findVariable(module, "__omp_rtl_device_environment", &variable));
+    if (!variable.begin)
+        TRY(findVariable(module, "omptarget_device_environment", &variable));
+    Range calls = {0, 0};
+    if (variable.begin && module->indirectCalls.count) {
+        TRY(allocForModule(module, module->indirectCalls.count * sizeof(FerryIndirectCall), &calls));
+        TRY(writeNow(queue, calls, module->indirectCalls.at, calls.end - calls.begin));
+    }
+    DeviceEnvironment environment = {(uint32_t)options.deviceDebug,
+                                     (uint32_t)countTargets(),
+                                     (uint32_t)device->number,
+                                     (uint32_t)options.sharedSize,
+                                     device->info.clockHertz,
+                                     calls.begin,
+                                     module->indirectCalls.count,
+                                     (uint64_t)device->info.computeUnits * device->info.maxThreadsPerUnit /
+                                         maxSize(device->info.warpSize, 1)};
+    return writeNow(queue, variable, &environment, sizeof environment);
+}
+
+/* NVIDIA's driver has a heap of its own for malloc. On AMD the device runtime needs one from us. */
+static Status provideHeap(Module *module, Queue *queue)
+{
+    const FerryDeviceInfo *info = &module->target->device.info;
+    size_t size = options.heapSize;
+    if (!size && info->vendor == FERRY_VENDOR_AMD)
+        size = minSize(DEFAULT_HEAP_SIZE, info->memoryBytes / 32);
+    Range variable = {0, 0};
+    if (size)
+        TRY(findVariable(module, "__omp_rtl_device_memory_pool", &variable));
+    if (!variable.begin)
+        return FERRY_OK;
+    Range heap;
+    Status status = allocForModule(module, size, &heap);
+    if (status != FERRY_OK)
+        return addContext(status, "allocating a heap of %zu bytes (LIBOMPTARGET_HEAP_SIZE)", size);
+    uint64_t pool[] = {heap.begin, size};
+    return writeNow(queue, variable, pool, sizeof pool);
+}
+
+Status findKernel(const Module *module, const char *name, Kernel *kernel)
+{
+    uint32_t maxThreads = 0;
+    Status status = module->target->device.plugin->findKernel(module->handle, name, &kernel->handle, &maxThreads);
+    if (status != FERRY_OK)
+        return addContext(FERRY_FAILED, "finding the kernel %s", name);
+    kernel->name = name;
+    kernel->traits = findKernelTraits(&module->traits, name);
+    if (maxThreads && (!kernel->traits.maxThreads || maxThreads < kernel->traits.maxThreads))
+        kernel->traits.maxThreads = maxThreads;
+    return FERRY_OK;
+}
+
+/* Not a construct's launch, so observers do not see it. */
+static Status runOnOneThread(const Module *module, Queue *queue, const Symbol *symbol)
+{
+    Kernel kernel;
+    TRY(findKernel(module, symbol->name, &kernel));
+    if (!queue->isImmediate)
+        queue->isBusy = true;
+    TRY(queue->device->plugin->launch(queue->handle, kernel.handle,
+                                      &(FerryLaunch){.blocks = {1, 1, 1}, .threads = {1, 1, 1}}));
+    return finishQueue(queue);
+}
+
+Status startModule(Module *module)
+{
+    Device *device = &module->target->device;
+    const Contents *contents = &module->library->contents;
+    Queue *queue;
+    TRY(borrowQueue(device, &queue));
+    FOR_EACH (symbol, contents->symbols)
+        if (symbol->size)
+            TRY(addVariable(module, queue, symbol));
+    if (module->indirectCalls.count)
+        qsort(module->indirectCalls.at, module->indirectCalls.count, sizeof(FerryIndirectCall), compareCalls);
+    if (device->info.vendor != FERRY_VENDOR_CPU) {
+        TRY(writeDeviceEnvironment(module, queue));
+        TRY(provideHeap(module, queue));
+    }
+    FerryModuleSettings settings = {countTargets(), module->indirectCalls.at, module->indirectCalls.count};
+    TRY(device->plugin->startModule(module->handle, &settings));
+    FOR_EACH (symbol, contents->symbols)
+        if (symbol->kind == SYMBOL_CONSTRUCTOR)
+            TRY(runOnOneThread(module, queue, symbol));
+    returnQueue(queue);
+    return FERRY_OK;
+}
+
+Status stopModule(Module *module)
+{
+    if (__atomic_exchange_n(&module->isStopped, true, __ATOMIC_SEQ_CST))
+        return FERRY_OK;
+    Device *device = &module->target->device;
+    const Contents *contents = &module->library->contents;
+    Queue *queue;
+    TRY(borrowQueue(device, &queue));
+    for (size_t at = contents->symbols.count; at-- > 0;)
+        if (contents->symbols.at[at].kind == SYMBOL_DESTRUCTOR)
+            TRY(runOnOneThread(module, queue, &contents->symbols.at[at]));
+    returnQueue(queue);
+    return device->plugin->stopModule(module->handle);
+}

@@ -1,0 +1,12 @@
+/* Helper threads that share the parts of one job with its caller. They start on first use. */
+#ifndef FERRY_SUPPORT_CREW_H
+#define FERRY_SUPPORT_CREW_H
+
+#include <stddef.h>
+
+typedef void PartFunction(void *context, size_t part);
+
+/* Returns when every part is done. The caller works too, and never waits for a helper to turn up. */
+void shareWork(PartFunction *function, void *context, size_t partCount);
+
+#endif

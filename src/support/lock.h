@@ -1,0 +1,58 @@
+/* Mutexes that a child of fork() never inherits locked. */
+#ifndef FERRY_SUPPORT_LOCK_H
+#define FERRY_SUPPORT_LOCK_H
+
+#include "support/base.h"
+
+#include <pthread.h>
+
+/* A thread takes locks only in this order, and at most one of each rank. */
+typedef enum {
+    RANK_SETUP,   /* held while plugins and devices start */
+    RANK_LIBRARY, /* held while a library's symbols enter or leave a device's tables */
+    RANK_LEAF,
+    RANK_COUNT
+} LockRank;
+
+typedef struct Lock {
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    LockRank rank;
+    /* Runs in a child of fork(), whose other threads have vanished, once all locks are free. */
+    void (*repair)(struct Lock *lock);
+    struct Lock *next;
+} Lock;
+
+/* The lock's memory must last as long as the process. `repair` may be null. */
+void initLock(Lock *lock, LockRank rank, void (*repair)(Lock *lock));
+
+#define DEFINE_LOCK(name, rank, repair)                            \
+    static Lock name;                                              \
+    __attribute__((constructor(102))) static void init##name(void) \
+    {                                                              \
+        initLock(&(name), rank, repair);                           \
+    }                                                              \
+    static Lock name
+
+static inline void lock(Lock *guard)
+{
+    pthread_mutex_lock(&guard->mutex);
+}
+
+static inline void unlock(Lock *guard)
+{
+    pthread_mutex_unlock(&guard->mutex);
+}
+
+/* The caller holds the lock, which is free during the wait. */
+static inline void awaitChange(Lock *guard)
+{
+    pthread_cond_wait(&guard->changed, &guard->mutex);
+}
+
+static inline void announceChange(Lock *guard)
+{
+    pthread_cond_broadcast(&guard->changed);
+}
+
+#endif

@@ -1,0 +1,59 @@
+/* Every environment variable that Ferry reads. They are parsed once, when the library loads. */
+#ifndef FERRY_SUPPORT_OPTIONS_H
+#define FERRY_SUPPORT_OPTIONS_H
+
+#include "support/base.h"
+
+/* clang-format off */
+#define OPTIONS(X) /* field, type, variable, default, help */ \
+    X(plugins, PluginSet, "FERRY_PLUGINS", "cuda,amdgpu,host", "Plugins that may be used") \
+    X(pluginPath, Text, "FERRY_PLUGIN_PATH", "", "Directory of the plugins, instead of ferry/ beside the library") \
+    X(hostDevices, Count, "FERRY_HOST_DEVICES", "4", "Number of CPU devices") \
+    X(poolLimit, Size, "FERRY_POOL_LIMIT", "auto", "Freed memory kept for reuse per device; auto is an eighth of its memory") \
+    X(copyThreads, Count, "FERRY_COPY_THREADS", "auto", "Threads that share a large copy; auto is the process's cores, up to 12") \
+    X(offload, OffloadPolicy, "OMP_TARGET_OFFLOAD", "default", "default, mandatory or disabled") \
+    X(teamLimit, Count, "OMP_NUM_TEAMS", "0", "Most teams in a GPU kernel; 0 is no limit") \
+    X(threadLimit, Count, "OMP_TEAMS_THREAD_LIMIT", "0", "Most threads in a GPU team; 0 is no limit") \
+    X(info, Mask, "LIBOMPTARGET_INFO", "0", "Events to print: 1 kernel arguments, 2 mapping exists, 4 table dump, 8 mapping changed, 16 launches, 32 transfers, 64 no counterpart, or all") \
+    X(debug, Switch, "LIBOMPTARGET_DEBUG", "off", "Print each step of the runtime") \
+    X(deviceDebug, Mask, "LIBOMPTARGET_DEVICE_RTL_DEBUG", "0", "Debug bits for the device runtime of a program built with -fopenmp-target-debug") \
+    X(poolThreshold, Size, "LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "auto", "Largest allocation that is pooled; 0 turns the pool off, auto pools every size") \
+    X(heapSize, Size, "LIBOMPTARGET_HEAP_SIZE", "0", "Bytes for malloc in GPU kernels; 0 keeps the default") \
+    X(stackSize, Size, "LIBOMPTARGET_STACK_SIZE", "0", "Bytes of stack per GPU thread; 0 keeps the default") \
+    X(sharedSize, Size, "LIBOMPTARGET_SHARED_MEMORY_SIZE", "0", "Bytes of dynamic shared memory per team") \
+    X(lockMapped, LockPolicy, "LIBOMPTARGET_LOCK_MAPPED_HOST_BUFFERS", "off", "Page-lock host memory while it is mapped: off, on or mandatory") \
+    X(lowTripThreads, Count, "LIBOMPTARGET_MIN_THREADS_FOR_LOW_TRIP_COUNT", "32", "Fewest threads per team for a short loop") \
+    X(reuseBlocks, Switch, "LIBOMPTARGET_REUSE_BLOCKS_FOR_HIGH_TRIP_COUNT", "on", "Cap the teams of a long loop, so that each thread runs several iterations") \
+    X(teamsPerUnit, Count, "LIBOMPTARGET_AMDGPU_TEAMS_PER_CU", "4", "Default teams per compute unit of an AMD GPU")
+/* clang-format on */
+
+#define OPTION_AUTO UINT64_MAX
+
+/* In the order in which their devices are numbered. */
+typedef enum { PLUGIN_CUDA, PLUGIN_AMDGPU, PLUGIN_HOST, PLUGIN_COUNT } PluginKind;
+extern const char *const pluginNames[PLUGIN_COUNT + 1];
+
+enum { OFFLOAD_DEFAULT, OFFLOAD_MANDATORY, OFFLOAD_DISABLED };
+enum { LOCK_OFF, LOCK_ON, LOCK_MANDATORY };
+
+typedef uint64_t OptionCount;
+typedef uint64_t OptionSize;
+typedef uint64_t OptionMask;
+typedef uint64_t OptionSwitch;
+typedef uint64_t OptionPluginSet; /* one bit per PluginKind */
+typedef uint64_t OptionOffloadPolicy;
+typedef uint64_t OptionLockPolicy;
+typedef const char *OptionText;
+
+#define OPTION_FIELD(field, type, ...) Option##type field;
+typedef struct {
+    OPTIONS(OPTION_FIELD)
+} Options;
+
+extern Options options;
+
+/* Fills `options` from the environment. An unreadable value keeps the default, and it and each
+ * unknown FERRY_ name get one line. */
+void readOptions(void);
+
+#endif
