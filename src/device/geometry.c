@@ -19,11 +19,11 @@ static uint64_t chooseThreads(const FerryDeviceInfo *device, const KernelTraits 
 {
     uint64_t leader = kernel->mode == MODE_GENERIC ? device->warpSize : 0;
     uint64_t threads = request->threads[0] + leader;
-    if (!request->threads[0]) {
+    if (!request->threads[0])
         threads = maxSize(kernel->minThreads, device->vendor == FERRY_VENDOR_AMD ? AMD_THREADS : NVIDIA_THREADS);
-        if (options.threadLimit)
-            threads = minSize(threads, options.threadLimit + leader);
-    }
+    /* A request may come from num_threads, which has to obey the limit, or from thread_limit, which may. */
+    if (options.threadLimit)
+        threads = minSize(threads, options.threadLimit + leader);
     return capped(capped(threads, kernel->maxThreads), device->maxThreadsPerBlock);
 }
 
