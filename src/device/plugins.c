@@ -27,24 +27,31 @@ __attribute__((constructor(102))) static void findOwnDirectory(void)
     }
 }
 
-static Status openPlugin(PluginKind kind, const FerryPlugin **calls)
+Status openComponent(const char *prefix, const char *name, const char *symbol, void **entry)
 {
     const char *home = *options.pluginPath ? options.pluginPath : directory;
     char path[PATH_MAX + 32];
     if (!*home)
         return fail(FERRY_NOT_FOUND, "Ferry cannot find its own directory; set FERRY_PLUGIN_PATH");
-    snprintf(path, sizeof path, "%s/libferry-%s.so", home, pluginNames[kind]);
+    snprintf(path, sizeof path, "%s/%s%s.so", home, prefix, name);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return fail(FERRY_NOT_FOUND, "the plugin cannot be loaded: %s", dlerror());
-    const FerryPlugin *(*getCalls)(void) = (const FerryPlugin *(*)(void))dlsym(library, "ferryPlugin");
-    if (!getCalls)
-        return fail(FERRY_FAILED, "%s is not a Ferry plugin", path);
-    *calls = getCalls();
-    if ((*calls)->abi != FERRY_PLUGIN_ABI)
-        return fail(FERRY_UNSUPPORTED, "%s has plugin interface %u, and this Ferry has %d", path, (*calls)->abi,
-                    FERRY_PLUGIN_ABI);
+    *entry = dlsym(library, symbol);
+    if (!*entry)
+        return fail(FERRY_FAILED, "%s is not a Ferry plugin: it lacks %s", path, symbol);
     debug("loaded %s", path);
+    return FERRY_OK;
+}
+
+static Status openPlugin(PluginKind kind, const FerryPlugin **calls)
+{
+    void *entry;
+    TRY(openComponent("libferry-", pluginNames[kind], "ferryPlugin", &entry));
+    *calls = ((__typeof__(ferryPlugin) *)entry)();
+    if ((*calls)->abi != FERRY_PLUGIN_ABI)
+        return fail(FERRY_UNSUPPORTED, "libferry-%s.so has plugin interface %u, and this Ferry has %d",
+                    pluginNames[kind], (*calls)->abi, FERRY_PLUGIN_ABI);
     return FERRY_OK;
 }
 

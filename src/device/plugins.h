@@ -14,6 +14,9 @@ typedef struct {
 /* Starts the plugin on the first call. */
 const Plugin *getPlugin(PluginKind kind);
 
+/* Loads PREFIXNAME.so from the plugins' directory for good, and finds one symbol in it. */
+Status openComponent(const char *prefix, const char *name, const char *symbol, void **entry);
+
 /* Replaces the default directory, which is ferry/ beside the file that holds this code. */
 void setPluginDirectory(const char *directory);
 

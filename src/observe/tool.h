@@ -1,0 +1,21 @@
+/* Readers of the event stream that live in shared objects beside the plugins, so that their libraries
+ * stay out of an ordinary start. A tool reads the core's own structs, so it is built with the core. */
+#ifndef FERRY_OBSERVE_TOOL_H
+#define FERRY_OBSERVE_TOOL_H
+
+#include "observe/event.h"
+#include "support/options.h"
+
+typedef struct {
+    const Options *options;
+    void (*addEventReader)(EventReader *reader);
+} ToolCore;
+
+/* What a tool exports. The name holds the version, so that another release's tool is not found. */
+#define TOOL_ENTRY_NAME "ferryStartTool_" FERRY_VERSION
+EXPORT void startTool(const ToolCore *core) __asm__(TOOL_ENTRY_NAME);
+
+/* Loads and starts NAME.so, before any library has registered. Failure ends the process. */
+void loadTool(const char *name);
+
+#endif
