@@ -6,6 +6,8 @@
 #include "runtime/module.h"
 #include "support/libomp.h"
 
+#include <unistd.h>
+
 int omp_get_default_device(void);
 int __kmpc_global_thread_num(void *location);
 bool __kmpc_omp_has_task_team(int thread);
@@ -15,8 +17,14 @@ void **__kmpc_omp_get_target_async_handle_ptr(int thread);
 enum { RUNNING_REGION_LIMIT = 64 };
 static unsigned runningRegions;
 
+enum { EXIT_GRACE_SECONDS = 5 };
+
 void abandonConstruct(const Construct *construct, Status status)
 {
+    /* A thread that outlives main must not turn a clean exit into a failure. It does not wait for
+     * ever, because a destructor may be waiting for it. */
+    if (status == FERRY_SHUT_DOWN && gettid() != getpid())
+        sleep(EXIT_GRACE_SECONDS);
     addConstructContext(status, construct->kind, construct->place, construct->table->device->number);
     exitWithFailure();
 }

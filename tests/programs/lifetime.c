@@ -28,6 +28,12 @@ __attribute__((constructor)) static void beforeMain(void)
 __attribute__((destructor)) static void afterMain(void)
 {
     CHECK_EQUAL(kept[1], 0);
+    /* NVIDIA's driver has shut itself down, so there is nothing left to copy from. */
+    if (dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD)) {
+#pragma omp target exit data map(release : kept)
+        usleep(20000); /* for the other thread to find that out */
+        return;
+    }
 #pragma omp target exit data map(from : kept)
     CHECK_EQUAL(kept[1], 3);
 }
