@@ -11,6 +11,7 @@ static ALWAYS_INLINE void *allocate(size_t size, int number, FerryMemoryKind kin
         return NULL;
     if (!device)
         return malloc(size);
+    NOTE_ROUTINE_CALL(__builtin_return_address(0));
     void *address;
     Status status = allocUserBlock(device, kind, size, &address);
     if (LIKELY(status == FERRY_OK))
@@ -30,6 +31,7 @@ static ALWAYS_INLINE void release(void *address, int number, const char *routine
         free(address);
         return;
     }
+    NOTE_ROUTINE_CALL(__builtin_return_address(0));
     Status status = freeUserBlock(device, address);
     if (LIKELY(status == FERRY_OK))
         return;
@@ -103,6 +105,7 @@ static Status associate(Target *target, const void *host, const void *device, si
 
 ENTRY_POINT(int omp_target_associate_ptr(const void *host, const void *device, size_t size, size_t offset, int number))
 {
+    NOTE_ROUTINE_CALL(__builtin_return_address(0));
     if (associate(requireTarget(number, __func__), host, device, size, offset) == FERRY_OK)
         return 0;
     mentionFailure(__func__);
@@ -112,6 +115,7 @@ ENTRY_POINT(int omp_target_associate_ptr(const void *host, const void *device, s
 ENTRY_POINT(int omp_target_disassociate_ptr(const void *host, int number))
 {
     Target *target = requireTarget(number, __func__);
+    NOTE_ROUTINE_CALL(__builtin_return_address(0));
     if ((target ? disassociatePtr(&target->table, (uintptr_t)host, ORIGIN_ASSOCIATED) : failOnHost()) == FERRY_OK)
         return 0;
     mentionFailure(__func__);

@@ -19,7 +19,7 @@ typedef struct {
 COLD _Noreturn void abandonRoutine(const char *routine);
 
 /* Null for the host. A bad number ends the process. */
-static inline Target *requireTarget(int number, const char *routine)
+static ALWAYS_INLINE Target *requireTarget(int number, const char *routine)
 {
     Target *target;
     if (UNLIKELY(getTarget(number, &target) != FERRY_OK))
@@ -27,7 +27,7 @@ static inline Target *requireTarget(int number, const char *routine)
     return target;
 }
 
-static inline Device *requireDevice(int number, const char *routine)
+static ALWAYS_INLINE Device *requireDevice(int number, const char *routine)
 {
     Target *target = requireTarget(number, routine);
     return target ? &target->device : NULL;

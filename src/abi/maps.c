@@ -13,6 +13,7 @@ enum {
     TYPE_NULL_IF_ABSENT = 0x8000,
 };
 #define TYPE_NON_CONTIGUOUS (1LL << 44)
+#define MEMBER_OF_SHIFT 48
 
 /* Membership bits are ignored: a construct counts each entry once, so members need no special case. */
 #define ITEM_FLAGS \
@@ -83,6 +84,14 @@ static ALWAYS_INLINE void addAttachment(Decoder *decoder, uintptr_t pointer, uin
         flags |= MAP_IF_HELD;
     uint32_t pointee = addItem(construct, begin, 0, value, name, MAP_LOOKUP | flags);
     *PUSH(construct->attaches) = (AttachItem){pointer, holder, pointee, always ? ATTACH_ALWAYS : ATTACH_IF_NEW};
+}
+
+/* For `this`, clang names the closure's field instead of what it points at. */
+static void addCapture(Decoder *decoder, uintptr_t field, uintptr_t variable, const char *name)
+{
+    if (variable == field)
+        variable = readPointer(field);
+    addAttachment(decoder, field, variable, variable, true, name);
 }
 
 static ALWAYS_INLINE Status decodeAttach(Decoder *decoder, uintptr_t pointer, uintptr_t begin, size_t size,
@@ -189,15 +198,34 @@ static Status runMapperOnRows(void *context, const FerryCopy *rows)
     return FERRY_OK;
 }
 
+/* For a member array the base is the whole struct's. The parent item begins at its first member's
+ * first element, so that much is known if there is only one. */
+static Status findFirstElement(const MapList *list, int32_t at, uintptr_t *first)
+{
+    uint64_t parent = (uint64_t)list->types[at] >> MEMBER_OF_SHIFT;
+    if (parent == 0 || (list->types[at] & TYPE_POINTER_AND_OBJECT))
+        return FERRY_OK;
+    bool hasSibling = at + 1 < list->count && (uint64_t)list->types[at + 1] >> MEMBER_OF_SHIFT == parent;
+    if (parent != (uint64_t)at || hasSibling || list->sizes[at] < 2) {
+        fail(FERRY_UNSUPPORTED, "the compiler does not pass where a strided section of this struct member lies");
+        return addAdvice(FERRY_UNSUPPORTED,
+                         "update it through a pointer to the member, or with clang 22 in a directive of its own");
+    }
+    *first = (uintptr_t)list->begins[at - 1];
+    return FERRY_OK;
+}
+
 static NOINLINE Status decodeStrided(Decoder *decoder, const MapList *list, int32_t at, const char *name)
 {
     Construct *construct = decoder->construct;
     int64_t type = list->types[at];
     uintptr_t base = (uintptr_t)list->bases[at];
+    StridedItem given = {type & TYPE_POINTER_AND_OBJECT ? readPointer(base) : base, 0, list->begins[at],
+                         list->sizes[at], name};
     Section *section = PUSH(construct->sections);
     Range bounds = {0, 0};
-    TRY(decodeSection(construct, type & TYPE_POINTER_AND_OBJECT ? readPointer(base) : base, list->begins[at],
-                      list->sizes[at], name, section, &bounds));
+    TRY(findFirstElement(list, at, &given.first));
+    TRY(decodeSection(&given, construct->callSite, section, &bounds));
     if (list->mappers && list->mappers[at])
         return forEachRows(section, runMapperOnRows, &(StridedMapper){decoder, list->mappers[at], type, name});
     if (bounds.begin != bounds.end)
@@ -273,7 +301,7 @@ Status decodeMaps(Construct *construct, const MapList *list)
         else if (type & TYPE_ARGUMENT)
             construct->arguments.at[construct->arguments.count++] = base;
         else if ((type & TYPE_POINTER_AND_OBJECT) && decoder.isEntering) /* a lambda's capture */
-            addAttachment(&decoder, base, begin, begin, true, name);
+            addCapture(&decoder, base, begin, name);
     }
     return FERRY_OK;
 }

@@ -19,8 +19,15 @@ typedef struct {
 /* Expands mappers. For a region, also appends the kernel's arguments. */
 Status decodeMaps(Construct *construct, const MapList *list);
 
-/* Reads the records of a non-contiguous update of the array at `base`. */
-Status decodeSection(const Construct *construct, uintptr_t base, const void *records, int64_t count, const char *name,
-                     Section *section, Range *bounds);
+/* An item of a non-contiguous update. */
+typedef struct {
+    uintptr_t base;
+    uintptr_t first; /* the address of its first element, or zero to work that out from the base */
+    const void *records;
+    int64_t recordCount;
+    const char *name;
+} StridedItem;
+
+Status decodeSection(const StridedItem *item, const void *callSite, Section *section, Range *bounds);
 
 #endif

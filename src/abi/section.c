@@ -60,25 +60,27 @@ static Status findUnit(const Record *records, size_t dimension, size_t innermost
     return FERRY_OK;
 }
 
-Status decodeSection(const Construct *construct, uintptr_t base, const void *recordArray, int64_t count,
-                     const char *name, Section *section, Range *bounds)
+Status decodeSection(const StridedItem *item, const void *callSite, Section *section, Range *bounds)
 {
+    int64_t count = item->recordCount;
+    const char *name = item->name;
+    uintptr_t base = item->first ? item->first : item->base;
     if (count < 2 || count > MAX_DIMENSIONS + 1)
         return fail(FERRY_UNSUPPORTED, "a strided update has %zd dimensions, and the limit is %d", count - 1,
                     MAX_DIMENSIONS);
-    const Record *records = recordArray;
+    const Record *records = item->records;
     const Record *element = &records[count - 1];
     section->dimensionCount = (size_t)count - 1;
     section->elementSize = element->count * element->stride;
-    bool hasByteOffsets = element->count > 1 || (section->elementSize == 1 && isFromClang23(construct->callSite));
+    bool hasByteOffsets = element->count > 1 || (section->elementSize == 1 && isFromClang23(callSite));
 
     uint64_t extent = section->elementSize;
     bool isEmpty = false;
     bool overflows = false;
     for (size_t at = 0; at < section->dimensionCount; at++) {
-        uint64_t unit = 1;
+        uint64_t unit = item->first ? 0 : 1;
         uint64_t reach;
-        if (!hasByteOffsets && records[at].offset)
+        if (unit && !hasByteOffsets && records[at].offset)
             TRY(findUnit(records, at, section->dimensionCount - 1, section->elementSize, name, &unit));
         base += records[at].offset * unit;
         section->dimensions[at] = (Dimension){records[at].count, records[at].stride, records[at].stride};

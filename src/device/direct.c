@@ -121,20 +121,21 @@ static Status finishAndReturn(Queue *queue)
     return FERRY_OK;
 }
 
-Status copyMemory(Device *toDevice, uintptr_t to, Device *fromDevice, uintptr_t from, size_t size)
-{
-    Route route = {toDevice, fromDevice, NULL};
-    TRY(openRoute(&route));
-    TRY(visitRows(&route, &(FerryCopy){(void *)to, (const void *)from, size, 1, size, size}));
-    return finishAndReturn(route.queue);
-}
-
-Status copySection(Device *toDevice, Device *fromDevice, const Section *section)
+static NOINLINE Status routeSection(Device *toDevice, Device *fromDevice, const Section *section)
 {
     Route route = {toDevice, fromDevice, NULL};
     TRY(openRoute(&route));
     TRY(forEachRows(section, visitRows, &route));
     return finishAndReturn(route.queue);
+}
+
+Status copySection(Device *toDevice, Device *fromDevice, const Section *section)
+{
+    if (section->dimensionCount || isRemote(toDevice) || isRemote(fromDevice) || OBSERVING)
+        return routeSection(toDevice, fromDevice, section);
+    if (section->elementSize)
+        copyBytes((void *)section->to, (const void *)section->from, section->elementSize);
+    return FERRY_OK;
 }
 
 static Status fillAndFinish(Queue *queue, void *address, uint8_t value, size_t size)

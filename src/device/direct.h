@@ -6,7 +6,6 @@
 #include "device/device.h"
 #include "device/strided.h"
 
-Status copyMemory(Device *toDevice, uintptr_t to, Device *fromDevice, uintptr_t from, size_t size);
 Status copySection(Device *toDevice, Device *fromDevice, const Section *section);
 Status fillMemory(Device *device, void *address, uint8_t value, size_t size);
 

@@ -98,6 +98,7 @@ typedef struct Construct {
     const void *callSite;   /* the return address in the program */
     const void *kernelKey;  /* the host address that stands for a region's kernel */
     const char *kernelName; /* null until the kernel is found */
+    uint32_t requestedTeams;
     MappingTable *table;
     Queue *queue;
     Event span; /* its id is zero unless the construct is observed */
@@ -161,7 +162,9 @@ static inline Range rangeOf(const MapItem *item)
 /* The compilers leave the item that spans a struct's members without a name. */
 static inline const char *nameOfItem(const Construct *construct, const MapItem *item)
 {
-    return item->name || item + 1 == construct->items.at + construct->items.count ? item->name : item[1].name;
+    if (item->name || item + 1 == construct->items.at + construct->items.count)
+        return item->name;
+    return item[1].begin - item->begin < item->size ? item[1].name : NULL;
 }
 
 /* After enterConstruct. */

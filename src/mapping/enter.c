@@ -140,7 +140,7 @@ static COLD void emitEntries(const Construct *construct)
             emitEntryEvent(construct, use->flags & USE_CREATED ? EVENT_MAP_CREATE : EVENT_MAP_RETAIN, use,
                            loadState(use->mapping));
     }
-    emitAbsentItems(construct);
+    emitResolution(construct);
 }
 
 Status enterConstruct(Construct *construct)

@@ -265,7 +265,8 @@ Status findTargetPointers(Construct *construct)
 {
     FOR_EACH (item, construct->items)
         TRY(getTgtPtrBegin(construct, item));
+    TRY(awaitUses(construct));
     if (OBSERVING)
-        emitAbsentItems(construct);
-    return awaitUses(construct);
+        emitResolution(construct);
+    return FERRY_OK;
 }

@@ -234,7 +234,7 @@ void emitEntryEvent(const Construct *construct, EventKind kind, const Use *use, 
                   .counts = {state.dynamic, state.hold, isPermanent(state)}});
 }
 
-void emitAbsentItems(const Construct *construct)
+void emitResolution(const Construct *construct)
 {
     FOR_EACH (item, construct->items)
         if (!item->use && item->begin && !(item->flags & MAP_LOOKUP))
@@ -244,4 +244,5 @@ void emitAbsentItems(const Construct *construct)
                           .host = item->begin,
                           .size = item->size,
                           .name = item->name});
+    emit(&(Event){.kind = EVENT_ITEMS_RESOLVED, .construct = construct, .device = construct->table->device});
 }

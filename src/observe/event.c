@@ -2,9 +2,10 @@
 
 #include "support/status.h"
 
-enum { MAX_READERS = 8 };
+enum { MAX_READERS = 8, IDS_PER_BLOCK = 1 << 16 };
 
 bool hasEventReaders;
+THREAD_LOCAL const void *routineCallSite;
 static EventReader *readers[MAX_READERS];
 
 static void announceFailureExit(void)
@@ -30,10 +31,19 @@ void emit(const Event *event)
         readers[at](event);
 }
 
+/* Each thread draws from a block of its own, so that threads share no counter. */
+uint64_t newEventId(void)
+{
+    static uint64_t blocksTaken;
+    static THREAD_LOCAL uint64_t lastId;
+    if (lastId % IDS_PER_BLOCK == 0)
+        lastId = FETCH_ADD(blocksTaken, 1) * IDS_PER_BLOCK;
+    return ++lastId;
+}
+
 void beginSpan(Event *event)
 {
-    static uint64_t lastId;
-    event->id = FETCH_ADD(lastId, 1) + 1;
+    event->id = newEventId();
     event->isEnd = false;
     emit(event);
 }

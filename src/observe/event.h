@@ -32,6 +32,7 @@ typedef enum {
     EVENT_ATTACH,         /* host, deviceAddress: of the pointer; value: what the device's copy now holds; name */
     EVENT_USER_ALLOC,     /* deviceAddress, size; value: the FerryMemoryKind */
     EVENT_USER_FREE,      /* the same */
+    EVENT_ITEMS_RESOLVED, /* every item of the construct has its use, and nothing has been copied yet */
     EVENT_FAILURE_EXIT,   /* text; the process ends next, without exit handlers */
     /* Spans: emitted once at their beginning and once, with the same id, at their end. */
     EVENT_DEVICE_START,
@@ -75,6 +76,7 @@ typedef struct {
     const struct Kernel *kernel;
     const void *launch; /* a FerryLaunch */
     const char *text;
+    uint64_t toolData; /* an OMPT tool's own word, kept from a span's beginning to its end */
 } Event;
 
 typedef void EventReader(const Event *event);
@@ -84,6 +86,12 @@ extern bool hasEventReaders;
 
 /* A reader stays for good. Adding it again does nothing. */
 void addEventReader(EventReader *reader);
+
+/* The return address of this thread's latest call of a routine such as omp_target_alloc. */
+extern THREAD_LOCAL const void *routineCallSite;
+#define NOTE_ROUTINE_CALL(site) (void)(OBSERVING && (routineCallSite = (site)))
+
+uint64_t newEventId(void);
 
 /* Call these only if OBSERVING. */
 COLD void emit(const Event *event);

@@ -45,12 +45,16 @@ static NOINLINE void leaveToHost(const Site *site, int64_t deviceNumber, Status 
     }
 }
 
+int defaultDeviceNumber(void)
+{
+    __auto_type getDefault = LIBOMP(omp_get_default_device);
+    return LIKELY(getDefault) ? getDefault() : 0;
+}
+
 Construct *openConstruct(const Site *site, int64_t deviceNumber)
 {
-    if (deviceNumber == DEFAULT_DEVICE) {
-        __auto_type getDefault = LIBOMP(omp_get_default_device);
-        deviceNumber = LIKELY(getDefault) ? getDefault() : 0;
-    }
+    if (deviceNumber == DEFAULT_DEVICE)
+        deviceNumber = defaultDeviceNumber();
     Target *target;
     Status status = getTarget(deviceNumber, &target);
     if (UNLIKELY(status != FERRY_OK || !target)) {
@@ -163,6 +167,7 @@ bool executeRegion(Construct *construct, const Region *region)
         return false;
     }
     construct->kernelName = kernel->name;
+    construct->requestedTeams = region->request.hasTeams ? region->request.teams[0] : 1;
     FerryLaunch launch = {.arguments = construct->arguments.at,
                           .argumentCount = (uint32_t)construct->arguments.count,
                           .blocks = {1, 1, 1},

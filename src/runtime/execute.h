@@ -23,6 +23,8 @@ typedef struct {
     bool takesPointerArray;
 } Region;
 
+int defaultDeviceNumber(void);
+
 /* Null if the directive is left to the host. */
 Construct *openConstruct(const Site *site, int64_t deviceNumber);
 

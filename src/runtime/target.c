@@ -1,6 +1,7 @@
 #include "runtime/target.h"
 
 #include "device/plugins.h"
+#include "observe/ompt.h"
 #include "runtime/module.h"
 #include "support/log.h"
 
@@ -151,8 +152,15 @@ const char *whyNoTargets(void)
     return *obstacles ? obstacles : "the program has no device image; build it with -fopenmp-targets or --offload-arch";
 }
 
+static void connectTools(void)
+{
+    connectOmpt(countTargets);
+}
+
 static Status startTarget(Target *target)
 {
+    static pthread_once_t toolsConnected = PTHREAD_ONCE_INIT;
+    pthread_once(&toolsConnected, connectTools);
     Status status = FERRY_OK;
     lock(&setupLock);
     if (!target->isStarted && (status = startDevice(&target->device)) == FERRY_OK) {
