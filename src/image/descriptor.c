@@ -43,7 +43,7 @@ typedef struct {
     uint64_t payloadSize;
 } ContainerEntry;
 
-enum { LANGUAGE_OPENMP = 1, LAST_LANGUAGE = 8, IMAGE_LIMIT = 4096 };
+enum { LANGUAGE_OPENMP = 1, LAST_LANGUAGE = 8, LAST_CONTAINER_VERSION = 2, IMAGE_LIMIT = 4096 };
 enum {
     ENTRY_CONSTRUCTOR = 0x2,
     ENTRY_DESTRUCTOR = 0x4,
@@ -63,6 +63,9 @@ static Status unwrapContainer(FerryImage *image)
     ContainerEntry entry;
     if (image->size >= sizeof header + sizeof entry) {
         memcpy(&header, image->bytes, sizeof header);
+        if (header.version == 0 || header.version > LAST_CONTAINER_VERSION)
+            return fail(FERRY_UNSUPPORTED, "version %u of the device image's container is not supported",
+                        header.version);
         if (header.entryOffset <= image->size - sizeof entry) {
             memcpy(&entry, (const char *)image->bytes + header.entryOffset, sizeof entry);
             if (entry.payloadOffset <= image->size && entry.payloadSize <= image->size - entry.payloadOffset) {
@@ -98,7 +101,7 @@ static SymbolKind classify(const ShortEntry *entry)
         return entry->flags & ENTRY_CONSTRUCTOR  ? SYMBOL_CONSTRUCTOR
                : entry->flags & ENTRY_DESTRUCTOR ? SYMBOL_DESTRUCTOR
                                                  : SYMBOL_KERNEL;
-    if (entry->flags & ENTRY_INDIRECT)
+    if (entry->flags & (ENTRY_INDIRECT | ENTRY_VTABLE))
         return SYMBOL_INDIRECT;
     size_t length = strlen(entry->name);
     bool isReference = entry->size == sizeof(void *) && length > strlen(referenceEnding) &&
@@ -112,8 +115,6 @@ static Status addEntry(Contents *contents, const ShortEntry *entry)
         contents->requirements |= entry->data;
         return FERRY_OK;
     }
-    if (entry->flags & ENTRY_VTABLE)
-        return fail(FERRY_UNSUPPORTED, "indirect virtual tables are not supported");
     if (!entry->address || !entry->name || entry->size >= UINTPTR_MAX - entry->address)
         return fail(FERRY_FAILED, "the table of offload entries is corrupt");
     Symbol symbol = {classify(entry), entry->address, entry->size, entry->name};

@@ -29,7 +29,7 @@ typedef enum {
     SYMBOL_REFERENCE,   /* a variable that points at the real one, for `link` and unified memory */
     SYMBOL_CONSTRUCTOR, /* a kernel without arguments, from clang 14 to 16 */
     SYMBOL_DESTRUCTOR,
-    SYMBOL_INDIRECT, /* the address is a host function, and the name a device variable that holds its twin */
+    SYMBOL_INDIRECT, /* a host function or virtual table; the name is a device variable that points at its twin */
 } SymbolKind;
 
 typedef struct {

@@ -35,6 +35,19 @@ static Status writeNow(Queue *queue, Range variable, const void *value, size_t s
     return finishQueue(queue);
 }
 
+/* A function counts as one word. An object's pointer to its virtual table may aim at any word of that. */
+static Status addIndirectCalls(Module *module, Queue *queue, const Symbol *symbol, Range variable)
+{
+    uintptr_t twin;
+    if (variable.end - variable.begin < sizeof twin)
+        return fail(FERRY_FAILED, "%s is too small on the device to hold an address", symbol->name);
+    retrieveData(queue, (uintptr_t)&twin, variable.begin, sizeof twin, variable.end);
+    TRY(finishQueue(queue));
+    for (size_t offset = 0; offset < symbol->size; offset += sizeof twin)
+        *PUSH(module->indirectCalls) = (FerryIndirectCall){symbol->host + offset, twin + offset};
+    return FERRY_OK;
+}
+
 static Status addVariable(Module *module, Queue *queue, const Symbol *symbol)
 {
     Range variable;
@@ -43,15 +56,11 @@ static Status addVariable(Module *module, Queue *queue, const Symbol *symbol)
         debug("the image has no variable %s", symbol->name);
         return FERRY_OK;
     }
+    if (symbol->kind == SYMBOL_INDIRECT)
+        return addIndirectCalls(module, queue, symbol, variable);
     if (variable.end - variable.begin < symbol->size)
         return fail(FERRY_FAILED, "%s has %zu bytes on the host, and %zu on the device", symbol->name, symbol->size,
                     variable.end - variable.begin);
-    if (symbol->kind == SYMBOL_INDIRECT) {
-        FerryIndirectCall *call = PUSH(module->indirectCalls);
-        call->host = symbol->host;
-        retrieveData(queue, (uintptr_t)&call->device, variable.begin, sizeof call->device, variable.end);
-        return finishQueue(queue);
-    }
     *PUSH(module->variables) = (Variable){symbol, variable.begin};
     bool pointsAtHost =
         symbol->kind == SYMBOL_REFERENCE && (module->library->contents.requirements & REQUIRES_UNIFIED_SHARED_MEMORY);

@@ -145,6 +145,51 @@ static void instancesOfOneTemplateStayApart(void)
     CHECK(halveOnDevice(5) == 2 && halveOnDevice(5.0) == 2.5 && halveOnDevice(7.0F) == 3.5F);
 }
 
+/* Older compilers leave a mapped object with the host's virtual table. */
+#if __clang_major__ >= 23
+#pragma omp declare target
+struct Shape {
+    virtual int corners()
+    {
+        return omp_is_initial_device() ? -1 : 0;
+    }
+};
+
+struct Named {
+    virtual int letters() = 0;
+};
+
+struct Square : Shape, Named {
+    int corners() override
+    {
+        return omp_is_initial_device() ? -1 : 4;
+    }
+    int letters() override
+    {
+        return omp_is_initial_device() ? -1 : 6;
+    }
+};
+#pragma omp end declare target
+
+static void virtualCallsReachDeviceCode(void)
+{
+    Shape circle;
+    Square square;
+    Shape *first = &circle, *second = &square;
+    Named *named = &square;
+    for (int device = 0; device < omp_get_num_devices(); device++) {
+        int seen[3] = {0};
+#pragma omp target device(device) map(to : circle, square)
+        {
+            seen[0] = first->corners();
+            seen[1] = second->corners();
+            seen[2] = named->letters();
+        }
+        CHECK(seen[0] == 0 && seen[1] == 4 && seen[2] == 6);
+    }
+}
+#endif
+
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
@@ -155,5 +200,8 @@ int main(int argc, char **argv)
     RUN(lambdaCapturesPointersByValue);
     RUN(lambdaCapturesThis);
     RUN(instancesOfOneTemplateStayApart);
+#if __clang_major__ >= 23
+    RUN(virtualCallsReachDeviceCode);
+#endif
     return endChecks();
 }
