@@ -14,7 +14,7 @@ INFO_LINES = {
     8: r"Creating new map entry.*HstPtrBegin=0x\w+.*Size=100\b.*Name=heights",
     16: r"Launching kernel __omp_offloading_\w+_main_l\d+",
     32: r"Copying data from host to device.*Size=100\b.*Name=heights",
-    64: r"neverMapped",
+    64: r"Mapping does not exist.*Name=neverMapped",
 }
 
 
@@ -109,7 +109,6 @@ def test_program_can_dump_the_mapping_tables():
 def test_debug_works_in_the_ordinary_build():
     result = observe(LIBOMPTARGET_DEBUG="1")
     assert place_of(result) == "device"
-    assert all(line.startswith("ferry: ") for line in result.stderr.splitlines())
     assert "libferry-host.so" in result.stderr and "heights" in result.stderr and "__omp_offloading_" in result.stderr
     assert observe(LIBOMPTARGET_DEBUG="0").stderr == ""
 

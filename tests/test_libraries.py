@@ -29,7 +29,7 @@ def numbers_after(word, result):
 
 
 def assert_mixed(result, versions, sign):
-    expected = [100 * version + 2 for version in versions]
+    expected = [1000 * version + 2 for version in versions]
     assert numbers_after("called", result) == expected
     assert f"values {sign * 2 * len(versions)} {2 * len(versions)}\n" in result.stdout
     assert sorted(numbers_after("destroyed", result)) == sorted(expected)
@@ -50,13 +50,15 @@ def test_compilers_mix_in_an_openmp_program(linked):
 @pytest.mark.parametrize("versions", [[14], [16], [22], [23], DEBIAN_VERSIONS], ids=str)
 def test_reopened_library_starts_afresh(plain_loader, versions):
     result = run_on_ferry(plain_loader, "reopen", *map(library, versions))
-    expected = [100 * version + 1 for version in versions] * 3
+    expected = [1000 * version + 1 for version in versions] * 3
     assert numbers_after("called", result) == expected and numbers_after("destroyed", result) == expected
 
 
 def test_threads_open_and_close_libraries_while_others_offload(plain_loader):
     result = run_on_ferry(plain_loader, "race", *map(library, DEBIAN_VERSIONS))
-    assert sorted(numbers_after("destroyed", result)) == sorted([100 * version + 10 for version in DEBIAN_VERSIONS] * 20)
+    destroyed = numbers_after("destroyed", result)
+    for version in DEBIAN_VERSIONS:
+        assert sum(number % 1000 for number in destroyed if number // 1000 == version) == 200
 
 
 def test_python_loads_device_code():
@@ -68,7 +70,7 @@ def test_python_loads_device_code():
         assert list(values) == [3, 4, 5]
     """
     result = run([sys.executable, "-c", script, library(15), library(22)], ferry_env())
-    assert numbers_after("called", result) == [1501, 2201]
+    assert numbers_after("called", result) == [15001, 22001]
 
 
 def test_rdynamic_keeps_host_and_device_variables_apart():

@@ -15,8 +15,14 @@ static void kernelsKnowTheirDevice(void)
     }
 }
 
-/* Only clang 23 translates function pointers in device code. */
-#if __clang_major__ >= 23
+/* The compilers do not translate function pointers in CPU code, so the kernel asks for itself. The
+ * declaration is weak because the program links against LLVM's library, which lacks the function. */
+#if __clang_major__ >= 19
+typedef int Function(int);
+#pragma omp declare target
+Function *__llvm_omp_indirect_call_lookup(Function *function) __attribute__((weak));
+#pragma omp end declare target
+
 #pragma omp begin declare target indirect
 int addOneOnDevice(int value)
 {
@@ -31,11 +37,12 @@ int doubleOnDevice(int value)
 
 static void hostPointersReachDeviceFunctions(void)
 {
-    int (*functions[])(int) = {doubleOnDevice, addOneOnDevice};
+    Function *functions[] = {doubleOnDevice, addOneOnDevice};
     for (int device = 0; device < omp_get_num_devices(); device++) {
         int value = 5;
 #pragma omp target device(device) map(to : functions) map(tofrom : value)
-        value = functions[1](functions[0](value));
+        for (int i = 0; i < 2; i++)
+            value = __llvm_omp_indirect_call_lookup(functions[i])(value);
         CHECK_EQUAL(value, 11);
     }
 }
@@ -45,7 +52,7 @@ int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
     RUN(kernelsKnowTheirDevice);
-#if __clang_major__ >= 23
+#if __clang_major__ >= 19
     RUN(hostPointersReachDeviceFunctions);
 #endif
     return endChecks();

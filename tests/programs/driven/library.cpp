@@ -5,7 +5,7 @@
 #pragma omp declare target
 struct Tally {
     int calls;
-    Tally() : calls(omp_is_initial_device() ? -1000 : 100 * __clang_major__)
+    Tally() : calls(omp_is_initial_device() ? -1 : 1000 * __clang_major__)
     {
     }
     ~Tally()
@@ -18,7 +18,7 @@ struct Tally {
 Tally tally;
 #pragma omp end declare target
 
-/* Adds one to each value. Gives 100 times the compiler's release, plus the calls since the library was loaded. */
+/* Adds one to each value. Gives 1000 times the compiler's release, plus the calls since the library was loaded. */
 extern "C" int addOne(int *values, int count)
 {
     int calls = 0;

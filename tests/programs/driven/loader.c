@@ -68,9 +68,11 @@ static void *openCallAndClose(void *path)
     for (int round = 0; round < 20; round++) {
         int values[COUNT] = {0};
         Library library = openLibrary(path);
-        for (int call = 1; call <= 10; call++) {
+        /* Another thread's construct may have kept the library loaded since the last round. */
+        int first = library.addOne(values, COUNT);
+        for (int call = 1; call < 10; call++) {
             int calls = library.addOne(values, COUNT);
-            assert(calls % 100 == call && values[0] == call);
+            assert(first % 10 == 1 && calls == first + call && values[0] == call + 1);
         }
         dlclose(library.handle);
     }
