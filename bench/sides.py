@@ -50,6 +50,12 @@ class Failure(Exception):
 class Result:
     samples: list[float] = field(default_factory=list)
     failure: Optional[Failure] = None
+    free_cores: list[int] = field(default_factory=list)  # before each turn
+
+    @property
+    def was_crowded(self) -> bool:
+        """The CPU workloads use up to two threads."""
+        return sum(cores < 2 for cores in self.free_cores) > len(self.free_cores) / 2
 
     @property
     def figure(self) -> Optional[float]:
@@ -76,6 +82,8 @@ class Server:
         if word != expected:
             raise Failure(word if word == "absent" else "wrong", rest)
         self.process.send_signal(signal.SIGSTOP)
+        if self.process.returncode is None:
+            os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         return rest
 
     def read_reply(self) -> str:
@@ -126,6 +134,12 @@ class Servers:
             self.running.popitem()[1].close()
 
 
+def count_free_cores() -> int:
+    """While every side is stopped, all runnable threads but this one are other people's."""
+    runnable = int(Path("/proc/loadavg").read_text().split()[3].partition("/")[0])
+    return (os.cpu_count() or 1) - (runnable - 1)
+
+
 def check_runtime(side: Side, description: str) -> None:
     runtime, processor, file = description.split(" ", 2)
     in_place = not side.libraries or Path(file).parent.resolve() == side.libraries[0].resolve()
@@ -139,6 +153,7 @@ def measure(servers: Servers, jobs: list[Job], seconds: float) -> list[Result]:
     spent = dict.fromkeys(jobs, 0.0)
 
     def turn(job: Job) -> None:
+        results[job].free_cores.append(count_free_cores())
         begin = time.monotonic()
         servers.send(job, f"turn {min(TURN_SECONDS, seconds)}")
         results[job].samples += map(float, servers.receive(job, "samples").split())

@@ -113,9 +113,11 @@ def row_cells(row: Row, lineup: Lineup, results: dict[Side, Result], columns: li
     # A peer that fails after it was timed still counts, so that its fault never flatters Ferry.
     fastest = min(filter(None, map(figures.get, lineup.peers)), default=None)
     bound = figures.get(lineup.bound) if lineup.bound else None
+    met = judge(row, ferry, fastest, bound)
+    if met and any(result.was_crowded for result in results.values()):
+        met += " (busy)"
     return [f"`{row.name}`: {row.description}", *(show(results.get(side), row.unit) for side in columns),
-            f"{fastest / ferry:.2f}x" if fastest and ferry else "", show_target(row),
-            judge(row, ferry, fastest, bound)]
+            f"{fastest / ferry:.2f}x" if fastest and ferry else "", show_target(row), met]
 
 
 def print_table(rows: list[Row], lineup: Lineup, servers: Servers, seconds: float) -> bool:

@@ -99,8 +99,7 @@ def test_gpu_kit_runs_on_the_driver_double(tmp_path):
     assert list(cells) == light_names(gpu_rows.GPU)
     for row in (row for row in gpu_rows.GPU if not row.is_heavy):
         llvm, ferry, limit = map(is_figure, cells[row.name][:3])
-        # For `nowait`, LLVM polls a stream from a thread with no current context, which the double forbids.
-        assert ferry and limit == bool(row.bound) and (llvm or row.name == "chains-8"), describe(result)
+        assert llvm and ferry and limit == bool(row.bound), describe(result)
 
     # A twin cannot tell the double from a CPU device, so the driver's log shows where each side ran.
     for launcher, runtime in ("on-llvm", "llvm"), ("on-ferry", "ferry"):
