@@ -10,12 +10,12 @@ void *findLibompFunction(const char *name);
 #define LIBOMP(name)                                                \
     __extension__({                                                 \
         static void *found;                                         \
-        void *function = __atomic_load_n(&found, __ATOMIC_ACQUIRE); \
-        if (__builtin_expect(!function, 0)) {                       \
-            function = findLibompFunction(#name);                   \
-            __atomic_store_n(&found, function, __ATOMIC_RELEASE);   \
+        void *looked = __atomic_load_n(&found, __ATOMIC_ACQUIRE); \
+        if (__builtin_expect(!looked, 0)) {                       \
+            looked = findLibompFunction(#name);                   \
+            __atomic_store_n(&found, looked, __ATOMIC_RELEASE);   \
         }                                                           \
-        (__typeof__(&(name)))function;                              \
+        (__typeof__(&(name)))looked;                              \
     })
 
 #endif
