@@ -7,6 +7,7 @@ MSGPACK_LIBRARY := $(firstword $(filter /%,$(foreach name,msgpack-c msgpackc,$(s
 AMDGPU_OBJECTS := $(call objectsOf,$(wildcard src/plugins/amdgpu/*.c src/plugins/common/*.c))
 $(BUILD)/obj/src/plugins/amdgpu/%.o $(BUILD)/obj/tests/drivers/hsa/%.o: FERRY_CPPFLAGS += $(HSA_FLAGS)
 tidy/src/plugins/amdgpu/% tidy/tests/drivers/hsa/%: TIDY_FLAGS += $(HSA_FLAGS)
+tidy/tests/gpu/% tidy/tests/amdgpu/%: TIDY_FLAGS += $(HSA_FLAGS) $(TIDY_OPENMP_FLAGS)
 
 $(PLUGIN_DIR)/libferry-amdgpu.so: $(AMDGPU_OBJECTS)
 	@mkdir -p $(@D)

@@ -23,6 +23,7 @@ BUILD = ROOT / os.environ.get("BUILD", "build")
 LIB = BUILD / "lib"
 FERRY = BUILD / "bin" / "ferry"
 DRIVERS = BUILD / "test-drivers"
+SHARED_HEADERS = (PROGRAMS, ROOT / "tests" / "gpu", ROOT / "include" / "ferry")
 OMPCC = ROOT / "scripts" / "ompcc"
 TOOLCHAINS = Path(os.environ.get("TOOLCHAINS") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ferry")
 
@@ -105,7 +106,7 @@ def locked(directory):
 
 
 def _digest(sources, words):
-    headers = {header for directory in {PROGRAMS, ROOT / "include" / "ferry", *(source.parent for source in sources)}
+    headers = {header for directory in {*SHARED_HEADERS, *(source.parent for source in sources)}
                for header in directory.glob("*.h")}
     named_files = [Path(word) for word in words if os.path.isfile(word)]
     digest = hashlib.sha256(repr((sources, words)).encode())

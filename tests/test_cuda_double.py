@@ -4,8 +4,9 @@ import signal
 
 import pytest
 
-from cuda_programs import SOURCES, build_cuda, cut_out_cubin, run_cuda
+from cuda_programs import SOURCES, build_cuda, run_cuda
 from driver_log import read_calls
+from gpu_support import cut_out_image
 from harness import assert_passed, describe, run_on_llvm
 
 CASES = re.findall(r"RUN\((\w+)\)", (SOURCES / "strictness.c").read_text())
@@ -30,7 +31,7 @@ ABORTS = {
 
 def run_case(case, directory, **variables):
     program = build_cuda("strictness.c")
-    return run_cuda(program, case, TEST_CUBIN=cut_out_cubin(program, directory), TEST_DRIVER_DEVICES=2,
+    return run_cuda(program, case, TEST_IMAGE=cut_out_image(program, directory), TEST_DRIVER_DEVICES=2,
                     TEST_DRIVER_MEMORY="16M", **variables)
 
 

@@ -3,11 +3,8 @@ import pytest
 
 from cuda_programs import build_cuda, run_cuda
 from driver_log import named, read_parts
+from gpu_support import LLVM, QUIET
 from harness import assert_passed, run_on_llvm
-
-# LLVM numbers its four CPU devices first.
-LLVM = {"OMP_DEFAULT_DEVICE": 4, "TEST_ANY_RUNTIME": 1}
-QUIET = {"KMP_BLOCKTIME": 0, "KMP_WARNINGS": 0}
 
 
 def read_launches(log):

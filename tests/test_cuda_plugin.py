@@ -4,30 +4,19 @@ from collections import Counter
 
 import pytest
 
-from cuda_programs import SOURCES, build_cuda, cut_out_cubin, run_cuda
+from cuda_programs import build_cuda, run_cuda
 from driver_log import named, read_calls, read_parts
-from harness import LIB, TOOLCHAINS, assert_passed, describe, ferry_env, require_plugin, require_toolchain, run, run_on_ferry
+from gpu_support import assert_error, assert_unusable, cut_out_image, place_of
+from harness import LIB, TOOLCHAINS, assert_passed, require_plugin, require_toolchain, run
 
 PLUGIN = LIB / "ferry" / "libferry-cuda.so"
-MANDATORY = {"OMP_TARGET_OFFLOAD": "mandatory"}
-
-
-def assert_error(result, *phrases):
-    assert result.returncode == 1 and "ferry: error: " in result.stderr, describe(result)
-    for phrase in phrases:
-        assert phrase in result.stderr, describe(result)
-
-
-def place_of(comment):
-    lines = (SOURCES / "mishaps.c").read_text().splitlines()
-    return f"mishaps.c:{1 + next(number for number, line in enumerate(lines) if comment in line)}"
 
 
 def run_interface(directory, cuda=12, **variables):
     """Gives the kinds of copy that moved the many narrow rows."""
     program, log = build_cuda("interface.c", cuda=cuda), directory / "log"
     assert_passed(run_cuda(program, TEST_PLUGIN=PLUGIN, TEST_DRIVER_DEVICES=2, TEST_DRIVER_LOG=log,
-                           TEST_CUBIN=cut_out_cubin(program, directory), **variables))
+                           TEST_IMAGE=cut_out_image(program, directory), **variables))
     return Counter(call.name for call in named(read_parts(log)["narrow"], "cuLaunchKernel", "cuMemcpy2D"))
 
 
@@ -99,28 +88,8 @@ def run_mishap(case, cuda=12, **variables):
     return run_cuda(build_cuda("mishaps.c", cuda=cuda), case, **variables)
 
 
-def test_refused_stack_size_is_explained():
-    assert_error(run_mishap("oneRegion", LIBOMPTARGET_STACK_SIZE=1 << 30, **MANDATORY), "stack size")
-
-
 def test_kernel_fault_names_the_construct():
     assert_error(run_mishap("kernelFault"), place_of("/* faults */"), "CUDA_ERROR_ILLEGAL_ADDRESS", "a kernel faulted")
-
-
-def test_exhausted_memory_names_the_construct():
-    assert_error(run_mishap("exhaustedMemory", TEST_DRIVER_MEMORY="64M"), place_of("/* exhausts */"), "enormous", "out of memory")
-
-
-def test_pool_is_handed_back_before_an_allocation_fails():
-    assert_passed(run_mishap("poolIsHandedBack", TEST_DRIVER_MEMORY="64M", FERRY_POOL_LIMIT="1G"))
-
-
-def assert_unusable(run_with, *phrases):
-    """By default the region runs on the host, and one line says why. Under mandatory that is an error."""
-    result = assert_passed(run_with())
-    assert result.stdout.endswith("host\n") and len(result.stderr.splitlines()) == 1, describe(result)
-    assert all(phrase in result.stderr for phrase in phrases), describe(result)
-    assert_error(run_with(**MANDATORY), "check.h:", *phrases)
 
 
 @pytest.mark.parametrize("cuda, present", [(12, 80), (13, 80), (13, 100)])
@@ -137,50 +106,5 @@ def test_missing_device_is_explained():
     assert_unusable(lambda **env: run_mishap("oneRegion", TEST_DRIVER_DEVICES=0, **env), "CUDA_ERROR_NO_DEVICE")
 
 
-def test_missing_driver_is_explained(tmp_path):
-    # An empty file ends the loader's search, so a driver that the machine may have is not found.
-    (tmp_path / "libcuda.so.1").touch()
-    env = ferry_env("cuda", 19)
-    env["LD_LIBRARY_PATH"] = f"{tmp_path}:{env['LD_LIBRARY_PATH']}"
-    assert_unusable(lambda **more: run([build_cuda("mishaps.c"), "oneRegion"], {**env, **more}), "NVIDIA driver", "libcuda.so.1")
-
-
-def test_gpus_are_numbered_before_cpu_devices(tmp_path):
-    log = tmp_path / "log"
-    assert_passed(run_on_ferry(build_cuda("mishaps.c"), "oneRegion", plugin="host,cuda", env={"TEST_DRIVER_LOG": log}))
-    assert named(read_calls(log), "cuLaunchKernel")
-
-
-@pytest.mark.parametrize("case", ["childOffloadsBeforeItsParent", "childOnlyExits", "releaseAfterTheDriverHasGone"])
-def test_harmless_use_around_fork_and_exit_is_quiet(case):
-    result = assert_passed(run_mishap(case))
-    assert result.stderr == "" and "host" not in result.stdout
-
-
-def test_forked_child_is_refused():
-    result = assert_passed(run_mishap("childOffloadsAfterItsParent"))
-    assert "forked after the driver started" in result.stderr and "host" not in result.stdout
-
-
 def test_launch_after_the_driver_has_gone_is_refused():
     assert_error(run_mishap("launchAfterTheDriverHasGone"), "CUDA driver has already shut down")
-
-
-def failures_to_inject(calls):
-    """Every call; but of the two that only switch contexts, which surround all others, every eighth."""
-    counts = Counter(call.name for call in calls)
-    return [f"{name}:{number}" for name, count in counts.items()
-            for number in range(1, count + 1, 8 if re.fullmatch("cuCtx[GS]etCurrent", name) else 1)]
-
-
-def test_each_failed_call_ends_in_the_right_answer_or_a_message(tmp_path):
-    program, variables = build_cuda("tour.cpp"), {"TEST_DRIVER_DEVICES": 2, "KMP_BLOCKTIME": 0}
-    assert_passed(run_cuda(program, TEST_DRIVER_LOG=tmp_path / "log", **variables))
-    faults = []
-    for failure in failures_to_inject(read_calls(tmp_path / "log")):
-        result = run_cuda(program, TEST_DRIVER_FAIL=failure, **variables)
-        answered = result.returncode == 0 and "device\n" in result.stdout
-        explained = result.returncode in (0, 1) and "ferry: " in result.stderr and failure.split(":")[0] in result.stderr
-        if not (answered or explained):
-            faults.append(f"{failure}: {describe(result)}")
-    assert not faults, "\n".join(faults)

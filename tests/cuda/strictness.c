@@ -28,7 +28,7 @@ static CUmodule loadOwnModule(void)
 {
     size_t size;
     CUmodule module;
-    CHECK_CUDA(cuModuleLoadData(&module, readCubin(&size)));
+    CHECK_CUDA(cuModuleLoadData(&module, readImage(&size)));
     return module;
 }
 

@@ -21,13 +21,12 @@ uint16_t packetHeader(hsa_packet_type_t type, bool afterEarlierPackets)
 FerryStatus startHardwareQueue(HardwareQueue *queue, FerryDevice *device)
 {
     hsa_queue_t *ring;
-    RETURN_IF_FAILED(check(hsa.createQueue(device->agent, MIN(RING_PACKETS, device->maxQueuePackets),
-                                           HSA_QUEUE_TYPE_MULTI, onQueueError, queue, UINT32_MAX, UINT32_MAX, &ring),
-                           "create a hardware queue"));
+    RETURN_IF_FAILED(HSA(hsa_queue_create, device->agent, MIN(RING_PACKETS, device->maxQueuePackets),
+                         HSA_QUEUE_TYPE_MULTI, onQueueError, queue, UINT32_MAX, UINT32_MAX, &ring));
     /* Timed events need this, and it has to precede the packets that they time. */
-    FerryStatus status = check(hsa.enableProfiling(ring, 1), "turn on a hardware queue's timestamps");
+    FerryStatus status = HSA(hsa_amd_profiling_set_profiler_enabled, ring, 1);
     if (status != FERRY_OK) {
-        hsa.destroyQueue(ring);
+        driver.hsa_queue_destroy(ring);
         return status;
     }
     *queue = (HardwareQueue){.ring = ring, .device = device, .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -41,7 +40,7 @@ static FerryStatus waitForSlots(HardwareQueue *queue, uint64_t end)
             RETURN_IF_FAILED(lookForFault());
             usleep(FULL_RING_PAUSE_MICROSECONDS);
         }
-        queue->knownReadIndex = hsa.loadReadIndex(queue->ring);
+        queue->knownReadIndex = driver.hsa_queue_load_read_index_scacquire(queue->ring);
     }
     return FERRY_OK;
 }
@@ -61,12 +60,12 @@ FerryStatus submitPackets(HardwareQueue *queue, const Packet *packets, unsigned 
     hsa_queue_t *ring = queue->ring;
     Packet *slots = ring->base_address;
     pthread_mutex_lock(&queue->lock);
-    uint64_t first = hsa.addWriteIndex(ring, count);
+    uint64_t first = driver.hsa_queue_add_write_index_relaxed(ring, count);
     FerryStatus status = waitForSlots(queue, first + count);
     if (status == FERRY_OK) {
         for (unsigned i = 0; i < count; i++)
             publish(&slots[(first + i) & (ring->size - 1)], &packets[i]);
-        hsa.storeSignal(ring->doorbell_signal, (hsa_signal_value_t)(first + count - 1));
+        driver.hsa_signal_store_screlease(ring->doorbell_signal, (hsa_signal_value_t)(first + count - 1));
     }
     pthread_mutex_unlock(&queue->lock);
     return status;

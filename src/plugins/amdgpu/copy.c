@@ -28,8 +28,8 @@ static hsa_status_t submitRectangle(const FerryQueue *queue, const Route *route,
     hsa_pitched_ptr_t to = {.base = (char *)copy->to - toOffset.x, .pitch = copy->toPitch};
     hsa_pitched_ptr_t from = {.base = (char *)copy->from - fromOffset.x, .pitch = copy->fromPitch};
     hsa_dim3_t range = {(uint32_t)copy->width, (uint32_t)copy->rows, 1};
-    return hsa.copyRectangle(&to, &toOffset, &from, &fromOffset, &range, queue->device->agent, route->direction,
-                             after ? 1 : 0, after, done);
+    return driver.hsa_amd_memory_async_copy_rect(&to, &toOffset, &from, &fromOffset, &range, queue->device->agent,
+                                                 route->direction, after ? 1 : 0, after, done);
 }
 
 /* Follows makeRoom. If the runtime refuses, nothing is queued and `*answer` says why. */
@@ -39,8 +39,8 @@ static FerryStatus offerCopy(FerryQueue *queue, const Route *route, const FerryC
     RETURN_IF_FAILED(startOperation(&(Work){.previous = queue->last}, &operation));
     const hsa_signal_t *after = queue->last ? &queue->last->done : NULL;
     *answer = copy->rows > 1 ? submitRectangle(queue, route, copy, after, operation->done)
-                             : hsa.copy(copy->to, route->to, copy->from, route->from, copy->width, after ? 1 : 0, after,
-                                        operation->done);
+                             : driver.hsa_amd_memory_async_copy(copy->to, route->to, copy->from, route->from,
+                                                                copy->width, after ? 1 : 0, after, operation->done);
     if (*answer == HSA_STATUS_SUCCESS)
         appendOperation(queue, operation);
     else
@@ -53,7 +53,7 @@ static FerryStatus appendRow(FerryQueue *queue, const Route *route, void *to, co
 {
     hsa_status_t answer;
     RETURN_IF_FAILED(offerCopy(queue, route, &(FerryCopy){.to = to, .from = from, .width = size, .rows = 1}, &answer));
-    return check(answer, "start a copy");
+    return check(answer, "hsa_amd_memory_async_copy");
 }
 
 /* Rows cannot share a signal: without PCIe atomics, a copy stores the signal's earlier value less one. */
@@ -135,8 +135,7 @@ FerryStatus fill(FerryQueue *queue, void *address, uint8_t value, size_t size)
         return fillByCopy(queue, address, value, size);
     size_t head = -(uintptr_t)address % WORD, tail = (size - head) % WORD;
     RETURN_IF_FAILED(waitQueue(queue));
-    RETURN_IF_FAILED(
-        check(hsa.fill((char *)address + head, value * 0x01010101U, (size - head) / WORD), "fill device memory"));
+    RETURN_IF_FAILED(HSA(hsa_amd_memory_fill, (char *)address + head, value * 0x01010101U, (size - head) / WORD));
     RETURN_IF_FAILED(fillByCopy(queue, address, value, head));
     return fillByCopy(queue, (char *)address + size - tail, value, tail);
 }

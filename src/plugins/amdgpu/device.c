@@ -30,12 +30,12 @@ typedef struct {
 
 static FerryStatus ask(hsa_agent_t agent, int attribute, void *value)
 {
-    return check(hsa.agentInfo(agent, (hsa_agent_info_t)attribute, value), "query an HSA agent");
+    return HSA(hsa_agent_get_info, agent, (hsa_agent_info_t)attribute, value);
 }
 
 static FerryStatus askPoolSize(hsa_amd_memory_pool_t pool, size_t *size)
 {
-    return check(hsa.poolInfo(pool, HSA_AMD_MEMORY_POOL_INFO_SIZE, size), "query the size of a memory pool");
+    return HSA(hsa_amd_memory_pool_get_info, pool, HSA_AMD_MEMORY_POOL_INFO_SIZE, size);
 }
 
 static void keepFirst(hsa_amd_memory_pool_t *kept, hsa_amd_memory_pool_t pool)
@@ -48,7 +48,7 @@ static hsa_status_t sortPool(hsa_amd_memory_pool_t pool, void *data)
 {
     Pools *pools = data;
     hsa_amd_segment_t segment;
-    hsa_status_t status = hsa.poolInfo(pool, HSA_AMD_MEMORY_POOL_INFO_SEGMENT, &segment);
+    hsa_status_t status = driver.hsa_amd_memory_pool_get_info(pool, HSA_AMD_MEMORY_POOL_INFO_SEGMENT, &segment);
     if (status != HSA_STATUS_SUCCESS)
         return status;
     if (segment == HSA_AMD_SEGMENT_GROUP)
@@ -57,7 +57,7 @@ static hsa_status_t sortPool(hsa_amd_memory_pool_t pool, void *data)
         return HSA_STATUS_SUCCESS;
 
     uint32_t flags = 0;
-    status = hsa.poolInfo(pool, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS, &flags);
+    status = driver.hsa_amd_memory_pool_get_info(pool, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS, &flags);
     if (flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT) /* fine-grained too, but uncached */
         keepFirst(&pools->kernelArguments, pool);
     else if (flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED)
@@ -70,13 +70,14 @@ static hsa_status_t sortPool(hsa_amd_memory_pool_t pool, void *data)
 static FerryStatus findPools(hsa_agent_t agent, Pools *pools)
 {
     *pools = (Pools){0};
-    return check(hsa.iteratePools(agent, sortPool, pools), "list an agent's memory pools");
+    return HSA(hsa_amd_agent_iterate_memory_pools, agent, sortPool, pools);
 }
 
 static FerryStatus findHostNode(FerryDevice *device, hsa_agent_t firstCpu)
 {
     hsa_agent_t cpu = {0};
-    if (hsa.agentInfo(device->agent, (hsa_agent_info_t)AGENT_NEAREST_CPU, &cpu) != HSA_STATUS_SUCCESS || !cpu.handle)
+    if (driver.hsa_agent_get_info(device->agent, (hsa_agent_info_t)AGENT_NEAREST_CPU, &cpu) != HSA_STATUS_SUCCESS ||
+        !cpu.handle)
         cpu = firstCpu;
     Pools pools;
     RETURN_IF_FAILED(findPools(cpu, &pools));
@@ -100,8 +101,7 @@ static FerryStatus readMemory(FerryDevice *device)
     device->info.memoryBytes = memoryBytes;
     device->info.maxSharedBytes = (uint32_t)sharedBytes;
     /* True when every GPU can retry a page fault, as under HSA_XNACK=1. */
-    return check(hsa.systemInfo(HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT, &device->info.readsHostMemory),
-                 "ask whether GPUs can use host memory");
+    return HSA(hsa_system_get_info, HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT, &device->info.readsHostMemory);
 }
 
 static hsa_status_t addTarget(hsa_isa_t isa, void *data)
@@ -110,10 +110,10 @@ static hsa_status_t addTarget(hsa_isa_t isa, void *data)
     FerryDevice *device = data;
     char name[sizeof triple - 1 + TARGET_BYTES] = "";
     uint32_t length;
-    hsa_status_t status = hsa.isaInfo(isa, HSA_ISA_INFO_NAME_LENGTH, &length);
+    hsa_status_t status = driver.hsa_isa_get_info_alt(isa, HSA_ISA_INFO_NAME_LENGTH, &length);
     if (status != HSA_STATUS_SUCCESS || length >= sizeof name || device->targetCount == MAX_TARGETS)
         return status;
-    status = hsa.isaInfo(isa, HSA_ISA_INFO_NAME, name);
+    status = driver.hsa_isa_get_info_alt(isa, HSA_ISA_INFO_NAME, name);
     if (strncmp(name, triple, strlen(triple)) == 0)
         memcpy(device->targets[device->targetCount++], name + strlen(triple), TARGET_BYTES);
     return status;
@@ -123,7 +123,7 @@ static FerryStatus readIdentity(FerryDevice *device)
 {
     FerryDeviceInfo *info = &device->info;
     info->vendor = FERRY_VENDOR_AMD;
-    RETURN_IF_FAILED(check(hsa.iterateIsas(device->agent, addTarget, device), "list a GPU's instruction sets"));
+    RETURN_IF_FAILED(HSA(hsa_agent_iterate_isas, device->agent, addTarget, device));
     snprintf(info->architecture, sizeof info->architecture, "%s", device->targets[0]);
 
     RETURN_IF_FAILED(ask(device->agent, HSA_AMD_AGENT_INFO_PRODUCT_NAME, info->name));
@@ -154,7 +154,8 @@ static FerryStatus readLimits(FerryDevice *device)
     RETURN_IF_FAILED(ask(device->agent, HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU, &wavesPerUnit));
     info->maxThreadsPerUnit = wavesPerUnit * info->warpSize;
     info->maxBlocks = maxGridThreads / info->maxThreadsPerBlock;
-    if (hsa.agentInfo(device->agent, (hsa_agent_info_t)AGENT_CLOCK_HERTZ, &info->clockHertz) != HSA_STATUS_SUCCESS)
+    if (driver.hsa_agent_get_info(device->agent, (hsa_agent_info_t)AGENT_CLOCK_HERTZ, &info->clockHertz) !=
+        HSA_STATUS_SUCCESS)
         info->clockHertz = USUAL_CLOCK_HERTZ;
     return FERRY_OK;
 }
@@ -163,7 +164,7 @@ static hsa_status_t sortAgent(hsa_agent_t agent, void *data)
 {
     hsa_agent_t *firstCpu = data;
     hsa_device_type_t type;
-    hsa_status_t status = hsa.agentInfo(agent, HSA_AGENT_INFO_DEVICE, &type);
+    hsa_status_t status = driver.hsa_agent_get_info(agent, HSA_AGENT_INFO_DEVICE, &type);
     if (status != HSA_STATUS_SUCCESS)
         return status;
     if (type == HSA_DEVICE_TYPE_CPU && !firstCpu->handle)
@@ -181,7 +182,7 @@ static hsa_status_t sortAgent(hsa_agent_t agent, void *data)
 FerryStatus findDevices(void)
 {
     hsa_agent_t firstCpu = {0};
-    RETURN_IF_FAILED(check(hsa.iterateAgents(sortAgent, &firstCpu), "list the HSA agents"));
+    RETURN_IF_FAILED(HSA(hsa_iterate_agents, sortAgent, &firstCpu));
     if (deviceCount == 0)
         return core->fail(FERRY_FAILED, "the HSA runtime lists no GPU (ROCR_VISIBLE_DEVICES can hide them)");
     devices = calloc((size_t)deviceCount, sizeof *devices);
@@ -201,6 +202,14 @@ FerryStatus findDevices(void)
     return FERRY_OK;
 }
 
+const FerryDevice *findDevice(hsa_agent_t agent)
+{
+    for (int ordinal = 0; ordinal < deviceCount; ordinal++)
+        if (gpuAgents[ordinal].handle == agent.handle)
+            return &devices[ordinal];
+    return NULL;
+}
+
 FerryStatus describeDevice(int ordinal, FerryDeviceInfo *info)
 {
     *info = devices[ordinal].info;
@@ -210,7 +219,8 @@ FerryStatus describeDevice(int ordinal, FerryDeviceInfo *info)
 FerryStatus openDevice(int ordinal, const FerryDeviceSettings *settings, FerryDevice **device)
 {
     if (settings->stackBytes > MAX_STACK_BYTES)
-        return core->fail(FERRY_FAILED, "a stack of %ju bytes was asked for, and AMD GPUs allow %d for each thread",
+        return core->fail(FERRY_FAILED,
+                          "a stack size of %ju bytes was asked for, and AMD GPUs allow %d for each thread",
                           (uintmax_t)settings->stackBytes, MAX_STACK_BYTES);
     *device = &devices[ordinal];
     (*device)->stackBytes = settings->stackBytes ? (uint32_t)settings->stackBytes : DEFAULT_STACK_BYTES;

@@ -44,6 +44,8 @@ extern hsa_agent_t *gpuAgents;
 extern int deviceCount;
 
 FerryStatus findDevices(void);
+/* Null for an agent that is not a GPU. */
+const FerryDevice *findDevice(hsa_agent_t agent);
 FerryStatus describeDevice(int ordinal, FerryDeviceInfo *info);
 FerryStatus openDevice(int ordinal, const FerryDeviceSettings *settings, FerryDevice **device);
 

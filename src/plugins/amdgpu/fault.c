@@ -39,7 +39,8 @@ static void addIfRunning(const Operation *operation, void *data)
     if (!work->kernelName || work->hardware->device != suspects->device ||
         (suspects->queue && work->hardware != suspects->queue))
         return;
-    if (hsa.loadSignal(operation->done) == 0 || (work->previous && hsa.loadSignal(work->previous->done) != 0))
+    if (driver.hsa_signal_load_scacquire(operation->done) == 0 ||
+        (work->previous && driver.hsa_signal_load_scacquire(work->previous->done) != 0))
         return;
     size_t used = strlen(suspects->names);
     snprintf(suspects->names + used, sizeof suspects->names - used, "%s%s", suspects->count++ ? " or " : ", in kernel ",
@@ -70,7 +71,7 @@ static const char *describeReason(uint32_t mask)
 
 static void countInFlight(const Operation *operation, void *count)
 {
-    *(int *)count += hsa.loadSignal(operation->done) != 0;
+    *(int *)count += driver.hsa_signal_load_scacquire(operation->done) != 0;
 }
 
 /* Success tells the runtime that the fault is dealt with. Otherwise it prints a message and aborts,
@@ -81,24 +82,22 @@ static hsa_status_t onSystemEvent(const hsa_amd_event_t *event, void *data)
     if (event->event_type != HSA_AMD_GPU_MEMORY_FAULT_EVENT)
         return HSA_STATUS_ERROR;
     const hsa_amd_gpu_memory_fault_info_t *fault = &event->memory_fault;
-    int ordinal = 0;
-    while (ordinal < deviceCount && gpuAgents[ordinal].handle != fault->agent.handle)
-        ordinal++;
+    const FerryDevice *device = findDevice(fault->agent);
     int inFlight = 0;
     visitOperations(countInFlight, &inFlight);
-    if (ordinal == deviceCount || inFlight == 0)
+    if (!device || inFlight == 0)
         return HSA_STATUS_ERROR;
 
-    Suspects suspects = {.device = &devices[ordinal]};
+    Suspects suspects = {.device = device};
     visitOperations(addIfRunning, &suspects);
-    recordFault("memory fault on AMD GPU %d at address 0x%jx (%s)%s", ordinal, (uintmax_t)fault->virtual_address,
-                describeReason(fault->fault_reason_mask), suspects.names);
+    recordFault("memory fault on AMD GPU %d at address 0x%jx (%s)%s", device->ordinal,
+                (uintmax_t)fault->virtual_address, describeReason(fault->fault_reason_mask), suspects.names);
     return HSA_STATUS_SUCCESS;
 }
 
 FerryStatus watchForFaults(void)
 {
-    return check(hsa.registerEventHandler(onSystemEvent, NULL), "register a handler for GPU memory faults");
+    return HSA(hsa_amd_register_system_event_handler, onSystemEvent, NULL);
 }
 
 FerryStatus reportFault(void)
@@ -109,7 +108,7 @@ FerryStatus reportFault(void)
 static void recordIfFailedCopy(const Operation *operation, void *data)
 {
     (void)data;
-    if (!operation->work.hardware && hsa.loadSignal(operation->done) < 0)
+    if (!operation->work.hardware && driver.hsa_signal_load_scacquire(operation->done) < 0)
         recordFault("the HSA runtime reports that a copy failed");
 }
 

@@ -59,19 +59,19 @@ static void removeRange(HostRange *range)
 
 static FerryStatus allocateFrom(hsa_amd_memory_pool_t pool, size_t size, void **address)
 {
-    hsa_status_t status = hsa.allocate(pool, size, 0, address);
-    if (status == HSA_STATUS_ERROR_INVALID_ALLOCATION) /* the answer to a size above the pool's own */
-        return core->fail(FERRY_OUT_OF_MEMORY, "cannot allocate %zu bytes: the memory pool is smaller", size);
-    return check(status, "allocate memory");
+    hsa_status_t status = driver.hsa_amd_memory_pool_allocate(pool, size, 0, address);
+    /* The second is the answer to a size above the pool's own. */
+    if (status == HSA_STATUS_ERROR_OUT_OF_RESOURCES || status == HSA_STATUS_ERROR_INVALID_ALLOCATION)
+        return core->fail(FERRY_OUT_OF_MEMORY, "hsa_amd_memory_pool_allocate is out of memory for %zu bytes", size);
+    return check(status, "hsa_amd_memory_pool_allocate");
 }
 
 FerryStatus allocateForGpus(hsa_amd_memory_pool_t pool, size_t size, void **address)
 {
     RETURN_IF_FAILED(allocateFrom(pool, size, address));
-    FerryStatus status =
-        check(hsa.allowAccess((uint32_t)deviceCount, gpuAgents, NULL, *address), "let GPUs use host memory");
+    FerryStatus status = HSA(hsa_amd_agents_allow_access, (uint32_t)deviceCount, gpuAgents, NULL, *address);
     if (status != FERRY_OK)
-        hsa.free(*address);
+        driver.hsa_amd_memory_pool_free(*address);
     return status;
 }
 
@@ -84,7 +84,7 @@ FerryStatus allocate(FerryDevice *device, FerryMemoryKind kind, size_t size, voi
     RETURN_IF_FAILED(allocateForGpus(device->host.fineGrained, size, address));
     FerryStatus status = addRange((HostRange){.host = *address, .size = size, .gpu = *address});
     if (status != FERRY_OK)
-        hsa.free(*address);
+        driver.hsa_amd_memory_pool_free(*address);
     return status;
 }
 
@@ -96,7 +96,7 @@ FerryStatus release(FerryDevice *device, FerryMemoryKind kind, void *address, si
     HostRange *range = kind == FERRY_MEMORY_DEVICE ? NULL : findRange(address, 1);
     if (range)
         removeRange(range);
-    return check(hsa.free(address), "free memory");
+    return HSA(hsa_amd_memory_pool_free, address);
 }
 
 static FerryStatus addLock(void *address, size_t size)
@@ -109,10 +109,10 @@ static FerryStatus addLock(void *address, size_t size)
     if (range)
         return core->fail(FERRY_FAILED, "%zu bytes at %p overlap memory that is already pinned", size, address);
     void *gpu;
-    RETURN_IF_FAILED(check(hsa.lock(address, size, NULL, 0, &gpu), "lock host memory")); /* for every GPU */
+    RETURN_IF_FAILED(HSA(hsa_amd_memory_lock, address, size, NULL, 0, &gpu)); /* for every GPU */
     FerryStatus status = addRange((HostRange){address, size, gpu, 1});
     if (status != FERRY_OK)
-        hsa.unlock(address);
+        driver.hsa_amd_memory_unlock(address);
     return status;
 }
 
@@ -124,7 +124,7 @@ static FerryStatus dropLock(void *address)
     if (--range->locks > 0)
         return FERRY_OK;
     removeRange(range);
-    return check(hsa.unlock(address), "unlock host memory");
+    return HSA(hsa_amd_memory_unlock, address);
 }
 
 FerryStatus lockHost(FerryDevice *device, void *address, size_t size)
@@ -152,7 +152,7 @@ static hsa_status_t inspect(const void *address, hsa_agent_t agent, hsa_amd_poin
     uint32_t count = 0;
     hsa_agent_t *agents = NULL;
     *info = (hsa_amd_pointer_info_t){.size = sizeof *info};
-    hsa_status_t status = hsa.pointerInfo(address, info, malloc, &count, &agents);
+    hsa_status_t status = driver.hsa_amd_pointer_info(address, info, malloc, &count, &agents);
     *reachable = false;
     for (uint32_t i = 0; status == HSA_STATUS_SUCCESS && i < count; i++)
         *reachable |= agents[i].handle == agent.handle;
@@ -178,7 +178,7 @@ bool isPinned(FerryDevice *device, const void *address, size_t size)
     bool reachable;
     return inspect(address, device->agent, &info, &reachable) == HSA_STATUS_SUCCESS && reachable &&
            (info.type == HSA_EXT_POINTER_TYPE_HSA || info.type == HSA_EXT_POINTER_TYPE_LOCKED) &&
-           covers(info.hostBaseAddress, info.sizeInBytes, address, size);
+           !findDevice(info.agentOwner) && covers(info.hostBaseAddress, info.sizeInBytes, address, size);
 }
 
 FerryStatus findGpuAddress(const void *host, void **gpu)
@@ -190,7 +190,7 @@ FerryStatus findGpuAddress(const void *host, void **gpu)
         return FERRY_OK;
     }
     hsa_amd_pointer_info_t info = {.size = sizeof info};
-    RETURN_IF_FAILED(check(hsa.pointerInfo(host, &info, NULL, NULL, NULL), "look up pinned memory"));
+    RETURN_IF_FAILED(HSA(hsa_amd_pointer_info, host, &info, NULL, NULL, NULL));
     if (info.type == HSA_EXT_POINTER_TYPE_UNKNOWN)
         return core->fail(FERRY_FAILED, "host memory at %p is not pinned", host);
     *gpu = (char *)info.agentBaseAddress + ((const char *)host - (const char *)info.hostBaseAddress);
@@ -203,15 +203,14 @@ static FerryStatus allowPeers(const FerryDevice *owner, const void *base, const 
     uint32_t count = 0;
     for (int ordinal = 0; ordinal < deviceCount; ordinal++) {
         hsa_amd_memory_pool_access_t access;
-        RETURN_IF_FAILED(
-            check(hsa.agentPoolInfo(gpuAgents[ordinal], owner->memory, HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS, &access),
-                  "ask for a path between GPUs"));
+        RETURN_IF_FAILED(HSA(hsa_amd_agent_memory_pool_get_info, gpuAgents[ordinal], owner->memory,
+                             HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS, &access));
         if (access != HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED)
             agents[count++] = gpuAgents[ordinal];
         else if (ordinal == peer->ordinal)
             return core->fail(FERRY_UNSUPPORTED, "AMD GPU %d has no path to GPU %d", peer->ordinal, owner->ordinal);
     }
-    return check(hsa.allowAccess(count, agents, NULL, base), "let GPUs use each other's memory");
+    return HSA(hsa_amd_agents_allow_access, count, agents, NULL, base);
 }
 
 FerryStatus sharePeerMemory(const FerryDevice *owner, const void *address, const FerryDevice *peer)
@@ -219,7 +218,7 @@ FerryStatus sharePeerMemory(const FerryDevice *owner, const void *address, const
     RETURN_IF_FAILED(refuseForkedChild());
     hsa_amd_pointer_info_t info;
     bool reachable;
-    RETURN_IF_FAILED(check(inspect(address, peer->agent, &info, &reachable), "look up device memory"));
+    RETURN_IF_FAILED(check(inspect(address, peer->agent, &info, &reachable), "hsa_amd_pointer_info"));
     if (info.type != HSA_EXT_POINTER_TYPE_HSA) /* such as an image's variable */
         return core->fail(FERRY_UNSUPPORTED, "memory at %p cannot be shared between GPUs", address);
     if (reachable)

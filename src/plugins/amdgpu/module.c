@@ -21,11 +21,12 @@ struct FerryModule {
 static FerryStatus findSymbol(const FerryModule *module, const char *name, hsa_symbol_kind_t wanted,
                               hsa_executable_symbol_t *symbol)
 {
-    hsa_status_t status = hsa.findSymbol(module->executable, name, &module->device->agent, symbol);
+    hsa_status_t status =
+        driver.hsa_executable_get_symbol_by_name(module->executable, name, &module->device->agent, symbol);
     if (status != HSA_STATUS_ERROR_INVALID_SYMBOL_NAME) {
         hsa_symbol_kind_t kind;
-        RETURN_IF_FAILED(check(status, "look up a symbol"));
-        RETURN_IF_FAILED(check(hsa.symbolInfo(*symbol, HSA_EXECUTABLE_SYMBOL_INFO_TYPE, &kind), "query a symbol"));
+        RETURN_IF_FAILED(check(status, "hsa_executable_get_symbol_by_name"));
+        RETURN_IF_FAILED(HSA(hsa_executable_symbol_get_info, *symbol, HSA_EXECUTABLE_SYMBOL_INFO_TYPE, &kind));
         if (kind == wanted)
             return FERRY_OK;
     }
@@ -37,33 +38,37 @@ static FerryStatus findDescriptor(const FerryModule *module, FerryKernel *kernel
 {
     hsa_executable_symbol_t symbol;
     RETURN_IF_FAILED(findSymbol(module, kernel->descriptorName, HSA_SYMBOL_KIND_KERNEL, &symbol));
-    return check(hsa.symbolInfo(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &kernel->descriptor),
-                 "find a kernel's descriptor");
+    return HSA(hsa_executable_symbol_get_info, symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &kernel->descriptor);
 }
 
 static FerryStatus buildExecutable(FerryModule *module, const FerryImage *image)
 {
     const FerryDevice *device = module->device;
     RETURN_IF_FAILED(readMetadata(image, &module->metadata));
-    RETURN_IF_FAILED(check(hsa.createReader(image->bytes, image->size, &module->reader), "read the code object"));
+    RETURN_IF_FAILED(HSA(hsa_code_object_reader_create_from_memory, image->bytes, image->size, &module->reader));
+    RETURN_IF_FAILED(HSA(hsa_executable_create_alt, device->profile, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, NULL,
+                         &module->executable));
     RETURN_IF_FAILED(
-        check(hsa.createExecutable(device->profile, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, NULL, &module->executable),
-              "create an executable"));
-    RETURN_IF_FAILED(check(hsa.loadCodeObject(module->executable, device->agent, module->reader, NULL, NULL),
-                           "load the code object"));
-    RETURN_IF_FAILED(check(hsa.freezeExecutable(module->executable, NULL), "freeze the executable"));
+        HSA(hsa_executable_load_agent_code_object, module->executable, device->agent, module->reader, NULL, NULL));
+    RETURN_IF_FAILED(HSA(hsa_executable_freeze, module->executable, NULL));
     for (size_t i = 0; i < module->metadata.kernelCount; i++)
         RETURN_IF_FAILED(findDescriptor(module, &module->metadata.kernels[i]));
     return FERRY_OK;
 }
 
-static hsa_status_t destroyModule(FerryModule *module)
+static FerryStatus releaseHandles(const FerryModule *module)
 {
-    hsa_status_t status = module->executable.handle ? hsa.destroyExecutable(module->executable) : HSA_STATUS_SUCCESS;
-    if (status == HSA_STATUS_SUCCESS && module->reader.handle)
-        status = hsa.destroyReader(module->reader);
-    if (status == HSA_STATUS_SUCCESS && module->heap.begin)
-        status = hsa.free(module->heap.begin);
+    if (module->executable.handle)
+        RETURN_IF_FAILED(HSA(hsa_executable_destroy, module->executable));
+    if (module->reader.handle)
+        RETURN_IF_FAILED(HSA(hsa_code_object_reader_destroy, module->reader));
+    return module->heap.begin ? HSA(hsa_amd_memory_pool_free, module->heap.begin) : FERRY_OK;
+}
+
+FerryStatus unloadImage(FerryModule *module)
+{
+    RETURN_IF_FAILED(refuseForkedChild());
+    FerryStatus status = releaseHandles(module);
     freeMetadata(&module->metadata);
     free(module);
     return status;
@@ -80,14 +85,8 @@ FerryStatus loadImage(FerryDevice *device, const FerryImage *image, FerryModule 
     if (status == FERRY_OK)
         *module = made;
     else
-        destroyModule(made);
+        unloadImage(made);
     return status;
-}
-
-FerryStatus unloadImage(FerryModule *module)
-{
-    RETURN_IF_FAILED(refuseForkedChild());
-    return check(destroyModule(module), "unload the code object");
 }
 
 FerryStatus findGlobal(FerryModule *module, const char *name, void **address, size_t *size)
@@ -97,9 +96,8 @@ FerryStatus findGlobal(FerryModule *module, const char *name, void **address, si
     uint32_t bytes;
     RETURN_IF_FAILED(findSymbol(module, name, HSA_SYMBOL_KIND_VARIABLE, &symbol));
     RETURN_IF_FAILED(
-        check(hsa.symbolInfo(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS, (void *)address), "find a variable"));
-    RETURN_IF_FAILED(
-        check(hsa.symbolInfo(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE, &bytes), "find a variable's size"));
+        HSA(hsa_executable_symbol_get_info, symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS, (void *)address));
+    RETURN_IF_FAILED(HSA(hsa_executable_symbol_get_info, symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE, &bytes));
     *size = bytes;
     return FERRY_OK;
 }

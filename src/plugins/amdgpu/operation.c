@@ -41,7 +41,7 @@ static Operation *reuseOperation(const Work *work)
     pthread_mutex_unlock(&lock);
     /* Nobody waits for a rise, and a silent store spares the system call that would wake them. */
     if (operation)
-        hsa.resetSignal(operation->done, 1);
+        driver.hsa_signal_silent_store_relaxed(operation->done, 1);
     return operation;
 }
 
@@ -50,10 +50,10 @@ static FerryStatus makeOperation(const Work *work, Operation **out)
     Operation *operation = calloc(1, sizeof *operation);
     if (!operation)
         return failForHostMemory();
-    hsa_status_t status = hsa.createSignal(1, 0, NULL, &operation->done);
+    hsa_status_t status = driver.hsa_signal_create(1, 0, NULL, &operation->done);
     if (status != HSA_STATUS_SUCCESS) {
         free(operation);
-        return failCall(status, "create a signal");
+        return failCall(status, "hsa_signal_create");
     }
     activate(operation, work);
     pthread_mutex_lock(&lock);

@@ -52,7 +52,8 @@ FerryStatus createSideQueue(FerryDevice *device, FerryQueue **queue)
 static FerryStatus waitOperation(const Operation *operation)
 {
     uint64_t timeout = systemClockHertz / FAULT_CHECKS_PER_SECOND;
-    while (hsa.waitSignal(operation->done, HSA_SIGNAL_CONDITION_LT, 1, timeout, HSA_WAIT_STATE_BLOCKED) != 0)
+    while (driver.hsa_signal_wait_scacquire(operation->done, HSA_SIGNAL_CONDITION_LT, 1, timeout,
+                                            HSA_WAIT_STATE_BLOCKED) != 0)
         RETURN_IF_FAILED(lookForFault());
     return reportFault();
 }
@@ -82,7 +83,7 @@ static FerryStatus growArena(FerryQueue *queue, size_t bytes)
     RETURN_IF_FAILED(allocateForGpus(queue->device->host.kernelArguments, bytes, &arena));
     queue->arena = arena;
     queue->arenaBytes = bytes;
-    return old ? check(hsa.free(old), "free kernel argument memory") : FERRY_OK;
+    return old ? HSA(hsa_amd_memory_pool_free, old) : FERRY_OK;
 }
 
 FerryStatus makeRoom(FerryQueue *queue, size_t bytes, void **memory)
@@ -171,7 +172,7 @@ FerryStatus waitQueue(FerryQueue *queue)
 FerryStatus pollQueue(FerryQueue *queue)
 {
     RETURN_IF_FAILED(refuseForkedChild());
-    if (queue->last && hsa.loadSignal(queue->last->done) != 0) {
+    if (queue->last && driver.hsa_signal_load_scacquire(queue->last->done) != 0) {
         RETURN_IF_FAILED(++queue->polls % POLLS_PER_FAULT_CHECK == 0 ? lookForFault() : reportFault());
         return FERRY_NOT_READY;
     }
@@ -231,7 +232,7 @@ static FerryStatus readTime(const FerryEvent *event, uint64_t *ticks)
     if (!event->timed || !event->operation)
         return core->fail(FERRY_FAILED, "cannot measure an event that is untimed or was never recorded");
     hsa_amd_profiling_dispatch_time_t time = {0};
-    RETURN_IF_FAILED(check(hsa.packetTime(event->agent, event->operation->done, &time), "read a packet's timestamp"));
+    RETURN_IF_FAILED(HSA(hsa_amd_profiling_get_dispatch_time, event->agent, event->operation->done, &time));
     *ticks = time.end;
     return FERRY_OK;
 }

@@ -38,8 +38,9 @@ static FerryStatus checkTarget(const Metadata *metadata, const FerryDevice *devi
         if (strcspn(target, ":") == length && memcmp(target, metadata->processor, length) == 0)
             return checkFeatures(metadata, target);
     }
-    return core->fail(FERRY_UNSUPPORTED, "the image is for %s, and the GPU is %s", metadata->processor,
-                      device->info.architecture);
+    const char *own = device->info.architecture;
+    return core->fail(FERRY_UNSUPPORTED, "the image is for %s, and the GPU is %s; build with --offload-arch=%.*s",
+                      metadata->processor, own, (int)strcspn(own, ":"), own);
 }
 
 /* Teams are sized in the GPU's own wavefronts, and generic mode sets a whole one aside. */

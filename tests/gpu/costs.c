@@ -15,6 +15,8 @@ static double grid[ROWS][100];
 static Vector vectors[STRUCTS];
 static int *pinned, *pageable;
 
+void *llvm_omp_target_alloc_host(size_t size, int device);
+
 static void measure(void (*workload)(void), const char *name)
 {
     mark("warm-up");
@@ -128,8 +130,8 @@ int main(int argc, char **argv)
         vectors[i] = (Vector){4, newRising(4, i)};
     MEASURE(mapper);
 
-    usePrimaryContext(0);
-    CHECK_CUDA(cuMemAllocHost((void **)&pinned, LARGE * sizeof(int)));
+    pinned = llvm_omp_target_alloc_host(LARGE * sizeof(int), omp_get_default_device());
+    CHECK(pinned);
     printf("%p\n", (void *)pinned);
     MEASURE(programPinned);
     pageable = newRising(LARGE, 0);

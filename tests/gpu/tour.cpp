@@ -15,8 +15,12 @@ struct Witness {
     }
     ~Witness()
     {
+#ifdef __AMDGPU__ /* which has no printf without a C library for the GPU; the twin prints instead */
+        constructed = constructed - 1;
+#else
         if (position < 10)
             printf("destroyed %d\n", position);
+#endif
     }
 };
 Witness early, middle, late;
