@@ -128,7 +128,8 @@ static FerryStatus queueHeap(FerryModule *module, FerryQueue *queue)
     status = allocate(module->device, FERRY_MEMORY_DEVICE, module->heap.size, &heap);
     if (status == FERRY_OUT_OF_MEMORY)
         return core->fail(status,
-                          "the GPU has no room for the image's heap of %ju bytes, which LIBOMPTARGET_HEAP_SIZE sets",
+                          "hsa_amd_memory_pool_allocate is out of memory for the image's heap of %ju bytes; "
+                          "set a smaller LIBOMPTARGET_HEAP_SIZE",
                           (uintmax_t)module->heap.size);
     RETURN_IF_FAILED(status);
     module->heap.begin = heap;
