@@ -91,7 +91,10 @@ def parse_options() -> argparse.Namespace:
 def main() -> None:
     options = parse_options()
     arch = options.targets.removeprefix("cpu+")
-    programs = [program for program in gpu_programs() if not options.only or program.source.stem in options.only]
+    plugin = "cuda" if arch.startswith("sm_") else "amdgpu"
+    has_twins = arch != options.targets
+    programs = [program for program in gpu_programs() if (not has_twins or plugin in program.plugins)
+                and (not options.only or program.source.stem in options.only)]
     options.objects.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         built = pool.map(lambda program: build_test(program, options.targets, options.objects), programs)
@@ -103,7 +106,7 @@ def main() -> None:
     shutil.copy(ROOT / "bench/run-kit", options.output / "run")
     shutil.copy(pack_llvm(options.level), options.output / "llvm.tar.xz")
     pack_ferry(options, list(tests), options.output / "ferry.tar.xz")
-    manifest = {"arch": arch, "plugin": "cuda" if arch.startswith("sm_") else "amdgpu", "twins": arch != options.targets,
+    manifest = {"arch": arch, "plugin": plugin, "twins": has_twins,
                 "tests": [{"name": test.name, "env": env} for test, env in tests.items()]}
     (options.output / "manifest.json").write_text(json.dumps(manifest, indent=1))
     size = sum(file.stat().st_size for file in options.output.rglob("*"))
