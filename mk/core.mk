@@ -9,7 +9,7 @@ CORE_SOURCES := $(sort $(MAPPING_SOURCES) $(wildcard $(addsuffix /*.c,src/abi sr
 
 # A construct passes through many small functions in different files.
 LTO ?= $(if $(SANITIZE),,-flto=auto)
-$(call objectsOf,$(CORE_SOURCES)): FERRY_CFLAGS += $(LTO) -fno-semantic-interposition
+$(call objectsOf,$(CORE_SOURCES)): FERRY_CFLAGS += $(LTO) -fno-semantic-interposition -fno-tree-vectorize --param=max-inline-insns-auto=60
 
 all: $(CORE) $(CORE_LINKS)
 

@@ -1,7 +1,7 @@
 /* The calls that compilers emit for target directives, in each release's dialect. A nowait directive
  * arrives inside a task that libomp has ordered already, so its dependences are never read. */
 #include "abi/exports.h"
-#include "abi/maps.h"
+#include "abi/present.h"
 #include "runtime/execute.h"
 
 #include <string.h>
@@ -41,13 +41,18 @@ static ALWAYS_INLINE void decodeOrAbandon(Construct *construct, const MapList *l
         abandonConstruct(construct, status);
 }
 
-static void runData(const Site *site, int64_t device, const MapList *list)
+static NOINLINE void runDataFully(const Site *site, Target *target, const MapList *list)
 {
-    Construct *construct = openConstruct(site, device);
-    if (construct) {
-        decodeOrAbandon(construct, list);
-        executeData(construct, list->bases);
-    }
+    Construct *construct = openConstruct(site, target);
+    decodeOrAbandon(construct, list);
+    executeData(construct, list->bases);
+}
+
+static ALWAYS_INLINE void runData(const Site *site, int64_t device, const MapList *list)
+{
+    Target *target = findTarget(site, device);
+    if (target && !(site->kind == CONSTRUCT_UPDATE && mayBorrow(target, list) && updateOnLoan(&target->table, list)))
+        runDataFully(site, target, list);
 }
 
 static ALWAYS_INLINE LaunchRequest requestOf(int32_t teams, int32_t threads, uint64_t tripCount)
@@ -58,13 +63,23 @@ static ALWAYS_INLINE LaunchRequest requestOf(int32_t teams, int32_t threads, uin
                            .hasTeams = teams != NO_TEAMS};
 }
 
-static int runRegion(const Site *site, int64_t device, int32_t teams, int32_t threads, const KernelArguments *given)
+static bool isKnownVersion(uint32_t version)
 {
-    Construct *construct = openConstruct(site, device);
-    if (UNLIKELY(!construct))
-        return RUN_ON_HOST;
+    return (version >= 1 && version <= VERSION_ENVIRONMENT_FIRST) || version == VERSION_ENVIRONMENT_LAST;
+}
+
+static ALWAYS_INLINE MapList listOf(const KernelArguments *given)
+{
+    return (MapList){(int32_t)given->count, given->bases, given->begins, given->sizes,
+                     given->types,          given->names, given->mappers};
+}
+
+static NOINLINE int runRegionFully(const Site *site, Target *target, int32_t teams, int32_t threads,
+                                   const KernelArguments *given)
+{
+    Construct *construct = openConstruct(site, target);
     uint32_t version = given->version;
-    if (UNLIKELY(version == 0 || version == 4 || version > VERSION_ENVIRONMENT_LAST))
+    if (UNLIKELY(!isKnownVersion(version)))
         abandonConstruct(construct, fail(FERRY_UNSUPPORTED,
                                          "version %u of the compiler's kernel arguments is not supported", version));
     Region region = {requestOf(teams, threads, given->tripCount), NO_ENVIRONMENT_SLOT,
@@ -82,13 +97,58 @@ static int runRegion(const Site *site, int64_t device, int32_t teams, int32_t th
         region.environmentSlot = 0;
         *PUSH(construct->arguments) = NO_ENVIRONMENT;
     }
-    decodeOrAbandon(construct, &(MapList){(int32_t)given->count, given->bases, given->begins, given->sizes,
-                                          given->types, given->names, given->mappers});
+    MapList list = listOf(given);
+    decodeOrAbandon(construct, &list);
     if (version == VERSION_ENVIRONMENT_LAST && construct->arguments.count > 0) {
         region.environmentSlot = (int)construct->arguments.count - 1;
         construct->arguments.at[region.environmentSlot] = NO_ENVIRONMENT;
     }
     return executeRegion(construct, &region) ? RAN_ON_DEVICE : RUN_ON_HOST;
+}
+
+/* The loan has become counts, so the region ends like any other. */
+static COLD void endRecalledRegion(const Site *site, Target *target, const KernelArguments *given)
+{
+    Site end = *site;
+    end.kind = CONSTRUCT_EXIT_DATA;
+    MapList list = listOf(given);
+    runDataFully(&end, target, &list);
+}
+
+/* False, with nothing done, if the region must go the usual way. */
+static ALWAYS_INLINE bool runRegionOnLoan(const Site *site, Target *target, const KernelArguments *given)
+{
+    MapList list = listOf(given);
+    uint32_t version = given->version;
+    if (!mayBorrow(target, &list) || !isKnownVersion(version) || (version > 1 && (given->flags & FLAG_KERNEL_LANGUAGE)))
+        return false;
+    const Kernel *kernel = findExactly(&target->kernelsByKey, (uintptr_t)site->kernelKey);
+    if (UNLIKELY(!kernel))
+        return false;
+    uint64_t arguments[LOAN_LIMIT + 2];
+    arguments[0] = NO_ENVIRONMENT;
+    Loan loan = prepareLoan(&target->table);
+    const uint64_t *end = borrowArguments(&loan, &list, arguments + (version == VERSION_ENVIRONMENT_FIRST));
+    if (!end)
+        return false;
+    FerryLaunch launch = describeLaunch(arguments, (size_t)(end - arguments), version > 1 ? given->sharedBytes : 0);
+    launch.takesPointerArray = version == VERSION_ENVIRONMENT_LAST;
+    runLoan(&loan);
+    Status status = target->device.plugin->launch(NULL, kernel->handle, &launch);
+    if (UNLIKELY(status != FERRY_OK))
+        abandonConstruct(openConstruct(site, target), status);
+    if (UNLIKELY(!repayLoan(&loan)))
+        endRecalledRegion(site, target, given);
+    return true;
+}
+
+static ALWAYS_INLINE int runRegion(const Site *site, int64_t device, int32_t teams, int32_t threads,
+                                   const KernelArguments *given)
+{
+    Target *target = findTarget(site, device);
+    if (UNLIKELY(!target))
+        return RUN_ON_HOST;
+    return runRegionOnLoan(site, target, given) ? RAN_ON_DEVICE : runRegionFully(site, target, teams, threads, given);
 }
 
 ENTRY_POINT(int __tgt_target_kernel(const Ident *ident, int64_t device, int32_t teams, int32_t threads, const void *key,

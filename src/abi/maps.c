@@ -4,21 +4,11 @@
 
 #include <string.h>
 
-enum {
-    TYPE_POINTER_AND_OBJECT = 0x10,
-    TYPE_ARGUMENT = 0x20,
-    TYPE_RETURNED = 0x40,
-    TYPE_LITERAL = 0x100,
-    TYPE_ATTACH = 0x4000,
-    TYPE_NULL_IF_ABSENT = 0x8000,
-};
-#define TYPE_NON_CONTIGUOUS (1LL << 44)
-#define MEMBER_OF_SHIFT 48
-
 /* Membership bits are ignored: a construct counts each entry once, so members need no special case. */
 #define ITEM_FLAGS \
     (MAP_TO | MAP_FROM | MAP_ALWAYS | MAP_DELETE | MAP_FIRSTPRIVATE | MAP_IMPLICIT | MAP_CLOSE | MAP_PRESENT | MAP_HOLD)
 #define NO_ITEM UINT32_MAX
+enum { SEARCHED_ITEM_LIMIT = 32 };
 
 typedef struct {
     Construct *construct;
@@ -44,11 +34,11 @@ static uintptr_t readPointer(uintptr_t address)
     return value;
 }
 
-static ALWAYS_INLINE uint32_t findHolder(Decoder *decoder, uintptr_t pointer, uint32_t flags)
+static ALWAYS_INLINE uint32_t findHolder(Decoder *decoder, uintptr_t pointer)
 {
     if (containsRange(decoder->coverRange, (Range){pointer, pointer + sizeof(void *)}))
         return decoder->cover;
-    return addItem(decoder->construct, pointer, sizeof(void *), pointer, NULL, MAP_LOOKUP | flags);
+    return addItem(decoder->construct, pointer, sizeof(void *), pointer, NULL, MAP_LOOKUP);
 }
 
 /* Returns the item's position. */
@@ -68,22 +58,39 @@ static ALWAYS_INLINE uint32_t addObject(Decoder *decoder, uintptr_t base, uintpt
     if (!decoder->isEntering)
         return addItem(construct, begin, size, begin, name, flags);
     uint32_t pointee = addItem(construct, begin, size, readPointer(base), name, flags);
-    uint32_t holder = findHolder(decoder, base, 0);
-    *PUSH(construct->attaches) = (AttachItem){base, holder, pointee, ATTACH_ALWAYS};
+    uint32_t holder = findHolder(decoder, base);
+    *PUSH(construct->attaches) = (AttachItem){base, readPointer(base), holder, pointee, ATTACH_ALWAYS};
     return pointee;
 }
 
+/* The first item that holds the range, or NO_ITEM. It is not worth searching a long list. */
+static ALWAYS_INLINE uint32_t findItem(const Construct *construct, Range range)
+{
+    if (construct->items.count <= SEARCHED_ITEM_LIMIT)
+        FOR_EACH (item, construct->items)
+            if (range.begin - item->begin < item->size && range.end - item->begin <= item->size)
+                return (uint32_t)(item - construct->items.at);
+    return NO_ITEM;
+}
+
 /* Attaches a pointer whose target some other item maps, or none. */
-static ALWAYS_INLINE void addAttachment(Decoder *decoder, uintptr_t pointer, uintptr_t value, uintptr_t begin,
-                                        bool always, const char *name)
+static void addAttachment(Decoder *decoder, uintptr_t pointer, uintptr_t value, uintptr_t begin, AttachRule rule,
+                          const char *name)
 {
     Construct *construct = decoder->construct;
-    uint32_t flags = always ? 0 : MAP_IF_CREATING;
-    uint32_t holder = findHolder(decoder, pointer, flags);
-    if (holder + 1 == construct->items.count && holder != decoder->cover)
-        flags |= MAP_IF_HELD;
-    uint32_t pointee = addItem(construct, begin, 0, value, name, MAP_LOOKUP | flags);
-    *PUSH(construct->attaches) = (AttachItem){pointer, holder, pointee, always ? ATTACH_ALWAYS : ATTACH_IF_NEW};
+    uint32_t lookup = MAP_LOOKUP | (rule == ATTACH_IF_NEW ? MAP_IF_CREATING : 0);
+    uint32_t holder = findItem(construct, (Range){pointer, pointer + sizeof(void *)});
+    if (holder == NO_ITEM)
+        holder = findHolder(decoder, pointer);
+    uint32_t pointee = findItem(construct, (Range){begin, begin + 1});
+    if (pointee == NO_ITEM)
+        pointee = addItem(construct, begin, 0, value, name, lookup);
+    *PUSH(construct->attaches) = (AttachItem){pointer, value, holder, pointee, rule};
+}
+
+static AttachRule ruleOf(int64_t type)
+{
+    return type & MAP_ALWAYS ? ATTACH_ALWAYS : ATTACH_IF_NEW;
 }
 
 /* For `this`, clang names the closure's field instead of what it points at. */
@@ -91,18 +98,36 @@ static void addCapture(Decoder *decoder, uintptr_t field, uintptr_t variable, co
 {
     if (variable == field)
         variable = readPointer(field);
-    addAttachment(decoder, field, variable, variable, true, name);
+    addAttachment(decoder, field, variable, variable, ATTACH_ALWAYS, name);
 }
 
-static ALWAYS_INLINE Status decodeAttach(Decoder *decoder, uintptr_t pointer, uintptr_t begin, size_t size,
-                                         int64_t type, const char *name)
+/* Clang 22 asks to attach the base pointer of every section. Nearly always that is a local variable
+ * which neither the construct nor the table holds, and it is dropped here. */
+static ALWAYS_INLINE Status decodeAttachments(Decoder *decoder, const MapList *list)
 {
-    if (UNLIKELY(type & MAP_FIRSTPRIVATE))
-        return fail(FERRY_UNSUPPORTED, "a private pointer that is initialised by attachment is not supported");
-    if (UNLIKELY(size > sizeof(void *)))
-        return fail(FERRY_UNSUPPORTED, "attaching a whole Fortran descriptor is not supported");
-    if (decoder->isEntering && pointer)
-        addAttachment(decoder, pointer, readPointer(pointer), begin, type & MAP_ALWAYS, name);
+    const Construct *construct = decoder->construct;
+    Range bounds = {UINTPTR_MAX, 0};
+    FOR_EACH (item, construct->items)
+        bounds = (Range){minSize(bounds.begin, item->begin), maxSize(bounds.end, item->begin + item->size)};
+    Range unmapped = {0, 0};
+    for (int32_t at = 0; at < list->count; at++) {
+        int64_t type = list->types[at];
+        if (!(type & TYPE_ATTACH))
+            continue;
+        if (UNLIKELY(type & MAP_FIRSTPRIVATE))
+            return fail(FERRY_UNSUPPORTED, "a private pointer that is initialised by attachment is not supported");
+        if (UNLIKELY(list->sizes[at] > (int64_t)sizeof(void *)))
+            return fail(FERRY_UNSUPPORTED, "attaching a whole Fortran descriptor is not supported");
+        uintptr_t address = (uintptr_t)list->bases[at];
+        Range pointer = {address, address + sizeof(void *)};
+        bool mayBeInItem = rangesOverlap(bounds, pointer) &&
+                           (construct->items.count > SEARCHED_ITEM_LIMIT || findItem(construct, pointer) != NO_ITEM);
+        if (!mayBeInItem && !containsRange(unmapped, pointer))
+            unmapped = findGap(construct->table, address);
+        if (address && (mayBeInItem || !containsRange(unmapped, pointer)))
+            addAttachment(decoder, address, readPointer(address), (uintptr_t)list->begins[at], ruleOf(type),
+                          list->names ? list->names[at] : NULL);
+    }
     return FERRY_OK;
 }
 
@@ -142,7 +167,7 @@ ENTRY_POINT(void __tgt_push_mapper_component(void *handle, void *basePointer, vo
     decoder->componentCount++;
     if (UNLIKELY(type & TYPE_ATTACH)) {
         if (decoder->isEntering && base)
-            addAttachment(decoder, base, readPointer(base), range.begin, type & MAP_ALWAYS, name);
+            addAttachment(decoder, base, readPointer(base), range.begin, ruleOf(type), name);
         return;
     }
     /* The mapper passes on only the map type. The clause's modifiers apply to its components too. */
@@ -286,6 +311,7 @@ Status decodeMaps(Construct *construct, const MapList *list)
     decoder.isEntering = construct->kind <= CONSTRUCT_ENTER_DATA;
     decoder.cover = NO_ITEM;
     decoder.coverRange = (Range){0, 0};
+    bool hasAttachments = false;
     RESERVE(construct->arguments, construct->arguments.count + (size_t)list->count);
     for (int32_t at = 0; at < list->count; at++) {
         int64_t type = list->types[at];
@@ -295,7 +321,7 @@ Status decodeMaps(Construct *construct, const MapList *list)
         if (LIKELY(!(type & (TYPE_LITERAL | TYPE_ATTACH | TYPE_NON_CONTIGUOUS))))
             decodeObject(&decoder, list, at, name);
         else if (type & TYPE_ATTACH)
-            TRY(decodeAttach(&decoder, base, begin, (size_t)list->sizes[at], type, name));
+            hasAttachments = true;
         else if (type & TYPE_NON_CONTIGUOUS)
             TRY(decodeStrided(&decoder, list, at, name));
         else if (type & TYPE_ARGUMENT)
@@ -303,5 +329,5 @@ Status decodeMaps(Construct *construct, const MapList *list)
         else if ((type & TYPE_POINTER_AND_OBJECT) && decoder.isEntering) /* a lambda's capture */
             addCapture(&decoder, base, begin, name);
     }
-    return FERRY_OK;
+    return hasAttachments && decoder.isEntering ? decodeAttachments(&decoder, list) : FERRY_OK;
 }

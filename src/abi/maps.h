@@ -2,6 +2,7 @@
 #ifndef FERRY_ABI_MAPS_H
 #define FERRY_ABI_MAPS_H
 
+#include "abi/types.h"
 #include "mapping/construct.h"
 
 typedef void Mapper(void *handle, void *base, void *begin, int64_t size, int64_t type, const char *name);

@@ -17,11 +17,8 @@ Status associatePtr(MappingTable *table, Range host, uintptr_t device, Origin or
     Sighting seen;
     Match match;
     lock(&table->lock);
-    while ((match = lookupMapping(table, host, &seen)) != MATCH_ABSENT && seen.state.phase == PHASE_DYING) {
-        FETCH_ADD(table->waiters, 1);
-        awaitChange(&table->lock);
-        FETCH_ADD(table->waiters, -1);
-    }
+    while ((match = lookupMapping(table, host, &seen)) != MATCH_ABSENT && seen.state.phase == PHASE_DYING)
+        awaitTableChange(table);
     if (match == MATCH_ABSENT)
         insertMapping(table, host, host.begin, device, name, (EntryState){.phase = PHASE_READY, .origin = origin});
     bool isRepeat = match == MATCH_INSIDE && seen.state.origin == origin && seen.host.begin == host.begin &&
@@ -64,8 +61,7 @@ Status disassociatePtr(MappingTable *table, uintptr_t host, Origin origin)
     Remains remains = {0};
     lock(&table->lock);
     deallocTgtPtr(table, seen.mapping, &remains);
-    unlock(&table->lock);
-    wakeWaiters(table);
+    unlockAndWake(table);
     Status status = freeRemains(table, &remains);
     destroyRemains(&remains);
     return status;

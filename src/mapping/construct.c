@@ -1,14 +1,9 @@
 #include "mapping/construct.h"
 
 /* A construct that grew beyond this is not kept. */
-enum { KEPT_ITEM_LIMIT = 1 << 18 };
+enum { KEPT_ITEM_LIMIT = 1 << 19 };
 
-static THREAD_LOCAL Construct *spare;
-static THREAD_LOCAL bool isCounted;
-static pthread_key_t threadEndKey;
-static unsigned offloadingThreads;
-
-static void destroyConstruct(Construct *construct)
+void destroyConstruct(Construct *construct)
 {
     free(construct->clauses.at);
     free(construct->items.at);
@@ -25,33 +20,8 @@ static void destroyConstruct(Construct *construct)
     free(construct);
 }
 
-static void endThread(void *unused)
-{
-    (void)unused;
-    if (spare)
-        destroyConstruct(spare);
-    spare = NULL;
-    isCounted = false;
-    FETCH_ADD(offloadingThreads, -1);
-}
-
-__attribute__((constructor(102))) static void watchThreadEnds(void)
-{
-    pthread_key_create(&threadEndKey, endThread);
-}
-
-bool isOnlyOffloadingThread(void)
-{
-    return LOAD(offloadingThreads) == isCounted;
-}
-
 static COLD Construct *createConstruct(void)
 {
-    if (!isCounted) {
-        isCounted = true;
-        FETCH_ADD(offloadingThreads, 1);
-        pthread_setspecific(threadEndKey, &threadEndKey);
-    }
     Construct *construct = allocCacheLines(sizeof *construct);
     *PUSH(construct->uses) = (Use){0};
     return construct;
@@ -59,8 +29,9 @@ static COLD Construct *createConstruct(void)
 
 Construct *borrowConstruct(ConstructKind kind, MappingTable *table)
 {
-    Construct *construct = LIKELY(spare) ? spare : createConstruct();
-    spare = NULL;
+    OffloadThread *thread = thisThread();
+    Construct *construct = LIKELY(thread->spareConstruct) ? thread->spareConstruct : createConstruct();
+    thread->spareConstruct = NULL;
     construct->kind = kind;
     construct->table = table;
     construct->kernelKey = construct->kernelName = NULL;
@@ -74,8 +45,9 @@ Construct *borrowConstruct(ConstructKind kind, MappingTable *table)
 
 void returnConstruct(Construct *construct)
 {
-    if (LIKELY(!spare && isCounted && construct->items.count <= KEPT_ITEM_LIMIT))
-        spare = construct;
+    OffloadThread *thread = thisThread();
+    if (LIKELY(!thread->spareConstruct && construct->items.count <= KEPT_ITEM_LIMIT))
+        thread->spareConstruct = construct;
     else
         destroyConstruct(construct);
 }

@@ -5,7 +5,7 @@
 
 #include "device/strided.h"
 #include "mapping/attachments.h"
-#include "mapping/table.h"
+#include "mapping/thread.h"
 
 typedef enum {
     CONSTRUCT_TARGET,
@@ -31,8 +31,7 @@ enum {
     MAP_DEFERRED = 0x40000, /* resolved after the construct's new entries exist */
     MAP_RETRIEVED = 0x80000,
     MAP_IF_CREATING = 0x100000, /* a lookup that matters only if the construct creates an entry */
-    MAP_IF_HELD = 0x200000,     /* a lookup that matters only if the item before it has a counterpart */
-    MAP_INTERNAL = 0x400000,    /* the runtime's own, which observers do not see */
+    MAP_INTERNAL = 0x200000,    /* the runtime's own, which observers do not see */
 };
 
 typedef struct {
@@ -49,9 +48,10 @@ typedef enum {
     ATTACH_ALWAYS,
 } AttachRule;
 
-/* Makes the device's copy of a pointer point at the counterpart of the pointee's base. */
+/* Makes the device's copy of a pointer point where the host's does, but in the pointee's counterpart. */
 typedef struct {
     uintptr_t pointer; /* its host address, inside the holder */
+    uintptr_t value;   /* what it holds on the host */
     uint32_t holder;   /* positions in `items` */
     uint32_t pointee;
     AttachRule rule;
@@ -89,8 +89,6 @@ typedef struct {
     uint32_t firstItem;
 } Use;
 
-enum { RECENT_BITS = 8 };
-
 typedef struct Construct {
     ConstructKind kind;
     bool isNowait;
@@ -124,20 +122,12 @@ typedef struct Construct {
     VECTOR(StorageRequest) requests; /* each one's owner is a use */
     AttachedPointers attached;
     Remains remains;
-    /* The entries that this thread found last, by address. They are hints, checked before use. */
-    struct {
-        const MappingTable *table;
-        uintptr_t address;
-        Mapping *mapping;
-    } recent[1 << RECENT_BITS];
 } Construct;
 
 /* An empty construct. Each thread keeps one for reuse, so that no construct allocates. */
 Construct *borrowConstruct(ConstructKind kind, MappingTable *table);
 void returnConstruct(Construct *construct);
-
-/* No other living thread has run a construct. */
-bool isOnlyOffloadingThread(void);
+void destroyConstruct(Construct *construct);
 
 /* Returns the item's position. */
 static inline uint32_t addItem(Construct *construct, uintptr_t begin, size_t size, uintptr_t base, const char *name,
@@ -151,6 +141,11 @@ static inline uint32_t addItem(Construct *construct, uintptr_t begin, size_t siz
 static inline Use *useOf(const Construct *construct, const MapItem *item)
 {
     return &construct->uses.at[item->use];
+}
+
+static inline Origin originOf(const Use *created)
+{
+    return created->flags & USE_LOCKED ? ORIGIN_MAPPED_AND_LOCKED : ORIGIN_MAPPED;
 }
 
 /* An item of no size stands for the byte that it points at. */

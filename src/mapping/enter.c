@@ -55,7 +55,7 @@ static ALWAYS_INLINE void attachPointers(Construct *construct, bool inOwnStorage
             continue;
         const MapItem *pointee = &construct->items.at[attach->pointee];
         const Use *target = useOf(construct, pointee);
-        uintptr_t value = pointee->base + target->offset;
+        uintptr_t value = attach->value + target->offset;
         bool hasTarget = pointee->use || LOAD(construct->table->isUnified);
         if (isOwn && hasTarget)
             attachInOwnStorage(construct, attach, holder, value);
@@ -98,22 +98,31 @@ static COLD Status lockNewEntries(Construct *construct)
     return FERRY_OK;
 }
 
+/* Only its creator changes the life of an entry that is being created, so a store is enough. */
+static ALWAYS_INLINE void publishEntry(const Construct *construct, const Use *use, Phase phase)
+{
+    EntryState state = loadState(use->mapping);
+    if (LIKELY(state.phase == PHASE_CREATING)) {
+        EntryState published = {.generation = state.generation,
+                                .phase = phase,
+                                .origin = originOf(use),
+                                .padding = use->padding,
+                                .queueId = construct->queue->id};
+        STORE(use->mapping->state.life, published.life);
+        return;
+    }
+    for (; state.phase == PHASE_UPLOADING; state = loadState(use->mapping)) {
+        EntryState ready = state;
+        ready.phase = PHASE_READY;
+        swapState(use->mapping, state, ready);
+    }
+}
+
 static NOINLINE void publishEntries(Construct *construct, Phase phase)
 {
-    FOR_EACH (use, construct->uses) {
-        if (!(use->flags & USE_CREATED) || !use->mapping)
-            continue;
-        EntryState state;
-        EntryState published;
-        do {
-            published = state = loadState(use->mapping);
-            if (isPresentIn(state))
-                published.phase = phase;
-            published.origin = use->flags & USE_LOCKED ? ORIGIN_MAPPED_AND_LOCKED : ORIGIN_MAPPED;
-            published.padding = use->padding;
-            published.queueId = construct->queue->id;
-        } while (UNLIKELY(!swapState(use->mapping, state, published)));
-    }
+    FOR_EACH (use, construct->uses)
+        if (use->flags & USE_CREATED)
+            publishEntry(construct, use, phase);
     wakeWaiters(construct->table);
 }
 

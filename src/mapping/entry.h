@@ -8,6 +8,15 @@
 
 #include "support/base.h"
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define ANNOUNCE_RELEASE __tsan_release
+#define ANNOUNCE_ACQUIRE __tsan_acquire
+#else
+#define ANNOUNCE_RELEASE (void)
+#define ANNOUNCE_ACQUIRE (void)
+#endif
+
 typedef enum {
     PHASE_UNLINKED,  /* not in the table; it keeps its storage while it is pinned */
     PHASE_DYING,     /* its last releaser is copying it back, and a new mapping of the range must wait */
@@ -24,7 +33,10 @@ typedef enum {
     ORIGIN_GLOBAL,
 } Origin;
 
-enum { QUEUE_ID_BITS = 15 };
+/* See loan.h. */
+typedef enum { LENDING_NEVER, LENDING_ALLOWED, LENDING_RECALLED } Lending;
+
+enum { QUEUE_ID_BITS = 13 };
 
 typedef union {
     struct {
@@ -34,6 +46,7 @@ typedef union {
         uint32_t generation;
         uint32_t phase : 3;
         uint32_t origin : 2;
+        uint32_t lending : 2;
         uint32_t padding : 12;            /* of its Storage */
         uint32_t queueId : QUEUE_ID_BITS; /* in PHASE_UPLOADING */
     };
@@ -41,7 +54,6 @@ typedef union {
         uint64_t counts;
         uint64_t life;
     };
-    unsigned __int128 word;
 } EntryState;
 
 typedef struct Mapping {
@@ -64,7 +76,15 @@ static inline EntryState loadState(const Mapping *mapping)
 
 static inline bool swapState(Mapping *mapping, EntryState from, EntryState to)
 {
-    return __sync_bool_compare_and_swap(&mapping->state.word, from.word, to.word);
+    /* Not the builtin, which the thread sanitizer replaces with something that plain stores can split. */
+    bool isSwapped;
+    ANNOUNCE_RELEASE(&mapping->state.counts);
+    __asm__ volatile("lock cmpxchg16b %1"
+                     : "=@ccz"(isSwapped), "+m"(mapping->state), "+a"(from.counts), "+d"(from.life)
+                     : "b"(to.counts), "c"(to.life)
+                     : "memory");
+    ANNOUNCE_ACQUIRE(&mapping->state.counts);
+    return isSwapped;
 }
 
 /* Only while no other thread's swap can succeed. */

@@ -1,5 +1,6 @@
 /* What happens at the end of a construct, and in target update. */
 #include "mapping/copy.h"
+#include "mapping/loan.h"
 #include "mapping/rules.h"
 #include "mapping/uses.h"
 
@@ -33,7 +34,11 @@ static NOINLINE void claimUnsharedEntries(Construct *construct)
             continue;
         EntryState state = loadState(use->mapping);
         EntryState lowered = withLoweredCounts(state, use->flags);
-        if (state.pins == 1 && isPresentIn(state) && lowered.phase == PHASE_DYING &&
+        if (use->flags & USE_CREATED) { /* it may die without ever having been published */
+            lowered.origin = originOf(use);
+            lowered.padding = use->padding;
+        }
+        if (state.pins == 1 && state.lending == LENDING_NEVER && isPresentIn(state) && lowered.phase == PHASE_DYING &&
             swapState(use->mapping, state, lowered))
             noteLowered(construct, use, state, lowered);
     }
@@ -48,11 +53,15 @@ static ALWAYS_INLINE bool lowerCounts(Construct *construct)
             continue;
         EntryState state;
         EntryState lowered;
-        do {
+        for (;;) {
             state = loadState(use->mapping);
             lowered = withLoweredCounts(state, use->flags);
             lowered.pins -= isPresentIn(lowered);
-        } while (UNLIKELY(!swapState(use->mapping, state, lowered)));
+            if (UNLIKELY(state.lending != LENDING_NEVER) && lowered.phase != state.phase)
+                recallLoans(construct);
+            else if (LIKELY(swapState(use->mapping, state, lowered)))
+                break;
+        }
         noteLowered(construct, use, state, lowered);
         if (isPresentIn(lowered))
             use->mapping = NULL;
@@ -97,8 +106,7 @@ static NOINLINE Status removeEntries(Construct *construct)
                 use->mapping = NULL;
             }
         }
-        unlock(&table->lock);
-        wakeWaiters(table);
+        unlockAndWake(table);
     }
     if (construct->useFlags & USE_PRIVATE)
         FOR_EACH (request, construct->requests)

@@ -117,11 +117,8 @@ static NOINLINE Status recheckAbsent(Construct *construct)
                 construct->absent.at[kept++] = *key;
         }
         construct->absent.count = kept;
-        if (hasSeenDying) {
-            FETCH_ADD(table->waiters, 1);
-            awaitChange(&table->lock);
-            FETCH_ADD(table->waiters, -1);
-        }
+        if (hasSeenDying)
+            awaitTableChange(table);
     }
     return FERRY_OK;
 }
@@ -163,8 +160,7 @@ static Status resolveDeferred(Construct *construct, uint32_t dueFlags)
     if (!(construct->itemFlags & dueFlags))
         return FERRY_OK;
     FOR_EACH (item, construct->items) {
-        if (!(item->flags & dueFlags) || !item->begin || hasBadRange(item) ||
-            ((item->flags & MAP_IF_HELD) && !item[-1].use))
+        if (!(item->flags & dueFlags) || !item->begin || hasBadRange(item))
             continue;
         Sighting seen;
         Finding finding = retainEntry(construct, item, item->size ? RETAIN_COUNTED : RETAIN_POINTER, &seen);

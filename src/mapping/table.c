@@ -1,7 +1,7 @@
 #include "mapping/table.h"
 
 #include "mapping/attachments.h"
-#include "mapping/construct.h"
+#include "mapping/thread.h"
 
 enum { SPINS_BEFORE_SLEEP = 100 };
 
@@ -36,19 +36,32 @@ bool viewEntry(Mapping *mapping, EntryView *view)
     return isLinked && loadState(mapping).generation == view->seen.state.generation;
 }
 
-Match lookupMapping(const MappingTable *table, Range host, Sighting *seen)
+/* The last entry that begins at or below the address, if any, and where the next one begins. */
+static ALWAYS_INLINE bool sightAtOrBelow(const MappingTable *table, uintptr_t address, Sighting *seen, uintptr_t *next)
 {
     for (;;) {
-        /* Entries never overlap, so the last one that begins before the range's end decides. */
-        IndexHit hit = findAtOrBelow(&table->byBegin, host.end - 1);
+        IndexHit hit = searchIndex(&table->byBegin, address, next);
         if (!hit.value)
-            return MATCH_ABSENT;
-        if (UNLIKELY(!sight(hit.value, seen) || seen->host.begin != hit.key))
-            continue;
-        if (seen->host.end <= host.begin)
-            return MATCH_ABSENT;
-        return containsRange(seen->host, host) ? MATCH_INSIDE : MATCH_PARTIAL;
+            return false;
+        if (LIKELY(sight(hit.value, seen) && seen->host.begin == hit.key))
+            return true;
     }
+}
+
+Match lookupMapping(const MappingTable *table, Range host, Sighting *seen)
+{
+    /* Entries never overlap, so the last one that begins before the range's end decides. */
+    if (!sightAtOrBelow(table, host.end - 1, seen, NULL) || seen->host.end <= host.begin)
+        return MATCH_ABSENT;
+    return containsRange(seen->host, host) ? MATCH_INSIDE : MATCH_PARTIAL;
+}
+
+Range findGap(const MappingTable *table, uintptr_t address)
+{
+    Sighting seen;
+    Range gap;
+    gap.begin = sightAtOrBelow(table, address, &seen, &gap.end) ? seen.host.end : 0;
+    return gap.begin <= address ? gap : (Range){0, 0};
 }
 
 bool lookupExtended(const MappingTable *table, uintptr_t address, Sighting *seen)
@@ -155,14 +168,29 @@ EntryState awaitCreation(MappingTable *table, const Mapping *mapping, uint32_t g
     return state;
 }
 
-/* The swap that changed the phase was a full barrier, so a waiter either saw it or is seen here. */
+/* The addition is a full barrier, so a waiter has either seen the change or is seen here. */
 void wakeWaiters(MappingTable *table)
 {
-    if (UNLIKELY(LOAD(table->waiters))) {
+    if (UNLIKELY(FETCH_ADD(table->waiters, 0))) {
         lock(&table->lock);
         unlock(&table->lock);
         announceChange(&table->lock);
     }
+}
+
+void unlockAndWake(MappingTable *table)
+{
+    bool hasWaiters = LOAD(table->waiters);
+    unlock(&table->lock);
+    if (UNLIKELY(hasWaiters))
+        announceChange(&table->lock);
+}
+
+void awaitTableChange(MappingTable *table)
+{
+    FETCH_ADD(table->waiters, 1);
+    awaitChange(&table->lock);
+    FETCH_ADD(table->waiters, -1);
 }
 
 bool isMapped(const MappingTable *table, uintptr_t host)

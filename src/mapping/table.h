@@ -45,6 +45,8 @@ bool viewEntry(Mapping *mapping, EntryView *view);
 
 /* How a range that is not empty meets the table. */
 Match lookupMapping(const MappingTable *table, Range host, Sighting *seen);
+/* The stretch around an address that no entry touches. It is empty if one holds the address. */
+Range findGap(const MappingTable *table, uintptr_t address);
 /* Finds a present neighbour whose array or struct the address points into, outside the mapped section. */
 bool lookupExtended(const MappingTable *table, uintptr_t address, Sighting *seen);
 
@@ -71,6 +73,10 @@ void destroyRemains(Remains *remains);
 EntryState awaitCreation(MappingTable *table, const Mapping *mapping, uint32_t generation);
 /* After entries have left PHASE_CREATING. */
 void wakeWaiters(MappingTable *table);
+/* After entries have been removed. */
+void unlockAndWake(MappingTable *table);
+/* The caller holds the lock. Returns when some entry has been removed, if not sooner. */
+void awaitTableChange(MappingTable *table);
 
 /* Entries over storage that the program or an image owns. Repeating an association is no error. */
 Status associatePtr(MappingTable *table, Range host, uintptr_t device, Origin origin, const char *name);

@@ -146,9 +146,9 @@ Finding retainEntry(Construct *construct, MapItem *item, Retention retention, Si
     if (containsRange(construct->uses.at[construct->sharedUse].host, host) &&
         shareUse(construct, item, construct->sharedUse, raisesCount, seen) == FOUND_PRESENT)
         return FOUND_PRESENT;
-    __auto_type recent = &construct->recent[hashAddress(host.begin, RECENT_BITS)];
-    bool isSighted = recent->table == construct->table && recent->address == host.begin &&
-                     sight(recent->mapping, seen) && containsRange(seen->host, host);
+    Hint *hint = hintFor(currentThread, host.begin);
+    bool isSighted = hint->table == construct->table && hint->address == host.begin && sight(hint->mapping, seen) &&
+                     containsRange(seen->host, host);
     for (;; isSighted = false) {
         if (UNLIKELY(!isSighted)) {
             Match match = searchTable(construct->table, item, seen);
@@ -156,9 +156,7 @@ Finding retainEntry(Construct *construct, MapItem *item, Retention retention, Si
                 return retention == RETAIN_POINTER ? pinByExtendedRange(construct, item, seen) : FOUND_NOTHING;
             if (match == MATCH_PARTIAL)
                 return isPresentIn(seen->state) ? FOUND_PARTIAL : FOUND_DYING;
-            recent->table = construct->table;
-            recent->address = host.begin;
-            recent->mapping = seen->mapping;
+            *hint = (Hint){host.begin, construct->table, seen->mapping, NEVER_LENT};
         }
         if (UNLIKELY(!isPresentIn(seen->state)))
             return FOUND_DYING;

@@ -51,16 +51,20 @@ int defaultDeviceNumber(void)
     return LIKELY(getDefault) ? getDefault() : 0;
 }
 
-Construct *openConstruct(const Site *site, int64_t deviceNumber)
+Target *findTarget(const Site *site, int64_t deviceNumber)
 {
     if (deviceNumber == DEFAULT_DEVICE)
         deviceNumber = defaultDeviceNumber();
     Target *target;
     Status status = getTarget(deviceNumber, &target);
-    if (UNLIKELY(status != FERRY_OK || !target)) {
-        leaveToHost(site, deviceNumber, status);
-        return NULL;
-    }
+    if (LIKELY(status == FERRY_OK && target))
+        return target;
+    leaveToHost(site, deviceNumber, status);
+    return NULL;
+}
+
+Construct *openConstruct(const Site *site, Target *target)
+{
     Construct *construct = borrowConstruct(site->kind, &target->table);
     construct->isNowait = site->isNowait;
     construct->place = site->place;
@@ -118,7 +122,8 @@ static void addLaunchEnvironment(Construct *construct, const KernelTraits *kerne
         addItem(construct, base, isFromClang23 ? 32 : 16, base, name, MAP_FIRSTPRIVATE | MAP_TO | MAP_INTERNAL);
     uint32_t buffer = addItem(construct, (uintptr_t)bufferStandIn, kernel->reductionBytes * slots,
                               (uintptr_t)bufferStandIn, name, MAP_FIRSTPRIVATE | MAP_INTERNAL);
-    *PUSH(construct->attaches) = (AttachItem){base + (isFromClang23 ? 0 : 8), environment, buffer, ATTACH_ALWAYS};
+    *PUSH(construct->attaches) =
+        (AttachItem){base + (isFromClang23 ? 0 : 8), (uintptr_t)bufferStandIn, environment, buffer, ATTACH_ALWAYS};
     *PUSH(construct->translations) = (Translation){(uint32_t)slot, environment, base, false};
 }
 
@@ -168,12 +173,8 @@ bool executeRegion(Construct *construct, const Region *region)
     }
     construct->kernelName = kernel->name;
     construct->requestedTeams = region->request.hasTeams ? region->request.teams[0] : 1;
-    FerryLaunch launch = {.arguments = construct->arguments.at,
-                          .argumentCount = (uint32_t)construct->arguments.count,
-                          .blocks = {1, 1, 1},
-                          .threads = {1, 1, 1},
-                          .sharedBytes =
-                              region->request.sharedBytes ? region->request.sharedBytes : (uint32_t)options.sharedSize};
+    FerryLaunch launch =
+        describeLaunch(construct->arguments.at, construct->arguments.count, region->request.sharedBytes);
     if (target->device.info.vendor == FERRY_VENDOR_CPU)
         launch.takesPointerArray = region->takesPointerArray;
     else

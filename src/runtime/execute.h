@@ -23,10 +23,21 @@ typedef struct {
     bool takesPointerArray;
 } Region;
 
+/* On one thread, until a GPU's geometry is chosen. */
+static inline FerryLaunch describeLaunch(const uint64_t *arguments, size_t count, uint32_t sharedBytes)
+{
+    return (FerryLaunch){.arguments = arguments,
+                         .argumentCount = (uint32_t)count,
+                         .blocks = {1, 1, 1},
+                         .threads = {1, 1, 1},
+                         .sharedBytes = sharedBytes ? sharedBytes : (uint32_t)options.sharedSize};
+}
+
 int defaultDeviceNumber(void);
 
 /* Null if the directive is left to the host. */
-Construct *openConstruct(const Site *site, int64_t deviceNumber);
+Target *findTarget(const Site *site, int64_t deviceNumber);
+Construct *openConstruct(const Site *site, Target *target);
 
 /* These take the construct, once its items have been added. */
 

@@ -2,31 +2,14 @@
 
 #include <sched.h>
 
-enum { FANOUT = 15, MAX_HEIGHT = 32, SPINS_BEFORE_YIELD = 64 };
-#define NO_KEY UINTPTR_MAX
-
-/* Four cache lines. An inner node's key is the smallest key under that child, and unused keys are
- * NO_KEY. A node goes when it is empty; merging sparse ones would free nothing, as slabs never shrink. */
-struct IndexNode {
-    uintptr_t keys[FANOUT];
-    size_t count;
-    void *slots[FANOUT + 1];
-};
+enum { MAX_HEIGHT = 32, SPINS_BEFORE_YIELD = 64 };
 
 typedef struct {
     IndexNode *node;
     size_t position;
 } Step;
 
-/* Branch-free, so that the cache lines load together and nothing is mispredicted. */
-static ALWAYS_INLINE size_t countAtOrBelow(const IndexNode *node, uintptr_t key)
-{
-    size_t quarters = (LOAD(node->keys[3]) <= key) + (LOAD(node->keys[7]) <= key) + (LOAD(node->keys[11]) <= key);
-    const uintptr_t *keys = &node->keys[quarters * 4];
-    return quarters * 4 + (LOAD(keys[0]) <= key) + (LOAD(keys[1]) <= key) + (LOAD(keys[2]) <= key);
-}
-
-static COLD uint64_t awaitWriter(const Index *index)
+uint64_t awaitIndexWriter(const Index *index)
 {
     for (unsigned spins = 0;; spins++) {
         uint64_t version = LOAD(index->version);
@@ -39,55 +22,21 @@ static COLD uint64_t awaitWriter(const Index *index)
     }
 }
 
-/* False if a writer interfered. A pointer is followed only after the version has vouched for it. */
-static ALWAYS_INLINE bool trySearch(const Index *index, uintptr_t key, bool wantsAbove, IndexHit *hit)
-{
-    uint64_t version = LOAD(index->version);
-    if (UNLIKELY(version % 2))
-        version = awaitWriter(index);
-    void *slot = LOAD(index->root);
-    unsigned levels = LOAD(index->height) + 1;
-    uintptr_t below = 0;
-    uintptr_t above = NO_KEY;
-    for (; levels > 0 && slot; levels--) {
-        if (UNLIKELY(LOAD(index->version) != version))
-            return false;
-        const IndexNode *node = slot;
-        __builtin_prefetch((const void *)&node->slots[0]);
-        __builtin_prefetch((const void *)&node->slots[8]);
-        size_t count = countAtOrBelow(node, key);
-        if (wantsAbove && count < FANOUT)
-            above = minSize(above, LOAD(node->keys[count]));
-        if (count == 0) {
-            slot = NULL;
-        } else {
-            below = LOAD(node->keys[count - 1]);
-            slot = LOAD(node->slots[count - 1]);
-        }
-    }
-    *hit = (IndexHit){wantsAbove ? above : below, slot};
-    return LOAD(index->version) == version;
-}
-
 IndexHit findAtOrBelow(const Index *index, uintptr_t key)
 {
-    IndexHit hit;
-    while (UNLIKELY(!trySearch(index, minSize(key, NO_KEY - 1), false, &hit)))
-        continue;
-    return hit;
+    return searchIndex(index, key, NULL);
 }
 
 IndexHit findAbove(const Index *index, uintptr_t key)
 {
     for (;;) {
-        IndexHit next;
-        if (!trySearch(index, minSize(key, NO_KEY - 1), true, &next))
-            continue;
-        if (next.key == NO_KEY)
+        uintptr_t next;
+        searchIndex(index, key, &next);
+        if (next == NO_KEY)
             return (IndexHit){0, NULL};
-        next.value = findExactly(index, next.key);
-        if (next.value)
-            return next;
+        void *value = findExactly(index, next);
+        if (value)
+            return (IndexHit){next, value};
     }
 }
 

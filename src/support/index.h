@@ -5,7 +5,16 @@
 
 #include "support/memory.h"
 
-typedef struct IndexNode IndexNode;
+enum { FANOUT = 15 };
+#define NO_KEY UINTPTR_MAX
+
+/* Four cache lines. An inner node's key is the smallest key under that child, and unused keys are
+ * NO_KEY. A node goes when it is empty; merging sparse ones would free nothing, as slabs never shrink. */
+typedef struct {
+    uintptr_t keys[FANOUT];
+    size_t count;
+    void *slots[FANOUT + 1];
+} IndexNode;
 
 typedef struct {
     uint64_t version; /* odd while a writer is at work */
@@ -20,12 +29,49 @@ typedef struct {
     void *value;
 } IndexHit;
 
+/* Branch-free, so that nothing is mispredicted. */
+static ALWAYS_INLINE size_t countAtOrBelow(const IndexNode *node, uintptr_t key)
+{
+    size_t quarters =
+        (size_t)(LOAD(node->keys[3]) <= key) + (LOAD(node->keys[7]) <= key) + (LOAD(node->keys[11]) <= key);
+    const uintptr_t *keys = &node->keys[quarters * 4];
+    return quarters * 4 + (LOAD(keys[0]) <= key) + (LOAD(keys[1]) <= key) + (LOAD(keys[2]) <= key);
+}
+
+/* Returns the version after it. */
+COLD uint64_t awaitIndexWriter(const Index *index);
+
+/* Finds the greatest key at or below `key`. Unless `above` is null, it gets the next one, or NO_KEY. */
+static ALWAYS_INLINE IndexHit searchIndex(const Index *index, uintptr_t key, uintptr_t *above)
+{
+    key = minSize(key, NO_KEY - 1);
+    for (uint64_t version = LOAD(index->version);; version = awaitIndexWriter(index)) {
+        IndexHit hit = {0, LOAD(index->root)};
+        uintptr_t next = NO_KEY;
+        /* A pointer is followed only after the version has vouched for it. */
+        for (unsigned levels = LOAD(index->height) + 1; version % 2 == 0 && LOAD(index->version) == version; levels--) {
+            if (levels == 0 || !hit.value) {
+                if (above)
+                    *above = next;
+                return hit;
+            }
+            const IndexNode *node = hit.value;
+            __builtin_prefetch((const void *)&node->slots[0]);
+            __builtin_prefetch((const void *)&node->slots[8]);
+            size_t count = countAtOrBelow(node, key);
+            if (above && count < FANOUT)
+                next = minSize(next, LOAD(node->keys[count]));
+            hit = count ? (IndexHit){LOAD(node->keys[count - 1]), LOAD(node->slots[count - 1])} : (IndexHit){0, NULL};
+        }
+    }
+}
+
 IndexHit findAtOrBelow(const Index *index, uintptr_t key);
 IndexHit findAbove(const Index *index, uintptr_t key);
 
 static inline void *findExactly(const Index *index, uintptr_t key)
 {
-    IndexHit hit = findAtOrBelow(index, key);
+    IndexHit hit = searchIndex(index, key, NULL);
     return hit.key == key ? hit.value : NULL;
 }
 

@@ -1,0 +1,73 @@
+/* The short way for a construct on a CPU device whose items are all plain and present: nothing is
+ * decoded, counted or locked. At anything else these give up, and the construct goes the usual way. */
+#ifndef FERRY_ABI_PRESENT_H
+#define FERRY_ABI_PRESENT_H
+
+#include "abi/maps.h"
+#include "mapping/loan.h"
+#include "runtime/target.h"
+
+#include <string.h>
+
+/* A loan is open during the copy, and others may be waiting for that to end. */
+#define LENT_COPY_LIMIT (64 * KIB)
+
+static ALWAYS_INLINE bool mayBorrow(const Target *target, const MapList *list)
+{
+    /* A thread has one loan at a time, and a kernel may call host code that offloads. */
+    return target->device.info.hostAddressable && !OBSERVING && !list->mappers && (uint32_t)list->count <= LOAN_LIMIT &&
+           loanPhaseOf(LOAD(thisThread()->loanStatus)) == LOAN_NONE;
+}
+
+/* Returns the end of the arguments that it has appended, or null with the loan closed. */
+static ALWAYS_INLINE uint64_t *borrowArguments(Loan *loan, const MapList *list, uint64_t *argument)
+{
+    static const int64_t unusual =
+        MAP_ALWAYS | MAP_DELETE | MAP_FIRSTPRIVATE | MAP_HOLD | TYPE_POINTER_AND_OBJECT | TYPE_NULL_IF_ABSENT;
+    for (int32_t at = 0; at < list->count; at++) {
+        int64_t type = list->types[at];
+        uintptr_t value = (uintptr_t)list->bases[at];
+        if (UNLIKELY(type & unusual))
+            goto giveUp;
+        /* Nothing is new, so nothing is attached. */
+        if (!(type & (TYPE_LITERAL | TYPE_ATTACH))) {
+            uintptr_t begin = (uintptr_t)list->begins[at];
+            int64_t size = list->sizes[at];
+            const Mapping *mapping =
+                size >= 0 ? borrowEntry(loan, (Range){begin, begin + maxSize((size_t)size, 1)}) : NULL;
+            if (LIKELY(mapping))
+                value += mapping->device - mapping->host.begin;
+            else if (begin || size || (type & MAP_PRESENT))
+                goto giveUp;
+        }
+        *argument = value;
+        argument += (type & TYPE_ARGUMENT) != 0;
+    }
+    return argument;
+giveUp:
+    closeLoan(loan);
+    return NULL;
+}
+
+/* False if it gave up, perhaps after some copies, which do no harm when they are repeated. */
+static ALWAYS_INLINE bool updateOnLoan(const MappingTable *table, const MapList *list)
+{
+    Loan loan = prepareLoan(table);
+    int32_t at = 0;
+    for (; at < list->count; at++) {
+        int64_t type = list->types[at] & ~(int64_t)MAP_PRESENT;
+        char *host = list->begins[at];
+        size_t size = (size_t)list->sizes[at];
+        if ((type != MAP_TO && type != MAP_FROM) || size - 1 >= LENT_COPY_LIMIT)
+            break;
+        const Mapping *mapping = borrowEntry(&loan, (Range){(uintptr_t)host, (uintptr_t)host + size});
+        if (!mapping || LOAD(mapping->attachments))
+            break;
+        char *device = (char *)(mapping->device + ((uintptr_t)host - mapping->host.begin));
+        memmove(type == MAP_TO ? device : host, type == MAP_TO ? host : device, size);
+    }
+    closeLoan(&loan);
+    return at == list->count;
+}
+
+#endif

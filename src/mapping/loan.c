@@ -1,0 +1,92 @@
+#include "mapping/loan.h"
+
+#include <sched.h>
+
+bool renewHint(Hint *hint, const MappingTable *table, Range host)
+{
+    Sighting seen;
+    if (host.begin >= host.end || lookupMapping(table, host, &seen) != MATCH_INSIDE || seen.state.phase != PHASE_READY)
+        return false;
+    EntryState lendable = seen.state;
+    lendable.lending = LENDING_ALLOWED;
+    if (seen.state.lending == LENDING_RECALLED ||
+        (seen.state.lending == LENDING_NEVER && !swapState(seen.mapping, seen.state, lendable)))
+        return false;
+    *hint = (Hint){host.begin, table, seen.mapping, lendable.life};
+    return true;
+}
+
+/* The recaller holds the lock until the counts are in place. */
+void acceptRecall(const Loan *loan)
+{
+    lock(&offloadThreads.lock);
+    closeLoan(loan);
+    unlock(&offloadThreads.lock);
+}
+
+/* Returns whether the entry was in the first state. */
+static bool changeLending(Mapping *mapping, Lending from, Lending to)
+{
+    for (;;) {
+        EntryState state = loadState(mapping);
+        EntryState changed = state;
+        changed.lending = to;
+        if (state.lending != from)
+            return false;
+        if (swapState(mapping, state, changed))
+            return true;
+    }
+}
+
+static bool holdsRecalledEntry(const OffloadThread *thread)
+{
+    for (size_t at = 0, count = LOAD(thread->loanCount); at < count; at++)
+        if (loadState(LOAD(thread->loans[at])).lending == LENDING_RECALLED)
+            return true;
+    return false;
+}
+
+/* The entries are all alive, since removing any would have recalled this loan already. */
+static void countLoan(const OffloadThread *thread)
+{
+    for (size_t at = 0; at < thread->loanCount; at++) {
+        Mapping *mapping = thread->loans[at];
+        size_t first = 0;
+        while (thread->loans[first] != mapping)
+            first++;
+        for (bool isCounted = first < at; !isCounted;) {
+            EntryState state = loadState(mapping);
+            EntryState raised = state;
+            raised.dynamic += state.dynamic < UINT32_MAX;
+            isCounted = swapState(mapping, state, raised);
+        }
+    }
+}
+
+static void recallFrom(OffloadThread *thread)
+{
+    uint64_t status = LOAD(thread->loanStatus);
+    /* Any later loan sees the marks, so only this one matters. */
+    for (uint64_t first = status; status == first && loanPhaseOf(status) == LOAN_OPEN;
+         status = LOAD(thread->loanStatus))
+        sched_yield();
+    if (loanPhaseOf(status) == LOAN_RUNNING && holdsRecalledEntry(thread) &&
+        __atomic_compare_exchange_n(&thread->loanStatus, &status, status + LOAN_RECALLED - LOAN_RUNNING, false,
+                                    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+        countLoan(thread);
+}
+
+void recallLoans(const Construct *construct)
+{
+    lock(&offloadThreads.lock);
+    FOR_EACH (use, construct->uses)
+        if (use->mapping && ((use->flags & USE_DELETE) || loadState(use->mapping).dynamic <= 1))
+            changeLending(use->mapping, LENDING_ALLOWED, LENDING_RECALLED);
+    OffloadThread *thread;
+    LIST_FOREACH (thread, &offloadThreads.list, amongThreads)
+        recallFrom(thread);
+    FOR_EACH (use, construct->uses)
+        if (use->mapping)
+            changeLending(use->mapping, LENDING_RECALLED, LENDING_NEVER);
+    unlock(&offloadThreads.lock);
+}

@@ -1,0 +1,101 @@
+/* Using present entries without counting them.
+ *
+ * Raising and lowering a count costs two atomic operations per entry, on a cache line that every
+ * thread using the entry shares. A construct that finds everything present takes a loan instead: it
+ * lists the entries in its own thread's record. Whoever is about to remove an entry that has ever been
+ * lent first recalls the loans on it, which turns them into the counts that they stand for. */
+#ifndef FERRY_MAPPING_LOAN_H
+#define FERRY_MAPPING_LOAN_H
+
+#include "mapping/construct.h"
+
+typedef enum {
+    LOAN_NONE,
+    LOAN_OPEN,     /* entries are being added, or used for a moment; a recaller waits */
+    LOAN_RUNNING,  /* the list is complete, and a kernel is using it */
+    LOAN_RECALLED, /* each entry has been given a count, which the borrower must take away */
+    LOAN_PHASE_COUNT,
+} LoanPhase;
+
+static inline LoanPhase loanPhaseOf(uint64_t status)
+{
+    return status % LOAN_PHASE_COUNT;
+}
+
+/* A loan in the making, on the borrower's stack. */
+typedef struct {
+    OffloadThread *thread;
+    const MappingTable *table;
+    uint64_t status;
+    size_t count;
+} Loan;
+
+static inline Loan prepareLoan(const MappingTable *table)
+{
+    OffloadThread *thread = thisThread();
+    return (Loan){thread, table, LOAD(thread->loanStatus), 0};
+}
+
+/* Points the hint at a ready entry that holds the range, and lets that entry be lent. */
+bool renewHint(Hint *hint, const MappingTable *table, Range host);
+
+/* Null if the range is not inside a ready entry. At most LOAN_LIMIT calls to a loan. */
+static ALWAYS_INLINE const Mapping *borrowEntry(Loan *loan, Range host)
+{
+    Hint *hint = hintFor(loan->thread, host.begin);
+    bool isHinted =
+        hint->address == host.begin && hint->table == loan->table && LOAD(hint->mapping->state.life) == hint->life;
+    if (UNLIKELY(!isHinted) && !renewHint(hint, loan->table, host))
+        return NULL;
+    Mapping *mapping = hint->mapping;
+    if (loanPhaseOf(loan->status) == LOAN_NONE) {
+        /* A full barrier: a recaller sees this, or else the check below sees the recaller's mark. */
+        loan->status += LOAN_OPEN;
+        __atomic_store_n(&loan->thread->loanStatus, loan->status, __ATOMIC_SEQ_CST);
+    }
+    if (UNLIKELY(LOAD(mapping->state.life) != hint->life || host.end > LOAD(mapping->host.end)))
+        return NULL;
+    STORE(loan->thread->loans[loan->count], mapping);
+    loan->count += !isPermanent((EntryState){.life = hint->life});
+    return mapping;
+}
+
+static inline uint64_t nextLoanStatus(const Loan *loan)
+{
+    return loan->status - loanPhaseOf(loan->status) + LOAN_PHASE_COUNT;
+}
+
+/* Ends a loan that has not been set running. */
+static inline void closeLoan(const Loan *loan)
+{
+    STORE(loan->thread->loanStatus, nextLoanStatus(loan));
+}
+
+/* From here on the borrower may take any time. */
+static inline void runLoan(Loan *loan)
+{
+    if (loanPhaseOf(loan->status) == LOAN_OPEN) {
+        loan->status += LOAN_RUNNING - LOAN_OPEN;
+        STORE(loan->thread->loanCount, loan->count);
+        STORE(loan->thread->loanStatus, loan->status);
+    }
+}
+
+COLD void acceptRecall(const Loan *loan);
+
+/* False if the loan was recalled, and the construct must end as one that has counted its entries. */
+static inline bool repayLoan(const Loan *loan)
+{
+    uint64_t expected = loan->status;
+    if (loanPhaseOf(expected) == LOAN_NONE ||
+        LIKELY(__atomic_compare_exchange_n(&loan->thread->loanStatus, &expected, nextLoanStatus(loan), false,
+                                           __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)))
+        return true;
+    acceptRecall(loan);
+    return false;
+}
+
+/* Recalls the loans on those of the construct's entries that it may be about to remove. */
+void recallLoans(const Construct *construct);
+
+#endif

@@ -1,0 +1,55 @@
+/* What each offloading thread keeps for itself. */
+#ifndef FERRY_MAPPING_THREAD_H
+#define FERRY_MAPPING_THREAD_H
+
+#include "mapping/table.h"
+
+enum { HINT_BITS = 8, LOAN_LIMIT = 64 };
+
+/* The entry in which the thread last found an address. It is checked before use. */
+typedef struct {
+    uintptr_t address;
+    const MappingTable *table;
+    Mapping *mapping;
+    uint64_t life; /* the entry's when it could be lent (see loan.h), or else NEVER_LENT */
+} Hint;
+
+#define NEVER_LENT UINT64_MAX
+
+typedef struct OffloadThread {
+    uint64_t loanStatus; /* a LoanPhase, under a count of loans; atomic */
+    size_t loanCount;
+    Mapping *loans[LOAN_LIMIT];
+    struct Construct *spareConstruct;
+    LIST_ENTRY(OffloadThread) amongThreads;
+    Hint hints[1 << HINT_BITS];
+} OffloadThread;
+
+typedef struct {
+    Lock lock; /* guards the list, and is held while loans are recalled */
+    LIST_HEAD(, OffloadThread) list;
+    unsigned count;
+} OffloadThreads;
+
+extern OffloadThreads offloadThreads;
+extern THREAD_LOCAL OffloadThread *currentThread;
+
+COLD OffloadThread *registerThread(void);
+
+static inline OffloadThread *thisThread(void)
+{
+    return LIKELY(currentThread) ? currentThread : registerThread();
+}
+
+static inline Hint *hintFor(OffloadThread *thread, uintptr_t address)
+{
+    return &thread->hints[hashAddress(address, HINT_BITS)];
+}
+
+/* No other living thread has run a construct. */
+static inline bool isOnlyOffloadingThread(void)
+{
+    return LOAD(offloadThreads.count) == (currentThread != NULL);
+}
+
+#endif
