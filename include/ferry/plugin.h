@@ -148,6 +148,8 @@ typedef struct {
     FerryStatus (*release)(FerryDevice *device, FerryMemoryKind kind, void *address, size_t size);
 
     FerryStatus (*launch)(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *launch);
+    /* Ends any idle threads that are known to libomp, which is about to shut down. May be null. */
+    void (*releaseThreads)(void);
 
     /* A queue runs its work in order, and independently of other queues. Queues are never destroyed. */
     FerryStatus (*createQueue)(FerryDevice *device, FerryQueue **queue);

@@ -187,6 +187,17 @@ TEST(loadingAndUnloadingLeavesNothing)
     unload(kept);
 }
 
+TEST(aProgramMayCloseEveryDescriptor)
+{
+    FerryModule *first = load(0, &plain);
+    *variable(first, "counter") = 99;
+    closefrom(STDERR_FILENO + 1);
+    cycle(1);
+    int own = dup(STDERR_FILENO);
+    unload(first);
+    assert_int_equal(close(own), 0);
+}
+
 static Elf64_Ehdr *copyImage(void)
 {
     return memcpy(edited, original, image.size);
@@ -317,6 +328,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(argumentsArriveInOrderAtEveryCount),
         cmocka_unit_test(indirectCallsUseTheirModulesTable),
         cmocka_unit_test(loadingAndUnloadingLeavesNothing),
+        cmocka_unit_test(aProgramMayCloseEveryDescriptor),
         cmocka_unit_test(otherKindsOfImageAreRefused),
         cmocka_unit_test(damagedTablesNeverCrashTheLoader),
         cmocka_unit_test(aSmallProgramGetsSmallPages),

@@ -2,12 +2,12 @@
 #ifndef FERRY_HOST_H
 #define FERRY_HOST_H
 
-#include <ferry/plugin.h>
+#include "ferry/plugin.h"
+#include "support/base.h"
+
 #include <stdatomic.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define PAGE_BYTES ((size_t)4096)
-#define THREAD_LOCAL __attribute__((tls_model("initial-exec"))) _Thread_local
 
 typedef void (*Function)(void);
 
@@ -17,11 +17,6 @@ struct FerryDevice {
 };
 
 extern const FerryCore *core;
-
-static inline size_t roundUp(size_t value, size_t unit)
-{
-    return (value + unit - 1) & ~(unit - 1);
-}
 
 FerryStatus allocateMemory(FerryDevice *device, FerryMemoryKind kind, size_t size, void **address);
 FerryStatus releaseMemory(FerryDevice *device, FerryMemoryKind kind, void *address, size_t size);

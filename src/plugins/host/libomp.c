@@ -8,16 +8,18 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 struct Root {
-    _Alignas(64) atomic_bool isBorrowed;
+    _Alignas(64) atomic_bool isBorrowed; /* guards all but `next` */
     int *borrowerSlot;
     int borrowerNumber;
-    _Alignas(64) int number; /* negative if this libomp keeps thread numbers elsewhere */
     Root *_Atomic next;
+    bool hasSleeper;
+    int number;           /* the sleeper's, or negative if there is none to borrow */
     const Libomp *libomp; /* only until `registered` */
+    pthread_t sleeper;
     sem_t registered;
+    sem_t dismissed;
 };
 
 typedef struct {
@@ -53,6 +55,12 @@ static int *threadNumberSlot(const Libomp *libomp)
     return __tls_get_addr(&(TlsIndex){libomp->tlsModule, 0});
 }
 
+static void await(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0)
+        ;
+}
+
 static void *registerAndSleep(void *argument)
 {
     Root *root = argument;
@@ -60,25 +68,29 @@ static void *registerAndSleep(void *argument)
     int number = root->libomp->threadNumber(NULL);
     /* A root's first query binds it to a place. That must happen to this thread, not to a borrower. */
     root->libomp->maxThreads();
-    root->number = *threadNumberSlot(root->libomp) == number ? number : -1;
+    if (*threadNumberSlot(root->libomp) == number)
+        root->number = number;
     sem_post(&root->registered);
-    while (pause())
-        ;
+    await(&root->dismissed);
     return NULL;
 }
 
-static bool startSleeper(Root *root)
+static void startSleeper(Root *root, const Libomp *libomp)
 {
     sigset_t all, previous;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    pthread_t thread;
+    root->libomp = libomp;
+    root->number = -1;
     sem_init(&root->registered, 0, 0);
-    bool started = pthread_create(&thread, NULL, registerAndSleep, root) == 0;
-    while (started && sem_wait(&root->registered) != 0)
-        ;
+    sem_init(&root->dismissed, 0, 0);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    root->hasSleeper = pthread_create(&root->sleeper, NULL, registerAndSleep, root) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return started;
+    if (root->hasSleeper)
+        await(&root->registered);
+    if (root->number < 0)
+        core->debug("a CPU kernel stays in its caller's team: %s",
+                    root->hasSleeper ? "this libomp is of an unknown kind" : "no thread can be started");
 }
 
 /* libomp starts afresh in a forked child. */
@@ -93,18 +105,12 @@ __attribute__((constructor)) static void watchForks(void)
     pthread_atfork(NULL, NULL, forgetRoots);
 }
 
-static Root *addRoot(const Libomp *libomp)
+static Root *addRoot(void)
 {
     Root *root = aligned_alloc(_Alignof(Root), sizeof *root);
-    if (root)
-        *root = (Root){.isBorrowed = true, .libomp = libomp};
-    if (!root || !startSleeper(root)) {
-        core->debug("cannot start a thread, so a CPU kernel stays in its caller's team");
-        free(root);
+    if (!root)
         return NULL;
-    }
-    if (root->number < 0)
-        core->debug("this libomp is of an unknown kind, so CPU kernels stay in their caller's team");
+    *root = (Root){.isBorrowed = true};
     Root *_Atomic *link = &roots;
     for (Root *found = NULL; !atomic_compare_exchange_strong(link, &found, root); found = NULL)
         link = &found->next;
@@ -117,18 +123,20 @@ static bool claim(Root *root)
            !atomic_exchange_explicit(&root->isBorrowed, true, memory_order_acquire);
 }
 
-static Root *claimAnyRoot(const Libomp *libomp)
+static Root *claimAnyRoot(void)
 {
     for (Root *root = roots; root; root = root->next)
         if (claim(root))
             return root;
-    return addRoot(libomp);
+    return addRoot();
 }
 
 Root *borrowRoot(const Libomp *libomp)
 {
-    Root *root = lastBorrowed && claim(lastBorrowed) ? lastBorrowed : claimAnyRoot(libomp);
+    Root *root = lastBorrowed && claim(lastBorrowed) ? lastBorrowed : claimAnyRoot();
     lastBorrowed = root;
+    if (root && !root->hasSleeper)
+        startSleeper(root, libomp);
     if (root && root->number >= 0) {
         root->borrowerSlot = threadNumberSlot(libomp);
         root->borrowerNumber = *root->borrowerSlot;
@@ -142,4 +150,18 @@ void returnRoot(Root *root)
     if (root->number >= 0)
         *root->borrowerSlot = root->borrowerNumber;
     atomic_store_explicit(&root->isBorrowed, false, memory_order_release);
+}
+
+void releaseThreads(void)
+{
+    for (Root *root = roots; root; root = root->next) {
+        if (!claim(root))
+            continue;
+        if (root->hasSleeper) {
+            sem_post(&root->dismissed);
+            pthread_join(root->sleeper, NULL);
+            root->hasSleeper = false;
+        }
+        root->isBorrowed = false;
+    }
 }

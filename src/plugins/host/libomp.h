@@ -32,5 +32,7 @@ typedef struct Root Root;
 /* Makes the calling thread pass for an idle root until returnRoot. Null if none can be had. */
 Root *borrowRoot(const Libomp *libomp);
 void returnRoot(Root *root);
+/* Ends the threads behind the idle roots. libomp does not survive a hard pause while they exist. */
+void releaseThreads(void);
 
 #endif

@@ -35,7 +35,7 @@ static char *mapHugePages(size_t size)
 static void *mapBlock(FerryDevice *device, size_t size)
 {
     bool huge = size >= HUGE_PAGE_BYTES && device->mappedBytes + size > SMALL_DEVICE_BYTES;
-    void *block = huge ? mapHugePages(roundUp(size, PAGE_BYTES)) : mapPages(size, MADV_NOHUGEPAGE);
+    void *block = huge ? mapHugePages(alignUp(size, PAGE_BYTES)) : mapPages(size, MADV_NOHUGEPAGE);
     if (block)
         device->mappedBytes += size;
     return block;
@@ -45,7 +45,7 @@ FerryStatus allocateMemory(FerryDevice *device, FerryMemoryKind kind, size_t siz
 {
     (void)kind;
     if (size < SMALLEST_MAPPING)
-        *address = aligned_alloc(ALIGNMENT, roundUp(size, ALIGNMENT));
+        *address = aligned_alloc(ALIGNMENT, alignUp(size, ALIGNMENT));
     else
         *address = size <= PTRDIFF_MAX ? mapBlock(device, size) : NULL;
     if (!*address)

@@ -2,6 +2,7 @@
 #include "module.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,9 +81,32 @@ static FerryStatus openLibrary(FerryModule *module, int file)
     return FERRY_OK;
 }
 
+/* The file stays open, so that debuggers and sanitizers can read a kernel's symbols. It keeps clear
+ * of the standard streams' numbers, which a program may have closed and still write to. */
+static int createFile(FerryModule *module)
+{
+    int first = memfd_create("ferry-image", MFD_CLOEXEC);
+    module->file = first;
+    if (first >= 0 && first <= STDERR_FILENO) {
+        module->file = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        close(first);
+    }
+    fstat(module->file, &module->fileIdentity);
+    return module->file;
+}
+
+/* The program may have closed every descriptor, and have a file of its own under this number. */
+static void closeFile(const FerryModule *module)
+{
+    struct stat now;
+    if (module->fileIdentity.st_ino && fstat(module->file, &now) == 0 && now.st_dev == module->fileIdentity.st_dev &&
+        now.st_ino == module->fileIdentity.st_ino)
+        close(module->file);
+}
+
 static FerryStatus loadCopy(FerryModule *module, const FerryImage *image)
 {
-    int file = memfd_create("ferry-image", MFD_CLOEXEC);
+    int file = createFile(module);
     if (file < 0)
         return core->fail(FERRY_FAILED, "cannot create a memory file for the image: %m");
     FerryStatus status = writeAt(file, image->bytes, image->size, 0);
@@ -93,8 +117,7 @@ static FerryStatus loadCopy(FerryModule *module, const FerryImage *image)
     if (status == FERRY_OK)
         status = openLibrary(module, file);
     if (status == FERRY_OK)
-        status = rebindImports(module, file, (off_t)roundUp(image->size, PAGE_BYTES));
-    close(file);
+        status = rebindImports(module, file, (off_t)alignUp(image->size, PAGE_BYTES));
     return status;
 }
 
@@ -122,6 +145,7 @@ FerryStatus unloadImage(FerryModule *module)
         dlclose(module->library);
     if (module->thunks)
         munmap(module->thunks, module->thunkBytes);
+    closeFile(module);
     dropExitHandlers(module);
     free(module->exports);
     free(module);

@@ -5,7 +5,7 @@
 #include "libomp.h"
 #include "object.h"
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 struct FerryKernel {
     Function function;
@@ -25,6 +25,8 @@ struct FerryModule {
     FerryDevice *device;
     SharedObject object;
     FerryModuleSettings settings;
+    int file;
+    struct stat fileIdentity;
     void *library;
     char *base;
     Export *exports; /* sorted by name */

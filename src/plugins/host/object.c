@@ -63,7 +63,7 @@ static bool checkLoadedSegments(const SharedObject *object)
             (segment->p_filesz < segment->p_memsz && !(segment->p_flags & PF_W)) ||
             !contains(0, addressLimit, segment->p_vaddr, segment->p_memsz))
             return false;
-        end = roundUp(segment->p_vaddr + segment->p_memsz, PAGE_BYTES);
+        end = alignUp(segment->p_vaddr + segment->p_memsz, PAGE_BYTES);
     }
     return end > 0;
 }
@@ -78,7 +78,7 @@ static bool checkOtherSegment(const SharedObject *object, const Elf64_Phdr *segm
         /* Linkers may pad it to the end of the page. */
         const Elf64_Phdr *owner = findSegment(object, segment->p_vaddr, 1, PF_W);
         return owner &&
-               contains(0, roundUp(owner->p_vaddr + owner->p_memsz, PAGE_BYTES), segment->p_vaddr, segment->p_memsz);
+               contains(0, alignUp(owner->p_vaddr + owner->p_memsz, PAGE_BYTES), segment->p_vaddr, segment->p_memsz);
     }
     case PT_PHDR:
         return TABLE(object, Elf64_Phdr, segment->p_vaddr, object->segmentCount) == object->segments;

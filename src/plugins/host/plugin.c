@@ -59,6 +59,7 @@ const FerryPlugin *ferryPlugin(void)
         .allocate = allocateMemory,
         .release = releaseMemory,
         .launch = launchKernel,
+        .releaseThreads = releaseThreads,
     };
     return &plugin;
 }

@@ -1,0 +1,29 @@
+"""The CPU plugin: through its interface, and as a kernel sees it."""
+import pytest
+
+from catalogue import CHECK_FLAGS
+from harness import BUILD, CLANG_VERSIONS, LIB, ROOT, assert_passed, build, run, run_on_ferry
+
+SOURCES = ROOT / "tests" / "host"
+# Without this, libomp gives a league no more threads than the machine has cores.
+ROOM_FOR_TEAMS = {"KMP_TEAMS_THREAD_LIMIT": 8}
+
+
+def test_plugin_interface():
+    built = BUILD / "tests" / "host"
+    assert_passed(run([built / "test_plugin", LIB / "ferry" / "libferry-host.so", built / "image.so"]))
+
+
+@pytest.mark.parametrize("version", CLANG_VERSIONS)
+def test_kernel_starts_as_an_initial_thread(version):
+    assert_passed(run_on_ferry(build(SOURCES / "surroundings.c", version, flags=CHECK_FLAGS), env=ROOM_FOR_TEAMS))
+
+
+@pytest.mark.parametrize("settings", [{"LIBOMP_USE_HIDDEN_HELPER_TASK": 0}, {"OMP_PROC_BIND": "close"}], ids=str)
+def test_kernel_starts_as_an_initial_thread_under(settings):
+    assert_passed(run_on_ferry(build(SOURCES / "surroundings.c", flags=CHECK_FLAGS), env=settings))
+
+
+@pytest.mark.parametrize("version", [19, 22, 23])
+def test_dynamic_shared_memory(version):
+    assert_passed(run_on_ferry(build(SOURCES / "shared_memory.c", version, flags=CHECK_FLAGS), env=ROOM_FOR_TEAMS))
