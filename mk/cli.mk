@@ -1,12 +1,13 @@
 # The `ferry` command. A subcommand that needs more adds prerequisites to $(FERRY), and to CLI_LIBS.
 FERRY := $(BUILD)/bin/ferry
+CLI_CORE_SOURCES := src/device/plugins.c $(addprefix src/support/,log.c memory.c options.c status.c)
 AUDITOR := $(PLUGIN_DIR)/audit.so
 
 all: $(FERRY) $(AUDITOR)
 
-$(FERRY): $(call objectsOf,$(wildcard src/cli/*.c))
+$(FERRY): $(call objectsOf,$(wildcard src/cli/*.c) $(CLI_CORE_SOURCES))
 	@mkdir -p $(@D)
-	$(LINK) $^ $(CLI_LIBS) -o $@
+	$(LINK) $(LTO) $^ $(CLI_LIBS) -o $@
 
 # No user flags: instrumentation would need libc.
 $(AUDITOR): src/cli/audit/audit.c

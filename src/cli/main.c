@@ -17,6 +17,8 @@ typedef struct {
 
 static const Command commands[] = {
     {"run", runCommand, "[--] PROGRAM [ARGUMENT...]", "Run an OpenMP program on Ferry", NULL},
+    {"devices", devicesCommand, "", "List the devices, and why a plugin has none", NULL},
+    {"env", envCommand, "", "List the environment variables, with their values and meanings", NULL},
 };
 
 static const Command *running;
@@ -49,7 +51,7 @@ static int printHelp(void)
         return EXIT_SUCCESS;
     }
     puts("\nFerry is an OpenMP offload runtime, a drop-in replacement for LLVM's libomptarget.\n");
-    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
         printf("  %-9s%s\n", commands[i].name, commands[i].summary);
     puts("\nSee also `ferry COMMAND --help` and `man ferry`.");
     return EXIT_SUCCESS;
@@ -70,7 +72,7 @@ static int dispatch(int argc, char **argv)
         puts("ferry " FERRY_VERSION);
         return EXIT_SUCCESS;
     }
-    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(argv[0], commands[i].name) == 0)
             running = &commands[i];
     if (!running)

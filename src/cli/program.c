@@ -81,7 +81,7 @@ int runOnFerry(char *const *command, char *const *settings)
     static const int watched[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
     sigset_t signals, previous;
     sigemptyset(&signals);
-    for (size_t i = 0; i < sizeof watched / sizeof *watched; i++)
+    for (size_t i = 0; i < COUNT_OF(watched); i++)
         sigaddset(&signals, watched[i]);
     sigprocmask(SIG_BLOCK, &signals, &previous);
     /* If it were ignored, the child's status would be lost. */
