@@ -25,7 +25,7 @@ typedef struct {
     uintptr_t base;
     uintptr_t first; /* the address of its first element, or zero to work that out from the base */
     const void *records;
-    int64_t recordCount;
+    int64_t size; /* as the compiler gives it */
     const char *name;
 } StridedItem;
 

@@ -60,17 +60,41 @@ static Status findUnit(const Record *records, size_t dimension, size_t innermost
     return FERRY_OK;
 }
 
+static bool fitsInside(const Record *inner, uint64_t bytes)
+{
+    return inner->stride > 0 && inner->stride <= bytes && inner->offset < bytes &&
+           inner->count <= (bytes - 1) / inner->stride + 1;
+}
+
+/* An item's size is its number of records. But before release 23, if the innermost length is not a constant,
+ * it is that length in bytes. So this looks for an element's record that agrees with either meaning. A dimension
+ * of length 1 can look the same, and is told by the records after it, which fit inside it. Gives 0 for none. */
+static size_t countRecords(const Record *records, uint64_t size)
+{
+    size_t count = 0;
+    for (size_t at = 1; at <= MAX_DIMENSIONS; at++) {
+        const Record *record = &records[at];
+        if (count && !fitsInside(record, records[count - 1].stride))
+            break;
+        bool fitsAsCount = size == at + 1 && (record->count == 1 || record->stride == 1);
+        bool fitsAsBytes = record->count == 1 && size == record[-1].count * record->stride;
+        if (record->offset == 0 && record->stride > 0 && (fitsAsCount || fitsAsBytes))
+            count = at + 1;
+    }
+    return count;
+}
+
 Status decodeSection(const StridedItem *item, const void *callSite, Section *section, Range *bounds)
 {
-    int64_t count = item->recordCount;
+    const Record *records = item->records;
+    size_t count = countRecords(records, (uint64_t)item->size);
     const char *name = item->name;
     uintptr_t base = item->first ? item->first : item->base;
-    if (count < 2 || count > MAX_DIMENSIONS + 1)
-        return fail(FERRY_UNSUPPORTED, "a strided update has %zd dimensions, and the limit is %d", count - 1,
-                    MAX_DIMENSIONS);
-    const Record *records = item->records;
+    if (!count)
+        return fail(FERRY_UNSUPPORTED, "the compiler's description of %.*s cannot be read, or has over %d dimensions",
+                    SPAN_ARGUMENTS(itemName(name)), MAX_DIMENSIONS);
     const Record *element = &records[count - 1];
-    section->dimensionCount = (size_t)count - 1;
+    section->dimensionCount = count - 1;
     section->elementSize = element->count * element->stride;
     bool hasByteOffsets = element->count > 1 || (section->elementSize == 1 && isFromClang23(callSite));
 

@@ -19,71 +19,74 @@ static bool namesCell(const Slice slices[3], int cell)
            names(slices[2], cell % COLUMNS);
 }
 
-#define SECTION(s) [s[0].first:s[0].count:s[0].step] [s[1].first:s[1].count:s[1].step] [s[2].first:s[2].count:s[2].step]
-#define PRAGMA(...) _Pragma(#__VA_ARGS__)
-#define UPDATE(motion) PRAGMA(omp target update motion)
-
-/* The device holds zeroes, gets the section, and then returns either everything or the section. */
-#define DEFINE_ROUND_TRIP(name, Type)                                  \
-    static void name(const Slice slices[3])                            \
-    {                                                                  \
-        Type box[PLANES][ROWS][COLUMNS] = {0}, *cells = &box[0][0][0]; \
-        _Pragma("omp target enter data map(to : box)");                \
-        for (int i = 0; i < CELLS; i++)                                \
-            cells[i] = i + 1;                                          \
-        UPDATE(to(box SECTION(slices)));                               \
-        UPDATE(from(box));                                             \
-        for (int i = 0; i < CELLS; i++) {                              \
-            CHECK_EQUAL(cells[i], namesCell(slices, i) ? i + 1 : 0);   \
-            cells[i] = i + 2;                                          \
-        }                                                              \
-        UPDATE(to(box));                                               \
-        memset(box, 0, sizeof box);                                    \
-        UPDATE(from(box SECTION(slices)));                             \
-        for (int i = 0; i < CELLS; i++)                                \
-            CHECK_EQUAL(cells[i], namesCell(slices, i) ? i + 2 : 0);   \
-        _Pragma("omp target exit data map(delete : box)");             \
-    }
-
-DEFINE_ROUND_TRIP(moveDoubles, double)
-DEFINE_ROUND_TRIP(moveBytes, unsigned char)
-
 static Slice randomSlice(int extent, unsigned *seed)
 {
-    Slice slice = {.first = rand_r(seed) % extent, .step = 1 + rand_r(seed) % 3};
-    slice.count = 1 + rand_r(seed) % ((extent - 1 - slice.first) / slice.step + 1);
-    return slice;
+    return (Slice){rand_r(seed) % 2 ? 0 : rand_r(seed) % extent, rand_r(seed) % 2 ? 1 : rand_r(seed) % (extent + 1),
+                   1 + rand_r(seed) % 3};
 }
 
-static void moveRandomSections(void (*move)(const Slice *))
+static Slice fitSlice(int extent, int first, int count, int step)
 {
-    unsigned seed = 1;
-    for (int round = 0; round < 100; round++)
-        move((Slice[]){randomSlice(PLANES, &seed), randomSlice(ROWS, &seed), randomSlice(COLUMNS, &seed)});
+    int most = (extent - 1 - first) / step + 1;
+    return (Slice){first, count < most ? count : most, step};
 }
 
-static void sectionsOfDoubles(void)
+#define PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define UPDATE(motion) PRAGMA(omp target update motion)
+#define SECTION(planeStep, rowStep, firstColumn, columns) \
+    box [s[0].first:s[0].count:planeStep] [s[1].first:s[1].count:rowStep] [firstColumn:columns:s[2].step]
+
+/* Moves random sections `s` each way. Each of the last four arguments is a field of `s`, or a number instead. */
+#define CHECK_SECTIONS(Type, planeStep, rowStep, firstColumn, columns)                                    \
+    for (unsigned round = 0, seed = 1; round < 300; round++) {                                            \
+        Slice s[3] = {randomSlice(PLANES, &seed), randomSlice(ROWS, &seed), randomSlice(COLUMNS, &seed)}; \
+        s[0] = fitSlice(PLANES, s[0].first, s[0].count, planeStep);                                       \
+        s[1] = fitSlice(ROWS, s[1].first, s[1].count, rowStep);                                           \
+        s[2] = fitSlice(COLUMNS, firstColumn, columns, s[2].step);                                        \
+        Type box[PLANES][ROWS][COLUMNS] = {0}, *cells = &box[0][0][0];                                    \
+        PRAGMA(omp target enter data map(to : box));                                                      \
+        for (int i = 0; i < CELLS; i++)                                                                   \
+            cells[i] = i + 1;                                                                             \
+        UPDATE(to(SECTION(planeStep, rowStep, firstColumn, columns)));                                    \
+        UPDATE(from(box));                                                                                \
+        for (int i = 0; i < CELLS; i++) {                                                                 \
+            CHECK_EQUAL(cells[i], namesCell(s, i) ? i + 1 : 0);                                           \
+            cells[i] = i + 2;                                                                             \
+        }                                                                                                 \
+        UPDATE(to(box));                                                                                  \
+        memset(box, 0, sizeof box);                                                                       \
+        UPDATE(from(SECTION(planeStep, rowStep, firstColumn, columns)));                                  \
+        for (int i = 0; i < CELLS; i++)                                                                   \
+            CHECK_EQUAL(cells[i], namesCell(s, i) ? i + 2 : 0);                                           \
+        PRAGMA(omp target exit data map(delete : box));                                                   \
+    }
+
+/* Before release 23, clang passes enough only if the outer steps and the first column are numbers. */
+static void sectionsOfVariableWidth(void)
 {
-    moveRandomSections(moveDoubles);
+    CHECK_SECTIONS(double, 1, 1, 1, s[2].count)
+    CHECK_SECTIONS(double, 2, 3, 2, s[2].count)
 }
 
-/* With one-byte elements, the records of clang 23 look like those of older compilers. */
+static void sectionsOfConstantWidth(void)
+{
+    CHECK_SECTIONS(short, 3, 1, 4, 1)
+}
+
+/* With one-byte elements, the records of clang 23 look like those of older compilers, and a size like a count. */
 static void sectionsOfBytes(void)
 {
-    moveRandomSections(moveBytes);
+    CHECK_SECTIONS(unsigned char, 1, 2, 1, s[2].count)
+    CHECK_SECTIONS(unsigned char, 1, 1, 0, 1)
 }
 
-static void wholeRowsAndPlanes(void)
+#if __clang_major__ >= 23
+static void sectionsWithNothingConstant(void)
 {
-    moveDoubles((Slice[]){{0, PLANES, 1}, {0, ROWS, 1}, {0, COLUMNS, 1}});
-    moveDoubles((Slice[]){{1, 2, 2}, {0, ROWS, 1}, {0, COLUMNS, 1}});
-    moveDoubles((Slice[]){{0, PLANES, 1}, {1, 3, 1}, {0, COLUMNS, 1}});
+    CHECK_SECTIONS(double, s[0].step, s[1].step, s[2].first, s[2].count)
+    CHECK_SECTIONS(unsigned char, s[0].step, s[1].step, s[2].first, s[2].count)
 }
-
-static void emptySectionMovesNothing(void)
-{
-    moveDoubles((Slice[]){{1, 2, 2}, {3, 0, 1}, {0, 2, 2}});
-}
+#endif
 
 static void columnOfALargeMatrix(void)
 {
@@ -110,25 +113,28 @@ static void absentArrayIsLeftAlone(void)
 #if __clang_major__ >= 22
 static void oneDimensionWithAnOffset(void)
 {
-    int values[30];
+    int values[30], count = 3;
     fillRising(values, 30, 1);
 #pragma omp target data map(to : values)
     {
         memset(values, 0, sizeof values);
 #pragma omp target update from(values[5 : 6 : 4])
+#pragma omp target update from(values[2 : count : 8])
     }
     for (int i = 0; i < 30; i++)
-        CHECK_EQUAL(values[i], names((Slice){5, 6, 4}, i) ? i + 1 : 0);
+        CHECK_EQUAL(values[i], names((Slice){5, 6, 4}, i) || names((Slice){2, count, 8}, i) ? i + 1 : 0);
 }
 #endif
 
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
-    RUN(sectionsOfDoubles);
+    RUN(sectionsOfVariableWidth);
+    RUN(sectionsOfConstantWidth);
     RUN(sectionsOfBytes);
-    RUN(wholeRowsAndPlanes);
-    RUN(emptySectionMovesNothing);
+#if __clang_major__ >= 23
+    RUN(sectionsWithNothingConstant);
+#endif
     RUN(columnOfALargeMatrix);
     RUN(absentArrayIsLeftAlone);
 #if __clang_major__ >= 22
