@@ -27,3 +27,7 @@ def test_kernel_starts_as_an_initial_thread_under(settings):
 @pytest.mark.parametrize("version", [19, 22, 23])
 def test_dynamic_shared_memory(version):
     assert_passed(run_on_ferry(build(SOURCES / "shared_memory.c", version, flags=CHECK_FLAGS), env=ROOM_FOR_TEAMS))
+
+
+def test_image_loads_after_the_main_thread_has_ended():
+    assert_passed(run_on_ferry(build(SOURCES / "without_main_thread.c", flags=CHECK_FLAGS)))

@@ -61,14 +61,15 @@ static FerryStatus deferConstructors(const SharedObject *object, int file)
 
 /* glibc takes a path that it has seen for the same library, and descriptor numbers are reused. So
  * each load spells its serial number into the path, with "./" for a one and "/" for a zero. The
- * process is named by number because a debugger would take /proc/self for itself. */
+ * thread is named by number: a debugger would take /proc/self for itself, and that has no descriptors
+ * once the main thread has ended. */
 static FerryStatus openLibrary(FerryModule *module, int file)
 {
     static atomic_uint_fast64_t loads;
-    char process[16] = "", path[192];
-    if (readlink("/proc/self", process, sizeof process - 1) < 0)
-        return core->fail(FERRY_FAILED, "the CPU device loads images through /proc/self: %m");
-    char *end = path + sprintf(path, "/proc/%s/fd/", process);
+    char thread[32] = "", path[192];
+    if (readlink("/proc/thread-self", thread, sizeof thread - 1) < 0)
+        return core->fail(FERRY_FAILED, "the CPU device loads images through /proc/thread-self: %m");
+    char *end = path + sprintf(path, "/proc/%s/fd/", thread);
     for (uint64_t serial = ++loads; serial; serial >>= 1)
         end = stpcpy(end, serial & 1 ? "./" : "/");
     sprintf(end, "%d", file);
