@@ -122,15 +122,15 @@ static ALWAYS_INLINE bool runRegionOnLoan(const Site *site, Target *target, cons
     uint32_t version = given->version;
     if (!mayBorrow(target, &list) || !isKnownVersion(version) || (version > 1 && (given->flags & FLAG_KERNEL_LANGUAGE)))
         return false;
-    const Kernel *kernel = findExactly(&target->kernelsByKey, (uintptr_t)site->kernelKey);
-    if (UNLIKELY(!kernel))
-        return false;
     uint64_t arguments[LOAN_LIMIT + 2];
     arguments[0] = NO_ENVIRONMENT;
     Loan loan = prepareLoan(&target->table);
     const uint64_t *end = borrowArguments(&loan, &list, arguments + (version == VERSION_ENVIRONMENT_FIRST));
-    if (!end)
+    const Kernel *kernel = end ? findExactly(&target->kernelsByKey, (uintptr_t)site->kernelKey) : NULL;
+    if (!kernel) {
+        closeLoan(&loan);
         return false;
+    }
     FerryLaunch launch = describeLaunch(arguments, (size_t)(end - arguments), version > 1 ? given->sharedBytes : 0);
     launch.takesPointerArray = version == VERSION_ENVIRONMENT_LAST;
     runLoan(&loan);

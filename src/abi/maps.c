@@ -103,14 +103,14 @@ static void addCapture(Decoder *decoder, uintptr_t field, uintptr_t variable, co
 
 /* Clang 22 asks to attach the base pointer of every section. Nearly always that is a local variable
  * which neither the construct nor the table holds, and it is dropped here. */
-static ALWAYS_INLINE Status decodeAttachments(Decoder *decoder, const MapList *list)
+static ALWAYS_INLINE Status decodeAttachments(Decoder *decoder, const MapList *list, int32_t first)
 {
     const Construct *construct = decoder->construct;
     Range bounds = {UINTPTR_MAX, 0};
     FOR_EACH (item, construct->items)
         bounds = (Range){minSize(bounds.begin, item->begin), maxSize(bounds.end, item->begin + item->size)};
     Range unmapped = {0, 0};
-    for (int32_t at = 0; at < list->count; at++) {
+    for (int32_t at = first; at < list->count; at++) {
         int64_t type = list->types[at];
         if (!(type & TYPE_ATTACH))
             continue;
@@ -122,8 +122,10 @@ static ALWAYS_INLINE Status decodeAttachments(Decoder *decoder, const MapList *l
         Range pointer = {address, address + sizeof(void *)};
         bool mayBeInItem = rangesOverlap(bounds, pointer) &&
                            (construct->items.count > SEARCHED_ITEM_LIMIT || findItem(construct, pointer) != NO_ITEM);
-        if (!mayBeInItem && !containsRange(unmapped, pointer))
-            unmapped = findGap(construct->table, address);
+        Sighting seen;
+        if (!mayBeInItem && !containsRange(unmapped, pointer) &&
+            lookupMapping(construct->table, pointer, &seen) == MATCH_ABSENT)
+            unmapped = seen.host;
         if (address && (mayBeInItem || !containsRange(unmapped, pointer)))
             addAttachment(decoder, address, readPointer(address), (uintptr_t)list->begins[at], ruleOf(type),
                           list->names ? list->names[at] : NULL);
@@ -311,23 +313,25 @@ Status decodeMaps(Construct *construct, const MapList *list)
     decoder.isEntering = construct->kind <= CONSTRUCT_ENTER_DATA;
     decoder.cover = NO_ITEM;
     decoder.coverRange = (Range){0, 0};
-    bool hasAttachments = false;
+    int32_t firstAttachment = list->count;
     RESERVE(construct->arguments, construct->arguments.count + (size_t)list->count);
     for (int32_t at = 0; at < list->count; at++) {
         int64_t type = list->types[at];
+        if (type & TYPE_ATTACH) {
+            firstAttachment = at < firstAttachment ? at : firstAttachment;
+            continue;
+        }
         const char *name = list->names ? list->names[at] : NULL;
         uintptr_t base = (uintptr_t)list->bases[at];
-        uintptr_t begin = (uintptr_t)list->begins[at];
-        if (LIKELY(!(type & (TYPE_LITERAL | TYPE_ATTACH | TYPE_NON_CONTIGUOUS))))
+        if (LIKELY(!(type & (TYPE_LITERAL | TYPE_NON_CONTIGUOUS))))
             decodeObject(&decoder, list, at, name);
-        else if (type & TYPE_ATTACH)
-            hasAttachments = true;
         else if (type & TYPE_NON_CONTIGUOUS)
             TRY(decodeStrided(&decoder, list, at, name));
         else if (type & TYPE_ARGUMENT)
             construct->arguments.at[construct->arguments.count++] = base;
         else if ((type & TYPE_POINTER_AND_OBJECT) && decoder.isEntering) /* a lambda's capture */
-            addCapture(&decoder, base, begin, name);
+            addCapture(&decoder, base, (uintptr_t)list->begins[at], name);
     }
-    return hasAttachments && decoder.isEntering ? decodeAttachments(&decoder, list) : FERRY_OK;
+    return firstAttachment < list->count && decoder.isEntering ? decodeAttachments(&decoder, list, firstAttachment)
+                                                               : FERRY_OK;
 }

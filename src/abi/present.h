@@ -19,7 +19,7 @@ static ALWAYS_INLINE bool mayBorrow(const Target *target, const MapList *list)
            loanPhaseOf(LOAD(thisThread()->loanStatus)) == LOAN_NONE;
 }
 
-/* Returns the end of the arguments that it has appended, or null with the loan closed. */
+/* Returns the end of the arguments that it has appended, or null if it gave up. */
 static ALWAYS_INLINE uint64_t *borrowArguments(Loan *loan, const MapList *list, uint64_t *argument)
 {
     static const int64_t unusual =
@@ -28,7 +28,7 @@ static ALWAYS_INLINE uint64_t *borrowArguments(Loan *loan, const MapList *list, 
         int64_t type = list->types[at];
         uintptr_t value = (uintptr_t)list->bases[at];
         if (UNLIKELY(type & unusual))
-            goto giveUp;
+            return NULL;
         /* Nothing is new, so nothing is attached. */
         if (!(type & (TYPE_LITERAL | TYPE_ATTACH))) {
             uintptr_t begin = (uintptr_t)list->begins[at];
@@ -38,15 +38,12 @@ static ALWAYS_INLINE uint64_t *borrowArguments(Loan *loan, const MapList *list, 
             if (LIKELY(mapping))
                 value += mapping->device - mapping->host.begin;
             else if (begin || size || (type & MAP_PRESENT))
-                goto giveUp;
+                return NULL;
         }
         *argument = value;
         argument += (type & TYPE_ARGUMENT) != 0;
     }
     return argument;
-giveUp:
-    closeLoan(loan);
-    return NULL;
 }
 
 /* False if it gave up, perhaps after some copies, which do no harm when they are repeated. */

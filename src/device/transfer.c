@@ -4,8 +4,6 @@
 
 void noteFreshStorage(Queue *queue, Range storage)
 {
-    if (queue->isImmediate)
-        return;
     size_t count = queue->freshStorage.count;
     if (count && queue->freshStorage.at[count - 1].end == storage.begin)
         queue->freshStorage.at[count - 1].end = storage.end;

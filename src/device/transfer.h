@@ -32,7 +32,7 @@ static inline void retrieveData(Queue *queue, uintptr_t host, uintptr_t device, 
         *PUSH(queue->downloads) = (Piece){device, size, blockEnd, host, false};
 }
 
-/* Says that storage has just been allocated, so that the next batch of uploads may run across it. */
+/* Tells a GPU's queue that storage has just been allocated, so that the next batch of uploads may run across it. */
 void noteFreshStorage(Queue *queue, Range storage);
 
 /* Rows of the same width, on the host and on the device. */

@@ -74,9 +74,10 @@ enum {
     USE_UNSETTLED = 0x20, /* another construct was still creating the entry */
     USE_ATTACHING = 0x40, /* counted in writersInFlight */
     USE_DYING = 0x80,     /* this construct removes the entry */
-    USE_PRIVATE = 0x100,
+    USE_PRIVATE = 0x100,  /* storage without an entry, which ends with the region */
     USE_IN_PLACE = 0x200, /* unified memory: the host's storage serves the device */
-    USE_LOCKED = 0x400,   /* the construct page-locked the host range */
+    USE_UNLISTED = 0x400, /* such storage, standing in for an entry that nobody could see */
+    USE_LOCKED = 0x800,   /* the construct page-locked the host range */
 };
 
 /* A construct's hold on one entry, or on private storage. */

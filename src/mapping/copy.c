@@ -1,7 +1,5 @@
 #include "mapping/copy.h"
 
-#include "device/transfer.h"
-
 static ALWAYS_INLINE void copyPlainly(Queue *queue, const Use *use, Range host, bool isUpload)
 {
     uintptr_t blockEnd = use->host.end + use->offset;
@@ -64,7 +62,7 @@ static COLD void copyRangeObserved(Construct *construct, const MapItem *item, Ra
     endSpanOnArrival(construct->queue, &span);
 }
 
-void copyItem(Construct *construct, const MapItem *item, bool isUpload)
+void copyAnyItem(Construct *construct, const MapItem *item, bool isUpload)
 {
     const Use *use = useOf(construct, item);
     Range host = {maxSize(item->begin, use->host.begin), minSize(item->begin + item->size, use->host.end)};

@@ -2,10 +2,23 @@
 #ifndef FERRY_MAPPING_COPY_H
 #define FERRY_MAPPING_COPY_H
 
+#include "device/transfer.h"
 #include "mapping/construct.h"
 
+void copyAnyItem(Construct *construct, const MapItem *item, bool isUpload);
+
 /* Copies the part of the item that its use covers, but not the attached pointers in it. */
-void copyItem(Construct *construct, const MapItem *item, bool isUpload);
+static ALWAYS_INLINE void copyItem(Construct *construct, const MapItem *item, bool isUpload)
+{
+    const Use *use = useOf(construct, item);
+    char *host = (char *)item->begin;
+    char *device = (char *)(item->begin + use->offset);
+    if (!construct->queue->isImmediate || OBSERVING || (item->flags & MAP_IMPLICIT) || !use->offset ||
+        (use->mapping && LOAD(use->mapping->attachments)))
+        copyAnyItem(construct, item, isUpload);
+    else
+        copyBytes(isUpload ? device : host, isUpload ? host : device, item->size);
+}
 /* The same for a MAP_STRIDED item. */
 Status copyStridedItem(Construct *construct, const MapItem *item, bool isUpload);
 

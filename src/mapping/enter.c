@@ -59,7 +59,8 @@ static ALWAYS_INLINE void attachPointers(Construct *construct, bool inOwnStorage
         bool hasTarget = pointee->use || LOAD(construct->table->isUnified);
         if (isOwn && hasTarget)
             attachInOwnStorage(construct, attach, holder, value);
-        else if (isOwn || (attach->rule == ATTACH_IF_NEW && !(target->flags & (USE_CREATED | USE_IN_PLACE))) ||
+        else if (isOwn ||
+                 (attach->rule == ATTACH_IF_NEW && !(target->flags & (USE_CREATED | USE_UNLISTED | USE_IN_PLACE))) ||
                  !attachInSharedEntry(construct, attach, holder, value, hasTarget))
             continue;
         if (!(pointee->flags & MAP_INTERNAL))
@@ -73,7 +74,8 @@ static NOINLINE void sendData(Construct *construct)
 {
     /* Others may be using a shared entry, so its pointers are recorded first, and copies go round them.
      * Own storage is copied whole, and its pointers are written over that. */
-    attachPointers(construct, false);
+    if (construct->attaches.count)
+        attachPointers(construct, false);
     FOR_EACH (item, construct->items)
         if ((item->flags & MAP_TO) &&
             ((item->flags & MAP_ALWAYS) || (useOf(construct, item)->flags & (USE_CREATED | USE_PRIVATE))))

@@ -56,6 +56,11 @@ typedef union {
     };
 } EntryState;
 
+/* Adding these to `counts` is quicker than changing a field. */
+#define ONE_DYNAMIC ((uint64_t)1)
+#define ONE_HOLD ((uint64_t)1 << 32)
+#define ONE_PIN ((uint64_t)1 << 48)
+
 typedef struct Mapping {
     _Alignas(CACHE_LINE) EntryState state;
     Range host;

@@ -4,14 +4,16 @@
 #include "mapping/rules.h"
 #include "mapping/uses.h"
 
+#include <string.h>
+
 static ALWAYS_INLINE EntryState withLoweredCounts(EntryState state, uint32_t useFlags)
 {
-    if (UNLIKELY(useFlags & USE_DELETE))
-        state.dynamic = 0;
-    else
-        state.dynamic -= (useFlags & USE_DYNAMIC) && state.dynamic;
-    state.hold -= (useFlags & USE_HOLD) && state.hold;
-    if (!state.dynamic && !state.hold && isPresentIn(state) && !isPermanent(state))
+    if (UNLIKELY(useFlags & (USE_DELETE | USE_HOLD))) {
+        state.hold -= (useFlags & USE_HOLD) && state.hold;
+        state.dynamic = useFlags & USE_DELETE ? 0 : state.dynamic;
+    }
+    state.counts -= (useFlags & USE_DYNAMIC) && state.dynamic ? ONE_DYNAMIC : 0;
+    if (state.counts % ONE_PIN == 0 && isPresentIn(state) && !isPermanent(state))
         state.phase = PHASE_DYING;
     return state;
 }
@@ -56,7 +58,7 @@ static ALWAYS_INLINE bool lowerCounts(Construct *construct)
         for (;;) {
             state = loadState(use->mapping);
             lowered = withLoweredCounts(state, use->flags);
-            lowered.pins -= isPresentIn(lowered);
+            lowered.counts -= isPresentIn(lowered) ? ONE_PIN : 0;
             if (UNLIKELY(state.lending != LENDING_NEVER) && lowered.phase != state.phase)
                 recallLoans(construct);
             else if (LIKELY(swapState(use->mapping, state, lowered)))
@@ -77,11 +79,22 @@ static NOINLINE void retrieveItems(Construct *construct, bool isFirstPass)
     FOR_EACH (item, construct->items) {
         if (!(item->flags & MAP_FROM) || (item->flags & MAP_RETRIEVED))
             continue;
-        if ((useOf(construct, item)->flags & USE_DYING) || (isFirstPass && (item->flags & MAP_ALWAYS))) {
+        if ((useOf(construct, item)->flags & (USE_DYING | USE_UNLISTED)) ||
+            (isFirstPass && (item->flags & MAP_ALWAYS))) {
             copyItem(construct, item, false);
             item->flags |= MAP_RETRIEVED;
         }
     }
+}
+
+/* Unlisted storage has no record for a copy to go round, and no other thread saw the device's pointers. */
+static void restorePointers(const Construct *construct)
+{
+    FOR_EACH (attach, construct->attaches)
+        if ((useOf(construct, &construct->items.at[attach->holder])->flags & USE_UNLISTED) &&
+            construct->items.at[attach->pointee].use &&
+            memcmp((const void *)attach->pointer, &attach->value, sizeof attach->value) != 0)
+            memcpy((void *)attach->pointer, &attach->value, sizeof attach->value);
 }
 
 static COLD void emitRemovals(const Construct *construct)
@@ -118,8 +131,10 @@ static NOINLINE Status removeEntries(Construct *construct)
 static ALWAYS_INLINE Status releaseUses(Construct *construct)
 {
     bool hasPinsLeft = lowerCounts(construct);
-    if ((construct->useFlags & USE_DYING) && (construct->itemFlags & MAP_FROM)) {
+    if ((construct->useFlags & (USE_DYING | USE_UNLISTED)) && (construct->itemFlags & MAP_FROM)) {
         retrieveItems(construct, false);
+        if (construct->useFlags & USE_UNLISTED)
+            restorePointers(construct);
         TRY(finishQueue(construct->queue));
     }
     if (construct->useFlags & (USE_DYING | USE_PRIVATE))

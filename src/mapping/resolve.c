@@ -4,27 +4,27 @@
 #include "mapping/diagnose.h"
 #include "mapping/rules.h"
 
+#include <sys/single_threaded.h>
+
 /* A device address keeps its host address's alignment up to this, or up to MAX_ALIGNMENT if the item is as large. */
 #define KEPT_ALIGNMENT ((size_t)256)
 /* Arrays this large start on a boundary that suits wide loads, even if the host's copy does not. */
 #define WIDE_LOAD_MINIMUM (4 * KIB)
-
-static uintptr_t lowestBit(uintptr_t value)
-{
-    return value & -value;
-}
+/* Sorting so few costs less than looking them up again. */
+enum { FEW_ITEMS = 32 };
 
 /* The compiler passes no alignment, so whatever the item and its base have on the host is kept. */
-static size_t hostAlignment(const MapItem *item)
+static ALWAYS_INLINE size_t hostAlignment(const MapItem *item)
 {
+    size_t alignment = maxSize(maxSize(item->begin & -item->begin, item->base & -item->base), GRANULE);
+    if (LIKELY(alignment <= KEPT_ALIGNMENT))
+        return alignment;
     size_t lead = item->begin - item->base < MAX_ALIGNMENT ? item->begin - item->base : 0;
-    size_t cap = maxSize(powerOfTwoAtLeast(minSize(lead + item->size, MAX_ALIGNMENT)), KEPT_ALIGNMENT);
-    return minSize(maxSize(maxSize(lowestBit(item->begin), lowestBit(item->base)), GRANULE), cap);
+    return minSize(alignment, maxSize(powerOfTwoAtLeast(minSize(lead + item->size, MAX_ALIGNMENT)), KEPT_ALIGNMENT));
 }
 
-static void requestStorage(Construct *construct, uint32_t use, size_t alignment)
+static ALWAYS_INLINE void requestStorage(Construct *construct, uint32_t use, Range host, size_t alignment)
 {
-    Range host = construct->uses.at[use].host;
     size_t size = host.end - host.begin;
     *PUSH(construct->requests) = (StorageRequest){
         .storage.size = size,
@@ -33,10 +33,10 @@ static void requestStorage(Construct *construct, uint32_t use, size_t alignment)
         .owner = use};
 }
 
+/* Addresses with the top bit set belong to the kernel, and such sizes are negative. */
 static bool hasBadRange(const MapItem *item)
 {
-    return (ptrdiff_t)item->size < 0 || item->begin + item->size >= UINTPTR_MAX - 1 ||
-           item->begin + item->size < item->begin;
+    return (intptr_t)(item->begin | item->size | (item->begin + item->size)) < 0;
 }
 
 static bool mayCreate(const MapItem *item)
@@ -56,43 +56,48 @@ static bool isFatal(const Construct *construct, const MapItem *item, Finding fin
            (finding == FOUND_PARTIAL && mayCreate(item));
 }
 
-/* Such an item gets storage for its whole extent whatever else happens, so the items inside it can wait. */
-static bool canShelter(const Construct *construct, const MapItem *item)
-{
-    return !(item->flags & MAP_IMPLICIT) && !LOAD(construct->table->isUnified);
-}
+/* What the search without the lock has learnt so far. */
+typedef struct {
+    uint64_t version; /* of the index, when the search began */
+    Range gap;        /* holds no entry */
+    Range shelter;    /* will get storage whatever else happens, so the items inside it can wait */
+    bool hasSeenDying;
+} Search;
 
-static NOINLINE Status noteAbsent(Construct *construct, MapItem *item, Range *shelter)
+static ALWAYS_INLINE Status noteAbsent(Construct *construct, MapItem *item, Search *search)
 {
-    if (!item->begin && (item->flags & (MAP_TO | MAP_FROM)))
-        return failBadRange(item);
-    if (!item->begin)
-        return FERRY_OK;
+    if (UNLIKELY(!item->begin))
+        return item->flags & (MAP_TO | MAP_FROM) ? failBadRange(item) : FERRY_OK;
     *PUSH(construct->absent) = (SortKey){item->begin, (size_t)(item - construct->items.at)};
-    if (item->size > shelter->end - shelter->begin && canShelter(construct, item))
-        *shelter = rangeOf(item);
+    if (construct->items.count > FEW_ITEMS && item->size > search->shelter.end - search->shelter.begin &&
+        !(item->flags & MAP_IMPLICIT) && !LOAD(construct->table->isUnified))
+        search->shelter = rangeOf(item);
     return FERRY_OK;
 }
 
 /* Counts the item's entry if it is present. Otherwise notes it as absent, or as deferred if it may
  * turn out to lie in an entry that the construct creates. */
-static ALWAYS_INLINE Status getTargetPointer(Construct *construct, MapItem *item, Range *shelter, bool *isUnsure)
+static ALWAYS_INLINE Status getTargetPointer(Construct *construct, MapItem *item, Search *search)
 {
     if (UNLIKELY(hasBadRange(item)))
         return item->size ? failBadRange(item) : FERRY_OK;
     if (item->flags & (MAP_FIRSTPRIVATE | MAP_IF_CREATING))
         return FERRY_OK;
-    if (!containsRange(*shelter, rangeOf(item)) || (item->flags & MAP_PRESENT)) {
+    Range host = rangeOf(item);
+    bool isSheltered = containsRange(search->shelter, host);
+    if (!(isSheltered || containsRange(search->gap, host)) || UNLIKELY(item->flags & MAP_PRESENT)) {
         Sighting seen;
         Finding finding = retainEntry(construct, item, RETAIN_COUNTED, &seen);
         if (LIKELY(finding == FOUND_PRESENT))
             return FERRY_OK;
         if (isFatal(construct, item, finding))
             return failToMap(construct, item, finding, &seen);
-        *isUnsure |= finding == FOUND_DYING;
-        if (mayCreate(item))
-            return noteAbsent(construct, item, shelter);
+        search->hasSeenDying |= finding == FOUND_DYING;
+        if (finding == FOUND_NOTHING)
+            search->gap = seen.host;
     }
+    if (mayCreate(item) && !isSheltered)
+        return noteAbsent(construct, item, search);
     item->flags |= MAP_DEFERRED;
     construct->itemFlags |= MAP_DEFERRED;
     return FERRY_OK;
@@ -124,7 +129,8 @@ static NOINLINE Status recheckAbsent(Construct *construct)
 }
 
 /* Makes one entry for the absent items from `first` on that overlap each other. Returns the next item. */
-static const SortKey *createEntry(Construct *construct, const SortKey *first, const SortKey *last)
+static ALWAYS_INLINE const SortKey *createEntry(Construct *construct, const SortKey *first, const SortKey *last,
+                                                bool isListed)
 {
     MapItem *leader = &construct->items.at[first->position];
     Range host = rangeOf(leader);
@@ -141,8 +147,13 @@ static const SortKey *createEntry(Construct *construct, const SortKey *first, co
         flags |= useFlagsOf(item);
         item->use = position;
     }
-    if (UNLIKELY(LOAD(construct->table->isUnified)) && !(itemFlags & MAP_CLOSE)) {
+    if (isListed && UNLIKELY(LOAD(construct->table->isUnified)) && !(itemFlags & MAP_CLOSE)) {
         addUse(construct, NULL, host, USE_IN_PLACE, leader);
+        return key;
+    }
+    requestStorage(construct, position, host, alignment);
+    if (!isListed) {
+        addUse(construct, NULL, host, flags | USE_PRIVATE | USE_UNLISTED, leader);
         return key;
     }
     EntryState state = {
@@ -150,7 +161,6 @@ static const SortKey *createEntry(Construct *construct, const SortKey *first, co
     Mapping *mapping = insertMapping(construct->table, host, leader->base ? leader->base : host.begin, 0,
                                      nameOfItem(construct, leader), state);
     addUse(construct, mapping, host, flags | USE_CREATED, leader);
-    requestStorage(construct, position, alignment);
     return key;
 }
 
@@ -170,29 +180,44 @@ static Status resolveDeferred(Construct *construct, uint32_t dueFlags)
     return FERRY_OK;
 }
 
-static Status createEntries(Construct *construct, uint64_t checkedVersion, bool isUnsure)
+static Status createEntries(Construct *construct, const Search *search)
 {
-    if (isUnsure || construct->table->byBegin.version != checkedVersion)
+    if (search->hasSeenDying || construct->table->byBegin.version != search->version)
         TRY(recheckAbsent(construct));
     const SortKey *last = construct->absent.at + construct->absent.count;
     for (const SortKey *key = construct->absent.at; key < last;)
-        key = createEntry(construct, key, last);
+        key = createEntry(construct, key, last, true);
     /* Still under the lock, so that the construct joins no creator that came after it. */
     return resolveDeferred(construct, MAP_DEFERRED | MAP_IF_CREATING);
 }
 
-static NOINLINE Status mapAbsent(Construct *construct, uint64_t checkedVersion, bool isUnsure)
+/* In a process with one thread, nothing can look at the table while a CPU region runs, so the entries
+ * that last only as long as the region need not enter it. */
+static bool mayStayUnlisted(const Construct *construct)
+{
+    return __libc_single_threaded && construct->kind == CONSTRUCT_TARGET && construct->queue->isImmediate &&
+           !OBSERVING && !(construct->itemFlags & (MAP_DEFERRED | MAP_IF_CREATING)) &&
+           !LOAD(construct->table->isUnified);
+}
+
+static NOINLINE Status mapAbsent(Construct *construct, const Search *search)
 {
     MappingTable *table = construct->table;
-    if (UNLIKELY(LOAD(table->isUnified)) && !(construct->itemFlags & MAP_CLOSE) && !isUnsure) {
+    if (UNLIKELY(LOAD(table->isUnified)) && !(construct->itemFlags & MAP_CLOSE) && !search->hasSeenDying) {
         uint32_t inPlace = addUse(construct, NULL, (Range){0, 0}, USE_IN_PLACE, construct->items.at);
         FOR_EACH (key, construct->absent)
             construct->items.at[key->position].use = inPlace;
         return resolveDeferred(construct, MAP_DEFERRED | MAP_IF_CREATING);
     }
     sortByAddress(&construct->absent);
+    if (mayStayUnlisted(construct)) {
+        const SortKey *last = construct->absent.at + construct->absent.count;
+        for (const SortKey *key = construct->absent.at; key < last;)
+            key = createEntry(construct, key, last, false);
+        return FERRY_OK;
+    }
     lock(&table->lock);
-    Status status = createEntries(construct, checkedVersion, isUnsure);
+    Status status = createEntries(construct, search);
     unlock(&table->lock);
     return status;
 }
@@ -202,7 +227,7 @@ static NOINLINE void requestPrivateStorage(Construct *construct)
     FOR_EACH (item, construct->items) {
         if ((item->flags & MAP_FIRSTPRIVATE) && item->size) {
             item->use = addUse(construct, NULL, rangeOf(item), USE_PRIVATE, item);
-            requestStorage(construct, item->use, hostAlignment(item));
+            requestStorage(construct, item->use, rangeOf(item), hostAlignment(item));
         }
     }
 }
@@ -218,21 +243,20 @@ static NOINLINE Status allocate(Construct *construct)
         use->padding = (uint16_t)request->storage.padding;
         if (use->mapping)
             STORE(use->mapping->device, request->storage.address);
-        noteFreshStorage(construct->queue, occupiedBy(request->storage));
+        if (!construct->queue->isImmediate)
+            noteFreshStorage(construct->queue, occupiedBy(request->storage));
     }
     return FERRY_OK;
 }
 
 Status getTargetPointers(Construct *construct)
 {
-    uint64_t version = LOAD(construct->table->byBegin.version);
-    Range shelter = {0, 0};
-    bool isUnsure = false;
+    Search search = {.version = LOAD(construct->table->byBegin.version)};
     construct->absent.count = 0;
     FOR_EACH (item, construct->items)
-        TRY(getTargetPointer(construct, item, &shelter, &isUnsure));
+        TRY(getTargetPointer(construct, item, &search));
     if (construct->absent.count)
-        TRY(mapAbsent(construct, version, isUnsure));
+        TRY(mapAbsent(construct, &search));
     else
         TRY(resolveDeferred(construct, MAP_DEFERRED));
     if (construct->itemFlags & MAP_FIRSTPRIVATE)

@@ -36,32 +36,19 @@ bool viewEntry(Mapping *mapping, EntryView *view)
     return isLinked && loadState(mapping).generation == view->seen.state.generation;
 }
 
-/* The last entry that begins at or below the address, if any, and where the next one begins. */
-static ALWAYS_INLINE bool sightAtOrBelow(const MappingTable *table, uintptr_t address, Sighting *seen, uintptr_t *next)
-{
-    for (;;) {
-        IndexHit hit = searchIndex(&table->byBegin, address, next);
-        if (!hit.value)
-            return false;
-        if (LIKELY(sight(hit.value, seen) && seen->host.begin == hit.key))
-            return true;
-    }
-}
-
 Match lookupMapping(const MappingTable *table, Range host, Sighting *seen)
 {
-    /* Entries never overlap, so the last one that begins before the range's end decides. */
-    if (!sightAtOrBelow(table, host.end - 1, seen, NULL) || seen->host.end <= host.begin)
+    for (;;) {
+        /* Entries never overlap, so the last one that begins before the range's end decides. */
+        uintptr_t next;
+        IndexHit hit = searchIndex(&table->byBegin, host.end - 1, &next);
+        if (hit.value && UNLIKELY(!sight(hit.value, seen) || seen->host.begin != hit.key))
+            continue;
+        if (hit.value && seen->host.end > host.begin)
+            return containsRange(seen->host, host) ? MATCH_INSIDE : MATCH_PARTIAL;
+        seen->host = (Range){hit.value ? seen->host.end : 0, next};
         return MATCH_ABSENT;
-    return containsRange(seen->host, host) ? MATCH_INSIDE : MATCH_PARTIAL;
-}
-
-Range findGap(const MappingTable *table, uintptr_t address)
-{
-    Sighting seen;
-    Range gap;
-    gap.begin = sightAtOrBelow(table, address, &seen, &gap.end) ? seen.host.end : 0;
-    return gap.begin <= address ? gap : (Range){0, 0};
+    }
 }
 
 bool lookupExtended(const MappingTable *table, uintptr_t address, Sighting *seen)

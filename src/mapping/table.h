@@ -43,10 +43,8 @@ static inline bool sight(Mapping *mapping, Sighting *seen)
 
 bool viewEntry(Mapping *mapping, EntryView *view);
 
-/* How a range that is not empty meets the table. */
+/* How a range that is not empty meets the table. If it is absent, seen->host is the whole gap around it. */
 Match lookupMapping(const MappingTable *table, Range host, Sighting *seen);
-/* The stretch around an address that no entry touches. It is empty if one holds the address. */
-Range findGap(const MappingTable *table, uintptr_t address);
 /* Finds a present neighbour whose array or struct the address points into, outside the mapped section. */
 bool lookupExtended(const MappingTable *table, uintptr_t address, Sighting *seen);
 

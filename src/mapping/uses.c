@@ -64,8 +64,8 @@ static ALWAYS_INLINE uint32_t findUse(Construct *construct, const Mapping *mappi
 
 static ALWAYS_INLINE EntryState withRaisedCounts(EntryState state, uint32_t useFlags)
 {
-    state.dynamic += (useFlags & USE_DYNAMIC) && state.dynamic < UINT32_MAX;
-    state.hold += (useFlags & USE_HOLD) != 0;
+    state.counts += ((useFlags & USE_DYNAMIC) && state.dynamic < UINT32_MAX ? ONE_DYNAMIC : 0) +
+                    (useFlags & USE_HOLD ? ONE_HOLD : 0);
     return state;
 }
 
@@ -106,7 +106,7 @@ static ALWAYS_INLINE bool tryPin(Construct *construct, MapItem *item, uint32_t f
                                  const Sighting *seen)
 {
     EntryState pinned = raisesCount ? withRaisedCounts(seen->state, flags) : seen->state;
-    pinned.pins++;
+    pinned.counts += ONE_PIN;
     if (UNLIKELY(!swapState(seen->mapping, seen->state, pinned)))
         return false;
     item->use =
@@ -115,7 +115,7 @@ static ALWAYS_INLINE bool tryPin(Construct *construct, MapItem *item, uint32_t f
     return true;
 }
 
-static NOINLINE Match searchTable(const MappingTable *table, const MapItem *item, Sighting *seen)
+static ALWAYS_INLINE Match searchTable(const MappingTable *table, const MapItem *item, Sighting *seen)
 {
     Match match = lookupMapping(table, rangeOf(item), seen);
     /* Of an implicitly mapped variable, the part that is present is all that is mapped. */
@@ -207,7 +207,7 @@ Status unpinUses(Construct *construct)
         EntryState unpinned;
         do {
             unpinned = state = loadState(use->mapping);
-            unpinned.pins--;
+            unpinned.counts -= ONE_PIN;
         } while (UNLIKELY(!swapState(use->mapping, state, unpinned)));
         if (UNLIKELY(unpinned.phase == PHASE_UNLINKED && unpinned.pins == 0)) {
             disposeUnlinked(construct->table, use->mapping, &construct->remains);
