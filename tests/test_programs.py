@@ -17,3 +17,16 @@ def configurations():
 def test_program(program, plugin, version):
     binary = build(program.source, version, PLUGIN_TARGETS[plugin], program.flags)
     assert_passed(run_on_ferry(binary, plugin=plugin, env=program.env))
+
+
+@pytest.mark.parametrize("setting", [
+    "LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD=0", "LIBOMPTARGET_LOCK_MAPPED_HOST_BUFFERS=on", "LIBOMPTARGET_DEBUG=1",
+    "FERRY_POOL_LIMIT=0", "FERRY_COPY_THREADS=1", "FERRY_COPY_THREADS=5", "LIBOMP_USE_HIDDEN_HELPER_TASK=0",
+])
+@pytest.mark.parametrize("plugin", ["host", "cuda"])
+def test_setting_changes_no_result(plugin, setting):
+    name, value = setting.split("=")
+    for program in self_checking_programs():
+        if program.source.stem in ("launches", "map_types", "memory_routines", "structs"):
+            binary = build(program.source, GPU_CLANG_VERSION, PLUGIN_TARGETS[plugin], program.flags)
+            assert_passed(run_on_ferry(binary, plugin=plugin, env={**program.env, name: value}))
