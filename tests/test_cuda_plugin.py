@@ -22,7 +22,7 @@ def run_interface(directory, cuda=12, **variables):
 
 @pytest.mark.parametrize("cuda", [12, 13])
 def test_interface(cuda, tmp_path):
-    assert run_interface(tmp_path, cuda) == {"cuLaunchKernel": 16, "cuMemcpy2DAsync_v2": 2}
+    assert run_interface(tmp_path, cuda) == {"cuLaunchKernel": 15, "cuMemcpy2DAsync_v2": 3}
 
 
 def test_rows_are_copied_without_a_ptx_compiler(tmp_path):

@@ -95,7 +95,7 @@ static void copiesManyNarrowRows(void)
     char *registered = malloc(SIZE), *area;
     CHECK_OK(plugin->lockHost(device, registered, SIZE));
     CHECK_OK(plugin->allocate(device, FERRY_MEMORY_DEVICE, SIZE, (void **)&area));
-    const size_t shapes[][2] = {{8, 0}, {64, 8}, {8, 4}, {12, 0}, {3, 1}, {64, 1}};
+    const size_t shapes[][2] = {{8, 0}, {32, 8}, {8, 4}, {12, 0}, {3, 1}, {64, 1}};
     mark("narrow");
     for (int i = 0; i < LENGTH(shapes); i++)
         checkNarrowRows(registered, area, shapes[i][0], shapes[i][1]);

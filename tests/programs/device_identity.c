@@ -10,6 +10,10 @@ static void kernelsKnowTheirDevice(void)
         {
             number = omp_get_device_num();
             host = omp_get_initial_device();
+#if defined(__NVPTX__) || defined(__AMDGCN__)
+            /* LLVM's device runtime answers with the host's other name, omp_initial_device. */
+            host = host == -1 ? omp_get_num_devices() : host;
+#endif
         }
         CHECK(number == device && host == omp_get_initial_device());
     }

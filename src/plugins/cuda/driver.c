@@ -20,8 +20,8 @@ static const char *adviceFor(CUresult result)
 {
     switch (result) {
     case CUDA_ERROR_ILLEGAL_ADDRESS:
-        return "; a kernel faulted: look for a pointer to unmapped data, an index out of range, or a stack that "
-               "needs a larger LIBOMPTARGET_STACK_SIZE";
+        return "; a kernel faulted: look for a pointer to unmapped data, an index out of range, or too small a "
+               "LIBOMPTARGET_STACK_SIZE or LIBOMPTARGET_HEAP_SIZE";
     case CUDA_ERROR_MISALIGNED_ADDRESS:
     case CUDA_ERROR_ILLEGAL_INSTRUCTION:
     case CUDA_ERROR_INVALID_ADDRESS_SPACE:

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-enum { MIN_ROWS = 4096, MAX_UNITS_PER_ROW = 8, BLOCK_THREADS = 256 };
+enum { MIN_ROWS = 4096, MAX_WIDTH = 32, MAX_UNITS_PER_ROW = 8, BLOCK_THREADS = 256 };
 
 /* Each thread moves one unit of 1, 4 or 8 bytes. The driver compiles this for the GPU at hand, and caches it. */
 static const char source[] = //
@@ -70,7 +70,7 @@ static CUfunction compileKernel(void)
 bool prefersRowKernel(FerryDevice *device, const FerryCopy *copy)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    if (copy->rows < MIN_ROWS || copy->width / unitOf(copy) > MAX_UNITS_PER_ROW)
+    if (copy->rows < MIN_ROWS || copy->width > MAX_WIDTH || copy->width / unitOf(copy) > MAX_UNITS_PER_ROW)
         return false;
     pthread_mutex_lock(&lock);
     if (!device->triedRowKernel)
