@@ -12,6 +12,7 @@
 #define NEWEST_VERSION 6
 #define NOTE_OWNER "AMDGPU"
 #define NOTE_METADATA 32
+#define SHARED_BYTES_OFFSET 120 /* among the hidden arguments, from version 5 */
 
 typedef const msgpack_object *Value;
 
@@ -85,6 +86,15 @@ static FerryStatus readArgument(Value argument, FerryKernel *kernel)
     return FERRY_OK;
 }
 
+/* Code can read this through the pointer to the hidden arguments without the compiler listing it. */
+static void placeSharedBytes(FerryKernel *kernel)
+{
+    ArgumentPlace first = kernel->hidden[HIDDEN_BLOCKS_X],
+                  place = {first.offset + SHARED_BYTES_OFFSET, sizeof(uint32_t)};
+    if (first.size && !kernel->hidden[HIDDEN_SHARED_BYTES].size && place.offset + place.size <= kernel->argumentBytes)
+        kernel->hidden[HIDDEN_SHARED_BYTES] = place;
+}
+
 static FerryStatus readKernel(Value map, FerryKernel *kernel)
 {
     RETURN_IF_FAILED(readText(map, ".name", &kernel->name));
@@ -105,6 +115,7 @@ static FerryStatus readKernel(Value map, FerryKernel *kernel)
         return failForHostMemory();
     for (uint32_t i = 0; i < arguments->via.array.size; i++)
         RETURN_IF_FAILED(readArgument(&arguments->via.array.ptr[i], kernel));
+    placeSharedBytes(kernel);
     return FERRY_OK;
 }
 

@@ -60,33 +60,27 @@ static Outcome runCopy(Task *task)
     if (copy->fails)
         return TASK_FAILED;
     Rows rows = reachRows("a queued copy", copy->device, copy->rows);
-    if (copy->hostSource && hashSource(&rows) != copy->sourceHash)
+    if (copy->hostSource && !usesHandlers() && hashSource(&rows) != copy->sourceHash)
         misuse("the source of a copy, at %p, changed while the copy was queued", (const void *)rows.from);
     for (size_t row = 0; row < rows.rows; row++)
         copyMemory(rows.to + row * rows.toPitch, rows.from + row * rows.fromPitch, rows.width);
     return TASK_DONE;
 }
 
-static void excuseSources(const char *written, size_t size)
-{
-    for (Task *task = oldestTask(); task; task = task->next) {
-        CopyTask *copy = (CopyTask *)task;
-        if (task->run == runCopy && copy->hostSource &&
-            (!written || overlap(written, size, copy->hostSource, span(&copy->rows, copy->rows.fromPitch))))
-            copy->hostSource = NULL;
-    }
-}
-
-void excuseAllSources(void)
-{
-    excuseSources(NULL, 0);
-}
-
+/* A queued copy may rightly have this one's destination as its source. */
 static void finishCopy(Task *task)
 {
-    const CopyTask *copy = (const CopyTask *)task;
-    Rows rows = reachRows("a queued copy", copy->device, copy->rows);
-    excuseSources(rows.to, span(&rows, rows.toPitch));
+    const CopyTask *finished = (const CopyTask *)task;
+    Rows written = reachRows("a queued copy", finished->device, finished->rows);
+    if (usesHandlers() || isOnDevice(written.to))
+        return;
+    for (Task *other = oldestTask(); other; other = other->next) {
+        CopyTask *copy = (CopyTask *)other;
+        if (other->run == runCopy && copy->hostSource &&
+            overlap(written.to, span(&written, written.toPitch), copy->hostSource,
+                    span(&copy->rows, copy->rows.fromPitch)))
+            copy->hostSource = NULL;
+    }
 }
 
 static hsa_status_t queueCopy(const char *call, int device, Rows rows, uint32_t count, const hsa_signal_t *after,

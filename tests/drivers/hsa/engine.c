@@ -1,5 +1,6 @@
 #include "engine.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -20,7 +21,9 @@ typedef struct {
 pthread_mutex_t engineLock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static Task *tasks, **tasksEnd = &tasks; /* oldest first */
+static Task *goal, *resumeAt;            /* spares walking a long chain again for each of its tasks */
 static bool running;
+static atomic_bool hasHandlers;
 static _Thread_local bool onEventThread;
 
 uint64_t readClock(void)
@@ -111,20 +114,26 @@ static Task *nextStep(Task *task)
     return task->stuck ? NULL : task;
 }
 
-bool advance(Task *task)
+static Task *findRunnable(Task *wanted)
 {
-    if (running || onEventThread)
-        return false;
-    for (int steps = 0; task; steps++) {
+    Task *task = wanted == goal && resumeAt ? resumeAt : wanted;
+    goal = wanted;
+    wanted->wantedBy = resumeAt = NULL;
+    for (int steps = 0; steps < MAX_TASKS; steps++) {
         Task *step = nextStep(task);
-        if (step == task)
-            break;
-        if (steps == MAX_TASKS)
-            misuse("queued work waits for itself");
+        if (!step || step == task)
+            return step;
+        step->wantedBy = task;
         task = step;
     }
-    if (!task)
+    misuse("queued work waits for itself");
+}
+
+bool advance(Task *task)
+{
+    if (running || onEventThread || !task || !(task = findRunnable(task)))
         return false;
+    resumeAt = task->wantedBy;
     running = true;
     pthread_mutex_unlock(&engineLock);
     Outcome outcome = task->run(task);
@@ -280,6 +289,11 @@ hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t handle, hsa_signal_con
     return value;
 }
 
+bool usesHandlers(void)
+{
+    return hasHandlers;
+}
+
 static Outcome runHandler(Task *task)
 {
     const HandlerTask *handler = (const HandlerTask *)task;
@@ -287,7 +301,6 @@ static Outcome runHandler(Task *task)
     pthread_mutex_lock(&engineLock);
     task->dependencies[0]->consumers--;
     task->dependencies[0] = NULL;
-    excuseAllSources();
     pthread_mutex_unlock(&engineLock);
     if (handler->function(0, handler->argument))
         misuse("the double cannot keep a signal handler for a second call");
@@ -300,6 +313,7 @@ hsa_status_t hsa_amd_signal_async_handler(hsa_signal_t handle, hsa_signal_condit
     ENTER("0x%lx", handle.handle);
     if (condition != HSA_SIGNAL_CONDITION_EQ || other != 0)
         misuse("%s: the double only waits for zero", __func__);
+    hasHandlers = true;
     HandlerTask *handler = allocateOrAbort(sizeof *handler);
     pthread_mutex_lock(&engineLock);
     *handler = (HandlerTask){

@@ -37,6 +37,7 @@ struct Task {
     bool stuck;
     bool callsHost;
     Task *next;
+    Task *wantedBy; /* on the way from the engine's latest goal */
 };
 
 /* Guards signals, tasks and rings. */
@@ -53,10 +54,10 @@ bool advance(Task *task);
 /* ROCr reports faults on a thread of its own. Polls from that thread run nothing. */
 void runOnEventThread(void *(*function)(void *), void *argument);
 uint64_t readClock(void);
+/* Whether the program has signal handlers, which may rightly fill the source of a queued copy. */
+bool usesHandlers(void);
 
 /* rings.c; needs engineLock. */
 void ringDoorbell(Ring *ring, uint64_t index);
-/* copies.c; needs engineLock. From now on, a change in the source of a queued copy may be the engine's doing. */
-void excuseAllSources(void);
 
 #endif
