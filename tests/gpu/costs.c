@@ -1,4 +1,5 @@
-/* Workloads whose driver calls are counted. Each is warmed up, then repeated in a part of the log of its own. */
+/* Workloads whose driver calls are counted. Each is warmed up, then repeated in a part of the log of its own.
+ * The first argument, if there is one, lists the workloads to run. */
 #include "support.h"
 
 #define MEASURE(workload) measure(workload, #workload)
@@ -19,6 +20,8 @@ void *llvm_omp_target_alloc_host(size_t size, int device);
 
 static void measure(void (*workload)(void), const char *name)
 {
+    if (chosenCase && !strstr(chosenCase, name))
+        return;
     mark("warm-up");
     workload();
     mark(name);
@@ -116,7 +119,8 @@ int main(int argc, char **argv)
 {
     mark("main");
     beginChecks(argc, argv);
-    leaveOneItemOfEachBatch();
+    if (!chosenCase)
+        leaveOneItemOfEachBatch();
     fillRising(a, SMALL, 0);
     MEASURE(emptyRegion);
     MEASURE(sevenSmallArrays);

@@ -12,7 +12,6 @@
 
 /* What the compiler itself assumes for a call of unknown depth in code object 4. */
 #define DEFAULT_STACK_BYTES (16 * 1024)
-#define MAX_STACK_BYTES 131056 /* a wavefront of 64 has just under 8 MiB of scratch */
 /* LLVM's device runtime never reuses freed memory, so programs count on a large heap. */
 #define DEFAULT_HEAP_BYTES ((uint64_t)512 << 20)
 #define HEAPS_PER_GPU 16
@@ -218,10 +217,10 @@ FerryStatus describeDevice(int ordinal, FerryDeviceInfo *info)
 
 FerryStatus openDevice(int ordinal, const FerryDeviceSettings *settings, FerryDevice **device)
 {
-    if (settings->stackBytes > MAX_STACK_BYTES)
+    if (settings->stackBytes > MAX_PRIVATE_BYTES)
         return core->fail(FERRY_FAILED,
                           "a stack size of %ju bytes was asked for, and AMD GPUs allow %d for each thread",
-                          (uintmax_t)settings->stackBytes, MAX_STACK_BYTES);
+                          (uintmax_t)settings->stackBytes, MAX_PRIVATE_BYTES);
     *device = &devices[ordinal];
     (*device)->stackBytes = settings->stackBytes ? (uint32_t)settings->stackBytes : DEFAULT_STACK_BYTES;
     (*device)->heapBytes = settings->heapBytes ? settings->heapBytes

@@ -8,6 +8,8 @@
 #define HARDWARE_QUEUES 4
 /* A GPU's own instruction set, and the generic ones that it also runs. */
 #define MAX_TARGETS 4
+/* Per thread: a wavefront of 64 has just under 8 MiB of scratch. */
+#define MAX_PRIVATE_BYTES 131056
 #define TARGET_BYTES 64
 #define TARGET_TRIPLE "amdgcn-amd-amdhsa--"
 

@@ -15,6 +15,13 @@ static uint16_t countDimensions(const FerryLaunch *launch)
     return count;
 }
 
+/* A stack of unknown depth comes on top of the kernel's own frame. */
+static uint32_t countPrivateBytes(const FerryKernel *kernel, const FerryDevice *device)
+{
+    return kernel->dynamicStack ? MIN(kernel->privateBytes + device->stackBytes, MAX_PRIVATE_BYTES)
+                                : kernel->privateBytes;
+}
+
 /* The GPU answers a bad packet by stopping its queue for good, so each limit is checked here. */
 static FerryStatus checkLaunch(const FerryKernel *kernel, const FerryLaunch *launch, const FerryDeviceInfo *info)
 {
@@ -81,7 +88,7 @@ FerryStatus launchKernel(FerryQueue *queue, FerryKernel *kernel, const FerryLaun
         .grid_size_x = launch->blocks[0] * launch->threads[0],
         .grid_size_y = launch->blocks[1] * launch->threads[1],
         .grid_size_z = launch->blocks[2] * launch->threads[2],
-        .private_segment_size = MAX(kernel->privateBytes, kernel->dynamicStack ? device->stackBytes : 0),
+        .private_segment_size = countPrivateBytes(kernel, device),
         .group_segment_size = kernel->sharedBytes + launch->sharedBytes,
         .kernel_object = kernel->descriptor,
         .kernarg_address = block,

@@ -38,6 +38,11 @@ static FerryStatus findDescriptor(const FerryModule *module, FerryKernel *kernel
 {
     hsa_executable_symbol_t symbol;
     RETURN_IF_FAILED(findSymbol(module, kernel->descriptorName, HSA_SYMBOL_KIND_KERNEL, &symbol));
+    /* Version 4 says this only in the descriptor, and older runtimes do not read it there. */
+    bool dynamicStack;
+    RETURN_IF_FAILED(HSA(hsa_executable_symbol_get_info, symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_DYNAMIC_CALLSTACK,
+                         &dynamicStack));
+    kernel->dynamicStack |= dynamicStack;
     return HSA(hsa_executable_symbol_get_info, symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &kernel->descriptor);
 }
 

@@ -114,9 +114,9 @@ static hsa_status_t queueCopy(const char *call, int device, Rows rows, uint32_t 
 hsa_status_t hsa_amd_memory_async_copy(void *to, hsa_agent_t toAgent, const void *from, hsa_agent_t fromAgent,
                                        size_t size, uint32_t count, const hsa_signal_t *after, hsa_signal_t done)
 {
-    ENTER("%p %p %zu", to, from, size);
-    Rows rows = {to, from, size, 1, 0, 0};
     int receiver = deviceOf(__func__, toAgent), sender = deviceOf(__func__, fromAgent);
+    ENTER("path=%s-to-%s bytes=%zu", sender == CPU ? "CPU" : "GPU", receiver == CPU ? "CPU" : "GPU", size);
+    Rows rows = {to, from, size, 1, 0, 0};
     if ((receiver == CPU && isOnDevice(to)) || (sender == CPU && isOnDevice(from)))
         misuse("%s: device memory was given with the CPU agent", __func__);
     if (receiver != CPU) /* the header asks that both agents can reach both buffers */

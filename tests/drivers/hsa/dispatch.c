@@ -134,10 +134,10 @@ bool admitDispatch(const hsa_queue_t *queue, int device, Dispatch packet)
     fclose(text);
     return enterCall("dispatch",
                      "kernel=%s device=%d queue=%lu header=%#x dimensions=%u blocks=%u,%u,%u threads=%u,%u,%u "
-                     "private=%u shared=%u arguments=%s",
+                     "private=%u frame=%u shared=%u arguments=%s",
                      kernel.name, device, queue->id, packet->header, packet->setup, grid.blocks[0], grid.blocks[1],
                      grid.blocks[2], grid.threads[0], grid.threads[1], grid.threads[2], packet->private_segment_size,
-                     packet->group_segment_size, arguments);
+                     kernel.descriptor.privateBytes, packet->group_segment_size, arguments);
 }
 
 bool runDispatch(int device, Dispatch packet)

@@ -150,6 +150,8 @@ static hsa_status_t describeGpu(int device, int attribute, void *value)
     case HSA_AMD_AGENT_INFO_UUID:
         snprintf(value, sizeof "GPU-0123456789abcdef", "GPU-%016x", 0xD0B1E0U + (unsigned)device);
         return HSA_STATUS_SUCCESS;
+    case HSA_AMD_AGENT_INFO_CHIP_ID: /* an MI300A's; LLVM asks only on gfx942 */
+        return ANSWER(uint32_t, 0x74A0);
     case HSA_AMD_AGENT_INFO_DOMAIN:
         return ANSWER(uint32_t, 0);
     case HSA_AMD_AGENT_INFO_BDFID:
