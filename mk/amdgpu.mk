@@ -2,7 +2,7 @@
 HSA_INCLUDE ?= $(patsubst %/hsa/hsa.h,%,$(firstword $(wildcard /usr/include/hsa/hsa.h /opt/rocm/include/hsa/hsa.h)))
 HSA_FLAGS := $(addprefix -isystem ,$(filter-out /usr/include,$(HSA_INCLUDE)))
 # The library's name changed in its release 6.
-MSGPACK_LIBRARY := $(firstword $(filter /%,$(foreach name,msgpack-c msgpackc,$(shell $(CC) -print-file-name=lib$(name).so))))
+MSGPACK_LIBRARY := $(firstword $(filter /%,$(foreach name,msgpack-c msgpackc,$(shell $(CC) -print-file-name=lib$(name).so 2>/dev/null))))
 
 AMDGPU_OBJECTS := $(call objectsOf,$(wildcard src/plugins/amdgpu/*.c src/plugins/common/*.c))
 $(BUILD)/obj/src/plugins/amdgpu/%.o $(BUILD)/obj/tests/drivers/hsa/%.o: FERRY_CPPFLAGS += $(HSA_FLAGS)
