@@ -106,6 +106,10 @@ def test_program_can_dump_the_mapping_tables():
     assert bits_shown(result) == 4 and re.search(r"\b100\b.*heights", result.stderr)
 
 
+def test_program_can_describe_a_device():
+    assert "x86_64" in assert_passed(observe("describe")).stdout
+
+
 def test_debug_works_in_the_ordinary_build():
     result = observe(LIBOMPTARGET_DEBUG="1")
     assert place_of(result) == "device"

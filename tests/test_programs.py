@@ -4,6 +4,9 @@ import pytest
 from catalogue import GPU_CLANG_VERSION, self_checking_programs
 from harness import DRIVER_DOUBLES, PLUGIN_TARGETS, assert_passed, build, run_on_ferry
 
+# Two of the compilers also stand for other ways of building. -g0 passes no names.
+BUILD_STYLES = {15: ["-O0"], 16: ["-g0"]}
+
 
 def configurations():
     for program in self_checking_programs():
@@ -15,7 +18,7 @@ def configurations():
 
 @pytest.mark.parametrize("program, plugin, version", list(configurations()))
 def test_program(program, plugin, version):
-    binary = build(program.source, version, PLUGIN_TARGETS[plugin], program.flags)
+    binary = build(program.source, version, PLUGIN_TARGETS[plugin], [*BUILD_STYLES.get(version, []), *program.flags])
     assert_passed(run_on_ferry(binary, plugin=plugin, env=program.env))
 
 

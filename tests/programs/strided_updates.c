@@ -1,4 +1,5 @@
 // expects: a non-contiguous update moves the elements that it names, and no others.
+// flags: -g
 #include "check.h"
 
 enum { PLANES = 5, ROWS = 6, COLUMNS = 7, CELLS = PLANES * ROWS * COLUMNS };
@@ -61,7 +62,8 @@ static Slice fitSlice(int extent, int first, int count, int step)
         PRAGMA(omp target exit data map(delete : box));                                                   \
     }
 
-/* Before release 23, clang passes enough only if the outer steps and the first column are numbers. */
+/* Before release 23, clang passes enough only if the outer steps and the first column are numbers.
+ * The outer steps come in the item's name, which needs -g. */
 static void sectionsOfVariableWidth(void)
 {
     CHECK_SECTIONS(double, 1, 1, 1, s[2].count)

@@ -2,6 +2,7 @@
 #include "check.h"
 
 void __tgt_set_info_flag(uint32_t mask);
+int __tgt_print_device_info(int64_t device);
 void ompx_dump_mapping_tables(void) __attribute__((weak));
 
 int main(int argc, char **argv)
@@ -25,5 +26,7 @@ int main(int argc, char **argv)
             ompx_dump_mapping_tables();
     }
     CHECK_EQUAL(heights[3], 2);
+    if (strcmp(action, "describe") == 0)
+        CHECK(__tgt_print_device_info(1));
     printf("%s %d %p\n", onDevice ? "device" : "host", omp_get_num_devices(), (void *)heights);
 }
