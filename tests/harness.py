@@ -132,7 +132,11 @@ def build(sources, version=22, targets="cpu", flags=(), cuda=12, name=None):
         if not output.exists():
             unfinished = output.with_name(output.name + ".part")
             command = [OMPCC, version, targets, "-O2", "-g", f"-I{PROGRAMS}", *sources, *flags, "-o", unfinished]
-            assert_passed(run(command, {"CUDA": cuda, "BUILD": BUILD}, timeout=600, cwd=directory))
+            # Now and then clang 19 emits a kernel that runs constructors or destructors as a plain function.
+            for _ in range(3):
+                assert_passed(run(command, {"CUDA": cuda, "BUILD": BUILD}, timeout=600, cwd=directory))
+                if b".func nvptx$device$" not in unfinished.read_bytes():
+                    break
             unfinished.rename(output)
     return output
 

@@ -7,7 +7,7 @@ import pytest
 from cuda_programs import build_cuda, run_cuda
 from driver_log import named, read_calls, read_parts
 from gpu_support import assert_error, assert_unusable, cut_out_image, place_of
-from harness import LIB, TOOLCHAINS, assert_passed, require_plugin, require_toolchain, run
+from harness import LIB, TOOLCHAINS, assert_passed, describe, ferry_env, require_plugin, require_toolchain, run
 
 PLUGIN = LIB / "ferry" / "libferry-cuda.so"
 
@@ -41,6 +41,15 @@ def test_row_kernel_assembles(cuda, architecture, tmp_path):
 def test_constructors_and_destructors_run(cuda):
     result = assert_passed(run_cuda(build_cuda("tour.cpp", cuda=cuda)))
     assert result.stdout.splitlines() == ["device", "destroyed 3", "destroyed 2", "destroyed 1"]
+
+
+@pytest.mark.parametrize("kernel, status, kind", [("init", 1, "error"), ("fini", 0, "warning")])
+def test_missing_structor_kernel_is_reported(kernel, status, kind, tmp_path):
+    name, damaged = f"nvptx$device${kernel}", tmp_path / "damaged"
+    damaged.write_bytes(build_cuda("tour.cpp").read_bytes().replace(name.encode(), name.upper().encode()))
+    damaged.chmod(0o755)
+    result = run([damaged], ferry_env("cuda", 19))
+    assert result.returncode == status and f"ferry: {kind}: " in result.stderr and name in result.stderr, describe(result)
 
 
 @pytest.mark.parametrize("case", ["memoryIsSharedBothWays", "currentContextIsLeftAlone"])

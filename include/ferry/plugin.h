@@ -38,6 +38,8 @@ typedef struct {
     FerryStatus (*fail)(FerryStatus status, const char *format, ...) __attribute__((format(printf, 2, 3)));
     /* Prints one line under LIBOMPTARGET_DEBUG. Not for hot paths. */
     void (*debug)(const char *format, ...) __attribute__((format(printf, 1, 2)));
+    /* Shows the thread's last failure to the user, where there is no caller to return it to. */
+    void (*warn)(const char *attempt);
 } FerryCore;
 
 /* An ELF file whose headers, sections and segments lie within its size. Aligned to 8 bytes. */

@@ -55,9 +55,14 @@ static Status openPlugin(PluginKind kind, const FerryPlugin **calls)
     return FERRY_OK;
 }
 
+static void warnOfFailure(const char *attempt)
+{
+    say("warning: %s: %s", attempt, failureText());
+}
+
 static Status startPlugin(PluginKind kind, Plugin *plugin)
 {
-    static const FerryCore core = {fail, debug};
+    static const FerryCore core = {fail, debug, warnOfFailure};
     if (!(options.plugins >> kind & 1))
         return fail(FERRY_NOT_FOUND, "FERRY_PLUGINS leaves it out");
     if (kind == PLUGIN_HOST && options.hostDevices == 0)

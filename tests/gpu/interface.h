@@ -38,6 +38,11 @@ __attribute__((format(printf, 2, 3))) static FerryStatus recordCause(FerryStatus
     return status;
 }
 
+static void failOnWarning(const char *attempt)
+{
+    checkThat(false, attempt, __FILE__, __LINE__);
+}
+
 static void ignoreDebug(const char *format, ...)
 {
     (void)format;
@@ -172,7 +177,7 @@ static void knowsWhatIsPinned(void)
 
 static void startPlugin(void)
 {
-    static const FerryCore core = {recordCause, ignoreDebug};
+    static const FerryCore core = {recordCause, ignoreDebug, failOnWarning};
     void *library = dlopen(getenv("TEST_PLUGIN"), RTLD_NOW);
     CHECK(library);
     plugin = ((const FerryPlugin *(*)(void))dlsym(library, "ferryPlugin"))();

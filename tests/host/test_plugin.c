@@ -303,7 +303,7 @@ TEST(blocksAreAlignedAndGivenBack)
 
 static bool setUp(const char *pluginPath, const char *imagePath)
 {
-    static const FerryCore core = {recordFailure, print_error};
+    static const FerryCore core = {.fail = recordFailure, .debug = print_error};
     FILE *file = fopen(imagePath, "r");
     if (!file)
         return false;

@@ -95,7 +95,13 @@ static FerryStatus callArray(FerryModule *module, const Phase *phase, const Stru
     RETURN_IF_FAILED(setPointer(module, phase->arrayStart, array));
     RETURN_IF_FAILED(setPointer(module, phase->arrayEnd, array + list->count * sizeof array));
     CUfunction kernel;
-    RETURN_IF_FAILED(CUDA(cuModuleGetFunction, &kernel, module->handle, phase->kernel));
+    CUresult result = driver.cuModuleGetFunction(&kernel, module->handle, phase->kernel);
+    if (result == CUDA_ERROR_NOT_FOUND)
+        return core->fail(
+            FERRY_FAILED,
+            "the image lacks the kernel %s, which clang 19 now and then leaves out; build the program again",
+            phase->kernel);
+    RETURN_IF_FAILED(checkResult(result, "cuModuleGetFunction"));
     RETURN_IF_FAILED(CUDA(cuLaunchKernel, kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
     return CUDA(cuStreamSynchronize, NULL);
 }
@@ -147,7 +153,7 @@ static void stopModulesAtExit(void)
 {
     for (FerryModule *module; (module = takeRunning(NULL));)
         if (runPhase(module, &destruction) != FERRY_OK)
-            core->debug("the destructors of a GPU image could not be run");
+            core->warn("running the destructors of a GPU image");
 }
 
 static void installExitHandler(void)
