@@ -48,6 +48,7 @@ static Status openPlugin(PluginKind kind, const FerryPlugin **calls)
 {
     void *entry;
     TRY(openComponent("libferry-", pluginNames[kind], "ferryPlugin", &entry));
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it takes fail() for a possible success. */
     *calls = ((__typeof__(ferryPlugin) *)entry)();
     if ((*calls)->abi != FERRY_PLUGIN_ABI)
         return fail(FERRY_UNSUPPORTED, "libferry-%s.so has plugin interface %u, and this Ferry has %d",

@@ -134,6 +134,7 @@ void destroyConstruct(Construct *construct);
 static inline uint32_t addItem(Construct *construct, uintptr_t begin, size_t size, uintptr_t base, const char *name,
                                uint32_t flags)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a vector with room has storage. */
     *PUSH(construct->items) = (MapItem){begin, size, base, name, flags, 0};
     construct->itemFlags |= flags;
     return (uint32_t)construct->items.count - 1;

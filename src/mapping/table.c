@@ -44,6 +44,7 @@ Match lookupMapping(const MappingTable *table, Range host, Sighting *seen)
         IndexHit hit = searchIndex(&table->byBegin, host.end - 1, &next);
         if (hit.value && UNLIKELY(!sight(hit.value, seen) || seen->host.begin != hit.key))
             continue;
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): sight() has filled it. */
         if (hit.value && seen->host.end > host.begin)
             return containsRange(seen->host, host) ? MATCH_INSIDE : MATCH_PARTIAL;
         seen->host = (Range){hit.value ? seen->host.end : 0, next};

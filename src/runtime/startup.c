@@ -38,7 +38,7 @@ static Status writeNow(Queue *queue, Range variable, const void *value, size_t s
 /* A function counts as one word. An object's pointer to its virtual table may aim at any word of that. */
 static Status addIndirectCalls(Module *module, Queue *queue, const Symbol *symbol, Range variable)
 {
-    uintptr_t twin;
+    uintptr_t twin = 0;
     if (variable.end - variable.begin < sizeof twin)
         return fail(FERRY_FAILED, "%s is too small on the device to hold an address", symbol->name);
     retrieveData(queue, (uintptr_t)&twin, variable.begin, sizeof twin, variable.end);

@@ -7,14 +7,14 @@
 void *findLibompFunction(const char *name);
 
 /* A pointer to the declared function `name`, looked up on first use; null if there is none. */
-#define LIBOMP(name)                                                \
-    __extension__({                                                 \
-        static void *found;                                         \
+#define LIBOMP(name)                                              \
+    __extension__({                                               \
+        static void *found;                                       \
         void *looked = __atomic_load_n(&found, __ATOMIC_ACQUIRE); \
         if (__builtin_expect(!looked, 0)) {                       \
             looked = findLibompFunction(#name);                   \
             __atomic_store_n(&found, looked, __ATOMIC_RELEASE);   \
-        }                                                           \
+        }                                                         \
         (__typeof__(&(name)))looked;                              \
     })
 

@@ -92,7 +92,8 @@ static int createFile(FerryModule *module)
         module->file = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
         close(first);
     }
-    fstat(module->file, &module->fileIdentity);
+    if (module->file >= 0)
+        fstat(module->file, &module->fileIdentity);
     return module->file;
 }
 
