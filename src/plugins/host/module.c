@@ -101,8 +101,8 @@ static int createFile(FerryModule *module)
 static void closeFile(const FerryModule *module)
 {
     struct stat now;
-    if (module->fileIdentity.st_ino && fstat(module->file, &now) == 0 && now.st_dev == module->fileIdentity.st_dev &&
-        now.st_ino == module->fileIdentity.st_ino)
+    if (module->file >= 0 && module->fileIdentity.st_ino && fstat(module->file, &now) == 0 &&
+        now.st_dev == module->fileIdentity.st_dev && now.st_ino == module->fileIdentity.st_ino)
         close(module->file);
 }
 
