@@ -19,6 +19,10 @@ static const Command commands[] = {
     {"run", runCommand, "[--] PROGRAM [ARGUMENT...]", "Run an OpenMP program on Ferry", NULL},
     {"devices", devicesCommand, "", "List the devices, and why a plugin has none", NULL},
     {"env", envCommand, "", "List the environment variables, with their values and meanings", NULL},
+    {"flags", flagsCommand, "[--compiler NAME] [--debug] ARCH...", "Print the compiler flags that build for a device",
+     "ARCH is a GPU (sm_90, gfx90a), host for the CPU device, or native for this machine's GPU.\n\n"
+     "  --compiler NAME  clang-22 (the default), clang-23 or flang-22\n"
+     "  --debug          let LIBOMPTARGET_DEVICE_RTL_DEBUG=2 trace the device runtime's calls\n"},
 };
 
 static const Command *running;

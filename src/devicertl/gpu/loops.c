@@ -1,0 +1,114 @@
+/* Static loop schedules. */
+#include "state.h"
+
+#define LOOP_ENTRY ENTRY
+/* Neighbouring threads take neighbouring iterations, so that their memory accesses coalesce. */
+#define PREFERRED_CHUNK_SIZE 1
+
+INLINE void finishWorksharing(LOCATION)
+{
+    syncTeam();
+}
+
+#include "devicertl/bodyloops.h"
+
+bool isProven(bool condition) INTERNAL(isProven);
+
+typedef struct {
+    Loop loop;
+    uint64_t headroom; /* how many steps past its last iteration the loop variable's type can go */
+    int32_t kind;
+    uint64_t chunkSize;
+} StaticLoop;
+
+/* The compiler steps from chunk to chunk in the loop variable's own type. Where that would overflow
+ * before it noticed the end, each worker gets its iterations in one piece instead. */
+INLINE Share shareInSafeChunks(StaticLoop asked, Worker worker)
+{
+    uint64_t last = asked.loop.last, stride = saturatingProduct(asked.chunkSize, worker.count);
+    if (stride <= last && stride + asked.chunkSize - 1 > asked.headroom)
+        return shareEvenly(last, worker);
+    return shareInChunks(last, asked.chunkSize, worker);
+}
+
+/* In a combined construct the compiler takes chunks of one on trust and ignores their upper bound, so
+ * at the end of the type the only way out is to give one worker all. A chunk may lie past the loop's end. */
+INLINE Share shareOneByOne(StaticLoop asked, Worker worker)
+{
+    uint64_t stride = worker.count <= asked.headroom ? worker.count : 1;
+    Chunk chunk = {worker.index, worker.index, worker.index >= stride};
+    return (Share){chunk, stride, asked.loop.last % stride == worker.index};
+}
+
+INLINE Share shareAmongThreads(StaticLoop asked)
+{
+    Worker thread = thisThread();
+    if (asked.kind == SCHEDULE_STATIC)
+        return shareEvenly(asked.loop.last, thread);
+    if (asked.kind == SCHEDULE_ACROSS_TEAMS)
+        thread = (Worker){thisTeam().count * thread.count, thisTeam().index * thread.count + thread.index};
+    return asked.chunkSize == 1 ? shareOneByOne(asked, thread) : shareInSafeChunks(asked, thread);
+}
+
+/* Without dist_schedule, clang asks for chunks of the block's size, and starts a parallel region, with
+ * its barriers and its reduction, for each. One chunk per team does that once. A clause that merely
+ * has the same value is told apart by what the optimiser can prove. */
+INLINE Share shareAmongTeams(StaticLoop asked, bool isDefault)
+{
+    uint32_t alignment = 1u << (31 - __builtin_clz(blockSize()));
+    Share share = asked.kind == SCHEDULE_DISTRIBUTE ? shareEvenly(asked.loop.last, thisTeam())
+                  : isDefault                       ? shareAligned(asked.loop.last, alignment, thisTeam())
+                                                    : shareInSafeChunks(asked, thisTeam());
+    /* In an SPMD kernel each thread has its own copy of the team's lastprivate variables, and only the
+     * copy of the thread that runs the last iteration holds their values. */
+    if (team.mode == MODE_SPMD) {
+        uint64_t place = asked.loop.last - share.chunk.first;
+        share.hasLast &= (share.stride ? place % share.stride : place) % blockSize() == threadInBlock();
+    }
+    return share;
+}
+
+/* An empty share lies just past the loop's end, where the compiler looks for it. If the type ends
+ * there too, it is a pair of bounds in the wrong order. */
+INLINE Chunk boundsOf(Share share, StaticLoop asked)
+{
+    uint64_t last = asked.loop.last - (asked.headroom == 0);
+    return share.chunk.isEmpty ? (Chunk){.first = last + 1, .last = last} : share.chunk;
+}
+
+/* Where a worker has one chunk, the stride leads to just past the loop's end and no further. */
+#define DEFINE_STATIC_INIT(name, Value, Step, sharing)                                                           \
+    ENTRY void name(CALLER, int32_t kind, int32_t *hasLast, Value *lower, Value *upper, Step *stride, Step step, \
+                    Step chunkSize)                                                                              \
+    {                                                                                                            \
+        TRACE();                                                                                                 \
+        Loop loop = LOOP_BETWEEN(*lower, *upper, step);                                                          \
+        Value highest = (Value) - 1 > 0 ? (Value) - 1 : (Value)(UINT64_MAX >> (65 - 8 * sizeof(Value)));         \
+        Value end = (Value)valueAt(loop, loop.last), limit = step > 0 ? highest : ~highest;                      \
+        StaticLoop asked = {loop, LOOP_BETWEEN(end, limit, step).last, kind & SCHEDULE_KIND_MASK,                \
+                            chunkSize > 1 ? (uint64_t)chunkSize : 1};                                            \
+        *hasLast = false;                                                                                        \
+        *stride = step;                                                                                          \
+        if (loop.isEmpty)                                                                                        \
+            return;                                                                                              \
+        Share share = sharing;                                                                                   \
+        Chunk bounds = boundsOf(share, asked);                                                                   \
+        *hasLast = share.hasLast;                                                                                \
+        *lower = (Value)valueAt(loop, bounds.first);                                                             \
+        *upper = (Value)valueAt(loop, bounds.last);                                                              \
+        *stride = (Step)(share.stride ? share.stride * step : (uint64_t)end + step - *lower);                    \
+    }
+
+#define DEFINE_STATIC_LOOPS(suffix, Value, Step)                                               \
+    DEFINE_STATIC_INIT(__kmpc_for_static_init_##suffix, Value, Step, shareAmongThreads(asked)) \
+    DEFINE_STATIC_INIT(__kmpc_distribute_static_init_##suffix, Value, Step,                    \
+                       shareAmongTeams(asked, isProven(chunkSize == (Step)blockSize())))
+FOR_EACH_LOOP_TYPE(DEFINE_STATIC_LOOPS)
+
+ENTRY void __kmpc_for_static_fini(CALLER)
+{
+}
+
+ENTRY void __kmpc_distribute_static_fini(CALLER)
+{
+}

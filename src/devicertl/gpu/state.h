@@ -1,0 +1,190 @@
+/* What a team, which is a block, knows about itself. */
+#ifndef FERRY_DEVICERTL_STATE_H
+#define FERRY_DEVICERTL_STATE_H
+
+#include "abi.h"
+
+#define MAX_REGION_ARGUMENTS 64
+#define ARENA_BYTES 2048
+#define ALIGNMENT 16
+
+/* In an SPMD kernel every thread writes these, with the same values and straight after a barrier.
+ * Each then reads what it wrote itself, so ordinary optimisations remove the variable altogether. */
+typedef struct {
+    uint8_t mode;
+    bool mayNest;
+    bool inRegion; /* of the outermost parallel construct */
+    uint32_t size; /* 1 outside it */
+} Team;
+
+typedef struct {
+    int32_t kind; /* an omp_sched_t; 0 while not set */
+    int32_t chunkSize;
+} RunSchedule;
+
+/* The loop that the team's threads take chunks from. */
+typedef struct {
+    Loop loop;
+    Schedule schedule;
+    uint64_t nextChunk;
+    bool isStatic;
+    bool isOrdered;
+    bool isChunkRunning;
+} Dispatch;
+
+typedef struct {
+    uintptr_t host;
+    uintptr_t device;
+} IndirectCall;
+
+/* The host writes this once the image is loaded. */
+typedef struct {
+    uint32_t debugKind;
+    uint32_t deviceCount;
+    uint32_t deviceNumber;
+    uint32_t dynamicSharedBytes;
+    uint64_t clockHertz;
+    const IndirectCall *indirectCalls; /* sorted by host address */
+    uint64_t indirectCallCount;
+    uint64_t hardwareThreads;
+} DeviceEnvironment;
+
+#define TEAM_VARIABLES(X)                                                                  \
+    X(Team, team, )                                                                        \
+    X(void *, launchEnvironment, )    /* set only in a kernel with a teams reduction */    \
+    X(bool, isLastTeam, )             /* to finish that reduction */                       \
+    X(uint32_t, defaultTeamSize, )    /* from omp_set_num_threads, or 0 */                 \
+    X(RunSchedule, initialSchedule, ) /* from omp_set_schedule outside the region */       \
+    X(RunSchedule, regionSchedule, )  /* and inside it */                                  \
+    X(void *, work, )                 /* for a generic kernel's workers; null ends them */ \
+    X(void *, workArguments, [MAX_REGION_ARGUMENTS])                                       \
+    X(uint32_t, barrierState, )                                                            \
+    X(Dispatch, dispatch, )                                                                \
+    X(uint32_t, arenaState, )                                                              \
+    X(ArenaUnit, arena, [ARENA_BYTES / ALIGNMENT])                                         \
+    X(uint8_t, nestingDepth, [MAX_BLOCK_SIZE]) /* of each thread, below the outermost region; if team.mayNest */
+
+typedef struct {
+    _Alignas(ALIGNMENT) char bytes[ALIGNMENT];
+} ArenaUnit;
+
+#define DECLARE_TEAM_VARIABLE(Type, name, extent) extern Type __gpu_local name extent INTERNAL(name);
+TEAM_VARIABLES(DECLARE_TEAM_VARIABLE)
+
+extern DeviceEnvironment __omp_rtl_device_environment;
+/* The compiler makes this nonzero under -fopenmp-target-debug. */
+extern const uint32_t __omp_rtl_debug_kind;
+
+/* Prints the message and stops the kernel. */
+_Noreturn void fail(const char *message) INTERNAL(fail);
+void traceCall(const char *function) INTERNAL(traceCall);
+
+#define DEBUG_TRACE 2
+#define TRACE()                                                                                         \
+    do {                                                                                                \
+        if (__omp_rtl_debug_kind & DEBUG_TRACE && __omp_rtl_device_environment.debugKind & DEBUG_TRACE) \
+            traceCall(__func__);                                                                        \
+    } while (0)
+
+INLINE bool isSpmd(void)
+{
+    return team.mode & MODE_SPMD;
+}
+
+/* A generic kernel keeps its last warp for the initial thread. */
+INLINE uint32_t genericInitialThread(void)
+{
+    return (blockSize() - 1) / warpSize() * warpSize();
+}
+
+INLINE uint32_t threadLimit(void)
+{
+    return isSpmd() ? blockSize() : blockSize() > warpSize() ? blockSize() - warpSize() : 1;
+}
+
+/* A kernel that was SPMD from the start has no code outside its region to change the default. */
+INLINE uint32_t threadsByDefault(void)
+{
+    return team.mode != MODE_SPMD && defaultTeamSize ? defaultTeamSize : threadLimit();
+}
+
+INLINE uint32_t nestedLevels(void)
+{
+    return team.mayNest ? nestingDepth[threadInBlock()] : 0;
+}
+
+/* Only the outermost parallel region has more than one thread. */
+INLINE bool inOutermostRegion(void)
+{
+    return team.inRegion && nestedLevels() == 0;
+}
+
+INLINE uint32_t outermostThreadNumber(void)
+{
+    return isSpmd() || team.size > 1 ? threadInBlock() : 0;
+}
+
+INLINE Worker thisThread(void)
+{
+    return inOutermostRegion() ? (Worker){team.size, outermostThreadNumber()} : (Worker){1, 0};
+}
+
+INLINE Worker thisTeam(void)
+{
+    return (Worker){__gpu_num_blocks_x(), __gpu_block_id_x()};
+}
+
+/* Field by field, so that each value stays known. Writing what is there already carries that
+ * knowledge across a barrier or a fence. */
+INLINE void setTeam(Team value)
+{
+    team.mode = value.mode;
+    team.mayNest = value.mayNest;
+    team.inRegion = value.inRegion;
+    team.size = value.size;
+}
+
+INLINE Team getTeam(void)
+{
+    return (Team){team.mode, team.mayNest, team.inRegion, team.size};
+}
+
+INLINE Team teamOutsideRegions(void)
+{
+    return (Team){team.mode, team.mayNest, false, 1};
+}
+
+/* Every thread of an SPMD kernel calls this and leaveSpmdRegion. */
+INLINE void enterSpmdRegion(Team outside, uint32_t size)
+{
+    syncBlock();
+    setTeam((Team){outside.mode, outside.mayNest, true, size});
+}
+
+INLINE void leaveRegion(Team outside)
+{
+    setTeam(outside);
+    regionSchedule.kind = 0;
+}
+
+INLINE void leaveSpmdRegion(Team outside)
+{
+    syncBlock();
+    leaveRegion(outside);
+}
+
+void syncFirstThreads(uint32_t threads) INTERNAL(syncFirstThreads);
+
+INLINE void syncTeam(void)
+{
+    if (!inOutermostRegion())
+        return;
+    Team known = getTeam();
+    if (isSpmd() && known.size == blockSize())
+        syncBlock();
+    else if (known.size > 1)
+        syncFirstThreads(known.size);
+    setTeam(known);
+}
+
+#endif
