@@ -19,7 +19,7 @@ gpu-kit:
 	@scripts/setup gpu-kit
 	@$(MAKE) -s pack-gpu-kit
 
-pack-gpu-kit: all $(KIT_PROGRAMS) $(KIT_EXTRA_TESTS)
+pack-gpu-kit: all $(PLUGIN_DIR)/libferry-$(if $(filter sm_%,$(GPU_ARCH)),cuda,amdgpu).so $(KIT_PROGRAMS) $(KIT_EXTRA_TESTS)
 	bench/pack_kit.py --build $(BUILD) --targets $(KIT_TARGETS) --objects $(KIT_OBJECTS)/tests --output $(KIT) \
 	    --level $(KIT_XZ_LEVEL) --only $(KIT_TESTS) --program $(KIT_PROGRAMS) --test $(KIT_EXTRA_TESTS)
 

@@ -8,7 +8,9 @@ from amdgpu_programs import build_amd, image_settings, run_amd
 from catalogue import CHECK_FLAGS
 from driver_log import named, read_calls, read_parts
 from gpu_support import MANDATORY, assert_error, assert_unusable, place_of
-from harness import FERRY, LIB, PROGRAMS, assert_passed, build, describe, libomp_directory, require_plugin, run, search_path
+from harness import (BUILD, FERRY, LIB, PROGRAMS, assert_passed, build, describe, libomp_directory, require_plugin, run,
+                     search_path)
+from test_sanitizers import runtime_of
 
 PLUGIN = LIB / "ferry" / "libferry-amdgpu.so"
 MI300A = {"TEST_HSA_TARGET": "gfx942:sramecc+:xnack-"}
@@ -25,6 +27,11 @@ def test_interface(tmp_path):
     assert "hsa_queue_load_read_index_scacquire full" in (tmp_path / "log").read_text()
     assert {call.fields["queue"] for call in named(read_calls(tmp_path / "log"), "dispatch")} == {"0", "1", "2", "3"}
     assert named(read_parts(tmp_path / "log")["narrow"], "hsa_amd_memory_async_copy_rect")
+
+
+def test_interface_under_the_address_sanitizer(tmp_path):
+    run_interface(tmp_path, TEST_PLUGIN=BUILD / "asan" / PLUGIN.relative_to(BUILD), LD_PRELOAD=runtime_of("asan"),
+                  ASAN_OPTIONS="allocator_may_return_null=1:detect_leaks=0")  # queues and events are never destroyed
 
 
 def test_rows_are_copied_without_copy_engines(tmp_path):

@@ -85,10 +85,12 @@ def test_target_is_met_by_speedup_or_by_bound(ferry, fastest, bound, met):
     assert table.judge(table.Row("row", "", 2, bound="bound", slack=1.1), ferry, fastest, bound) == met
 
 
-def test_gpu_kit_runs_on_the_driver_double(tmp_path):
-    require_toolchain(19, "sm_90")
-    require_plugin("cuda")
-    make("pack-gpu-kit", "KIT_TWINS=1", "KIT_XZ_LEVEL=0", "KIT_TESTS=map_types structs", f"KIT={tmp_path}/packed")
+@pytest.mark.parametrize("plugin, arch, launch", [("cuda", "sm_90", "cuLaunchKernel"), ("amdgpu", "gfx90a", "dispatch")])
+def test_gpu_kit_runs_on_the_driver_double(plugin, arch, launch, tmp_path):
+    require_toolchain(19, arch)
+    require_plugin(plugin)
+    make("pack-gpu-kit", f"GPU_ARCH={arch}", "KIT_TWINS=1", "KIT_XZ_LEVEL=0", "KIT_TESTS=map_types structs",
+         f"KIT={tmp_path}/packed")
     kit = (tmp_path / "packed").rename(tmp_path / "moved kit")
     log = tmp_path / "calls"
     env = {"LD_LIBRARY_PATH": search_path(DRIVERS), "TEST_DRIVER_LOG": log}
@@ -99,10 +101,10 @@ def test_gpu_kit_runs_on_the_driver_double(tmp_path):
     assert list(cells) == light_names(gpu_rows.GPU)
     for row in (row for row in gpu_rows.GPU if not row.is_heavy):
         llvm, ferry, limit = map(is_figure, cells[row.name][:3])
-        assert llvm and ferry and limit == bool(row.bound), describe(result)
+        assert llvm and ferry and (plugin != "cuda" or limit == bool(row.bound)), describe(result)
 
     # A twin cannot tell the double from a CPU device, so the driver's log shows where each side ran.
     for launcher, runtime in ("on-llvm", "llvm"), ("on-ferry", "ferry"):
         log.unlink()
         alone = assert_passed(run([tmp_path / "work" / launcher, tmp_path / "work/ferry/programs/gpu", "empty", "0"], env))
-        assert f"on {runtime} " in alone.stdout and "cuLaunchKernel" in log.read_text()
+        assert f"on {runtime} " in alone.stdout and launch in log.read_text()

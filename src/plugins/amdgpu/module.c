@@ -51,7 +51,7 @@ static FerryStatus buildExecutable(FerryModule *module, const FerryImage *image)
     const FerryDevice *device = module->device;
     RETURN_IF_FAILED(readMetadata(image, &module->metadata));
     RETURN_IF_FAILED(HSA(hsa_code_object_reader_create_from_memory, image->bytes, image->size, &module->reader));
-    RETURN_IF_FAILED(HSA(hsa_executable_create_alt, device->profile, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, NULL,
+    RETURN_IF_FAILED(HSA(hsa_executable_create_alt, device->profile, HSA_DEFAULT_FLOAT_ROUNDING_MODE_NEAR, NULL,
                          &module->executable));
     RETURN_IF_FAILED(
         HSA(hsa_executable_load_agent_code_object, module->executable, device->agent, module->reader, NULL, NULL));

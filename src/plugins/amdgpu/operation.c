@@ -39,7 +39,7 @@ static Operation *reuseOperation(const Work *work)
         activate(operation, work);
     }
     pthread_mutex_unlock(&lock);
-    /* Nobody waits for a rise, and a silent store spares the system call that would wake them. */
+    /* Nobody waits for a rise, so nobody has to be woken. */
     if (operation)
         driver.hsa_signal_silent_store_relaxed(operation->done, 1);
     return operation;

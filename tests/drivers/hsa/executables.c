@@ -121,6 +121,8 @@ hsa_status_t hsa_executable_create_alt(hsa_profile_t profile, hsa_default_float_
                                        const char *options, hsa_executable_t *handle)
 {
     ENTER("%d %d %s", profile, rounding, options ? options : "");
+    if (rounding == HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT)
+        misuse("%s: the rounding mode must be near or zero", __func__);
     return createExecutable(handle);
 }
 
