@@ -83,6 +83,7 @@ static ALWAYS_INLINE Status getTargetPointer(Construct *construct, MapItem *item
         return item->size ? failBadRange(item) : FERRY_OK;
     if (item->flags & (MAP_FIRSTPRIVATE | MAP_IF_CREATING))
         return FERRY_OK;
+    __builtin_prefetch((const void *)item->begin); /* a copy may follow, and the search hides the wait */
     Range host = rangeOf(item);
     bool isSheltered = containsRange(search->shelter, host);
     if (!(isSheltered || containsRange(search->gap, host)) || UNLIKELY(item->flags & MAP_PRESENT)) {
@@ -270,6 +271,7 @@ static ALWAYS_INLINE Status getTgtPtrBegin(Construct *construct, MapItem *item)
 {
     if (UNLIKELY(hasBadRange(item)))
         return item->size ? failBadRange(item) : FERRY_OK;
+    __builtin_prefetch((const void *)item->begin);
     Sighting seen;
     Finding finding = retainEntry(construct, item, RETAIN_PINNED, &seen);
     if (LIKELY(finding == FOUND_PRESENT))

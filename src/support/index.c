@@ -2,12 +2,7 @@
 
 #include <sched.h>
 
-enum { MAX_HEIGHT = 32, SPINS_BEFORE_YIELD = 64 };
-
-typedef struct {
-    IndexNode *node;
-    size_t position;
-} Step;
+enum { SPINS_BEFORE_YIELD = 64 };
 
 uint64_t awaitIndexWriter(const Index *index)
 {
@@ -88,19 +83,30 @@ static IndexNode *splitAndInsert(Index *index, IndexNode *left, size_t position,
     return right;
 }
 
-/* Fills path[0], the leaf, up to path[height]. Each position counts the keys at or below `key`. */
-static void descend(const Index *index, uintptr_t key, Step *path)
+static NOINLINE void descend(Index *index, uintptr_t key)
 {
     IndexNode *node = index->root;
+    Range range = {0, NO_KEY};
     for (unsigned level = index->height; level > 0; level--) {
         size_t position = maxSize(countAtOrBelow(node, key), 1);
-        path[level] = (Step){node, position};
+        index->path[level] = (IndexStep){node, position};
+        range.begin = position > 1 ? node->keys[position - 1] : range.begin;
+        range.end = position < node->count ? node->keys[position] : range.end;
         node = node->slots[position - 1];
     }
-    path[0] = (Step){node, countAtOrBelow(node, key)};
+    index->path[0].node = node;
+    index->pathRange = range;
 }
 
-static void refreshSmallestKeys(const Index *index, const Step *path, unsigned level, uintptr_t smallest)
+static ALWAYS_INLINE const IndexStep *findPath(Index *index, uintptr_t key)
+{
+    if (key < index->pathRange.begin || key >= index->pathRange.end)
+        descend(index, key);
+    index->path[0].position = countAtOrBelow(index->path[0].node, key);
+    return index->path;
+}
+
+static void refreshSmallestKeys(const Index *index, const IndexStep *path, unsigned level, uintptr_t smallest)
 {
     while (++level <= index->height) {
         STORE(path[level].node->keys[path[level].position - 1], smallest);
@@ -123,8 +129,7 @@ void insertKey(Index *index, uintptr_t key, void *value)
     STORE(index->version, index->version + 1);
     if (UNLIKELY(!index->root))
         STORE(index->root, newNode(index));
-    Step path[MAX_HEIGHT];
-    descend(index, key, path);
+    const IndexStep *path = findPath(index, key);
     if (path[0].position == 0)
         refreshSmallestKeys(index, path, 0, key);
     for (unsigned level = 0;; level++) {
@@ -132,6 +137,7 @@ void insertKey(Index *index, uintptr_t key, void *value)
             insertSlot(path[level].node, path[level].position, key, value);
             break;
         }
+        index->pathRange.end = 0;
         IndexNode *right = splitAndInsert(index, path[level].node, path[level].position, key, value);
         if (level == index->height) {
             addLevel(index, right);
@@ -146,11 +152,12 @@ void insertKey(Index *index, uintptr_t key, void *value)
 void removeKey(Index *index, uintptr_t key)
 {
     STORE(index->version, index->version + 1);
-    Step path[MAX_HEIGHT];
-    descend(index, key, path);
+    const IndexStep *path = findPath(index, key);
     unsigned level = 0;
-    for (; level < index->height && path[level].node->count == 1; level++)
+    for (; level < index->height && path[level].node->count == 1; level++) {
         recycleRecord(&index->nodes, path[level].node);
+        index->pathRange.end = 0;
+    }
     removeSlot(path[level].node, path[level].position - 1);
     if (path[level].position == 1)
         refreshSmallestKeys(index, path, level, path[level].node->keys[0]);

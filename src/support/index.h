@@ -5,7 +5,7 @@
 
 #include "support/memory.h"
 
-enum { FANOUT = 15 };
+enum { FANOUT = 15, MAX_HEIGHT = 32 };
 #define NO_KEY UINTPTR_MAX
 
 /* Four cache lines. An inner node's key is the smallest key under that child, and unused keys are
@@ -17,10 +17,20 @@ typedef struct {
 } IndexNode;
 
 typedef struct {
+    IndexNode *node;
+    size_t position; /* counts the keys at or below the one that was sought */
+} IndexStep;
+
+typedef struct {
     uint64_t version; /* odd while a writer is at work */
     IndexNode *root;
     unsigned height; /* levels above the leaves */
-    Slab nodes;
+    /* The rest is the writers'. */
+    _Alignas(CACHE_LINE) Slab nodes;
+    /* The way to the last leaf that was changed, from that leaf up. It serves all keys in the range, so
+     * neighbouring changes need no search. */
+    Range pathRange;
+    IndexStep path[MAX_HEIGHT];
 } Index;
 
 /* The value is null if there is no such key. */
