@@ -31,6 +31,8 @@ static Status checkParts(FerryImage image, Elf *elf, const Elf64_Ehdr *header)
     if (!liesInside(image, header->e_phoff, (uint64_t)header->e_phnum * sizeof(Elf64_Phdr)) ||
         !liesInside(image, header->e_shoff, (uint64_t)header->e_shnum * sizeof(Elf64_Shdr)))
         return failDamaged(image, "header tables lie");
+    if (header->e_phoff % 8 != 0 || header->e_shoff % 8 != 0)
+        return fail(FERRY_FAILED, "the device image is corrupt: its ELF header tables are misaligned");
     const Elf64_Phdr *segments = header->e_phnum ? elf64_getphdr(elf) : NULL;
     for (size_t at = 0; at < header->e_phnum; at++)
         if (!segments || !liesInside(image, segments[at].p_offset, segments[at].p_filesz))

@@ -132,7 +132,8 @@ static const char *parsePluginSet(char *text, uint64_t *value)
 
 static const char *parseText(char *text, const char **value)
 {
-    *value = *text ? copyText(text) : "";
+    free((char *)*value);
+    *value = copyText(text);
     return NULL;
 }
 
