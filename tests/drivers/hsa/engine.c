@@ -19,7 +19,9 @@ typedef struct {
 } EventCall;
 
 pthread_mutex_t engineLock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER; /* for waiters whose work cannot run yet */
+/* Waiters take turns, so that the end of each task does not wake them all. Taken before engineLock. */
+static pthread_mutex_t turnLock = PTHREAD_MUTEX_INITIALIZER;
 static Task *tasks, **tasksEnd = &tasks; /* oldest first */
 static Task *goal, *resumeAt;            /* spares walking a long chain again for each of its tasks */
 static bool running;
@@ -280,8 +282,12 @@ hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t handle, hsa_signal_con
 {
     bool returnsEarly = NOTE_CALL("0x%lx %s", handle.handle, state == HSA_WAIT_STATE_ACTIVE ? "active" : "blocked");
     uint64_t start = readClock();
+    pthread_mutex_lock(&turnLock);
     pthread_mutex_lock(&engineLock);
     Signal *signal = signalOf(__func__, handle);
+    while (!returnsEarly && !holds(signal->value, condition, other) && advance(producerOf(signal)))
+        continue;
+    pthread_mutex_unlock(&turnLock);
     while (!returnsEarly && !holds(signal->value, condition, other))
         returnsEarly = !advance(producerOf(signal)) && !awaitChange(start, timeout);
     hsa_signal_value_t value = signal->value;
