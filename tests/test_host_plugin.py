@@ -31,3 +31,7 @@ def test_dynamic_shared_memory(version):
 
 def test_image_loads_after_the_main_thread_has_ended():
     assert_passed(run_on_ferry(build(SOURCES / "without_main_thread.c", flags=CHECK_FLAGS)))
+
+
+def test_fortran_kernel_sees_a_device():
+    assert_passed(run_on_ferry(build(SOURCES / "surroundings.f90")))
