@@ -19,6 +19,7 @@ DEVICE_RUNTIME := $(addprefix $(NVIDIA_RUNTIME)/,$(DEVICE_FILES) libomptarget-nv
 all: device-runtime
 ifeq ($(words $(wildcard $(addprefix $(DEVICE_TOOLS)/,clang llvm-link llvm-ar opt))),4)
 device-runtime: $(DEVICE_RUNTIME)
+INSTALL_FILES += $(DEVICE_RUNTIME)
 else
 device-runtime:
 	@echo "skipping the GPU device runtime: it needs clang-22 and llvm-22 in $(DEVICE_TOOLS) (DEVICE_TOOLS)"
