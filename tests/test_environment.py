@@ -1,9 +1,10 @@
 """What OMP_TARGET_OFFLOAD, LIBOMPTARGET_INFO, LIBOMPTARGET_DEBUG and mistyped settings do to a program."""
 import re
+import shutil
 
 import pytest
 
-from harness import CHECK_FLAGS, PROGRAMS, assert_passed, build, run_on_ferry
+from harness import CHECK_FLAGS, LIB, PROGRAMS, assert_passed, build, ferry_env, run, run_on_ferry, run_on_llvm
 
 OBSERVED = PROGRAMS / "driven" / "observed.c"
 # For each bit of LIBOMPTARGET_INFO, a line that only it prints.
@@ -135,3 +136,23 @@ def test_misspelt_variable_gets_a_hint():
     assert place_of(result) == "device"
     [line] = result.stderr.splitlines()
     assert "FERRY_PLUGIN:" in line and "FERRY_PLUGINS" in line
+
+
+@pytest.mark.parametrize("version, setting, outcome",
+                         [(19, None, "attached"), (22, None, "left alone"), (22, "TRUE", "attached")])
+def test_pointer_between_present_items(version, setting, outcome):
+    program = build(PROGRAMS / "driven" / "reattach.c", version, flags=CHECK_FLAGS)
+    env = {"LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS": setting}
+    assert assert_passed(run_on_ferry(program, env=env)).stdout.strip() == outcome
+    assert assert_passed(run_on_llvm(program, env=env)).stdout.strip() == outcome
+
+
+def test_plugins_never_come_from_the_working_directory(tmp_path):
+    """Ferry's own directory has none here, and the working directory has good ones under every likely name."""
+    shutil.copytree(LIB, tmp_path / "bare" / "lib", symlinks=True, ignore=shutil.ignore_patterns("ferry"))
+    for directory in (tmp_path, tmp_path / "ferry", tmp_path / "lib" / "ferry"):
+        shutil.copytree(LIB / "ferry", directory, dirs_exist_ok=True)
+    program = build(PROGRAMS / "driven" / "reattach.c", flags=CHECK_FLAGS)
+    path = ferry_env(tree=tmp_path / "bare")["LD_LIBRARY_PATH"] + ":."
+    result = run([program], {"LD_LIBRARY_PATH": path, "OMP_TARGET_OFFLOAD": "mandatory"}, cwd=tmp_path)
+    assert result.returncode == 1 and f"{tmp_path}/bare/lib/ferry/libferry-host.so" in result.stderr

@@ -90,7 +90,7 @@ static void addAttachment(Decoder *decoder, uintptr_t pointer, uintptr_t value, 
 
 static AttachRule ruleOf(int64_t type)
 {
-    return type & MAP_ALWAYS ? ATTACH_ALWAYS : ATTACH_IF_NEW;
+    return (type & MAP_ALWAYS) || options.attachesAlways ? ATTACH_ALWAYS : ATTACH_IF_NEW;
 }
 
 /* For `this`, clang names the closure's field instead of what it points at. */

@@ -22,8 +22,8 @@ static ALWAYS_INLINE bool mayBorrow(const Target *target, const MapList *list)
 /* Returns the end of the arguments that it has appended, or null if it gave up. */
 static ALWAYS_INLINE uint64_t *borrowArguments(Loan *loan, const MapList *list, uint64_t *argument)
 {
-    static const int64_t unusual =
-        MAP_ALWAYS | MAP_DELETE | MAP_FIRSTPRIVATE | MAP_HOLD | TYPE_POINTER_AND_OBJECT | TYPE_NULL_IF_ABSENT;
+    int64_t unusual = MAP_ALWAYS | MAP_DELETE | MAP_FIRSTPRIVATE | MAP_HOLD | TYPE_POINTER_AND_OBJECT |
+                      TYPE_NULL_IF_ABSENT | (options.attachesAlways ? TYPE_ATTACH : 0);
     for (int32_t at = 0; at < list->count; at++) {
         int64_t type = list->types[at];
         uintptr_t value = (uintptr_t)list->bases[at];

@@ -22,6 +22,7 @@
     X(stackSize, Size, "LIBOMPTARGET_STACK_SIZE", "0", "Bytes of stack per GPU thread; 0 keeps the default") \
     X(sharedSize, Size, "LIBOMPTARGET_SHARED_MEMORY_SIZE", "0", "Bytes of dynamic shared memory per team") \
     X(lockMapped, LockPolicy, "LIBOMPTARGET_LOCK_MAPPED_HOST_BUFFERS", "off", "Page-lock host memory while it is mapped: off, on or mandatory") \
+    X(attachesAlways, Switch, "LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS", "off", "Attach a pointer even if it and its target were both present, as clang 19 and older do") \
     X(lowTripThreads, Count, "LIBOMPTARGET_MIN_THREADS_FOR_LOW_TRIP_COUNT", "32", "Fewest threads per team for a short loop") \
     X(reuseBlocks, Switch, "LIBOMPTARGET_REUSE_BLOCKS_FOR_HIGH_TRIP_COUNT", "on", "Cap the teams of a long loop, so that each thread runs several iterations") \
     X(teamsPerUnit, Count, "LIBOMPTARGET_AMDGPU_TEAMS_PER_CU", "4", "Default teams per compute unit of an AMD GPU")
