@@ -133,7 +133,11 @@ ENTRY_POINT(void *omp_get_mapped_ptr(const void *host, int number))
     if (!host || (number != INITIAL_DEVICE && (number < 0 || number > countTargets())))
         return NULL;
     Target *target = requireTarget(number, __func__);
-    return (void *)(target ? findDeviceAddress(&target->table, (uintptr_t)host) : (uintptr_t)host);
+    if (!target)
+        return (void *)host;
+    uintptr_t address = findDeviceAddress(&target->table, (uintptr_t)host);
+    EMIT(.kind = EVENT_EXPOSE, .device = &target->device, .deviceAddress = address);
+    return (void *)address;
 }
 
 ENTRY_POINT(int omp_target_is_accessible(const void *host, size_t size, int number))

@@ -146,7 +146,7 @@ static Status fillAndFinish(Queue *queue, void *address, uint8_t value, size_t s
     }
     queue->isBusy = true;
     TRY(queue->device->plugin->fill(queue->handle, address, value, size));
-    return finishAndReturn(queue);
+    return finishQueue(queue);
 }
 
 Status fillMemory(Device *device, void *address, uint8_t value, size_t size)
@@ -155,6 +155,7 @@ Status fillMemory(Device *device, void *address, uint8_t value, size_t size)
     if (!device)
         return fillAndFinish(NULL, address, value, size);
     TRY(openRoute(&route));
-    return IN_SPAN(fillAndFinish(route.queue, address, value, size), .kind = EVENT_FILL, .device = device,
-                   .queue = route.queue, .deviceAddress = (uintptr_t)address, .size = size, .value = value);
+    TRY(IN_SPAN(fillAndFinish(route.queue, address, value, size), .kind = EVENT_FILL, .device = device,
+                .queue = route.queue, .deviceAddress = (uintptr_t)address, .size = size, .value = value));
+    return finishAndReturn(route.queue);
 }

@@ -32,6 +32,7 @@ typedef enum {
     EVENT_ATTACH,         /* host, deviceAddress: of the pointer; value: what the device's copy now holds; name */
     EVENT_USER_ALLOC,     /* deviceAddress, size; value: the FerryMemoryKind */
     EVENT_USER_FREE,      /* the same */
+    EVENT_EXPOSE,         /* deviceAddress: what omp_get_mapped_ptr gave the program */
     EVENT_ITEMS_RESOLVED, /* every item of the construct has its use, and nothing has been copied yet */
     EVENT_FAILURE_EXIT,   /* text; the process ends next, without exit handlers */
     /* Spans: emitted once at their beginning and once, with the same id, at their end. */

@@ -2,9 +2,14 @@
 
 #include "device/plugins.h"
 
+static const void *getRoutineCallSite(void)
+{
+    return routineCallSite;
+}
+
 static Status openTool(const char *name)
 {
-    static const ToolCore core = {&options, addEventReader};
+    static const ToolCore core = {&options, addEventReader, initLock, shareWork, getRoutineCallSite};
     void *entry;
     TRY(openComponent("", name, TOOL_ENTRY_NAME, &entry));
     ((__typeof__(startTool) *)entry)(&core);

@@ -4,11 +4,16 @@
 #define FERRY_OBSERVE_TOOL_H
 
 #include "observe/event.h"
+#include "support/crew.h"
+#include "support/lock.h"
 #include "support/options.h"
 
 typedef struct {
     const Options *options;
     void (*addEventReader)(EventReader *reader);
+    __typeof__(initLock) *initLock;
+    __typeof__(shareWork) *shareWork;
+    const void *(*routineCallSite)(void);
 } ToolCore;
 
 /* What a tool exports. The name holds the version, so that another release's tool is not found. */
