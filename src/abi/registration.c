@@ -1,6 +1,7 @@
 /* The library's start, and the registration of device code. Neither touches a driver. */
 #include "abi/exports.h"
 #include "observe/info.h"
+#include "observe/tool.h"
 #include "runtime/module.h"
 
 /* Clang 14 to 16 pass them in a call of their own, just before the library that they belong to. */
@@ -12,6 +13,8 @@ __attribute__((constructor(110))) static void startRuntime(void)
     setInfoMask((uint32_t)options.info);
     if (options.debug)
         startDebugText();
+    if (*options.reportDirectory || *options.profile || options.offloadReport)
+        loadTool("report");
 }
 
 void abandonRoutine(const char *routine)

@@ -11,6 +11,8 @@ int runCommand(int argc, char **argv);
 int devicesCommand(int argc, char **argv);
 int envCommand(int argc, char **argv);
 int flagsCommand(int argc, char **argv);
+int reportCommand(int argc, char **argv);
+int showCommand(int argc, char **argv);
 
 /* Prints the complaint and the running subcommand's usage line, and returns EXIT_USAGE. */
 int usageError(const char *format, ...) PRINTF_LIKE(1);

@@ -15,6 +15,11 @@ typedef struct {
     const char *details; /* more lines for `ferry NAME --help`, such as its options; may be null */
 } Command;
 
+#define REPORT_OPTIONS                                                      \
+    "  --json FILE  Save the report, for `ferry show` and other programs\n" \
+    "  --html FILE  Write a page with a timeline and sortable tables\n"     \
+    "  --all        Print every row, instead of one screen\n"
+
 static const Command commands[] = {
     {"run", runCommand, "[--] PROGRAM [ARGUMENT...]", "Run an OpenMP program on Ferry", NULL},
     {"devices", devicesCommand, "", "List the devices, and why a plugin has none", NULL},
@@ -23,6 +28,10 @@ static const Command commands[] = {
      "ARCH is a GPU (sm_90, gfx90a), host for the CPU device, or native for this machine's GPU.\n\n"
      "  --compiler NAME  clang-22 (the default), clang-23 or flang-22\n"
      "  --debug          let LIBOMPTARGET_DEVICE_RTL_DEBUG=2 trace the device runtime's calls\n"},
+    {"report", reportCommand, "[--json FILE] [--html FILE] [--all] [--] PROGRAM [ARGUMENT...]",
+     "Run a program, and say where its offload time went and which transfers were wasted", REPORT_OPTIONS},
+    {"show", showCommand, "[--json FILE] [--html FILE] [--all] FILE...", "Print saved reports, merged into one",
+     REPORT_OPTIONS},
 };
 
 static const Command *running;

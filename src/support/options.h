@@ -11,11 +11,14 @@
     X(hostDevices, Count, "FERRY_HOST_DEVICES", "4", "Number of CPU devices") \
     X(poolLimit, Size, "FERRY_POOL_LIMIT", "auto", "Freed memory kept for reuse per device; auto is an eighth of its memory") \
     X(copyThreads, Count, "FERRY_COPY_THREADS", "auto", "Threads that share a large copy; auto is the process's cores, up to 12") \
+    X(reportDirectory, Text, "FERRY_REPORT_DIRECTORY", "", "Where a process records for `ferry report`, which sets it") \
     X(offload, OffloadPolicy, "OMP_TARGET_OFFLOAD", "default", "default, mandatory or disabled") \
     X(teamLimit, Count, "OMP_NUM_TEAMS", "0", "Most teams in a GPU kernel; 0 is no limit") \
     X(threadLimit, Count, "OMP_TEAMS_THREAD_LIMIT", "0", "Most threads in a GPU team; 0 is no limit") \
     X(info, Mask, "LIBOMPTARGET_INFO", "0", "Events to print: 1 kernel arguments, 2 mapping exists, 4 table dump, 8 mapping changed, 16 launches, 32 transfers, 64 no counterpart, or all") \
     X(debug, Switch, "LIBOMPTARGET_DEBUG", "off", "Print each step of the runtime") \
+    X(profile, Text, "LIBOMPTARGET_PROFILE", "", "File for a trace of every construct, which Perfetto opens") \
+    X(offloadReport, Count, "OFFLOAD_REPORT", "0", "Print each offload: 1 its times, 2 also its bytes, 3 also its stages") \
     X(deviceDebug, Mask, "LIBOMPTARGET_DEVICE_RTL_DEBUG", "0", "Debug bits for the device runtime of a program built with -fopenmp-target-debug") \
     X(poolThreshold, Size, "LIBOMPTARGET_MEMORY_MANAGER_THRESHOLD", "auto", "Largest allocation that is pooled; 0 turns the pool off, auto pools every size") \
     X(heapSize, Size, "LIBOMPTARGET_HEAP_SIZE", "0", "Bytes for malloc in GPU kernels; 0 keeps the default") \

@@ -1,0 +1,19 @@
+# `ferry report`: the recorder that runs inside the program, and the views that the command makes of its ledger.
+RECORDER := $(PLUGIN_DIR)/report.so
+REPORT_SHARED := src/report/rank.c src/report/text.c
+RECORDER_BORROWS := src/observe/source.c $(addprefix src/support/,index.c log.c memory.c options.c status.c)
+
+all: $(RECORDER)
+
+$(call objectsOf,$(wildcard src/report/recorder/*.c)): FERRY_CFLAGS += $(LTO)
+
+$(RECORDER): $(call objectsOf,$(wildcard src/report/recorder/*.c) $(REPORT_SHARED) $(RECORDER_BORROWS))
+	@mkdir -p $(@D)
+	$(LINK) $(LTO) -shared -Wl,-z,nodelete,-z,defs $^ -lxxhash -lelf -o $@
+
+$(FERRY): $(call objectsOf,$(wildcard src/report/view/*.c) $(REPORT_SHARED))
+CLI_LIBS += -ljansson -ldw
+
+$(call objectsOf,src/report/view/page.c): $(addprefix src/report/view/,page.html page.js)
+
+tidy/tests/report/%: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)

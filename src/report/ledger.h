@@ -1,0 +1,143 @@
+/* What a recorded process leaves for `ferry report`: a file that the process keeps mapped and updates in
+ * place, so that it is current however the process ends. Only the build that wrote it reads it. */
+#ifndef FERRY_REPORT_LEDGER_H
+#define FERRY_REPORT_LEDGER_H
+
+#include "support/base.h"
+
+#define LEDGER_MAGIC 0x316764656c797266ULL
+
+/* A record's offset in the file. Zero is none. */
+typedef uint32_t Ref;
+
+typedef enum { RECORD_TEXT = 1, RECORD_DEVICE, RECORD_ROW, RECORD_VARIABLE, RECORD_FLOW } RecordType;
+
+typedef struct {
+    RecordType type;
+    uint32_t size; /* of the whole record; a multiple of 8 */
+} Record;
+
+typedef struct {
+    Record record;
+    char text[]; /* valid UTF-8 without control characters */
+} TextRecord;
+
+typedef struct {
+    Record record;
+    int number;
+    Ref name;
+    uint64_t startupNs;
+    uint64_t peakBytes;
+} DeviceRecord;
+
+/* A construct, or a routine that copies. */
+typedef struct {
+    Record record;
+    uint64_t fingerprint;
+    Ref kind;
+    Ref file;
+    Ref function;
+    Ref site; /* module+offset */
+    uint32_t line;
+    Ref modulePath; /* if the line is unknown, for the module's line table to tell */
+    uint64_t offset;
+    Ref hostReason;
+    uint64_t hostCount;
+    uint64_t count;
+    uint64_t finishedCount;
+    uint64_t estimatedCount;
+    uint64_t kernelNs;
+    uint64_t copyNs;
+    uint64_t overheadNs;
+    uint64_t bytesBetween;
+} RowRecord;
+
+typedef struct {
+    Record record;
+    Ref name;
+    Ref file; /* of its declaration */
+    uint32_t line;
+} VariableRecord;
+
+/* Why something was wasted. Each has its own advice, and belongs to one of the report's five kinds. */
+typedef enum {
+    CAUSE_MAPPED_AGAIN,
+    CAUSE_UPDATED_AGAIN,
+    CAUSE_PRIVATE_AGAIN,
+    CAUSE_RETURNED_UNCHANGED,
+    CAUSE_RETURNED_AGAIN,
+    CAUSE_BOUNCED_BY_MAP,
+    CAUSE_BOUNCED_BY_UPDATE,
+    CAUSE_ALLOCATED_AGAIN,
+    CAUSE_OVERWRITTEN,
+    CAUSE_DROPPED,
+    CAUSE_SENT_FOR_NOTHING,
+    CAUSE_ALLOCATED_FOR_NOTHING,
+    CAUSE_COUNT
+} Cause;
+
+typedef struct {
+    uint64_t count;
+    uint64_t bytes;
+    uint64_t ns;
+} Tally;
+
+/* The part of `ns` that falls to `part` of `whole`. */
+static inline uint64_t shareOf(uint64_t ns, uint64_t part, uint64_t whole)
+{
+    return part >= whole ? ns : (uint64_t)((double)ns * (double)part / (double)whole);
+}
+
+typedef enum { TALLY_TO, TALLY_FROM, TALLY_ALLOCATED, TALLY_COUNT } TallyKind;
+
+/* What one row did with one variable. */
+typedef struct {
+    Record record;
+    Ref row;
+    Ref variable;
+    Ref item; /* as the clause has it, with its section */
+    Tally tallies[TALLY_COUNT];
+    struct {
+        uint64_t count;
+        uint64_t bytes;
+        Ref relatedRow; /* that last moved or mapped the same data */
+    } waste[CAUSE_COUNT];
+} FlowRecord;
+
+enum { MEMORY_LANE = UINT16_MAX, SLICE_CAPACITY = 16384 };
+
+/* A stretch of one queue's work, or of a device's memory use. Times count from the process's start. */
+typedef struct {
+    uint64_t beginNs;
+    uint64_t endNs;
+    union {
+        struct {
+            uint64_t kernelNs;
+            uint64_t copyNs;
+        };
+        struct {
+            uint64_t peakBytes;
+            uint64_t lastBytes;
+        };
+    };
+    uint64_t count;
+    Ref row; /* of several, one that took long */
+    uint16_t device;
+    uint16_t lane;
+} Slice;
+
+typedef struct {
+    uint64_t magic; /* written last */
+    uint64_t size;  /* up to the end of the last whole record */
+    int pid;
+    int rank;
+    Ref program;
+    Ref host;
+    uint64_t startUnixNs;
+    uint64_t latestNs;
+    uint64_t resolutionNs; /* slices that span no more than this have been joined */
+    uint64_t sliceCount;
+    Slice slices[SLICE_CAPACITY];
+} Ledger;
+
+#endif

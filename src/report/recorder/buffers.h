@@ -1,0 +1,53 @@
+/* The live storage of each device, and what was sent to it for nothing.
+ *
+ * A kernel cannot read a buffer until some region has named it or a pointer has been attached to it. From
+ * then on any kernel might, through a pointer that was kept. Once the program holds the device address,
+ * a library might at any time. Unless noted, the caller holds the session's lock. */
+#ifndef FERRY_REPORT_BUFFERS_H
+#define FERRY_REPORT_BUFFERS_H
+
+#include "report/recorder/session.h"
+
+/* Scalars and small structs are never reported: a reduction's zero is no mistake. */
+enum { SMALLEST_WASTE = 65 };
+
+typedef enum { REACH_NONE, REACH_KERNELS, REACH_ANYONE } Reach;
+
+/* Bytes that were sent and that no kernel has had the chance to read. */
+typedef struct {
+    FlowRecord *flow;
+    Range device;
+    size_t width;
+    uint64_t bytes;
+    uint64_t kernelEpoch;
+} Upload;
+
+enum { MAX_UNREAD = 4 };
+
+typedef struct {
+    Range device;
+    FlowRecord *flow;    /* that mapped it; null for a global and for the program's own block */
+    uint64_t creatorTag; /* of the execution that mapped it */
+    Reach reach;
+    bool isPrivate;
+    bool hasUploads;
+    size_t unreadCount;
+    Upload unread[MAX_UNREAD];
+} Buffer;
+
+/* Null if another buffer covers the address. */
+Buffer *addBuffer(DeviceState *device, const Event *event, Reach reach);
+Buffer *findBuffer(const DeviceState *device, uintptr_t address);
+void removeBuffer(DeviceState *device, uintptr_t address);
+/* Takes the lock itself, if it has to. */
+void extendReach(const DeviceState *device, uintptr_t address, Reach reach);
+
+void noteUpload(const DeviceState *device, Buffer *buffer, FlowRecord *flow, const Event *copy);
+/* A copy out of the buffer needs what was sent there. */
+void noteRead(Buffer *buffer);
+/* At exit, what is still mapped has had its last chance. */
+void judgeRemainingBuffers(DeviceState *device);
+
+void addWaste(FlowRecord *flow, Cause cause, uint64_t bytes, Ref relatedRow);
+
+#endif

@@ -1,0 +1,278 @@
+#include "report/recorder/execution.h"
+
+#include "device/device.h"
+#include "mapping/construct.h"
+#include "report/recorder/commentary.h"
+#include "report/recorder/contents.h"
+#include "report/recorder/gpuclock.h"
+#include "report/recorder/repeats.h"
+#include "report/recorder/timeline.h"
+#include "report/recorder/trace.h"
+
+/* A routine returns when its copies are done, so the host's clock times it exactly. */
+static bool usesGpuClock(const Lane *lane)
+{
+    return lane->queue && lane->execution.construct;
+}
+
+static void chargeToRecorder(Lane *lane, uint64_t since)
+{
+    uint64_t spent = readClock() - since;
+    lane->execution.ownNs += spent;
+    if (lane->execution.isPhaseOpen)
+        correctPhase(lane, -(int64_t)spent);
+}
+
+void announceStage(Lane *lane, const Event *event, const FlowRecord *flow)
+{
+    if (!commentsOn(COMMENT_STAGES))
+        return;
+    uint64_t since = readClock();
+    commentOnStage(lane, event, flow);
+    if (lane)
+        chargeToRecorder(lane, since);
+}
+
+Lane *beginExecution(const Event *event)
+{
+    const char *routine = event->kind == EVENT_FILL ? "memset" : "memcpy";
+    bool showsEachExecution = commentsOn(COMMENT_TIMES) || *core->options->profile;
+    lock(&sessionLock);
+    Row *row = event->construct ? rowOfConstruct(event->construct) : rowOfRoutine(routine, core->routineCallSite());
+    row->record->count++;
+    Lane *lane = occupyLane(event, row);
+    lane->execution.isTimed = usesGpuClock(lane) && (showsEachExecution || deservesTiming(lane));
+    unlock(&sessionLock);
+    if (commentsOn(COMMENT_TIMES))
+        commentOnBeginning(lane);
+    lane->execution.beginNs = readClock();
+    return lane;
+}
+
+/* A nowait region has a thread again. */
+static void reattach(Execution *execution)
+{
+    if (execution->isDetached)
+        execution->detachedNs = readClock() - execution->markNs;
+    execution->isDetached = false;
+}
+
+static Step *lastStep(const Lane *lane)
+{
+    return &lane->steps.at[lane->steps.count - 1];
+}
+
+/* Neighbouring copies of one variable, such as a mapper's, are one step. */
+static void addStep(Lane *lane, StepKind kind, FlowRecord *flow, uint64_t bytes)
+{
+    Execution *execution = &lane->execution;
+    bool startsPhase = usesGpuClock(lane) && !execution->isPhaseOpen;
+    if (startsPhase)
+        openPhase(lane);
+    execution->markNs = readClock();
+    if (!startsPhase && lane->steps.count && lastStep(lane)->kind == kind && lastStep(lane)->flow == flow)
+        lastStep(lane)->bytes += bytes;
+    else
+        *PUSH(lane->steps) = (Step){kind, flow, bytes, execution->markNs, 0};
+}
+
+static void endStepOnHostClock(Lane *lane)
+{
+    Execution *execution = &lane->execution;
+    uint64_t now = readClock();
+    lastStep(lane)->ns += now - execution->markNs;
+    execution->markNs = now;
+}
+
+static bool looksForRepeats(const Event *copy)
+{
+    return session.path && bytesOf(copy) >= SMALLEST_WASTE;
+}
+
+static uint64_t hashOnOwnTime(Lane *lane, const Event *copy)
+{
+    uint64_t since = readClock();
+    uint64_t hash = hashContents(copy);
+    chargeToRecorder(lane, since);
+    return hash;
+}
+
+static Movement movementOf(const Lane *lane, const Buffer *buffer)
+{
+    if (buffer && buffer->isPrivate)
+        return SENT_PRIVATELY;
+    return buffer && buffer->flow && buffer->creatorTag == lane->execution.tag ? SENT_BY_MAP : SENT_BY_UPDATE;
+}
+
+/* A repeat is no news to the buffer: if it also counted as unused, following both findings would leave no copy. */
+static FlowRecord *countTransfer(Lane *lane, const Event *copy, bool isUpload)
+{
+    bool isHashed = isUpload && looksForRepeats(copy);
+    uint64_t hash = isHashed ? hashOnOwnTime(lane, copy) : 0;
+    lock(&sessionLock);
+    Buffer *buffer = findBuffer(lane->state, copy->deviceAddress);
+    FlowRecord *flow = flowOf(lane->execution.row, copy, buffer ? buffer->flow : NULL);
+    Tally *tally = &flow->tallies[isUpload ? TALLY_TO : TALLY_FROM];
+    tally->count++;
+    tally->bytes += bytesOf(copy);
+    bool isRepeat = isHashed && noteContents(copy, movementOf(lane, buffer), flow, hash);
+    if (buffer && !isUpload)
+        noteRead(buffer);
+    else if (buffer && !isRepeat)
+        noteUpload(lane->state, buffer, flow, copy);
+    else if (buffer)
+        buffer->hasUploads = true;
+    unlock(&sessionLock);
+    return flow;
+}
+
+static void countCopyOnDevices(const Lane *lane, const Event *copy)
+{
+    lock(&sessionLock);
+    lane->execution.row->record->bytesBetween += bytesOf(copy);
+    unlock(&sessionLock);
+}
+
+void beginCopy(Lane *lane, const Event *event)
+{
+    StepKind kind = event->kind == EVENT_COPY_TO_DEVICE     ? STEP_TO
+                    : event->kind == EVENT_COPY_FROM_DEVICE ? STEP_FROM
+                    : event->kind == EVENT_FILL             ? STEP_FILL
+                                                            : STEP_BETWEEN;
+    Execution *execution = &lane->execution;
+    reattach(execution);
+    if (!usesGpuClock(lane) && execution->openCopies)
+        endStepOnHostClock(lane);
+    FlowRecord *flow = kind <= STEP_FROM ? countTransfer(lane, event, kind == STEP_TO) : NULL;
+    if (kind == STEP_BETWEEN)
+        countCopyOnDevices(lane, event);
+    announceStage(lane, event, flow);
+    execution->bytes[kind] += bytesOf(event);
+    execution->openCopies++;
+    addStep(lane, kind, flow, bytesOf(event));
+}
+
+static void examineDownload(Lane *lane, const Event *copy)
+{
+    uint64_t hash = hashOnOwnTime(lane, copy);
+    lock(&sessionLock);
+    const Buffer *buffer = findBuffer(lane->state, copy->deviceAddress);
+    noteContents(copy, RETURNED, flowOf(lane->execution.row, copy, buffer ? buffer->flow : NULL), hash);
+    unlock(&sessionLock);
+}
+
+void endCopy(Lane *lane, const Event *event)
+{
+    Execution *execution = &lane->execution;
+    /* All the open copies have arrived when the first ends. After a GPU's wait, the host took them out of staging. */
+    if (execution->markNs && !usesGpuClock(lane))
+        endStepOnHostClock(lane);
+    else if (execution->markNs && execution->hasWaited && lastStep(lane)->kind == STEP_FROM)
+        correctPhase(lane, (int64_t)(readClock() - execution->markNs));
+    execution->markNs = 0;
+    if (usesGpuClock(lane))
+        closePhase(lane);
+    if (event->kind == EVENT_COPY_FROM_DEVICE && looksForRepeats(event))
+        examineDownload(lane, event);
+    if (--execution->openCopies == 0 && !execution->construct)
+        endExecution(lane);
+}
+
+void beginKernel(Lane *lane, const Event *event)
+{
+    closePhase(lane);
+    lock(&sessionLock);
+    lane->state->kernelEpoch++;
+    unlock(&sessionLock);
+    announceStage(lane, event, NULL);
+    lane->execution.hasLaunched = true;
+    addStep(lane, STEP_KERNEL, NULL, 0);
+}
+
+void endLaunch(Lane *lane)
+{
+    if (!usesGpuClock(lane)) {
+        endStepOnHostClock(lane);
+        return;
+    }
+    closePhase(lane);
+    lane->execution.isDetached = lane->execution.construct->isNowait;
+    lane->execution.markNs = readClock();
+}
+
+void beginWait(Lane *lane, const Event *event)
+{
+    reattach(&lane->execution);
+    closePhase(lane);
+    announceStage(lane, event, NULL);
+}
+
+void endWait(Lane *lane)
+{
+    if (!usesGpuClock(lane))
+        return;
+    lane->execution.hasWaited = true;
+    lane->execution.markNs = readClock();
+}
+
+/* A pointer that was attached leads kernels to its target, and use_device_ptr leads anyone there. */
+static void noteWhatWasRevealed(const Lane *lane, const Construct *construct)
+{
+    FOR_EACH (attach, construct->attaches) {
+        const Use *use = useOf(construct, &construct->items.at[attach->pointee]);
+        if (construct->items.at[attach->holder].use)
+            extendReach(lane->state, use->host.begin + use->offset, REACH_KERNELS);
+    }
+    FOR_EACH (translation, construct->translations) {
+        const Use *use = useOf(construct, &construct->items.at[translation->item]);
+        extendReach(lane->state, use->host.begin + use->offset, REACH_ANYONE);
+    }
+}
+
+static void addUpSteps(Lane *lane)
+{
+    Execution *execution = &lane->execution;
+    FOR_EACH (step, lane->steps) {
+        *(step->kind == STEP_KERNEL ? &execution->kernelNs : &execution->copyNs) += step->ns;
+        if (step->flow)
+            step->flow->tallies[step->kind].ns += step->ns;
+    }
+    uint64_t length = subtractOrZero(execution->endNs - execution->beginNs, execution->ownNs);
+    execution->overheadNs =
+        subtractOrZero(length, maxSize(execution->kernelNs + execution->copyNs, execution->detachedNs));
+    RowRecord *row = execution->row->record;
+    row->kernelNs += execution->kernelNs;
+    row->copyNs += execution->copyNs;
+    row->overheadNs += execution->overheadNs;
+    row->finishedCount++;
+}
+
+void endExecution(Lane *lane)
+{
+    Execution *execution = &lane->execution;
+    reattach(execution);
+    execution->endNs = readClock();
+    if (usesGpuClock(lane))
+        measureSteps(lane);
+    if (execution->construct && execution->construct->kind == CONSTRUCT_ENTER_DATA)
+        noteWhatWasRevealed(lane, execution->construct);
+
+    lock(&sessionLock);
+    if (usesGpuClock(lane) && !execution->isTimed && lane->steps.count) {
+        estimateSteps(lane);
+        execution->row->record->estimatedCount++;
+    }
+    addUpSteps(lane);
+    if (usesGpuClock(lane))
+        addSample(lane);
+    lane->state->kernelEpoch += execution->hasLaunched;
+    session.ledger->latestNs = maxSize(session.ledger->latestNs, execution->endNs);
+    if (session.path)
+        addExecutionToTimeline(lane);
+    traceExecution(lane);
+    Execution finished = *execution;
+    vacateLane(lane);
+    unlock(&sessionLock);
+    if (commentsOn(COMMENT_TIMES))
+        commentOnEnd(lane->device, &finished);
+}

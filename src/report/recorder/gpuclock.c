@@ -1,0 +1,138 @@
+#include "report/recorder/gpuclock.h"
+
+#include "device/device.h"
+#include "mapping/construct.h"
+
+enum { FIRST_SAMPLES = 32, SAMPLING_BITS = 5, LONG_EXECUTION_NS = 200000 };
+#define LARGE_COPY (256 * KIB)
+
+bool deservesTiming(const Lane *lane)
+{
+    const Execution *execution = &lane->execution;
+    const Samples *samples = &execution->row->samples;
+    /* Not every so many, which could fall in step with the program's loop. */
+    bool isDrawn = hashAddress(keyOf(&execution->tag, sizeof execution->tag, 0), SAMPLING_BITS) == 0;
+    return isDrawn || execution->construct->isNowait || samples->count < FIRST_SAMPLES ||
+           samples->latestNs >= LONG_EXECUTION_NS;
+}
+
+/* A driver that refuses, as at exit, leaves the execution to be estimated. */
+static void recordMark(Lane *lane, size_t phase, bool isEnd)
+{
+    if (!lane->execution.isTimed)
+        return;
+    const Device *device = lane->device;
+    FerryEvent **mark = &lane->marks[phase][isEnd];
+    lane->execution.hasWaited = false;
+    lane->execution.isTimed = (*mark || device->plugin->createEvent(device->handle, true, mark) == FERRY_OK) &&
+                              device->plugin->recordEvent(lane->queue->handle, *mark) == FERRY_OK;
+}
+
+void openPhase(Lane *lane)
+{
+    Execution *execution = &lane->execution;
+    if (!execution->isPhaseOpen && execution->phaseCount < MAX_PHASES) {
+        recordMark(lane, execution->phaseCount, false);
+        execution->phases[execution->phaseCount++] = (GpuPhase){lane->steps.count, readClock(), 0};
+    }
+    execution->isPhaseOpen = true;
+}
+
+void closePhase(Lane *lane)
+{
+    if (lane->execution.isPhaseOpen)
+        recordMark(lane, lane->execution.phaseCount - 1, true);
+    lane->execution.isPhaseOpen = false;
+}
+
+void correctPhase(Lane *lane, int64_t ns)
+{
+    if (lane->execution.phaseCount)
+        lane->execution.phases[lane->execution.phaseCount - 1].correctionNs += ns;
+}
+
+/* Variables that travel together share the time by their bytes. */
+static void shareTime(Step *first, const Step *end, uint64_t ns)
+{
+    uint64_t bytes = 0;
+    for (const Step *step = first; step < end; step++)
+        bytes += step->bytes;
+    for (Step *step = first; step < end; step++)
+        step->ns = shareOf(ns, step->bytes, bytes);
+}
+
+/* The device's clock gives lengths only. Each step starts when the host queued it or the one before it ended. */
+static void placeSteps(Lane *lane)
+{
+    const Execution *execution = &lane->execution;
+    uint64_t free = execution->beginNs;
+    FOR_EACH (step, lane->steps) {
+        step->beginNs = maxSize(step->beginNs, free);
+        free = step->beginNs + step->ns;
+    }
+    uint64_t limit = execution->endNs;
+    for (Step *step = lane->steps.at + lane->steps.count; step != lane->steps.at;) {
+        step--;
+        step->ns = minSize(step->ns, limit - execution->beginNs);
+        limit = step->beginNs = minSize(step->beginNs, limit - step->ns);
+    }
+}
+
+void measureSteps(Lane *lane)
+{
+    Execution *execution = &lane->execution;
+    const FerryPlugin *plugin = lane->device->plugin;
+    closePhase(lane);
+    if (execution->isTimed && execution->phaseCount && !execution->hasWaited)
+        execution->isTimed = plugin->waitEvent(lane->marks[execution->phaseCount - 1][true]) == FERRY_OK;
+    for (size_t at = 0; at < execution->phaseCount && execution->isTimed; at++) {
+        const GpuPhase *phase = &execution->phases[at];
+        size_t endStep = at + 1 < execution->phaseCount ? phase[1].firstStep : lane->steps.count;
+        uint64_t ns = 0;
+        execution->isTimed = plugin->measureEvents(lane->marks[at][false], lane->marks[at][true], &ns) == FERRY_OK;
+        /* A driver that holds work back stamps the first mark late, when the recorder's own work is over. */
+        int64_t corrected = (int64_t)ns + phase->correctionNs;
+        shareTime(lane->steps.at + phase->firstStep, lane->steps.at + endStep,
+                  corrected > 0 ? (uint64_t)corrected : ns);
+    }
+    if (execution->isTimed)
+        placeSteps(lane);
+}
+
+/* The host's clock gives the execution's length, and the samples say how it divides. */
+void estimateSteps(Lane *lane)
+{
+    const Execution *execution = &lane->execution;
+    const Samples *samples = &execution->row->samples;
+    uint64_t count = maxSize(samples->count, 1);
+    uint64_t bytes = execution->bytes[STEP_TO] + execution->bytes[STEP_FROM];
+    uint64_t length = subtractOrZero(execution->endNs - execution->beginNs, execution->ownNs);
+    uint64_t kernelNs = execution->hasLaunched ? samples->kernelNs / count : 0;
+    uint64_t copyNs = bytes ? samples->copyNs / count : 0;
+    uint64_t usual = kernelNs + copyNs;
+    if (usual > length) {
+        kernelNs = shareOf(length, kernelNs, usual);
+        copyNs = length - kernelNs;
+    }
+    uint64_t excess = subtractOrZero(length, usual + samples->overheadNs / count);
+    *(execution->hasLaunched && bytes < LARGE_COPY ? &kernelNs : &copyNs) += excess;
+    shareTime(lane->steps.at, lane->steps.at + lane->steps.count, copyNs);
+    FOR_EACH (step, lane->steps)
+        if (step->kind == STEP_KERNEL)
+            step->ns = kernelNs;
+    placeSteps(lane);
+}
+
+void addSample(const Lane *lane)
+{
+    const Execution *execution = &lane->execution;
+    Samples *samples = &execution->row->samples;
+    bool isFirst = samples->latestNs == 0; /* it pays for loading the kernel and for pinned memory */
+    samples->latestNs = execution->endNs - execution->beginNs;
+    if (execution->isTimed && !isFirst) {
+        samples->count++;
+        samples->kernelNs += execution->kernelNs;
+        samples->copyNs += execution->copyNs;
+        samples->overheadNs += execution->overheadNs;
+    }
+}

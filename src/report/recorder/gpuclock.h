@@ -1,0 +1,25 @@
+/* Times the steps of a construct on a GPU, with timed events around each kernel and batch of copies. */
+#ifndef FERRY_REPORT_GPUCLOCK_H
+#define FERRY_REPORT_GPUCLOCK_H
+
+#include "report/recorder/lane.h"
+
+/* Timed events slow a short construct down, so only a sample of its executions gets them. Needs the
+ * session's lock. */
+bool deservesTiming(const Lane *lane);
+
+/* The steps added next belong to a new phase, unless one is open. */
+void openPhase(Lane *lane);
+/* The open phase, if any, has all been queued. */
+void closePhase(Lane *lane);
+/* Adds host time to the latest phase, or takes some away. */
+void correctPhase(Lane *lane, int64_t ns);
+
+/* Both give each step its time, once the execution has ended. The second needs the session's lock. */
+void measureSteps(Lane *lane);
+void estimateSteps(Lane *lane);
+
+/* After the execution's totals are known. Needs the session's lock. */
+void addSample(const Lane *lane);
+
+#endif

@@ -1,0 +1,77 @@
+#include "report/recorder/lane.h"
+
+#include "device/device.h"
+#include "mapping/construct.h"
+
+/* A CPU device finishes a construct on the thread that began it. */
+static _Thread_local Lane *threadLane;
+
+static Queue *gpuQueueOf(const Event *event)
+{
+    Queue *queue = event->queue ? event->queue : event->construct ? event->construct->queue : NULL;
+    return queue && !queue->isImmediate ? queue : NULL;
+}
+
+Lane *findLane(const Event *event)
+{
+    const Queue *queue = gpuQueueOf(event);
+    Lane *lane = queue ? findExactly(&session.lanesByQueue, (uintptr_t)queue) : threadLane;
+    if (!lane || !lane->execution.row)
+        return NULL;
+    return event->kind == EVENT_WAIT || lane->execution.construct == event->construct ? lane : NULL;
+}
+
+static Lane *createLane(const Device *device, Queue *queue, size_t number)
+{
+    Lane *lane = allocCacheLines(sizeof *lane);
+    *lane = (Lane){.device = device,
+                   .state = stateOf(device),
+                   .queue = queue,
+                   .number = (unsigned)number,
+                   .track = ++session.laneCount};
+    return lane;
+}
+
+static Lane *laneOfQueue(Queue *queue)
+{
+    Lane *lane = findExactly(&session.lanesByQueue, (uintptr_t)queue);
+    if (!lane)
+        insertKey(&session.lanesByQueue, (uintptr_t)queue, lane = createLane(queue->device, queue, queue->id));
+    return lane;
+}
+
+static Lane *idleThreadLane(const Device *device)
+{
+    DeviceState *state = stateOf(device);
+    FOR_EACH (lane, state->threadLanes)
+        if (!(*lane)->execution.row)
+            return *lane;
+    Lane *lane = createLane(device, NULL, state->threadLanes.count);
+    *PUSH(state->threadLanes) = lane;
+    return lane;
+}
+
+Lane *occupyLane(const Event *event, Row *row)
+{
+    Queue *queue = gpuQueueOf(event);
+    Lane *lane = queue ? laneOfQueue(queue) : idleThreadLane(event->device);
+    if (!queue) {
+        lane->outer = threadLane;
+        threadLane = lane;
+    }
+    lane->execution = (Execution){.row = row, .construct = event->construct, .tag = session.executionCount++};
+    lane->steps.count = 0;
+    return lane;
+}
+
+void vacateLane(Lane *lane)
+{
+    if (!lane->queue)
+        threadLane = lane->outer;
+    lane->execution.row = NULL;
+}
+
+void forgetThreadLane(void)
+{
+    threadLane = NULL;
+}

@@ -1,0 +1,82 @@
+/* A lane runs one construct at a time: it is a GPU's queue, or the place of one thread on a CPU device.
+ * Only the thread that is running the construct touches its lane. */
+#ifndef FERRY_REPORT_LANE_H
+#define FERRY_REPORT_LANE_H
+
+#include "ferry/plugin.h"
+#include "report/recorder/rows.h"
+
+typedef enum { STEP_TO = TALLY_TO, STEP_FROM = TALLY_FROM, STEP_BETWEEN, STEP_FILL, STEP_KERNEL } StepKind;
+
+/* A kernel, or copies of one variable. */
+typedef struct {
+    StepKind kind;
+    FlowRecord *flow; /* of copies to and from the device */
+    uint64_t bytes;
+    uint64_t beginNs;
+    uint64_t ns;
+} Step;
+
+/* Steps that a GPU runs together: a batch of copies, or a kernel. */
+typedef struct {
+    size_t firstStep;
+    uint64_t beginNs;
+    int64_t correctionNs; /* plus the host's part in delivering it, minus the recorder's own work during it */
+} GpuPhase;
+
+enum { MAX_PHASES = 4 };
+
+typedef struct {
+    Row *row; /* null while the lane is idle */
+    const struct Construct *construct;
+    uint64_t tag;
+    uint64_t beginNs;
+    uint64_t endNs;
+    uint64_t ownNs;      /* the recorder's hashing and printing, which no figure includes */
+    uint64_t detachedNs; /* a nowait region's time without a thread */
+    uint64_t markNs;     /* when the latest copy, launch or wait began or ended */
+    uint64_t allocationNs;
+    uint64_t allocatedBytes;
+    uint64_t kernelNs;
+    uint64_t copyNs;
+    uint64_t overheadNs;
+    uint64_t bytes[STEP_KERNEL];
+    size_t openCopies;
+    bool hasLaunched;
+    bool isDetached;
+    /* The rest is for a GPU. */
+    bool isTimed;
+    bool isPhaseOpen;
+    bool hasWaited;
+    size_t phaseCount;
+    GpuPhase phases[MAX_PHASES];
+} Execution;
+
+typedef struct Lane {
+    const struct Device *device;
+    DeviceState *state;
+    struct Queue *queue; /* null on a CPU device */
+    unsigned number;     /* on its device */
+    unsigned track;      /* in the process, from one */
+    bool isInTrace;
+    struct Lane *outer;
+    Execution execution;
+    VECTOR(Step) steps;
+    FerryEvent *marks[MAX_PHASES][2];
+} Lane;
+
+/* The lane on which the event's construct or routine is running, or null. */
+Lane *findLane(const Event *event);
+/* These two need the session's lock. */
+Lane *occupyLane(const Event *event, Row *row);
+void vacateLane(Lane *lane);
+
+/* In a child of fork(). */
+void forgetThreadLane(void);
+
+static inline uint64_t subtractOrZero(uint64_t from, uint64_t amount)
+{
+    return from > amount ? from - amount : 0;
+}
+
+#endif

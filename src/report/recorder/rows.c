@@ -1,0 +1,193 @@
+#include "report/recorder/rows.h"
+
+#include "mapping/construct.h"
+#include "report/recorder/code.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static uintptr_t addToKey(uintptr_t key, const char *text)
+{
+    return keyOf(text ? text : "", text ? strlen(text) : 0, key);
+}
+
+static const char *kindOf(const Construct *construct)
+{
+    static const char *const names[] = {"target", "enter data", "exit data", "update"};
+    return names[construct->kind];
+}
+
+/* The compiler's own name for the function, unless the symbol adds a class or template arguments to it. */
+static void chooseFunction(SourcePlace source, CodePlace *code)
+{
+    if (source.line && !memmem(code->function, strlen(code->function), source.name.begin, (size_t)source.name.length))
+        snprintf(code->function, sizeof code->function, "%.*s", SPAN_ARGUMENTS(source.name));
+}
+
+/* Unrolling and inlining give one directive many call sites, so the offset counts only where neither a
+ * source position nor a kernel identifies it. */
+static uint64_t fingerprintOf(const Construct *construct, SourcePlace source, const CodePlace *code)
+{
+    bool isIdentified = source.line || construct->kernelName;
+    uint64_t numbers[] = {construct->kind, isIdentified ? 0 : code->offset};
+    uintptr_t key = keyOf(numbers, sizeof numbers, 0);
+    key = addToKey(key, code->module);
+    key = addToKey(key, construct->place);
+    key = addToKey(key, construct->kernelName ? construct->kernelName : code->function);
+    FOR_EACH (clause, construct->clauses)
+        key = addToKey(key + clause->flags, clause->name);
+    return key;
+}
+
+static Ref addLabel(const RowRecord *row)
+{
+    if (row->file)
+        return addText("%s:%u", basename(textAt(row->file)), row->line);
+    return row->line ? addText("%s:%u", textAt(row->function), row->line) : row->site;
+}
+
+static Row *addRow(uint64_t fingerprint, const char *kind, SourcePlace source, const CodePlace *code)
+{
+    RowRecord contents = {
+        .fingerprint = fingerprint, .offset = code->offset, .line = source.line ? source.line : code->line};
+    contents.kind = addText("%s", kind);
+    contents.file = source.line ? addText("%.*s", SPAN_ARGUMENTS(source.file)) : 0;
+    contents.function = *code->function ? addText("%s", code->function) : 0;
+    contents.site = addText("%s+%#zx", code->module, code->offset);
+    char *path = contents.line || !code->path ? NULL : realpath(code->path, NULL);
+    contents.modulePath = path ? addText("%s", path) : 0;
+    free(path);
+    Row *row = allocZeroed(1, sizeof *row);
+    row->record = addRecord(RECORD_ROW, &contents, sizeof contents);
+    row->label = addLabel(&contents);
+    insertKey(&session.rowsByFingerprint, fingerprint, row);
+    return row;
+}
+
+static Row *identifyConstruct(const Construct *construct)
+{
+    SourcePlace source = parseConstructPlace(construct->place);
+    CodePlace code;
+    describeCode(construct->callSite, construct->kernelName, &code);
+    chooseFunction(source, &code);
+    uint64_t fingerprint = fingerprintOf(construct, source, &code);
+    Row *row = findExactly(&session.rowsByFingerprint, fingerprint);
+    return row ? row : addRow(fingerprint, kindOf(construct), source, &code);
+}
+
+Row *rowOfConstruct(const Construct *construct)
+{
+    const void *site[] = {construct->callSite, construct->kernelKey, construct->kernelName, construct->place};
+    uintptr_t key = keyOf((const void *)site, sizeof site, construct->kind);
+    Row *row = findExactly(&session.rowsBySite, key);
+    if (!row)
+        insertKey(&session.rowsBySite, key, row = identifyConstruct(construct));
+    return row;
+}
+
+static Row *identifyRoutine(const char *kind, const void *callSite)
+{
+    CodePlace code;
+    describeCode(callSite, NULL, &code);
+    uint64_t fingerprint = addToKey(addToKey(code.offset, code.module), kind);
+    Row *row = findExactly(&session.rowsByFingerprint, fingerprint);
+    return row ? row : addRow(fingerprint, kind, parseConstructPlace(NULL), &code);
+}
+
+Row *rowOfRoutine(const char *kind, const void *callSite)
+{
+    const void *site[] = {callSite, kind};
+    uintptr_t key = keyOf((const void *)site, sizeof site, 0);
+    Row *row = findExactly(&session.rowsBySite, key);
+    if (!row)
+        insertKey(&session.rowsBySite, key, row = identifyRoutine(kind, callSite));
+    return row;
+}
+
+/* "s[i].v[0:n][:]" is a section of the variable "s[i].v". */
+static Span withoutSection(Span item)
+{
+    int depth = 0;
+    int length = item.length;
+    while (length > 0 && (depth > 0 || item.begin[length - 1] == ']')) {
+        length--;
+        depth += (item.begin[length] == ']') - (item.begin[length] == '[');
+    }
+    return length ? (Span){item.begin, length} : item;
+}
+
+static Ref findVariable(Span name, Span file, unsigned line)
+{
+    uintptr_t key = keyOf(name.begin, (size_t)name.length, line ? keyOf(file.begin, (size_t)file.length, line) : 0);
+    VariableRecord *variable = findExactly(&session.variables, key);
+    if (!variable) {
+        VariableRecord contents = {.name = addText("%.*s", SPAN_ARGUMENTS(name)),
+                                   .file = line ? addText("%.*s", SPAN_ARGUMENTS(file)) : 0,
+                                   .line = line};
+        insertKey(&session.variables, key, variable = addRecord(RECORD_VARIABLE, &contents, sizeof contents));
+    }
+    return refOf(variable);
+}
+
+static FlowRecord *findFlow(const Row *row, Ref variable, Span item)
+{
+    Ref pair[] = {refOf(row->record), variable};
+    uintptr_t key = keyOf(pair, sizeof pair, 0);
+    FlowRecord *flow = findExactly(&session.flows, key);
+    if (!flow) {
+        FlowRecord contents = {.row = pair[0], .variable = variable, .item = addText("%.*s", SPAN_ARGUMENTS(item))};
+        insertKey(&session.flows, key, flow = addRecord(RECORD_FLOW, &contents, sizeof contents));
+    }
+    return flow;
+}
+
+static Span spanOf(const char *text)
+{
+    return (Span){text, (int)strlen(text)};
+}
+
+/* Counts from one. Zero is data that a mapper or a routine moves. */
+static size_t positionOf(const Event *event)
+{
+    for (size_t at = 0; event->construct && at < event->construct->clauses.count; at++) {
+        const MapItem *clause = &event->construct->clauses.at[at];
+        if (event->host - clause->begin < clause->size)
+            return at + 1;
+    }
+    return 0;
+}
+
+static FlowRecord *identifyFlow(const Row *row, const char *name, Ref variable, size_t position)
+{
+    if (name) {
+        SourcePlace place = parseItemPlace(name);
+        return findFlow(row, findVariable(withoutSection(place.name), place.file, place.line), place.name);
+    }
+    if (variable)
+        return findFlow(row, variable, spanOf(textAt(((const VariableRecord *)recordAt(variable))->name)));
+    char text[FUNCTION_NAME_SIZE];
+    if (position)
+        snprintf(text, sizeof text, "(item %zu of %s)", position, textAt(row->label));
+    else
+        snprintf(text, sizeof text, "(data of %s)", textAt(row->label));
+    return findFlow(row, findVariable(spanOf(text), spanOf(""), 0), spanOf(text));
+}
+
+FlowRecord *flowOf(const Row *row, const Event *event, const FlowRecord *mapper)
+{
+    Ref variable = !event->name && mapper ? mapper->variable : 0;
+    size_t position = event->name || mapper ? 0 : positionOf(event);
+    uintptr_t parts[] = {(uintptr_t)row, (uintptr_t)event->name, variable, position};
+    uintptr_t key = keyOf(parts, sizeof parts, 0);
+    FlowRecord *flow = findExactly(&session.flowsByName, key);
+    if (!flow)
+        insertKey(&session.flowsByName, key, flow = identifyFlow(row, event->name, variable, position));
+    return flow;
+}
+
+void forgetAddresses(void)
+{
+    destroyIndex(&session.rowsBySite);
+    destroyIndex(&session.flowsByName);
+    session.rowsBySite = session.flowsByName = (Index){0};
+}

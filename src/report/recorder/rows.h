@@ -1,0 +1,32 @@
+/* Which row and which variable an event belongs to. The caller holds the session's lock. */
+#ifndef FERRY_REPORT_ROWS_H
+#define FERRY_REPORT_ROWS_H
+
+#include "report/recorder/session.h"
+
+/* What the executions that a GPU timed say about the others. */
+typedef struct {
+    uint64_t count;
+    uint64_t kernelNs;
+    uint64_t copyNs;
+    uint64_t overheadNs;
+    uint64_t latestNs; /* of the latest execution, timed or not */
+} Samples;
+
+typedef struct {
+    RowRecord *record;
+    Ref label; /* such as "solver.c:12", for the trace and the running commentary */
+    Samples samples;
+} Row;
+
+Row *rowOfConstruct(const struct Construct *construct);
+Row *rowOfRoutine(const char *kind, const void *callSite);
+
+/* For an event with a name and a host address. Without a name it joins the variable of `mapper`, the flow
+ * that mapped the data, if there is one. */
+FlowRecord *flowOf(const Row *row, const Event *event, const FlowRecord *mapper);
+
+/* Another library may come to lie at the same addresses. */
+void forgetAddresses(void);
+
+#endif

@@ -1,0 +1,146 @@
+#include "report/recorder/session.h"
+
+#include "device/device.h"
+#include "report/rank.h"
+#include "report/text.h"
+#include "support/log.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+/* Address space only, so that records never move. */
+#define LEDGER_LIMIT (1024 * MIB)
+#define LEDGER_STEP MIB
+enum { TEXT_LIMIT = 4096 };
+
+const ToolCore *core;
+Session session;
+Lock sessionLock;
+
+static uint64_t readNanoseconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t readClock(void)
+{
+    return readNanoseconds(CLOCK_MONOTONIC) - session.startNs;
+}
+
+uintptr_t keyOf(const void *bytes, size_t size, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(bytes, size, seed) >> 1 | 1;
+}
+
+static _Noreturn void abandonLedger(int error)
+{
+    fail(FERRY_FAILED, "cannot record the report in %s: %s", session.path ? session.path : "memory", strerror(error));
+    addAdvice(FERRY_FAILED, "point TMPDIR at a directory with a few megabytes free");
+    exitWithFailure();
+}
+
+/* The disk space is claimed now, because a store to a hole in a full file system is a SIGBUS. The file is
+ * not kept open, because programs close descriptors that they do not know. */
+static void growLedger(void)
+{
+    session.capacity += LEDGER_STEP;
+    if (session.capacity > LEDGER_LIMIT)
+        abandonLedger(EFBIG);
+    if (!session.path)
+        return;
+    int file = open(session.path, O_RDWR | O_CLOEXEC);
+    int error = file < 0 ? errno : posix_fallocate(file, 0, (off_t)session.capacity);
+    if (error)
+        abandonLedger(error);
+    close(file);
+}
+
+/* A rank on another machine does not find the directory, and runs on unrecorded. */
+static int createLedgerFile(void)
+{
+    const char *directory = core->options->reportDirectory;
+    if (!*directory)
+        return -1;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/XXXXXX", directory);
+    int file = mkostemp(path, O_CLOEXEC);
+    if (file < 0)
+        say("process %d is left out of the report, because it cannot write in %s: %s\n"
+            "  fix: start `ferry report` under the launcher, once for each rank",
+            getpid(), directory, strerror(errno));
+    else
+        session.path = copyText(path);
+    return file;
+}
+
+void openSession(void)
+{
+    int file = createLedgerFile();
+    Ledger *ledger = mmap(NULL, LEDGER_LIMIT, PROT_READ | PROT_WRITE,
+                          MAP_NORESERVE | (file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED), file, 0);
+    if (ledger == MAP_FAILED)
+        abandonLedger(errno);
+    if (file >= 0)
+        close(file);
+    while (session.capacity < sizeof *ledger)
+        growLedger();
+    session.startNs = readNanoseconds(CLOCK_MONOTONIC);
+    ledger->startUnixNs = readNanoseconds(CLOCK_REALTIME);
+    ledger->size = sizeof *ledger;
+    ledger->pid = getpid();
+    ledger->rank = findRank();
+    STORE(session.ledger, ledger);
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    ledger->host = addText("%s", host);
+    ledger->program = addText("%s", program_invocation_short_name);
+    STORE(ledger->magic, LEDGER_MAGIC);
+}
+
+void *addRecord(RecordType type, const void *contents, size_t size)
+{
+    Ledger *ledger = session.ledger;
+    size_t padded = alignUp(size, sizeof(uint64_t));
+    if (ledger->size + padded > session.capacity)
+        growLedger();
+    Record *record = memcpy(recordAt((Ref)ledger->size), contents, size);
+    *record = (Record){type, (uint32_t)padded};
+    STORE(ledger->size, ledger->size + padded);
+    return record;
+}
+
+Ref addText(const char *format, ...)
+{
+    struct {
+        Record record;
+        char text[TEXT_LIMIT];
+    } contents;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(contents.text, sizeof contents.text, format, arguments);
+    va_end(arguments);
+    cleanText(contents.text);
+    return refOf(addRecord(RECORD_TEXT, &contents, sizeof(Record) + strlen(contents.text) + 1));
+}
+
+DeviceState *stateOf(const Device *device)
+{
+    if (!session.devices[device->number]) {
+        DeviceState *state = allocZeroed(1, sizeof *state);
+        DeviceRecord record = {.number = device->number,
+                               .name = addText("%s (%s)", device->info.name, device->info.architecture)};
+        state->record = addRecord(RECORD_DEVICE, &record, sizeof record);
+        STORE(session.devices[device->number], state);
+    }
+    return session.devices[device->number];
+}

@@ -1,0 +1,75 @@
+/* The recorder's state in one process. A child of fork() starts again from nothing. */
+#ifndef FERRY_REPORT_SESSION_H
+#define FERRY_REPORT_SESSION_H
+
+#include "image/library.h"
+#include "observe/source.h"
+#include "observe/tool.h"
+#include "report/ledger.h"
+#include "support/index.h"
+#include "support/lock.h"
+
+typedef struct {
+    DeviceRecord *record;
+    uint64_t liveBytes;
+    uint64_t kernelEpoch; /* changes whenever a kernel begins or ends */
+    Index buffers;        /* by device address */
+    VECTOR(struct Lane *) threadLanes;
+} DeviceState;
+
+typedef struct {
+    Ledger *ledger; /* null until the first event */
+    char *path;     /* null if nobody will read the ledger */
+    size_t capacity;
+    uint64_t startNs;
+    uint64_t executionCount;
+    unsigned laneCount;
+    DeviceState *devices[MAX_DEVICES];
+    Index lanesByQueue;
+    /* The keys of these are hashes. Those of the first two are made of addresses, which dlclose frees. */
+    Index rowsBySite;
+    Index flowsByName;
+    Index rowsByFingerprint;
+    Index variables;
+    Index flows;
+    Index latestSlices; /* by device and lane */
+    Slab bufferRecords;
+    struct Memory *history;
+} Session;
+
+extern const ToolCore *core;
+extern Session session;
+/* Guards the session and the ledger. Nothing is hashed and no driver is called under it. */
+extern Lock sessionLock;
+
+void openSession(void);
+/* Nanoseconds since the session began. */
+uint64_t readClock(void);
+
+/* The caller holds the lock for the rest. */
+
+DeviceState *stateOf(const struct Device *device);
+
+/* A copy of `contents`, which begins with a Record. */
+void *addRecord(RecordType type, const void *contents, size_t size);
+Ref addText(const char *format, ...) PRINTF_LIKE(1);
+
+static inline Ref refOf(const void *record)
+{
+    return record ? (Ref)((const char *)record - (const char *)session.ledger) : 0;
+}
+
+static inline void *recordAt(Ref ref)
+{
+    return (char *)session.ledger + ref;
+}
+
+static inline const char *textAt(Ref ref)
+{
+    return ref ? ((const TextRecord *)recordAt(ref))->text : "";
+}
+
+/* A hash of some bytes that an Index accepts as a key. */
+uintptr_t keyOf(const void *bytes, size_t size, uint64_t seed);
+
+#endif

@@ -1,0 +1,30 @@
+#include "report/text.h"
+
+#include "support/base.h"
+
+/* Zero unless a printable character begins here. */
+static size_t measureCharacter(const unsigned char *text)
+{
+    static const uint32_t lowest[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
+    if (*text < 0x80)
+        return *text >= ' ' && *text != 0x7f;
+    size_t length = *text >= 0xf8 ? 0 : *text >= 0xf0 ? 4 : *text >= 0xe0 ? 3 : *text >= 0xc0 ? 2 : 0;
+    uint32_t code = *text & (0x7fU >> length);
+    for (size_t at = 1; at < length; at++) {
+        if ((text[at] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[at] & 0x3f);
+    }
+    return code < lowest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff) ? 0 : length;
+}
+
+void cleanText(char *text)
+{
+    while (*text) {
+        size_t length = measureCharacter((const unsigned char *)text);
+        if (length)
+            text += length;
+        else
+            *text++ = '?';
+    }
+}

@@ -1,0 +1,27 @@
+/* What each cause of waste is called, and what removes it. */
+#ifndef FERRY_REPORT_ADVICE_H
+#define FERRY_REPORT_ADVICE_H
+
+#include "report/ledger.h"
+
+typedef struct {
+    const char *kind;
+    TallyKind tally; /* of which it is a part */
+    const char *reason;
+} WasteKind;
+
+extern const WasteKind wasteKinds[CAUSE_COUNT];
+
+typedef struct {
+    const char *constructKind;
+    const char *item;
+    const char *related; /* the place that last moved or mapped the data; null if it is the same construct */
+    bool alsoCopies;     /* the construct copies the item, besides allocating it */
+    bool alsoReturns;
+    const char *keptAs; /* the map type that the advice on the variable's copies names, if there is any */
+} Circumstances;
+
+/* The caller frees it. */
+char *adviseOn(Cause cause, const Circumstances *circumstances);
+
+#endif

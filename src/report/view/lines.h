@@ -1,0 +1,10 @@
+/* Source lines of calls that, unlike directives, carry none of their own. */
+#ifndef FERRY_REPORT_LINES_H
+#define FERRY_REPORT_LINES_H
+
+#include <stdint.h>
+
+/* Null if the module has no line table for the offset. The caller frees the file's name. */
+char *findSourceLine(const char *modulePath, uint64_t offset, int *line);
+
+#endif
