@@ -73,6 +73,7 @@ SHAPES = [
     Row("kernels", "500 distinct kernels in turn, per region", 2, "shapes"),
     Row("ascending", "enter and exit 20,000 arrays by rising address, per array", 2),
     Row("descending", "the same by falling address", 2),
+    Row("tofrom-threaded", "7 small arrays tofrom, in a process that has had a second thread", 2),
     Row("threads-shared", "two threads on the same 7 present arrays, per region", 2),
     Row("threads-tofrom", "two threads that each map 7 small arrays tofrom, per region", 2),
 ]

@@ -1,6 +1,8 @@
 /* One thread's regions over a few small arrays. */
 #include "arrays.h"
 
+#include <pthread.h>
+
 static Array *arrays;
 
 static void runEmpty(long count)
@@ -20,6 +22,19 @@ static void startPresent(long count)
 static void startFresh(long count)
 {
     arrays = createArrays(count);
+}
+
+static void *doNothing(void *unused)
+{
+    return unused;
+}
+
+/* Both runtimes take short cuts in a process that has never had a second thread. */
+static void startFreshAfterAThread(long count)
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, doNothing, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    startFresh(count);
 }
 
 static void runSeven(long count)
@@ -53,4 +68,5 @@ static void finishOne(long runs)
 
 WORKLOADS({"empty", .run = runEmpty}, {"present", startPresent, runSeven, finishPresent, .size = REGION_ARRAYS},
           {"tofrom", startFresh, runSeven, finishFresh, .size = REGION_ARRAYS},
+          {"tofrom-threaded", startFreshAfterAThread, runSeven, finishFresh, .size = REGION_ARRAYS},
           {"arguments-1", startPresent, runOne, finishOne, .size = 1})

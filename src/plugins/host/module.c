@@ -46,14 +46,24 @@ static FerryStatus writeSymbols(FerryModule *module, int file)
     return status;
 }
 
-/* Hides the code that dlopen and exit would run, so that startModule and stopModule decide when. */
-static FerryStatus deferConstructors(const SharedObject *object, int file)
+/* Clang links every image against libgcc_s, and loading that takes longer than loading the image. All its
+ * symbols have versions that begin with GCC_. */
+static bool isUnusedDependency(const SharedObject *object, const Elf64_Dyn *tag)
+{
+    return tag->d_tag == DT_NEEDED && strcmp(object->strings + tag->d_un.d_val, "libgcc_s.so.1") == 0 &&
+           !memmem(object->strings, object->stringBytes, "GCC_", strlen("GCC_"));
+}
+
+/* Hides such a dependency, and the code that dlopen and exit would run, so that startModule and stopModule decide when.
+ */
+static FerryStatus hideTags(const SharedObject *object, int file)
 {
     static const Elf64_Dyn ignored = {.d_tag = DT_DEBUG};
     FerryStatus status = FERRY_OK;
     for (size_t i = 0; i < object->tagCount && status == FERRY_OK; i++) {
         int64_t tag = object->tags[i].d_tag;
-        if (tag == DT_INIT || tag == DT_FINI || tag == DT_INIT_ARRAY || tag == DT_FINI_ARRAY)
+        if (tag == DT_INIT || tag == DT_FINI || tag == DT_INIT_ARRAY || tag == DT_FINI_ARRAY ||
+            isUnusedDependency(object, &object->tags[i]))
             status = writeAt(file, &ignored, sizeof ignored, (const char *)&object->tags[i] - object->bytes);
     }
     return status;
@@ -115,7 +125,7 @@ static FerryStatus loadCopy(FerryModule *module, const FerryImage *image)
     if (status == FERRY_OK)
         status = writeSymbols(module, file);
     if (status == FERRY_OK)
-        status = deferConstructors(&module->object, file);
+        status = hideTags(&module->object, file);
     if (status == FERRY_OK)
         status = openLibrary(module, file);
     if (status == FERRY_OK)
