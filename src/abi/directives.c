@@ -124,8 +124,9 @@ static ALWAYS_INLINE bool runRegionOnLoan(const Site *site, Target *target, cons
         return false;
     uint64_t arguments[LOAN_LIMIT + 2];
     arguments[0] = NO_ENVIRONMENT;
+    Privates privates;
     Loan loan = prepareLoan(&target->table);
-    const uint64_t *end = borrowArguments(&loan, &list, arguments + (version == VERSION_ENVIRONMENT_FIRST));
+    const uint64_t *end = borrowArguments(&loan, &list, &privates, arguments + (version == VERSION_ENVIRONMENT_FIRST));
     const Kernel *kernel = end ? findExactly(&target->kernelsByKey, (uintptr_t)site->kernelKey) : NULL;
     if (!kernel) {
         closeLoan(&loan);

@@ -2,8 +2,6 @@
 
 #include "abi/exports.h"
 
-#include <string.h>
-
 /* Membership bits are ignored: a construct counts each entry once, so members need no special case. */
 #define ITEM_FLAGS \
     (MAP_TO | MAP_FROM | MAP_ALWAYS | MAP_DELETE | MAP_FIRSTPRIVATE | MAP_IMPLICIT | MAP_CLOSE | MAP_PRESENT | MAP_HOLD)
@@ -26,13 +24,6 @@ typedef struct {
     bool isCoverOneEntry;
     int64_t componentCount;
 } Decoder;
-
-static uintptr_t readPointer(uintptr_t address)
-{
-    uintptr_t value;
-    memcpy(&value, (const void *)address, sizeof value);
-    return value;
-}
 
 static ALWAYS_INLINE uint32_t findHolder(Decoder *decoder, uintptr_t pointer)
 {
@@ -93,11 +84,9 @@ static AttachRule ruleOf(int64_t type)
     return (type & MAP_ALWAYS) || options.attachesAlways ? ATTACH_ALWAYS : ATTACH_IF_NEW;
 }
 
-/* For `this`, clang names the closure's field instead of what it points at. */
-static void addCapture(Decoder *decoder, uintptr_t field, uintptr_t variable, const char *name)
+static void addCapture(Decoder *decoder, uintptr_t field, uintptr_t given, const char *name)
 {
-    if (variable == field)
-        variable = readPointer(field);
+    uintptr_t variable = capturedAddress(field, given);
     addAttachment(decoder, field, variable, variable, ATTACH_ALWAYS, name);
 }
 

@@ -5,6 +5,8 @@
 #include "abi/types.h"
 #include "mapping/construct.h"
 
+#include <string.h>
+
 typedef void Mapper(void *handle, void *base, void *begin, int64_t size, int64_t type, const char *name);
 
 typedef struct {
@@ -16,6 +18,19 @@ typedef struct {
     const char *const *names; /* null without -g */
     Mapper *const *mappers;   /* null if no item has one */
 } MapList;
+
+static inline uintptr_t readPointer(uintptr_t address)
+{
+    uintptr_t value;
+    memcpy(&value, (const void *)address, sizeof value);
+    return value;
+}
+
+/* What a lambda's field points at. For `this`, clang gives the field instead. */
+static inline uintptr_t capturedAddress(uintptr_t field, uintptr_t given)
+{
+    return given == field ? readPointer(field) : given;
+}
 
 /* Expands mappers. For a region, also appends the kernel's arguments. */
 Status decodeMaps(Construct *construct, const MapList *list);

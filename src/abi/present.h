@@ -19,19 +19,62 @@ static ALWAYS_INLINE bool mayBorrow(const Target *target, const MapList *list)
            loanPhaseOf(LOAD(thisThread()->loanStatus)) == LOAN_NONE;
 }
 
-/* Returns the end of the arguments that it has appended, or null if it gave up. */
-static ALWAYS_INLINE uint64_t *borrowArguments(Loan *loan, const MapList *list, uint64_t *argument)
+/* Small firstprivate items, such as a lambda's closure, live on the launching thread's stack. */
+typedef struct {
+    size_t used;
+    Range last;       /* the host range of the latest */
+    uintptr_t offset; /* from that to its copy */
+    char bytes[8 * KEPT_ALIGNMENT];
+} Privates;
+
+static ALWAYS_INLINE bool copyPrivate(Privates *privates, uintptr_t begin, size_t size, int64_t type)
 {
+    uintptr_t unused = (uintptr_t)privates->bytes + privates->used;
+    uintptr_t copy = unused + (begin - unused) % KEPT_ALIGNMENT;
+    if (size > KEPT_ALIGNMENT || !begin || copy + size > (uintptr_t)privates->bytes + sizeof privates->bytes)
+        return false;
+    if (type & MAP_TO)
+        memcpy((void *)copy, (const void *)begin, size);
+    privates->used = copy + size - (uintptr_t)privates->bytes;
+    privates->last = (Range){begin, begin + size};
+    privates->offset = copy - begin;
+    return true;
+}
+
+/* A capture is only translated, so its entry stays off the loan. */
+static ALWAYS_INLINE bool patchCapture(Loan *loan, const Privates *privates, uintptr_t field, uintptr_t variable)
+{
+    if (!privates->used || !containsRange(privates->last, (Range){field, field + sizeof variable}))
+        return false;
+    variable = capturedAddress(field, variable);
+    size_t count = loan->count;
+    const Mapping *mapping = borrowEntry(loan, (Range){variable, variable + 1});
+    loan->count = count;
+    if (mapping) {
+        variable += mapping->device - mapping->host.begin;
+        memcpy((void *)(field + privates->offset), &variable, sizeof variable);
+    }
+    return mapping || !variable;
+}
+
+/* Returns the end of the arguments that it has appended, or null if it gave up. */
+static ALWAYS_INLINE uint64_t *borrowArguments(Loan *loan, const MapList *list, Privates *privates, uint64_t *argument)
+{
+    privates->used = 0;
     int64_t unusual = MAP_ALWAYS | MAP_DELETE | MAP_FIRSTPRIVATE | MAP_HOLD | TYPE_POINTER_AND_OBJECT |
                       TYPE_NULL_IF_ABSENT | (options.attachesAlways ? TYPE_ATTACH : 0);
     for (int32_t at = 0; at < list->count; at++) {
         int64_t type = list->types[at];
         uintptr_t value = (uintptr_t)list->bases[at];
-        if (UNLIKELY(type & unusual))
-            return NULL;
-        /* Nothing is new, so nothing is attached. */
-        if (!(type & (TYPE_LITERAL | TYPE_ATTACH))) {
-            uintptr_t begin = (uintptr_t)list->begins[at];
+        uintptr_t begin = (uintptr_t)list->begins[at];
+        if (UNLIKELY(type & unusual)) {
+            if ((type & (unusual | TYPE_ATTACH)) == MAP_FIRSTPRIVATE &&
+                copyPrivate(privates, begin, (size_t)list->sizes[at], type))
+                value += privates->offset;
+            else if (!(type & TYPE_LITERAL) || !(type & TYPE_POINTER_AND_OBJECT) ||
+                     !patchCapture(loan, privates, value, begin))
+                return NULL;
+        } else if (!(type & (TYPE_LITERAL | TYPE_ATTACH))) { /* nothing is new, so nothing is attached */
             int64_t size = list->sizes[at];
             const Mapping *mapping =
                 size >= 0 ? borrowEntry(loan, (Range){begin, begin + maxSize((size_t)size, 1)}) : NULL;

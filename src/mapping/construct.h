@@ -7,6 +7,9 @@
 #include "mapping/attachments.h"
 #include "mapping/thread.h"
 
+/* A device address keeps its host address's alignment up to this, or up to MAX_ALIGNMENT if the item is as large. */
+#define KEPT_ALIGNMENT ((size_t)256)
+
 typedef enum {
     CONSTRUCT_TARGET,
     CONSTRUCT_ENTER_DATA, /* also the beginning of target data */

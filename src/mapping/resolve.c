@@ -6,8 +6,6 @@
 
 #include <sys/single_threaded.h>
 
-/* A device address keeps its host address's alignment up to this, or up to MAX_ALIGNMENT if the item is as large. */
-#define KEPT_ALIGNMENT ((size_t)256)
 /* Arrays this large start on a boundary that suits wide loads, even if the host's copy does not. */
 #define WIDE_LOAD_MINIMUM (4 * KIB)
 /* Sorting so few costs less than looking them up again. */
@@ -271,6 +269,8 @@ static ALWAYS_INLINE Status getTgtPtrBegin(Construct *construct, MapItem *item)
 {
     if (UNLIKELY(hasBadRange(item)))
         return item->size ? failBadRange(item) : FERRY_OK;
+    if (UNLIKELY(item->flags & MAP_FIRSTPRIVATE)) /* of a region whose loan was recalled */
+        return FERRY_OK;
     __builtin_prefetch((const void *)item->begin);
     Sighting seen;
     Finding finding = retainEntry(construct, item, RETAIN_PINNED, &seen);
