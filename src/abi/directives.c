@@ -120,15 +120,16 @@ static ALWAYS_INLINE bool runRegionOnLoan(const Site *site, Target *target, cons
 {
     MapList list = listOf(given);
     uint32_t version = given->version;
-    if (!mayBorrow(target, &list) || !isKnownVersion(version) || (version > 1 && (given->flags & FLAG_KERNEL_LANGUAGE)))
+    if (UNLIKELY(!mayBorrow(target, &list) || !isKnownVersion(version) ||
+                 (version > 1 && (given->flags & FLAG_KERNEL_LANGUAGE))))
         return false;
     uint64_t arguments[LOAN_LIMIT + 2];
     arguments[0] = NO_ENVIRONMENT;
     Privates privates;
     Loan loan = prepareLoan(&target->table);
     const uint64_t *end = borrowArguments(&loan, &list, &privates, arguments + (version == VERSION_ENVIRONMENT_FIRST));
-    const Kernel *kernel = end ? findExactly(&target->kernelsByKey, (uintptr_t)site->kernelKey) : NULL;
-    if (!kernel) {
+    const Kernel *kernel = LIKELY(end) ? findExactly(&target->kernelsByKey, (uintptr_t)site->kernelKey) : NULL;
+    if (UNLIKELY(!kernel)) {
         closeLoan(&loan);
         return false;
     }

@@ -59,7 +59,8 @@ static ALWAYS_INLINE IndexHit searchIndex(const Index *index, uintptr_t key, uin
         IndexHit hit = {0, LOAD(index->root)};
         uintptr_t next = NO_KEY;
         /* A pointer is followed only after the version has vouched for it. */
-        for (unsigned levels = LOAD(index->height) + 1; version % 2 == 0 && LOAD(index->version) == version; levels--) {
+        for (unsigned levels = LOAD(index->height) + 1; LIKELY(version % 2 == 0 && LOAD(index->version) == version);
+             levels--) {
             if (levels == 0 || !hit.value) {
                 if (above)
                     *above = next;
@@ -79,7 +80,7 @@ static ALWAYS_INLINE IndexHit searchIndex(const Index *index, uintptr_t key, uin
 IndexHit findAtOrBelow(const Index *index, uintptr_t key);
 IndexHit findAbove(const Index *index, uintptr_t key);
 
-static inline void *findExactly(const Index *index, uintptr_t key)
+static ALWAYS_INLINE void *findExactly(const Index *index, uintptr_t key)
 {
     IndexHit hit = searchIndex(index, key, NULL);
     return hit.key == key ? hit.value : NULL;
