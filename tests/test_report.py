@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from driver_log import named, read_calls
-from harness import FERRY, ROOT, assert_passed, build, ferry_env, libomp_directory, require_gpu, run
+from harness import FERRY, ROOT, assert_passed, build, build_text, ferry_env, libomp_directory, require_gpu, run
 from report_tools import (ARRAY_BYTES, FILES, HABITS, PLUGINS, STEPS, construct_at, habits, line_of, only, report_on,
                           run_report)
 
@@ -169,6 +169,28 @@ def test_a_forked_child_is_a_process_of_its_own(tmp_path):
     assert [process["bytesToDevice"] for process in report["processes"]] == [44, 20]
     traces = [json.loads(path.read_text())["traceEvents"] for path in tmp_path.glob("trace*.json")]
     assert sorted(sum(event.get("cat") == "kernel" for event in events) for events in traces) == [5, 11]
+
+
+def test_a_ledger_grows_and_a_program_outlives_its_loss(tmp_path):
+    names = ", ".join(f"v{at}" for at in range(40))
+    updates = f"#pragma omp target update to({names})\n" * 30
+    program = build_text(f"""#include <stdlib.h>
+        int {names};
+        int main(int argc, char **argv) {{
+            if (argc > 1 && system(argv[1])) return 1;
+            #pragma omp target enter data map(alloc: {names})
+            {updates}
+        }}""")
+    result, report = run_report(tmp_path, program)
+    assert len(report["constructs"]) == 31 and [row["transfersToDevice"] for row in report["variables"]] == [30] * 40
+    assert "and 23 more (--all)" in result.stderr
+    result, _ = run_report(tmp_path, program, 'rm "$FERRY_REPORT_DIRECTORY"/*')
+    assert "cannot grow" in assert_passed(result).stderr
+
+
+def test_a_rank_that_cannot_see_the_directory_runs_on(tmp_path):
+    result = run([habits(), "launches"], {**ferry_env(), "FERRY_REPORT_DIRECTORY": tmp_path / "elsewhere"})
+    assert "is left out of the report" in assert_passed(result).stderr
 
 
 def peak_memory(launches):

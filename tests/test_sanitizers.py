@@ -5,6 +5,7 @@ import pytest
 
 from catalogue import GPU_CLANG_VERSION, self_checking_programs
 from harness import BUILD, PLUGIN_TARGETS, assert_passed, build, ferry_env, run
+from report_tools import habits
 from test_unit import UNIT_TESTS
 
 # The trees that mk/test.mk builds, and the runtime that a program without sanitizers has to preload.
@@ -46,3 +47,16 @@ def test_program(tree, name, plugin):
     assert (BUILD / tree / "lib" / "libomptarget.so").exists(), "run make test-build"
     env = {**ferry_env(plugin, version, BUILD / tree), **program.env, **OPTIONS, "LD_PRELOAD": runtime_of(tree)}
     assert_passed(run([binary], env))
+
+
+@pytest.mark.parametrize("tree, case, plugin", [("asan", "routines", "cuda"), ("asan", "unused", "host"),
+                                                ("tsan", "manyThreads", "host"), ("tsan", "manyThreads", "cuda")])
+def test_report(tmp_path, tree, case, plugin):
+    env = {**ferry_env(plugin, 22 if plugin == "host" else GPU_CLANG_VERSION, BUILD / tree), **OPTIONS,
+           "LIBOMPTARGET_PROFILE": tmp_path / "trace.json", "OFFLOAD_REPORT": 3}
+    env["TSAN_OPTIONS"] += ":report_thread_leaks=0"  # libomp never joins its hidden helpers
+    ferry = BUILD / "asan" / "bin" / "ferry"
+    program = ["env", "-u", "LD_AUDIT", f"LD_LIBRARY_PATH={env.pop('LD_LIBRARY_PATH')}", f"LD_PRELOAD={runtime_of(tree)}"]
+    saved = tmp_path / "report.json"
+    assert_passed(run([ferry, "report", "--json", saved, "--", *program, habits(plugin), case], env))
+    assert "habits.c" in assert_passed(run([ferry, "show", saved, "--html", tmp_path / "page.html"])).stdout

@@ -236,6 +236,6 @@ ENTRY_POINT(void __kmpc_push_target_tripcount_mapper(const Ident *ident, int64_t
 /* libomp calls this for a task that left a handle, until the handle is null. */
 ENTRY_POINT(void __tgt_target_nowait_query(void **handle))
 {
-    if (handle && *handle && tryToFinishRegion(*handle))
+    if (handle && LOAD(*handle) && tryToFinishRegion(*handle))
         *handle = NULL;
 }

@@ -147,7 +147,7 @@ static NOINLINE bool leaveRunning(Construct *construct)
     if (!handle)
         return false;
     FETCH_ADD(runningRegions, 1);
-    *handle = construct;
+    STORE(*handle, construct);
     return true;
 }
 

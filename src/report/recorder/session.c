@@ -17,7 +17,7 @@
 #include <xxhash.h>
 
 /* Address space only, so that records never move. */
-#define LEDGER_LIMIT (1024 * MIB)
+#define LEDGER_LIMIT (256 * MIB)
 #define LEDGER_STEP MIB
 enum { TEXT_LIMIT = 4096 };
 
@@ -50,19 +50,33 @@ static _Noreturn void abandonLedger(int error)
 }
 
 /* The disk space is claimed now, because a store to a hole in a full file system is a SIGBUS. The file is
- * not kept open, because programs close descriptors that they do not know. */
+ * not kept open, because programs close descriptors that they do not know. Returns an error number. */
+static int extendFile(size_t size)
+{
+    int file = open(session.path, O_RDWR | O_CLOEXEC);
+    if (file < 0)
+        return errno;
+    int error = posix_fallocate(file, 0, (off_t)size);
+    close(file);
+    return error;
+}
+
+/* A long run must not die of a full disk, so what the file cannot take goes to plain memory. */
 static void growLedger(void)
 {
-    session.capacity += LEDGER_STEP;
-    if (session.capacity > LEDGER_LIMIT)
+    if (session.capacity == LEDGER_LIMIT)
         abandonLedger(EFBIG);
-    if (!session.path)
+    int error = extendFile(session.capacity + LEDGER_STEP);
+    if (!error) {
+        session.capacity += LEDGER_STEP;
         return;
-    int file = open(session.path, O_RDWR | O_CLOEXEC);
-    int error = file < 0 ? errno : posix_fallocate(file, 0, (off_t)session.capacity);
-    if (error)
-        abandonLedger(error);
-    close(file);
+    }
+    say("the report leaves out the constructs and variables that are new from here on, because %s cannot grow: %s",
+        session.path, strerror(error));
+    if (mmap(recordAt((Ref)session.capacity), LEDGER_LIMIT - session.capacity, PROT_READ | PROT_WRITE,
+             MAP_FIXED | MAP_NORESERVE | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+        abandonLedger(errno);
+    session.capacity = LEDGER_LIMIT;
 }
 
 /* A rank on another machine does not find the directory, and runs on unrecorded. */
@@ -92,8 +106,10 @@ void openSession(void)
         abandonLedger(errno);
     if (file >= 0)
         close(file);
-    while (session.capacity < sizeof *ledger)
-        growLedger();
+    session.capacity = session.path ? alignUp(sizeof *ledger, LEDGER_STEP) : LEDGER_LIMIT;
+    int error = session.path ? extendFile(session.capacity) : 0;
+    if (error)
+        abandonLedger(error);
     session.startNs = readNanoseconds(CLOCK_MONOTONIC);
     ledger->startUnixNs = readNanoseconds(CLOCK_REALTIME);
     ledger->size = sizeof *ledger;
