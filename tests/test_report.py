@@ -56,6 +56,16 @@ def test_the_example_wastes_until_it_follows_the_advice(tmp_path, version):
     assert report["waste"] == [] and assert_passed(after).stdout == assert_passed(before).stdout
 
 
+def test_fortran_arrays_have_their_names_and_lines(tmp_path):
+    source = FILES / "arrays.f90"
+    result, report = run_report(tmp_path, build(source))
+    assert "-g" not in assert_passed(result).stderr
+    finding = only(report["waste"], kind="round-trip")
+    assert (finding["variable"], finding["file"], finding["line"], finding["bytes"]) == ("a", str(source), 10, 32000)
+    assert "map(tofrom: a(1:1000))" in finding["fix"] and {each["variable"] for each in report["waste"]} == {"a"}
+    assert only(report["variables"], name="b")["bytesToDevice"] >= 8000
+
+
 def test_one_changed_element_makes_a_transfer_necessary(tmp_path):
     (finding,) = report_on(tmp_path, "sparseChanges")["waste"]
     assert (finding["kind"], finding["line"], finding["count"]) == ("duplicate-transfer", line_of("sparse"), 1)

@@ -39,7 +39,7 @@ typedef struct {
     Ref function;
     Ref site; /* module+offset */
     uint32_t line;
-    Ref modulePath; /* if the line is unknown, for the module's line table to tell */
+    Ref modulePath; /* if the file is unknown, for the module's line table to tell */
     uint64_t offset;
     Ref hostReason;
     uint64_t hostCount;
@@ -96,6 +96,7 @@ typedef struct {
     Ref row;
     Ref variable;
     Ref item; /* as the clause has it, with its section */
+    bool isFortran;
     Tally tallies[TALLY_COUNT];
     struct {
         uint64_t count;

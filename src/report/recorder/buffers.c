@@ -4,7 +4,7 @@
 
 void addWaste(FlowRecord *flow, Cause cause, uint64_t bytes, Ref relatedRow)
 {
-    if (bytes < SMALLEST_WASTE)
+    if (bytes < (flow->isFortran ? SMALLEST_FORTRAN_WASTE : SMALLEST_WASTE))
         return;
     flow->waste[cause].count++;
     flow->waste[cause].bytes += bytes;

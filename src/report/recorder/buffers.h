@@ -8,8 +8,9 @@
 
 #include "report/recorder/session.h"
 
-/* Scalars and small structs are never reported: a reduction's zero is no mistake. */
-enum { SMALLEST_WASTE = 65 };
+/* Scalars and small structs are never reported: a reduction's zero is no mistake. Nor are the array
+ * descriptors that flang sends with every region, which at rank 15 have 400 bytes. */
+enum { SMALLEST_WASTE = 65, SMALLEST_FORTRAN_WASTE = 401 };
 
 typedef enum { REACH_NONE, REACH_KERNELS, REACH_ANYONE } Reach;
 

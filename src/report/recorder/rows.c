@@ -11,6 +11,16 @@ static uintptr_t addToKey(uintptr_t key, const char *text)
     return keyOf(text ? text : "", text ? strlen(text) : 0, key);
 }
 
+static Span spanOf(const char *text)
+{
+    return (Span){text, (int)strlen(text)};
+}
+
+static bool spansMatch(Span a, Span b)
+{
+    return a.length == b.length && memcmp(a.begin, b.begin, (size_t)a.length) == 0;
+}
+
 static const char *kindOf(const Construct *construct)
 {
     static const char *const names[] = {"target", "enter data", "exit data", "update"};
@@ -51,14 +61,16 @@ static Row *addRow(uint64_t fingerprint, const char *kind, SourcePlace source, c
     RowRecord contents = {
         .fingerprint = fingerprint, .offset = code->offset, .line = source.line ? source.line : code->line};
     contents.kind = addText("%s", kind);
-    contents.file = source.line ? addText("%.*s", SPAN_ARGUMENTS(source.file)) : 0;
+    bool hasFile = source.line && !spansMatch(source.file, spanOf("FIRModule")); /* flang's word for every file */
+    contents.file = hasFile ? addText("%.*s", SPAN_ARGUMENTS(source.file)) : 0;
     contents.function = *code->function ? addText("%s", code->function) : 0;
     contents.site = addText("%s+%#zx", code->module, code->offset);
-    char *path = contents.line || !code->path ? NULL : realpath(code->path, NULL);
+    char *path = hasFile || !code->path ? NULL : realpath(code->path, NULL);
     contents.modulePath = path ? addText("%s", path) : 0;
     free(path);
     Row *row = allocZeroed(1, sizeof *row);
     row->record = addRecord(RECORD_ROW, &contents, sizeof contents);
+    row->isFortran = (source.line && !hasFile) || strncmp(code->function, "_Q", 2) == 0;
     row->label = addLabel(&contents);
     insertKey(&session.rowsByFingerprint, fingerprint, row);
     return row;
@@ -104,14 +116,15 @@ Row *rowOfRoutine(const char *kind, const void *callSite)
     return row;
 }
 
-/* "s[i].v[0:n][:]" is a section of the variable "s[i].v". */
+/* "s[i].v[0:n][:]" is a section of the variable "s[i].v", and Fortran's "a(1:n)" of "a". */
 static Span withoutSection(Span item)
 {
     int depth = 0;
     int length = item.length;
-    while (length > 0 && (depth > 0 || item.begin[length - 1] == ']')) {
+    const char *brackets = length && item.begin[length - 1] == ')' ? "()" : "[]";
+    while (length > 0 && (depth > 0 || item.begin[length - 1] == brackets[1])) {
         length--;
-        depth += (item.begin[length] == ']') - (item.begin[length] == '[');
+        depth += (item.begin[length] == brackets[1]) - (item.begin[length] == brackets[0]);
     }
     return length ? (Span){item.begin, length} : item;
 }
@@ -135,15 +148,13 @@ static FlowRecord *findFlow(const Row *row, Ref variable, Span item)
     uintptr_t key = keyOf(pair, sizeof pair, 0);
     FlowRecord *flow = findExactly(&session.flows, key);
     if (!flow) {
-        FlowRecord contents = {.row = pair[0], .variable = variable, .item = addText("%.*s", SPAN_ARGUMENTS(item))};
+        FlowRecord contents = {.row = pair[0],
+                               .variable = variable,
+                               .isFortran = row->isFortran,
+                               .item = addText("%.*s", SPAN_ARGUMENTS(item))};
         insertKey(&session.flows, key, flow = addRecord(RECORD_FLOW, &contents, sizeof contents));
     }
     return flow;
-}
-
-static Span spanOf(const char *text)
-{
-    return (Span){text, (int)strlen(text)};
 }
 
 /* Counts from one. Zero is data that a mapper or a routine moves. */
@@ -157,31 +168,53 @@ static size_t positionOf(const Event *event)
     return 0;
 }
 
-static FlowRecord *identifyFlow(const Row *row, const char *name, Ref variable, size_t position)
+static bool isNamed(SourcePlace place)
 {
-    if (name) {
-        SourcePlace place = parseItemPlace(name);
-        return findFlow(row, findVariable(withoutSection(place.name), place.file, place.line), place.name);
+    return !spansMatch(place.name, spanOf("unknown"));
+}
+
+/* flang names an array's descriptor, and gives the data only the same declaration. */
+static SourcePlace placeOfItem(const Event *event)
+{
+    SourcePlace place = parseItemPlace(event->name);
+    if (isNamed(place) || !place.line || !event->construct)
+        return place;
+    FOR_EACH (clause, event->construct->clauses) {
+        SourcePlace other = parseItemPlace(clause->name);
+        if (isNamed(other) && other.line == place.line && other.column == place.column &&
+            spansMatch(other.file, place.file))
+            return other;
     }
+    return place;
+}
+
+static FlowRecord *identifyFlow(const Row *row, const Event *event, Ref variable)
+{
+    SourcePlace place = placeOfItem(event);
+    if (isNamed(place))
+        return findFlow(row, findVariable(withoutSection(place.name), place.file, place.line), place.name);
     if (variable)
         return findFlow(row, variable, spanOf(textAt(((const VariableRecord *)recordAt(variable))->name)));
     char text[FUNCTION_NAME_SIZE];
-    if (position)
+    size_t position = positionOf(event);
+    if (place.line)
+        snprintf(text, sizeof text, "(declared at %u:%u)", place.line, place.column);
+    else if (position)
         snprintf(text, sizeof text, "(item %zu of %s)", position, textAt(row->label));
     else
         snprintf(text, sizeof text, "(data of %s)", textAt(row->label));
-    return findFlow(row, findVariable(spanOf(text), spanOf(""), 0), spanOf(text));
+    return findFlow(row, findVariable(spanOf(text), place.file, place.line), spanOf(text));
 }
 
 FlowRecord *flowOf(const Row *row, const Event *event, const FlowRecord *mapper)
 {
-    Ref variable = !event->name && mapper ? mapper->variable : 0;
+    Ref variable = mapper ? mapper->variable : 0;
     size_t position = event->name || mapper ? 0 : positionOf(event);
     uintptr_t parts[] = {(uintptr_t)row, (uintptr_t)event->name, variable, position};
     uintptr_t key = keyOf(parts, sizeof parts, 0);
     FlowRecord *flow = findExactly(&session.flowsByName, key);
     if (!flow)
-        insertKey(&session.flowsByName, key, flow = identifyFlow(row, event->name, variable, position));
+        insertKey(&session.flowsByName, key, flow = identifyFlow(row, event, variable));
     return flow;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     RowRecord *record;
     Ref label; /* such as "solver.c:12", for the trace and the running commentary */
+    bool isFortran;
     Samples samples;
 } Row;
 

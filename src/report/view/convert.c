@@ -81,10 +81,10 @@ static json_t *describePlace(const Reader *reader, const RowRecord *row)
     const char *modulePath = textAt(reader, row->modulePath);
     int line = 0;
     char *file = modulePath ? findSourceLine(modulePath, row->offset, &line) : NULL;
-    json_t *place =
-        json_pack("{ss ss? so ss? ss}", "fingerprint", hexOf(row->fingerprint).digits, "file",
-                  file ? file : textAt(reader, row->file), "line", lineOrNull(file ? (uint32_t)line : row->line),
-                  "function", textAt(reader, row->function), "site", textOrEmpty(reader, row->site));
+    json_t *place = json_pack("{ss ss? so ss? ss}", "fingerprint", hexOf(row->fingerprint).digits, "file",
+                              file ? file : textAt(reader, row->file), "line",
+                              lineOrNull(file && !row->line ? (uint32_t)line : row->line), "function",
+                              textAt(reader, row->function), "site", textOrEmpty(reader, row->site));
     free(file);
     return place;
 }

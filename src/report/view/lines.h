@@ -1,4 +1,4 @@
-/* Source lines of calls that, unlike directives, carry none of their own. */
+/* Source positions of calls that carry none of their own: routines, and flang's directives. */
 #ifndef FERRY_REPORT_LINES_H
 #define FERRY_REPORT_LINES_H
 
