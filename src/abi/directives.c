@@ -112,7 +112,9 @@ static COLD void endRecalledRegion(const Site *site, Target *target, const Kerne
     Site end = *site;
     end.kind = CONSTRUCT_EXIT_DATA;
     MapList list = listOf(given);
-    runDataFully(&end, target, &list);
+    Construct *construct = openConstruct(&end, target);
+    decodeOrAbandon(construct, &list);
+    finishRecalledRegion(construct);
 }
 
 /* False, with nothing done, if the region must go the usual way. */

@@ -3,7 +3,6 @@
 #define ARENA_SIZE (4 * MIB)
 /* The last granule stays unused, so that the holes of neighbouring arenas never touch. */
 #define ARENA_CAPACITY (ARENA_SIZE - GRANULE)
-#define ARENA_ITEM_LIMIT (512 * KIB)
 /* Larger items gain nothing from sharing a copy, and would part the smaller ones. */
 #define NEIGHBOUR_LIMIT (64 * KIB)
 #define DRIVER_ALIGNMENT ((size_t)256)

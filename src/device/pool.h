@@ -6,6 +6,7 @@
 #include "device/chunks.h"
 
 #define MAX_ALIGNMENT (4 * KIB)
+#define ARENA_ITEM_LIMIT (512 * KIB)
 
 typedef struct {
     uintptr_t address;

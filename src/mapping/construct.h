@@ -81,6 +81,7 @@ enum {
     USE_IN_PLACE = 0x200, /* unified memory: the host's storage serves the device */
     USE_UNLISTED = 0x400, /* such storage, standing in for an entry that nobody could see */
     USE_LOCKED = 0x800,   /* the construct page-locked the host range */
+    USE_SCARCE = 0x1000,  /* the dying entry has a page lock or a chunk of its own, which a successor may need */
 };
 
 /* A construct's hold on one entry, or on private storage. */

@@ -36,8 +36,9 @@ Status failToMap(const Construct *construct, const MapItem *item, Finding findin
 {
     Description wanted = describeItem(construct, item);
     if (finding == FOUND_SATURATED)
-        return fail(FERRY_UNSUPPORTED, "%s is in use by %d constructs at once, which is the limit", wanted.text,
-                    UINT16_MAX - 1);
+        return fail(FERRY_UNSUPPORTED,
+                    "%s is in use by too many constructs at once: the limits are %d running, and %d with ompx_hold",
+                    wanted.text, PIN_LIMIT, UINT16_MAX);
     if (finding != FOUND_PARTIAL) {
         fail(FERRY_FAILED, "%s has the present modifier, but is not mapped on the device", wanted.text);
         return addAdvice(FERRY_FAILED,

@@ -28,7 +28,7 @@ typedef enum {
 typedef enum {
     ORIGIN_MAPPED,
     ORIGIN_MAPPED_AND_LOCKED, /* its host range is page-locked until it goes */
-    /* The rest is storage that Ferry does not own. It is never counted away. */
+    /* The rest is storage that Ferry does not own, or no longer does. It is never counted away. */
     ORIGIN_ASSOCIATED,
     ORIGIN_GLOBAL,
 } Origin;
@@ -37,12 +37,15 @@ typedef enum {
 typedef enum { LENDING_NEVER, LENDING_ALLOWED, LENDING_RECALLED } Lending;
 
 enum { QUEUE_ID_BITS = 13 };
+/* Recalled loans and removers add pins without asking, in the room above this. */
+enum { PIN_LIMIT = 30000 };
 
 typedef union {
     struct {
         uint32_t dynamic; /* stays at its maximum instead of wrapping */
         uint16_t hold;
-        uint16_t pins; /* constructs at work on it now; they keep its storage alive, not its presence */
+        uint16_t pins : 15;  /* constructs at work on it now; they keep its storage alive, not its presence */
+        uint16_t isKept : 1; /* a data directive has mapped it, and not only regions */
         uint32_t generation;
         uint32_t phase : 3;
         uint32_t origin : 2;
@@ -60,6 +63,7 @@ typedef union {
 #define ONE_DYNAMIC ((uint64_t)1)
 #define ONE_HOLD ((uint64_t)1 << 32)
 #define ONE_PIN ((uint64_t)1 << 48)
+#define IS_KEPT ((uint64_t)1 << 63)
 
 typedef struct Mapping {
     _Alignas(CACHE_LINE) EntryState state;

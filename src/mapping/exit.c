@@ -21,8 +21,10 @@ static ALWAYS_INLINE EntryState withLoweredCounts(EntryState state, uint32_t use
 static ALWAYS_INLINE void noteLowered(Construct *construct, Use *use, EntryState before, EntryState after)
 {
     if (after.phase == PHASE_DYING && before.phase != PHASE_DYING) {
-        use->flags |= USE_DYING;
-        construct->useFlags |= USE_DYING;
+        bool isScarce = after.origin == ORIGIN_MAPPED_AND_LOCKED || use->host.end - use->host.begin > ARENA_ITEM_LIMIT;
+        uint32_t flags = UNLIKELY(isScarce) ? USE_DYING | USE_SCARCE : USE_DYING;
+        use->flags |= flags;
+        construct->useFlags |= flags;
     }
     if (OBSERVING)
         emitEntryEvent(construct, EVENT_MAP_RELEASE, use, after);
@@ -73,17 +75,17 @@ static ALWAYS_INLINE bool lowerCounts(Construct *construct)
     return hasPinsLeft;
 }
 
-/* The first pass makes the copies that are due whatever happens, and the second those of entries that died since. */
+/* The first pass makes the copies that are due whatever happens, and the second those of entries that died
+ * since. It repeats an `always` copy, because another region may have written and left in between. */
 static NOINLINE void retrieveItems(Construct *construct, bool isFirstPass)
 {
     FOR_EACH (item, construct->items) {
         if (!(item->flags & MAP_FROM) || (item->flags & MAP_RETRIEVED))
             continue;
-        if ((useOf(construct, item)->flags & (USE_DYING | USE_UNLISTED)) ||
-            (isFirstPass && (item->flags & MAP_ALWAYS))) {
+        bool isFinal = (useOf(construct, item)->flags & (USE_DYING | USE_UNLISTED)) != 0;
+        if (isFinal || (isFirstPass && (item->flags & MAP_ALWAYS)))
             copyItem(construct, item, false);
-            item->flags |= MAP_RETRIEVED;
-        }
+        item->flags |= isFinal ? MAP_RETRIEVED : 0;
     }
 }
 
@@ -110,6 +112,10 @@ static NOINLINE Status removeEntries(Construct *construct)
     MappingTable *table = construct->table;
     if (OBSERVING)
         emitRemovals(construct);
+    if (UNLIKELY(construct->useFlags & USE_SCARCE))
+        FOR_EACH (use, construct->uses)
+            if (use->flags & USE_SCARCE)
+                TRY(releaseBeforeRemoval(table, use->mapping));
     if (construct->useFlags & USE_DYING) {
         lock(&table->lock);
         /* Backwards, because an index loses its highest keys most cheaply. */
@@ -145,9 +151,13 @@ static ALWAYS_INLINE Status releaseUses(Construct *construct)
 static ALWAYS_INLINE Status retrieveEarly(Construct *construct, bool mayClaim)
 {
     if (construct->itemFlags & MAP_FROM) {
-        if (mayClaim && !construct->queue->isImmediate)
+        /* A claimed entry is copied only once, which is worth a wait. */
+        bool hasAlways = (construct->itemFlags & MAP_ALWAYS) != 0;
+        if (hasAlways && !mayClaim)
+            TRY(finishQueue(construct->queue));
+        if (hasAlways || (mayClaim && !construct->queue->isImmediate))
             claimUnsharedEntries(construct);
-        if ((construct->useFlags & USE_DYING) || (construct->itemFlags & MAP_ALWAYS))
+        if (hasAlways || (construct->useFlags & USE_DYING))
             retrieveItems(construct, true);
     }
     return finishQueue(construct->queue);

@@ -1,5 +1,7 @@
 #include "mapping/loan.h"
 
+#include "mapping/uses.h"
+
 #include <sched.h>
 
 bool renewHint(Hint *hint, const MappingTable *table, Range host)
@@ -46,19 +48,42 @@ static bool holdsRecalledEntry(const OffloadThread *thread)
     return false;
 }
 
+static bool isRepeat(const OffloadThread *thread, size_t at)
+{
+    size_t first = 0;
+    while (thread->loans[first] != thread->loans[at])
+        first++;
+    return first < at;
+}
+
 /* The entries are all alive, since removing any would have recalled this loan already. */
 static void countLoan(const OffloadThread *thread)
 {
     for (size_t at = 0; at < thread->loanCount; at++) {
-        Mapping *mapping = thread->loans[at];
-        size_t first = 0;
-        while (thread->loans[first] != mapping)
-            first++;
-        for (bool isCounted = first < at; !isCounted;) {
-            EntryState state = loadState(mapping);
+        for (bool isCounted = isRepeat(thread, at); !isCounted;) {
+            EntryState state = loadState(thread->loans[at]);
             EntryState raised = state;
             raised.dynamic += state.dynamic < UINT32_MAX;
-            isCounted = swapState(mapping, state, raised);
+            raised.pins++;
+            isCounted = swapState(thread->loans[at], state, raised);
+        }
+    }
+}
+
+void adoptLoan(Construct *construct)
+{
+    const OffloadThread *thread = thisThread();
+    for (size_t at = 0; at < thread->loanCount; at++) {
+        if (isRepeat(thread, at))
+            continue;
+        const Mapping *mapping = thread->loans[at];
+        uint32_t position = addUse(construct, thread->loans[at], mapping->host, USE_DYNAMIC, construct->items.at);
+        construct->uses.at[position].offset = mapping->device - mapping->host.begin;
+        FOR_EACH (item, construct->items) {
+            if (containsRange(mapping->host, rangeOf(item))) {
+                item->use = position;
+                construct->uses.at[position].firstItem = (uint32_t)(item - construct->items.at);
+            }
         }
     }
 }

@@ -3,7 +3,7 @@
  * Raising and lowering a count costs two atomic operations per entry, on a cache line that every
  * thread using the entry shares. A construct that finds everything present takes a loan instead: it
  * lists the entries in its own thread's record. Whoever is about to remove an entry that has ever been
- * lent first recalls the loans on it, which turns them into the counts that they stand for. */
+ * lent first recalls the loans on it, which turns them into the counts and pins that they stand for. */
 #ifndef FERRY_MAPPING_LOAN_H
 #define FERRY_MAPPING_LOAN_H
 
@@ -13,7 +13,7 @@ typedef enum {
     LOAN_NONE,
     LOAN_OPEN,     /* entries are being added, or used for a moment; a recaller waits */
     LOAN_RUNNING,  /* the list is complete, and a kernel is using it */
-    LOAN_RECALLED, /* each entry has been given a count, which the borrower must take away */
+    LOAN_RECALLED, /* each entry has been given a count and a pin, which the borrower must take away */
     LOAN_PHASE_COUNT,
 } LoanPhase;
 
@@ -53,7 +53,8 @@ static ALWAYS_INLINE const Mapping *borrowEntry(Loan *loan, Range host)
         loan->status += LOAN_OPEN;
         __atomic_store_n(&loan->thread->loanStatus, loan->status, __ATOMIC_SEQ_CST);
     }
-    if (UNLIKELY(LOAD(mapping->state.life) != hint->life || host.end > LOAD(mapping->host.end)))
+    if (UNLIKELY(LOAD(mapping->state.life) != hint->life || host.begin < LOAD(mapping->host.begin) ||
+                 host.end > LOAD(mapping->host.end)))
         return NULL;
     STORE(loan->thread->loans[loan->count], mapping);
     loan->count += !isPermanent((EntryState){.life = hint->life});
@@ -83,7 +84,7 @@ static inline void runLoan(Loan *loan)
 
 COLD void acceptRecall(const Loan *loan);
 
-/* False if the loan was recalled, and the construct must end as one that has counted its entries. */
+/* False if the loan was recalled, and the region must end with adoptLoan and leaveRegion. */
 static inline bool repayLoan(const Loan *loan)
 {
     uint64_t expected = loan->status;
@@ -94,6 +95,10 @@ static inline bool repayLoan(const Loan *loan)
     acceptRecall(loan);
     return false;
 }
+
+/* Makes the entries of this thread's recalled loan the uses of a construct with the region's items. The
+ * table is not asked, because they may have been deleted, and their ranges mapped anew. */
+COLD void adoptLoan(Construct *construct);
 
 /* Recalls the loans on those of the construct's entries that it may be about to remove. */
 void recallLoans(const Construct *construct);

@@ -155,8 +155,11 @@ static ALWAYS_INLINE const SortKey *createEntry(Construct *construct, const Sort
         addUse(construct, NULL, host, flags | USE_PRIVATE | USE_UNLISTED, leader);
         return key;
     }
-    EntryState state = {
-        .dynamic = (flags & USE_DYNAMIC) != 0, .hold = (flags & USE_HOLD) != 0, .pins = 1, .phase = PHASE_CREATING};
+    EntryState state = {.dynamic = (flags & USE_DYNAMIC) != 0,
+                        .hold = (flags & USE_HOLD) != 0,
+                        .pins = 1,
+                        .isKept = construct->kind == CONSTRUCT_ENTER_DATA,
+                        .phase = PHASE_CREATING};
     Mapping *mapping = insertMapping(construct->table, host, leader->base ? leader->base : host.begin, 0,
                                      nameOfItem(construct, leader), state);
     addUse(construct, mapping, host, flags | USE_CREATED, leader);

@@ -5,7 +5,8 @@
 
 enum { SPINS_BEFORE_SLEEP = 100 };
 
-/* A vanished thread's half-made and half-removed entries would be waited on for ever. */
+/* A vanished thread's half-made and half-removed entries would be waited on for ever, and those that only
+ * its regions held would stay for ever, and hide the child's own data. */
 static void repairAfterFork(Lock *guard)
 {
     MappingTable *table = CONTAINER_OF(guard, MappingTable, lock);
@@ -14,7 +15,8 @@ static void repairAfterFork(Lock *guard)
         return;
     FOR_EACH_HIT (hit, &table->byBegin) {
         Mapping *mapping = hit.value;
-        if (mapping->state.phase == PHASE_CREATING || mapping->state.phase == PHASE_DYING) {
+        EntryState state = mapping->state;
+        if (state.phase != PHASE_READY || !(state.isKept || isPermanent(state))) {
             removeKey(&table->byBegin, hit.key);
             mapping->state.phase = PHASE_UNLINKED;
         }
@@ -84,11 +86,29 @@ Mapping *insertMapping(MappingTable *table, Range host, uintptr_t hostBase, uint
     return mapping;
 }
 
+static Storage storageOf(const Mapping *mapping, EntryState state)
+{
+    return (Storage){mapping->device, mapping->host.end - mapping->host.begin, state.padding};
+}
+
+Status releaseBeforeRemoval(MappingTable *table, Mapping *mapping)
+{
+    EntryState state = loadState(mapping);
+    if (state.origin == ORIGIN_MAPPED_AND_LOCKED)
+        TRY(unlockHostRange(table->device, mapping->host.begin));
+    if (state.pins > 1)
+        return FERRY_OK;
+    Storage storage = storageOf(mapping, state);
+    state.origin = ORIGIN_ASSOCIATED;
+    storeState(mapping, state);
+    return returnToPool(&table->device->pool, &storage, 1);
+}
+
 /* The caller holds the lock, and nobody else uses the entry. */
 static void recycleEntry(MappingTable *table, Mapping *mapping, EntryState state, Remains *remains)
 {
     if (!isPermanent(state))
-        *PUSH(remains->storage) = (Storage){mapping->device, mapping->host.end - mapping->host.begin, state.padding};
+        *PUSH(remains->storage) = storageOf(mapping, state);
     if (mapping->attachments)
         *PUSH(remains->attachments) = mapping->attachments;
     storeState(mapping, (EntryState){.generation = state.generation + 1, .phase = PHASE_UNLINKED});
@@ -99,8 +119,6 @@ void deallocTgtPtr(MappingTable *table, Mapping *mapping, Remains *remains)
 {
     removeKey(&table->byBegin, mapping->host.begin);
     EntryState state = loadState(mapping);
-    if (UNLIKELY(state.origin == ORIGIN_MAPPED_AND_LOCKED))
-        *PUSH(remains->lockedRanges) = mapping->host.begin;
     for (; UNLIKELY(state.pins > 1); state = loadState(mapping)) {
         EntryState unlinked = state;
         unlinked.phase = PHASE_UNLINKED;
@@ -122,10 +140,8 @@ Status freeRemains(MappingTable *table, Remains *remains)
 {
     FOR_EACH (attachments, remains->attachments)
         freeAttachments(*attachments);
-    FOR_EACH (begin, remains->lockedRanges)
-        TRY(unlockHostRange(table->device, *begin));
     size_t count = remains->storage.count;
-    remains->attachments.count = remains->lockedRanges.count = remains->storage.count = 0;
+    remains->attachments.count = remains->storage.count = 0;
     return count ? returnToPool(&table->device->pool, remains->storage.at, count) : FERRY_OK;
 }
 
@@ -133,7 +149,6 @@ void destroyRemains(Remains *remains)
 {
     free(remains->storage.at);
     free((void *)remains->attachments.at);
-    free(remains->lockedRanges.at);
 }
 
 static bool isBeingCreated(EntryState state, uint32_t generation)

@@ -56,9 +56,11 @@ Mapping *insertMapping(MappingTable *table, Range host, uintptr_t hostBase, uint
 typedef struct {
     VECTOR(Storage) storage;
     VECTOR(struct Attachments *) attachments;
-    VECTOR(uintptr_t) lockedRanges;
 } Remains;
 
+/* The caller has made the entry dying, and has copied it back. Gives up its page lock, and its storage
+ * unless others have pins, so that a new mapping of the range never competes with the old one. */
+Status releaseBeforeRemoval(MappingTable *table, Mapping *mapping);
 /* The caller holds the lock, and a pin on an entry that it has made dying. Removes both. The storage
  * goes to `remains`, or stays until another construct drops the last pin. */
 void deallocTgtPtr(MappingTable *table, Mapping *mapping, Remains *remains);

@@ -106,7 +106,7 @@ static ALWAYS_INLINE bool tryPin(Construct *construct, MapItem *item, uint32_t f
                                  const Sighting *seen)
 {
     EntryState pinned = raisesCount ? withRaisedCounts(seen->state, flags) : seen->state;
-    pinned.counts += ONE_PIN;
+    pinned.counts = (pinned.counts + ONE_PIN) | (construct->kind == CONSTRUCT_ENTER_DATA ? IS_KEPT : 0);
     if (UNLIKELY(!swapState(seen->mapping, seen->state, pinned)))
         return false;
     item->use =
@@ -131,7 +131,7 @@ static ALWAYS_INLINE Match searchTable(const MappingTable *table, const MapItem 
 static NOINLINE Finding pinByExtendedRange(Construct *construct, MapItem *item, Sighting *seen)
 {
     do {
-        if (!lookupExtended(construct->table, item->begin, seen) || seen->state.pins == UINT16_MAX)
+        if (!lookupExtended(construct->table, item->begin, seen) || seen->state.pins >= PIN_LIMIT)
             return FOUND_NOTHING;
         item->use = findUse(construct, seen->mapping);
     } while (!item->use && !tryPin(construct, item, 0, false, seen));
@@ -163,7 +163,7 @@ Finding retainEntry(Construct *construct, MapItem *item, Retention retention, Si
         uint32_t position = findUse(construct, seen->mapping);
         if (position)
             return shareUse(construct, item, position, raisesCount, seen);
-        if (UNLIKELY(seen->state.pins >= UINT16_MAX - 1 || seen->state.hold == UINT16_MAX))
+        if (UNLIKELY(seen->state.pins >= PIN_LIMIT || seen->state.hold == UINT16_MAX))
             return FOUND_SATURATED;
         if (LIKELY(tryPin(construct, item, useFlagsOf(item), raisesCount, seen)))
             return FOUND_PRESENT;

@@ -1,6 +1,7 @@
 #include "runtime/execute.h"
 
 #include "mapping/diagnose.h"
+#include "mapping/loan.h"
 #include "mapping/rules.h"
 #include "runtime/fallback.h"
 #include "runtime/module.h"
@@ -105,6 +106,14 @@ void executeData(Construct *construct, void **answers)
     } else {
         require(construct, construct->kind == CONSTRUCT_UPDATE ? updateData(construct) : exitData(construct));
     }
+    endWork(construct);
+}
+
+void finishRecalledRegion(Construct *construct)
+{
+    adoptLoan(construct);
+    beginWork(construct);
+    require(construct, leaveRegion(construct));
     endWork(construct);
 }
 

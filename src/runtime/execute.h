@@ -45,6 +45,8 @@ Construct *openConstruct(const Site *site, Target *target);
 bool executeRegion(Construct *construct, const Region *region);
 /* Each translation's slot is a position in `answers`. */
 void executeData(Construct *construct, void **answers);
+/* For a region that ran on a loan, which was recalled. */
+COLD void finishRecalledRegion(Construct *construct);
 COLD _Noreturn void abandonConstruct(const Construct *construct, Status status);
 
 /* Finishes a nowait region that was left running, if its kernel has ended. */

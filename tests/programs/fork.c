@@ -27,9 +27,10 @@ static void checkChild(void)
 {
     alarm(20);
     int seen = 0;
+    contested[255] = -1; /* the regions that had it mapped have vanished with their threads */
 #pragma omp target map(to : contested) map(from : seen)
     seen = contested[255];
-    CHECK(seen == 255 && readOnDevice(&kept) == 2 && runsOnDevice(omp_get_num_devices() - 1));
+    CHECK(seen == -1 && !isPresent(contested) && readOnDevice(&kept) == 2 && runsOnDevice(omp_get_num_devices() - 1));
     writeOnDevice(&kept, 3);
     omp_target_free(omp_target_alloc(1000, 0), 0);
 }

@@ -102,6 +102,25 @@ static void nestedWindowsBalanceTheirCounts(void)
     CHECK(!isPresent(first));
 }
 
+static void addInsideOverlappingWindow(int thread, int round)
+{
+    int begin = round * 5 % (thread * SLICE + 1), length = COUNT - begin - round % (COUNT - thread * SLICE);
+#pragma omp target map(tofrom : first[begin : length])
+    first[(size_t)thread * SLICE]++;
+}
+
+static void overlappingWindowsShareAPresentArray(void)
+{
+#pragma omp target data map(from : first)
+    {
+#pragma omp target
+        fillRising(first, COUNT, 0);
+        runOnAllThreads(addInsideOverlappingWindow);
+    }
+    for (int i = 0; i < COUNT; i++)
+        CHECK_EQUAL(first[i], i + (i % SLICE ? 0 : ROUNDS));
+}
+
 static Vector sharedVector = {COUNT, first};
 
 static void followSharedPointer(int thread, int round)
@@ -184,6 +203,7 @@ int main(int argc, char **argv)
     RUN(oppositeOrdersDoNotDeadlock);
     RUN(sharedRangeKeepsEveryWrite);
     RUN(nestedWindowsBalanceTheirCounts);
+    RUN(overlappingWindowsShareAPresentArray);
     RUN(sharedPointerIsAlwaysAttached);
     RUN(pointersOfOneArrayAreAttachedAtOnce);
     RUN(lookupsSurviveAChangingTable);

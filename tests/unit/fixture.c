@@ -1,6 +1,7 @@
 #include "fixture.h"
 
 #include "device/batch.h"
+#include "mapping/loan.h"
 
 DeviceCounts deviceCounts;
 
@@ -40,6 +41,8 @@ static Status allocate(FerryDevice *device, FerryMemoryKind kind, size_t size, v
 static Status release(FerryDevice *device, FerryMemoryKind kind, void *address, size_t size)
 {
     (void)device;
+    if (deviceCounts.duringRelease)
+        deviceCounts.duringRelease();
     FETCH_ADD(deviceCounts.liveBytes, kind == FERRY_MEMORY_DEVICE ? -size : 0);
     free(address);
     return FERRY_OK;
@@ -69,7 +72,12 @@ static Status waitQueue(FerryQueue *queue)
     pthread_mutex_lock(&driverLock);
     deviceCounts.waits++;
     runUpTo(queue, queue->submitted);
+    void (*interlude)(void) = deviceCounts.downloads ? deviceCounts.afterNextDownload : NULL;
+    if (interlude)
+        deviceCounts.afterNextDownload = NULL;
     pthread_mutex_unlock(&driverLock);
+    if (interlude)
+        interlude();
     return FERRY_OK;
 }
 
@@ -226,6 +234,13 @@ Status endRegion(Construct *construct)
     Status status = leaveRegion(construct);
     closeConstruct(construct);
     return status;
+}
+
+Status endRecalledRegion(MappingTable *table, const Clause *clauses, size_t count)
+{
+    Construct *construct = describeConstruct(table, CONSTRUCT_EXIT_DATA, clauses, count);
+    adoptLoan(construct);
+    return endRegion(construct);
 }
 
 void *onDevice(MappingTable *table, const void *host)

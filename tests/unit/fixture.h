@@ -21,6 +21,8 @@ typedef struct {
     size_t uploads;
     size_t downloads;
     size_t waits;
+    void (*afterNextDownload)(void); /* runs once, when that copy has arrived on a queued device */
+    void (*duringRelease)(void);
 } DeviceCounts;
 
 extern DeviceCounts deviceCounts;
@@ -57,6 +59,8 @@ Status runDirective(MappingTable *table, ConstructKind kind, const Clause *claus
 /* The two halves of a region. In between, the test plays the kernel. */
 Construct *beginRegion(MappingTable *table, const Clause *clauses, size_t count);
 Status endRegion(Construct *construct);
+/* Ends a region that ran on a loan, which was recalled. */
+Status endRecalledRegion(MappingTable *table, const Clause *clauses, size_t count);
 
 /* Null if the address is not mapped. */
 void *onDevice(MappingTable *table, const void *host);

@@ -159,7 +159,7 @@ static void compareWithModel(MappingTable *table)
         if (!model.owner[at])
             continue;
         assert_memory_equal(&seen.host, &range, sizeof range);
-        assert_int_equal(seen.state.counts,
+        assert_int_equal(seen.state.counts & ~IS_KEPT,
                          model.dynamic[model.owner[at]] * ONE_DYNAMIC + model.hold[model.owner[at]] * ONE_HOLD);
         assert_memory_equal(onDevice(table, host + at), model.device + at, end - at);
     }

@@ -122,11 +122,68 @@ static void aLoanHoldsAnEntryAsACountWould(void **state)
     EXIT(WHOLE(x, MAP_FROM));
     assert_int_equal(x, 1);
     assert_false(repayLoan(&loan));
-    EXIT(WHOLE(x, MAP_FROM));
+    assert_int_equal(endRecalledRegion(*state, CLAUSES(WHOLE(x, MAP_FROM))), FERRY_OK);
     assert_int_equal(x, 2);
     loan = prepareLoan(*state);
     assert_null(borrowEntry(&loan, host));
     closeLoan(&loan);
+}
+
+static void aLoanOutlivesADeleteAndLeavesTheNextMappingAlone(void **state)
+{
+    int x = 1;
+    ENTER(WHOLE(x, MAP_TO));
+    Loan loan = prepareLoan(*state);
+    const int *borrowed = (const int *)borrowEntry(&loan, (Range){(uintptr_t)&x, (uintptr_t)(&x + 1)})->device;
+    runLoan(&loan);
+    EXIT(WHOLE(x, MAP_DELETE));
+    x = 2;
+    ENTER(WHOLE(x, MAP_TO));
+    assert_int_equal(*borrowed, 1);
+    assert_false(repayLoan(&loan));
+    assert_int_equal(endRecalledRegion(*state, CLAUSES(WHOLE(x, MAP_FROM | MAP_PRESENT))), FERRY_OK);
+    assert_true(IS_MAPPED(x) && x == 2);
+    EXIT(WHOLE(x, MAP_DELETE));
+    assert_int_equal(trimPool(&((MappingTable *)*state)->device->pool), FERRY_OK);
+    assert_int_equal(deviceCounts.liveBytes, 0);
+}
+
+static Construct *otherRegion;
+
+static void writeAndLeaveOtherRegion(void)
+{
+    *(int *)counterpartOf(otherRegion, 0) = 2;
+    assert_int_equal(endRegion(otherRegion), FERRY_OK);
+}
+
+static void theLastReleaserBringsWhatWasWrittenAfterItsAlwaysCopy(void **state)
+{
+    int x = 1;
+    ENTER(WHOLE(x, MAP_TO));
+    otherRegion = beginRegion(*state, CLAUSES(WHOLE(x, MAP_TOFROM)));
+    deviceCounts.afterNextDownload = writeAndLeaveOtherRegion;
+    EXIT(WHOLE(x, MAP_FROM | MAP_ALWAYS));
+    assert_true(!IS_MAPPED(x) && x == 2);
+}
+
+static const MappingTable *watchedTable;
+static bool wasListedDuringRelease;
+
+static void noteWhetherListed(void)
+{
+    wasListedDuringRelease = findAbove(&watchedTable->byBegin, 0).value != NULL;
+}
+
+/* Otherwise threads that share one array could need room for two. */
+static void largeStorageIsFreeBeforeItsRangeCanBeMappedAgain(void **state)
+{
+    static char large[128 * MIB];
+    watchedTable = *state;
+    wasListedDuringRelease = false;
+    deviceCounts.duringRelease = noteWhetherListed;
+    ENTER(WHOLE(large, 0));
+    EXIT(WHOLE(large, 0));
+    assert_true(wasListedDuringRelease && !IS_MAPPED(large) && deviceCounts.liveBytes == 0);
 }
 
 static void smallItemsTravelTogether(void **state)
@@ -175,6 +232,9 @@ int main(void)
         ON_BOTH_DEVICES(associationsAreNeverCountedAway),
         ON_BOTH_DEVICES(storageOutlivesADeleteWhileARegionUsesIt),
         cmocka_unit_test_setup(aLoanHoldsAnEntryAsACountWould, setUpImmediate),
+        cmocka_unit_test_setup(aLoanOutlivesADeleteAndLeavesTheNextMappingAlone, setUpImmediate),
+        cmocka_unit_test_setup(theLastReleaserBringsWhatWasWrittenAfterItsAlwaysCopy, setUpQueued),
+        ON_BOTH_DEVICES(largeStorageIsFreeBeforeItsRangeCanBeMappedAgain),
         cmocka_unit_test_setup(smallItemsTravelTogether, setUpQueued),
         ON_BOTH_DEVICES(largeCopiesArriveWhole),
     };

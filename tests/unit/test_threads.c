@@ -51,7 +51,7 @@ static void runOnLoan(size_t self, size_t cell, bool yields)
         sched_yield();
     visit(onTheDevice, cell, self);
     if (!repayLoan(&loan))
-        FETCH_ADD(faults, runDirective(table, CONSTRUCT_EXIT_DATA, CLAUSES(WHOLE(cells[cell], MAP_FROM))) != FERRY_OK);
+        FETCH_ADD(faults, endRecalledRegion(table, CLAUSES(WHOLE(cells[cell], MAP_FROM))) != FERRY_OK);
 }
 
 static void *work(void *argument)
