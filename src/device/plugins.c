@@ -9,6 +9,7 @@
 #include <string.h>
 
 static char directory[PATH_MAX];
+static Plugin *plugins[PLUGIN_COUNT];
 
 void setPluginDirectory(const char *path)
 {
@@ -46,9 +47,12 @@ Status openComponent(const char *prefix, const char *name, const char *symbol, v
 
 static Status openPlugin(PluginKind kind, const FerryPlugin **calls)
 {
+    if (!(options.plugins >> kind & 1))
+        return fail(FERRY_NOT_FOUND, "FERRY_PLUGINS leaves it out");
+    if (kind == PLUGIN_HOST && options.hostDevices == 0)
+        return fail(FERRY_NOT_FOUND, "FERRY_HOST_DEVICES is 0");
     void *entry;
     TRY(openComponent("libferry-", pluginNames[kind], "ferryPlugin", &entry));
-    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it takes fail() for a possible success. */
     *calls = ((__typeof__(ferryPlugin) *)entry)();
     if ((*calls)->abi != FERRY_PLUGIN_ABI)
         return fail(FERRY_UNSUPPORTED, "libferry-%s.so has plugin interface %u, and this Ferry has %d",
@@ -64,12 +68,7 @@ static void warnOfFailure(const char *attempt)
 static Status startPlugin(PluginKind kind, Plugin *plugin)
 {
     static const FerryCore core = {fail, debug, warnOfFailure};
-    if (!(options.plugins >> kind & 1))
-        return fail(FERRY_NOT_FOUND, "FERRY_PLUGINS leaves it out");
-    if (kind == PLUGIN_HOST && options.hostDevices == 0)
-        return fail(FERRY_NOT_FOUND, "FERRY_HOST_DEVICES is 0");
     int count = 0;
-    TRY(openPlugin(kind, &plugin->calls));
     TRY(plugin->calls->start(&core, &count));
     if (kind == PLUGIN_HOST && options.hostDevices > (size_t)count)
         say("FERRY_HOST_DEVICES is above the limit, so there are %d CPU devices", count);
@@ -77,13 +76,30 @@ static Status startPlugin(PluginKind kind, Plugin *plugin)
     return count > 0 ? FERRY_OK : fail(FERRY_NOT_FOUND, "the driver reports no device");
 }
 
+static void noteNoDevices(PluginKind kind, Plugin *plugin)
+{
+    plugin->whyNoDevices = copyText(failureText());
+    debug("the %s plugin has no devices: %s", pluginNames[kind], plugin->whyNoDevices);
+}
+
+void loadPlugin(PluginKind kind)
+{
+    if (LOAD(plugins[kind]))
+        return;
+    Plugin *plugin = allocZeroed(1, sizeof *plugin);
+    if (openPlugin(kind, &plugin->calls) != FERRY_OK)
+        noteNoDevices(kind, plugin);
+    if (!__sync_bool_compare_and_swap(&plugins[kind], NULL, plugin)) {
+        free(plugin->whyNoDevices);
+        free(plugin);
+    }
+}
+
 const Plugin *getPlugin(PluginKind kind)
 {
-    static Plugin plugins[PLUGIN_COUNT];
-    Plugin *plugin = &plugins[kind];
-    if (plugin->deviceCount == 0 && !plugin->whyNoDevices && startPlugin(kind, plugin) != FERRY_OK) {
-        plugin->whyNoDevices = copyText(failureText());
-        debug("the %s plugin has no devices: %s", pluginNames[kind], plugin->whyNoDevices);
-    }
+    loadPlugin(kind);
+    Plugin *plugin = LOAD(plugins[kind]);
+    if (plugin->deviceCount == 0 && !plugin->whyNoDevices && startPlugin(kind, plugin) != FERRY_OK)
+        noteNoDevices(kind, plugin);
     return plugin;
 }

@@ -1,4 +1,4 @@
-/* Finding and starting the plugins. Callers exclude each other. */
+/* Finding and starting the plugins. */
 #ifndef FERRY_DEVICE_PLUGINS_H
 #define FERRY_DEVICE_PLUGINS_H
 
@@ -11,7 +11,9 @@ typedef struct {
     char *whyNoDevices; /* null if it has some */
 } Plugin;
 
-/* Starts the plugin on the first call. */
+/* The part of getPlugin that needs the dynamic loader, for a thread to do before it takes a lock. */
+void loadPlugin(PluginKind kind);
+/* Starts the plugin on the first call. Callers exclude each other. */
 const Plugin *getPlugin(PluginKind kind);
 
 /* Loads PREFIXNAME.so from the plugins' directory for good, and finds one symbol in it. */

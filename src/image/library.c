@@ -9,14 +9,20 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <unistd.h>
 
 int __cxa_atexit(void (*handler)(void *), void *argument, void *owner);
 void __cxa_finalize(void *owner);
+int __cxa_thread_atexit_impl(void (*handler)(void *), void *argument, void *owner);
 
 DEFINE_LOCK(libraryLock, RANK_LEAF, NULL); /* guards the next two, and each library's flags and references */
 static TAILQ_HEAD(, Library) libraries = TAILQ_HEAD_INITIALIZER(libraries);
 static Index librariesByKernel;
 uint64_t latestLibrary;
+static bool isExiting;
+THREAD_LOCAL bool hasOpenedLibrary;
+
+static void keepLibrariesAfter(uint64_t serial);
 
 typedef struct {
     uintptr_t address;
@@ -66,11 +72,14 @@ void registerLibrary(const Descriptor *descriptor, uint64_t requirements)
     STORE(latestLibrary, library->serial);
     unlock(&libraryLock);
     EMIT(.kind = EVENT_REGISTER, .library = library);
+    hasOpenedLibrary |= *library->path != '\0';
+    if (LOAD(isExiting))
+        keepLibrariesAfter(library->serial - 1);
 }
 
 static void unlist(Library *library)
 {
-    library->isRegistered = false;
+    STORE(library->isRegistered, false);
     TAILQ_REMOVE(&libraries, library, inOrder);
     FOR_EACH (symbol, library->contents.symbols)
         if (symbol->kind == SYMBOL_KERNEL && findExactly(&librariesByKernel, symbol->host) == library)
@@ -161,16 +170,45 @@ void letGo(HeldLibrary *held)
         dlclose(held->handle);
 }
 
-static void markExit(void *library)
+Library *firstLibraryInChild(void)
 {
-    STORE(((Library *)library)->outlivesProcess, true);
+    return TAILQ_FIRST(&libraries);
+}
+
+/* Their handles stay open, so that a dlclose from an exit handler cannot take their memory away. */
+static void keepLibrariesAfter(uint64_t serial)
+{
+    for (HeldLibrary held; holdNextLibrary(serial, &held); dropLibrary(held.library)) {
+        STORE(held.library->outlivesProcess, true);
+        serial = held.library->serial;
+    }
+}
+
+static void noteExit(void *unused)
+{
+    (void)unused;
+    if (!__atomic_exchange_n(&isExiting, true, __ATOMIC_SEQ_CST))
+        keepLibrariesAfter(0);
+}
+
+/* exit runs its thread's destructors before any handler, and nothing else runs the main thread's. */
+__attribute__((constructor(103))) static void watchMainThread(void)
+{
+    if (gettid() == getpid())
+        __cxa_thread_atexit_impl(noteExit, NULL, &isExiting);
+}
+
+static void noteExitUnlessClosing(void *library)
+{
+    if (LOAD(((Library *)library)->isRegistered))
+        noteExit(NULL);
 }
 
 /* Exit handlers run last to first, so this one precedes the compiler's call to unregister. */
 void watchForExit(Library *library)
 {
     if (!LOAD(library->outlivesProcess) && !__atomic_exchange_n(&library->hasExitMarker, true, __ATOMIC_SEQ_CST))
-        __cxa_atexit(markExit, library, library);
+        __cxa_atexit(noteExitUnlessClosing, library, library);
 }
 
 const char *libraryName(const Library *library)

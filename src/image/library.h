@@ -39,13 +39,18 @@ void dropLibrary(Library *library);
 
 /* The serial of the latest registration. */
 extern uint64_t latestLibrary;
+/* This thread has registered a shared library, and so may still be in one of its constructors. */
+extern THREAD_LOCAL bool hasOpenedLibrary;
 
 /* Holds the first library whose serial is above `serial`. False if there is none. */
 bool holdNextLibrary(uint64_t serial, HeldLibrary *held);
 bool holdLibraryOfKernel(const void *key, HeldLibrary *held);
 void letGo(HeldLibrary *held);
 
-/* Call this once the library is in use, to tell the process's exit from a dlclose. */
+/* The head of the list, for a child of fork() to walk while it has one thread. */
+Library *firstLibraryInChild(void);
+
+/* Call this once the library is in use, to tell a dlclose from an exit that is not the main thread's. */
 void watchForExit(Library *library);
 
 /* The library's path, or the program's name. */

@@ -284,11 +284,20 @@ static void stopTelling(ToolData *unusedData)
     STORE(isActive, false);
 }
 
-void connectOmpt(int (*countDevices)(void))
+static __typeof__(&ompt_libomp_connect) connectToLibomp;
+
+static void connectOnce(void)
 {
     static ToolStart start = {startTelling, stopTelling, {0}};
-    __auto_type connect = LIBOMP(ompt_libomp_connect);
-    hostNumber = countDevices;
-    if (connect)
-        connect(&start);
+    if (LOAD(connectToLibomp))
+        LOAD(connectToLibomp)(&start);
+}
+
+/* The lookup needs the dynamic loader's lock, so no other thread may be waiting for it. */
+void connectOmpt(int (*countDevices)(void))
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    STORE(connectToLibomp, LIBOMP(ompt_libomp_connect));
+    __sync_bool_compare_and_swap(&hostNumber, NULL, countDevices);
+    pthread_once(&once, connectOnce);
 }

@@ -2,12 +2,15 @@
 
 #include "support/log.h"
 
-#include <time.h>
-
 enum { PATIENCE_SECONDS = 1 };
 
-/* Stands in a library's slot while some thread loads it. */
-static Module beingLoaded;
+/* These stand in a library's slot. Several threads may load its image, but only one starts it. */
+static Module beingLoaded, beingStarted;
+
+static bool isStandIn(const Module *module)
+{
+    return module == &beingLoaded || module == &beingStarted;
+}
 
 /* At exit the driver may have gone, and in a forked child it is out of reach. */
 static void mentionFailure(Status status, const Module *module, const char *step)
@@ -37,22 +40,41 @@ static void destroyModule(Module *module)
     free(module);
 }
 
+static Module **slotOf(const Module *module)
+{
+    return &module->library->modules[module->target->device.number];
+}
+
+static bool claimStart(Module *module)
+{
+    lock(&module->target->lock);
+    module->isSpare = *slotOf(module) != &beingLoaded;
+    if (!module->isSpare)
+        *slotOf(module) = &beingStarted;
+    unlock(&module->target->lock);
+    module->isStopped = module->isSpare;
+    return !module->isSpare;
+}
+
 static Status loadAndStart(Module *module, const Image *image)
 {
     const Device *device = &module->target->device;
     TRY(device->plugin->loadImage(device->handle, &image->elf, &module->handle));
+    if (!claimStart(module))
+        return FERRY_OK;
     if (image->plugin != PLUGIN_HOST)
         readImageTraits(image->elf, &module->traits);
     return startModule(module);
 }
 
-/* Nothing shared is touched, and no lock is held, because loading may need the dynamic loader's. */
+/* No lock is held, because loading may need the dynamic loader's. */
 static Status loadModule(Module *module)
 {
     Device *device = &module->target->device;
     const Image *image;
     if (chooseImage(module->library, device, &image) != FERRY_OK) {
         module->whyUnusable = copyText(failureText());
+        claimStart(module);
         return FERRY_OK;
     }
     Status status = IN_SPAN(loadAndStart(module, image), .kind = EVENT_IMAGE_LOAD, .device = device,
@@ -77,46 +99,62 @@ static void installModule(Module *module)
             module->variables.at[kept++] = *variable;
     }
     module->variables.count = kept;
-    module->library->modules[target->device.number] = module;
+    *slotOf(module) = module;
 }
 
-/* A thread that offloads from a library's constructor holds the dynamic loader's lock, which a thread
- * that is loading a CPU image needs. So a waiter runs out of patience, and loads a copy of its own. */
-static void awaitLoader(Target *target, Module *const *slot)
+/* A thread that offloads from a library's constructor holds the dynamic loader's lock, which the thread that is
+ * loading may need. So a waiter runs out of patience, and loads a copy of its own. A GPU's loads can be long, and
+ * seldom need that lock, so there only a likely holder does so. Returns whether the caller must load. */
+static bool awaitOtherLoader(Target *target, Module *const *slot)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += PATIENCE_SECONDS;
-    while (*slot == &beingLoaded) {
-        if (target->device.kind != PLUGIN_HOST)
+    struct timespec deadline = secondsFromNow(PATIENCE_SECONDS);
+    while (isStandIn(*slot)) {
+        if (*slot == &beingStarted || (target->device.kind != PLUGIN_HOST && !hasOpenedLibrary))
             awaitChange(&target->lock);
-        else if (pthread_cond_clockwait(&target->lock.changed, &target->lock.mutex, CLOCK_MONOTONIC, &deadline) != 0)
-            return;
+        else if (!awaitChangeUntil(&target->lock, deadline) && *slot == &beingLoaded)
+            return true;
     }
+    return !*slot;
+}
+
+/* The target's lock is not held. */
+static Status loadAndInstall(Target *target, Library *library)
+{
+    Module *module = allocZeroed(1, sizeof *module);
+    *module = (Module){.target = target, .library = library};
+    TRY(loadModule(module));
+    if (module->isSpare) {
+        destroyModule(module);
+        return FERRY_OK;
+    }
+    lock(&target->lock);
+    installModule(module);
+    unlock(&target->lock);
+    announceChange(&target->lock);
+    return FERRY_OK;
 }
 
 Status getModule(Target *target, Library *library, Module **module)
 {
     Module **slot = &library->modules[target->device.number];
-    Module *loaded = NULL;
     lock(&target->lock);
-    awaitLoader(target, slot);
-    if (!*slot || *slot == &beingLoaded) {
+    while (awaitOtherLoader(target, slot)) {
         *slot = &beingLoaded;
         unlock(&target->lock);
-        loaded = allocZeroed(1, sizeof *loaded);
-        *loaded = (Module){.target = target, .library = library};
-        TRY(loadModule(loaded));
+        TRY(loadAndInstall(target, library));
         lock(&target->lock);
-        if (*slot == &beingLoaded)
-            installModule(loaded);
-        announceChange(&target->lock);
     }
     *module = *slot;
     unlock(&target->lock);
-    if (loaded && loaded != *module)
-        destroyModule(loaded);
     return (*module)->handle ? FERRY_OK : fail(FERRY_NOT_FOUND, "%s", (*module)->whyUnusable);
+}
+
+void forgetVanishedLoaders(Lock *guard)
+{
+    int number = CONTAINER_OF(guard, Target, lock)->device.number;
+    for (Library *library = firstLibraryInChild(); library; library = TAILQ_NEXT(library, inOrder))
+        if (isStandIn(library->modules[number]))
+            library->modules[number] = NULL;
 }
 
 static Status addKernel(Target *target, Library *library, uintptr_t key, const Kernel **kernel)
@@ -156,7 +194,7 @@ static void uninstallModule(Module *module)
     lock(&target->lock);
     FOR_EACH (kernel, module->kernels)
         removeKey(&target->kernelsByKey, (*kernel)->key);
-    module->library->modules[target->device.number] = NULL;
+    *slotOf(module) = NULL;
     unlock(&target->lock);
     FOR_EACH (variable, module->variables)
         disassociatePtr(&target->table, variable->symbol->host, ORIGIN_GLOBAL);
@@ -171,7 +209,7 @@ void retireModules(Library *library, bool isClosing)
         lock(&target->lock);
         Module *module = library->modules[number];
         unlock(&target->lock);
-        if (!module || module == &beingLoaded)
+        if (!module || isStandIn(module))
             continue;
         if (isClosing) {
             uninstallModule(module);

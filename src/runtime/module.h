@@ -21,6 +21,7 @@ typedef struct Module {
     FerryModule *handle; /* null if no image suits the device */
     char *whyUnusable;
     bool isStopped;
+    bool isSpare; /* another thread loaded the image first, so this copy never starts */
     ImageTraits traits;
     VECTOR(Variable) variables;
     VECTOR(FerryIndirectCall) indirectCalls;
@@ -30,6 +31,9 @@ typedef struct Module {
 
 /* Loads it on first use. The library is held. FERRY_NOT_FOUND if it has no image for the device. */
 Status getModule(Target *target, Library *library, Module **module);
+
+/* Repairs a target's lock in a child of fork(). */
+void forgetVanishedLoaders(Lock *guard);
 
 /* FERRY_NOT_FOUND if the kernel's library has no image for the device. */
 COLD Status loadKernel(Target *target, const void *key, const Kernel **kernel);

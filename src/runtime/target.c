@@ -118,6 +118,10 @@ static COLD void surveyNewLibraries(uint64_t latest)
     HeldLibrary next;
     for (uint64_t serial = LOAD(surveyedLibrary); holdNextLibrary(serial, &next); serial = next.library->serial)
         *PUSH(held) = next;
+    FOR_EACH (each, held)
+        FOR_EACH (image, each->library->contents.images)
+            if (!image->whyUnusable)
+                loadPlugin(image->plugin);
     lock(&setupLock);
     for (PluginKind kind = 0; kind < PLUGIN_COUNT; kind++)
         FOR_EACH (each, held)
@@ -152,19 +156,13 @@ const char *whyNoTargets(void)
     return *obstacles ? obstacles : "the program has no device image; build it with -fopenmp-targets or --offload-arch";
 }
 
-static void connectTools(void)
-{
-    connectOmpt(countTargets);
-}
-
 static Status startTarget(Target *target)
 {
-    static pthread_once_t toolsConnected = PTHREAD_ONCE_INIT;
-    pthread_once(&toolsConnected, connectTools);
+    connectOmpt(countTargets);
     Status status = FERRY_OK;
     lock(&setupLock);
     if (!target->isStarted && (status = startDevice(&target->device)) == FERRY_OK) {
-        initLock(&target->lock, RANK_LIBRARY, NULL);
+        initLock(&target->lock, RANK_LIBRARY, forgetVanishedLoaders);
         initTable(&target->table, &target->device);
         STORE(target->isStarted, true);
     }

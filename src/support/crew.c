@@ -9,6 +9,8 @@
 #include <x86intrin.h>
 
 enum { DEFAULT_THREAD_LIMIT = 12, SPINS_BEFORE_YIELD = 1024 };
+/* Then a helper ends, or it would keep alive a process whose own threads have all ended. */
+enum { IDLE_SECONDS = 2 };
 /* About 100 microseconds: long enough to catch the next stage of a pipelined copy. */
 #define LINGER_CYCLES 300000
 
@@ -78,9 +80,11 @@ static void *help(void *unused)
         Job *job = joinJob();
         if (!job && hasLingered) {
             sleeperCount++;
-            awaitChange(&crewLock);
+            bool isWoken = awaitChangeUntil(&crewLock, secondsFromNow(IDLE_SECONDS));
             sleeperCount--;
             job = joinJob();
+            if (!job && !isWoken)
+                break;
         }
         uint64_t seen = jobsPosted;
         unlock(&crewLock);
@@ -94,6 +98,8 @@ static void *help(void *unused)
             _mm_pause();
         hasLingered = LOAD(jobsPosted) == seen;
     }
+    helperCount--;
+    unlock(&crewLock);
     return unused;
 }
 

@@ -1,4 +1,4 @@
-/* Helper threads that share the parts of one job with its caller. They start on first use. */
+/* Helper threads that share the parts of one job with its caller. They start on demand, and end when idle. */
 #ifndef FERRY_SUPPORT_CREW_H
 #define FERRY_SUPPORT_CREW_H
 

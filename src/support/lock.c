@@ -12,6 +12,19 @@ void initLock(Lock *guard, LockRank rank, void (*repair)(Lock *))
         continue;
 }
 
+struct timespec secondsFromNow(unsigned seconds)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    time.tv_sec += seconds;
+    return time;
+}
+
+bool awaitChangeUntil(Lock *guard, struct timespec deadline)
+{
+    return pthread_cond_clockwait(&guard->changed, &guard->mutex, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
 /* New locks appear only under RANK_SETUP, so the list is complete once those are held. */
 static void lockAll(void)
 {

@@ -6,7 +6,8 @@
 
 #include <pthread.h>
 
-/* A thread takes locks only in this order, and at most one of each rank. */
+/* A thread takes locks only in this order, and at most one of each rank. The dynamic loader's lock comes
+ * before them all, since constructors offload under it: no dlopen, dlsym or dladdr while one is held. */
 typedef enum {
     RANK_SETUP,   /* held while plugins and devices start */
     RANK_LIBRARY, /* held while a library's symbols enter or leave a device's tables */
@@ -49,6 +50,10 @@ static inline void awaitChange(Lock *guard)
 {
     pthread_cond_wait(&guard->changed, &guard->mutex);
 }
+
+/* The same, but false if the time ran out first. */
+bool awaitChangeUntil(Lock *guard, struct timespec deadline);
+struct timespec secondsFromNow(unsigned seconds);
 
 static inline void announceChange(Lock *guard)
 {

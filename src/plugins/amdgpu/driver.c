@@ -14,6 +14,11 @@ static const DriverSymbol symbols[] = {HSA_CALLS(HSA_ROW)};
 static const VendorLibrary library = {"AMD's HSA runtime", "libhsa-runtime64.so.1", symbols,
                                       sizeof symbols / sizeof *symbols};
 
+__attribute__((constructor)) static void openDriver(void)
+{
+    openVendorLibrary(&library, &driver);
+}
+
 const char *describeStatus(hsa_status_t status)
 {
     const char *text;
@@ -41,7 +46,7 @@ static FerryStatus explainFailedStart(hsa_status_t status)
 
 FerryStatus startDriver(const FerryCore *callbacks)
 {
-    RETURN_IF_FAILED(openVendorLibrary(callbacks, &library, &driver));
+    RETURN_IF_FAILED(startVendorLibrary(callbacks));
     /* Never matched by hsa_shut_down, so the runtime stays usable from the program's destructors. */
     hsa_status_t status = driver.hsa_init();
     if (status != HSA_STATUS_SUCCESS)

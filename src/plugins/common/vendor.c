@@ -2,31 +2,43 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 
 const FerryCore *core;
 bool driverIsInParent;
-static const char *title;
+static const VendorLibrary *vendor;
+static char whyNotOpened[512];
+static const char *missingSymbol;
 
 static void noteFork(void)
 {
     driverIsInParent = true;
 }
 
-FerryStatus openVendorLibrary(const FerryCore *services, const VendorLibrary *library, void *functions)
+void openVendorLibrary(const VendorLibrary *library, void *functions)
 {
-    core = services;
-    title = library->title;
+    vendor = library;
     void *handle = dlopen(library->soname, RTLD_LAZY | RTLD_LOCAL);
     if (!handle)
-        return core->fail(FERRY_NOT_FOUND, "%s is not installed (%s)", title, dlerror());
-    for (size_t i = 0; i < library->symbolCount; i++) {
+        snprintf(whyNotOpened, sizeof whyNotOpened, "%s", dlerror());
+    for (size_t i = 0; handle && !missingSymbol && i < library->symbolCount; i++) {
         const DriverSymbol *symbol = &library->symbols[i];
         void *function = dlsym(handle, symbol->name);
         if (!function)
-            return core->fail(FERRY_UNSUPPORTED, "%s is too old: %s lacks %s", title, library->soname, symbol->name);
+            missingSymbol = symbol->name;
         memcpy((char *)functions + symbol->offset, (const void *)&function, sizeof function);
     }
+}
+
+FerryStatus startVendorLibrary(const FerryCore *services)
+{
+    core = services;
+    if (*whyNotOpened)
+        return core->fail(FERRY_NOT_FOUND, "%s is not installed (%s)", vendor->title, whyNotOpened);
+    if (missingSymbol)
+        return core->fail(FERRY_UNSUPPORTED, "%s is too old: %s lacks %s", vendor->title, vendor->soname,
+                          missingSymbol);
     pthread_atfork(NULL, NULL, noteFork);
     return FERRY_OK;
 }
@@ -36,7 +48,7 @@ FerryStatus failInForkedChild(void)
     return core->fail(FERRY_UNSUPPORTED,
                       "%s cannot be used in a process that was forked after the driver started; "
                       "fork before the first use of a device, or call exec",
-                      title);
+                      vendor->title);
 }
 
 FerryStatus failForHostMemory(void)

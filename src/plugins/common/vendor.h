@@ -20,8 +20,11 @@ extern const FerryCore *core;
 /* Set in a child that was forked after the driver started. Drivers answer some calls there as if they worked. */
 extern bool driverIsInParent;
 
-/* Sets `core`, and fills the struct of functions. The library is never closed. */
-FerryStatus openVendorLibrary(const FerryCore *services, const VendorLibrary *library, void *functions);
+/* Fills the struct of functions, for good. It is for the plugin's constructor, because `start` runs under a lock
+ * for which a thread that holds the dynamic loader's may be waiting. */
+void openVendorLibrary(const VendorLibrary *library, void *functions);
+/* Sets `core`, and says whether the library was opened. */
+FerryStatus startVendorLibrary(const FerryCore *services);
 
 __attribute__((cold)) FerryStatus failInForkedChild(void);
 __attribute__((cold)) FerryStatus failForHostMemory(void);

@@ -51,13 +51,18 @@ FerryStatus failWithResult(CUresult result, const char *call)
     return core->fail(statusOf(result), "%s failed with %s (%s)%s", call, name, text, adviceFor(result));
 }
 
-FerryStatus startDriver(const FerryCore *services, int *deviceCount)
+__attribute__((constructor)) static void openDriver(void)
 {
 #define CALL_ROW(name) {#name, offsetof(CudaDriver, name)},
     static const DriverSymbol symbols[] = {CUDA_CALLS(CALL_ROW)};
     static const VendorLibrary library = {"the NVIDIA driver", "libcuda.so.1", symbols,
                                           sizeof symbols / sizeof *symbols};
-    RETURN_IF_FAILED(openVendorLibrary(services, &library, &driver));
+    openVendorLibrary(&library, &driver);
+}
+
+FerryStatus startDriver(const FerryCore *services, int *deviceCount)
+{
+    RETURN_IF_FAILED(startVendorLibrary(services));
     RETURN_IF_FAILED(CUDA(cuInit, 0));
 
     int version;

@@ -3,7 +3,6 @@
 #include <alloca.h>
 #include <dlfcn.h>
 #include <ffi.h>
-#include <pthread.h>
 
 #define FFI_SONAME "libffi.so.8"
 
@@ -13,21 +12,22 @@
 
 /* Few programs need libffi, and linking it would slow the start of all. */
 static struct {
-    typeof(ffi_prep_cif) *prepare;
-    typeof(ffi_call) *call;
-    ffi_type *voidType;
-    ffi_type *wordType;
+    typeof(ffi_prep_cif) *_Atomic prepare;
+    typeof(ffi_call) *_Atomic call; /* set last */
+    ffi_type *_Atomic voidType;
+    ffi_type *_Atomic wordType;
 } ffi;
 
+/* Threads repeat this rather than wait for each other, since one may hold the dynamic loader's lock. */
 static void openFfi(void)
 {
     void *library = dlopen(FFI_SONAME, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return;
     ffi.prepare = dlsym(library, "ffi_prep_cif");
-    ffi.call = dlsym(library, "ffi_call");
     ffi.voidType = dlsym(library, "ffi_type_void");
     ffi.wordType = dlsym(library, "ffi_type_uint64");
+    ffi.call = dlsym(library, "ffi_call");
 }
 
 static void pointAtWords(const uint64_t *words, uint32_t count, void **pointers)
@@ -38,8 +38,8 @@ static void pointAtWords(const uint64_t *words, uint32_t count, void **pointers)
 
 static FerryStatus callThroughFfi(Function function, const uint64_t *words, uint32_t count)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, openFfi);
+    if (!ffi.call)
+        openFfi();
     if (!ffi.call)
         return core->fail(FERRY_FAILED, "a kernel with %u arguments needs %s, which cannot be loaded", count,
                           FFI_SONAME);
