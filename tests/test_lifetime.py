@@ -20,11 +20,15 @@ def build_driven(name, plugin, version, *flags):
     return build(PROGRAMS / "driven" / name, version, PLUGIN_TARGETS[plugin], [*CHECK_FLAGS, *flags])
 
 
+def build_case(plugin, version):
+    return (build_driven("lifetimes.c", plugin, version, "-Wl,--export-dynamic-symbol=duringConstructor"),
+            build_driven("resident.c", plugin, version, "-shared", "-fPIC"))
+
+
 def run_case(case, plugin="host", version=GPU_CLANG_VERSION, moments="", cycles=0, preloaded=False, **variables):
-    library = build_driven("resident.c", plugin, version, "-shared", "-fPIC")
+    program, library = build_case(plugin, version)
     env = {"RESIDENT_MOMENTS": moments, "TEST_DRIVER_DEVICES": 2, "LD_PRELOAD": library if preloaded else None,
            **MANDATORY, **variables}
-    program = build_driven("lifetimes.c", plugin, version, "-Wl,--export-dynamic-symbol=duringConstructor")
     return assert_passed(run_on_ferry(program, case, library, cycles, plugin=plugin, env=env, timeout=60))
 
 
@@ -44,9 +48,9 @@ def test_library_offloads_until_the_process_ends(plugin, version, preloaded, mom
     assert_offloaded_at(moments, run_case("leaveOpen", plugin, version, moments, preloaded=preloaded))
 
 
-@pytest.mark.parametrize("moments", ["constructor handler destructor", "destructor"])
+@pytest.mark.parametrize("moments", ["constructor worker handler destructor", "destructor"])
 @pytest.mark.parametrize("plugin, version", BUILDS + GPU_BUILDS)
-def test_library_offloads_while_it_is_closed(plugin, version, moments):
+def test_library_offloads_while_it_is_opened_and_closed(plugin, version, moments):
     assert_offloaded_at(moments, run_case("openAndClose", plugin, version, moments))
 
 

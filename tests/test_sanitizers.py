@@ -6,6 +6,7 @@ import pytest
 from catalogue import GPU_CLANG_VERSION, self_checking_programs
 from harness import BUILD, PLUGIN_TARGETS, assert_passed, build, ferry_env, run
 from report_tools import habits
+from test_lifetime import build_case, build_driven
 from test_unit import UNIT_TESTS
 
 # The trees that mk/test.mk builds, and the runtime that a program without sanitizers has to preload.
@@ -47,6 +48,24 @@ def test_program(tree, name, plugin):
     assert (BUILD / tree / "lib" / "libomptarget.so").exists(), "run make test-build"
     env = {**ferry_env(plugin, version, BUILD / tree), **program.env, **OPTIONS, "LD_PRELOAD": runtime_of(tree)}
     assert_passed(run([binary], env))
+
+
+def run_sanitized(tree, plugin, command, **variables):
+    env = {**ferry_env(plugin, GPU_CLANG_VERSION, BUILD / tree), **OPTIONS, "LD_PRELOAD": runtime_of(tree), **variables}
+    assert_passed(run(command, env))
+
+
+@pytest.mark.parametrize("tree, plugin, constructs", [("tsan", "host", 200_000), ("tsan", "cuda", 10_000),
+                                                      ("tsan", "amdgpu", 10_000), ("asan", "host", 200_000)])
+def test_soak(tree, plugin, constructs):
+    run_sanitized(tree, plugin, [build_driven("soak.c", plugin, GPU_CLANG_VERSION), 8, constructs])
+
+
+# Only this sanitizer, because the other cannot see the dynamic loader's lock.
+@pytest.mark.parametrize("case", ["cycleWhileOthersOffload", "manyThreads", "closeDuringExit", "constructorMeetsImageLoad"])
+def test_lifetime(case):
+    program, library = build_case("host", GPU_CLANG_VERSION)
+    run_sanitized("asan", "host", [program, case, library, 50], RESIDENT_MOMENTS="constructor destructor")
 
 
 @pytest.mark.parametrize("tree, case, plugin", [("asan", "routines", "cuda"), ("asan", "unused", "host"),

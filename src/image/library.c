@@ -120,12 +120,12 @@ void dropLibrary(Library *library)
 }
 
 /* The caller holds the lock, and this drops it. */
-static bool unlockAndHold(Library *library, HeldLibrary *held)
+static bool unlockAndHold(Library *library, bool mayClose, HeldLibrary *held)
 {
     *held = (HeldLibrary){library, NULL};
     library->references++;
     unlock(&libraryLock);
-    if (!*library->path || LOAD(library->outlivesProcess))
+    if (!mayClose || !*library->path || LOAD(library->outlivesProcess))
         return true;
     held->handle = dlopen(library->path, RTLD_LAZY | RTLD_NOLOAD);
     lock(&libraryLock);
@@ -148,17 +148,23 @@ bool holdNextLibrary(uint64_t serial, HeldLibrary *held)
             unlock(&libraryLock);
             return false;
         }
-        if (unlockAndHold(library, held))
+        if (unlockAndHold(library, true, held))
             return true;
     }
+}
+
+static bool holdsAddress(const Library *library, const void *address)
+{
+    return containsRange(library->extent, (Range){(uintptr_t)address, (uintptr_t)address + 1});
 }
 
 bool holdLibraryOfKernel(const void *key, HeldLibrary *held)
 {
     lock(&libraryLock);
     Library *library = findExactly(&librariesByKernel, (uintptr_t)key);
+    /* The library that holds the key is in use by the caller, which then need not wait for the dynamic loader. */
     if (library)
-        return unlockAndHold(library, held);
+        return unlockAndHold(library, !holdsAddress(library, key), held);
     unlock(&libraryLock);
     return false;
 }
@@ -233,7 +239,7 @@ bool isFromClang23(const void *code)
     Library *library;
     lock(&libraryLock);
     TAILQ_FOREACH (library, &libraries, inOrder)
-        if (containsRange(library->extent, (Range){(uintptr_t)code, (uintptr_t)code + 1}))
+        if (holdsAddress(library, code))
             break;
     if (library && library->compiler == COMPILER_UNKNOWN) {
         library->compiler = COMPILER_BEFORE_23;

@@ -42,6 +42,12 @@ static void *offloadForEver(void *unused)
     return unused;
 }
 
+static void *launchAnotherKernel(void *unused)
+{
+    printf("worker %d\n", runsOnDevice(0));
+    return unused;
+}
+
 static void onExit(void)
 {
     offloadAt("handler");
@@ -59,6 +65,8 @@ __attribute__((constructor)) static void onLoad(void)
     offloadAt("constructor");
     atexit(onExit);
     pthread_t thread;
+    if (isChosen("worker"))
+        CHECK(!pthread_create(&thread, NULL, launchAnotherKernel, NULL) && !pthread_join(thread, NULL));
     if (isChosen("thread"))
         CHECK(!pthread_create(&thread, NULL, offloadForEver, NULL) && !pthread_detach(thread));
 }
