@@ -35,6 +35,7 @@ enum {
     MAP_RETRIEVED = 0x80000,
     MAP_IF_CREATING = 0x100000, /* a lookup that matters only if the construct creates an entry */
     MAP_INTERNAL = 0x200000,    /* the runtime's own, which observers do not see */
+    MAP_UNCOUNTED = 0x400000,   /* a lookup whose entry may die, and be replaced, while other items are resolved */
 };
 
 typedef struct {

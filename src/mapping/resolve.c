@@ -73,6 +73,12 @@ static ALWAYS_INLINE Status noteAbsent(Construct *construct, MapItem *item, Sear
     return FERRY_OK;
 }
 
+static void addItemFlag(Construct *construct, MapItem *item, uint32_t flag)
+{
+    item->flags |= flag;
+    construct->itemFlags |= flag;
+}
+
 /* Counts the item's entry if it is present. Otherwise notes it as absent, or as deferred if it may
  * turn out to lie in an entry that the construct creates. */
 static ALWAYS_INLINE Status getTargetPointer(Construct *construct, MapItem *item, Search *search)
@@ -87,8 +93,11 @@ static ALWAYS_INLINE Status getTargetPointer(Construct *construct, MapItem *item
     if (!(isSheltered || containsRange(search->gap, host)) || UNLIKELY(item->flags & MAP_PRESENT)) {
         Sighting seen;
         Finding finding = retainEntry(construct, item, RETAIN_COUNTED, &seen);
-        if (LIKELY(finding == FOUND_PRESENT))
+        if (LIKELY(finding == FOUND_PRESENT)) {
+            if (UNLIKELY(item->flags & MAP_LOOKUP) && !(useOf(construct, item)->flags & (USE_DYNAMIC | USE_HOLD)))
+                addItemFlag(construct, item, MAP_UNCOUNTED);
             return FERRY_OK;
+        }
         if (isFatal(construct, item, finding))
             return failToMap(construct, item, finding, &seen);
         search->hasSeenDying |= finding == FOUND_DYING;
@@ -97,8 +106,7 @@ static ALWAYS_INLINE Status getTargetPointer(Construct *construct, MapItem *item
     }
     if (mayCreate(item) && !isSheltered)
         return noteAbsent(construct, item, search);
-    item->flags |= MAP_DEFERRED;
-    construct->itemFlags |= MAP_DEFERRED;
+    addItemFlag(construct, item, MAP_DEFERRED);
     return FERRY_OK;
 }
 
@@ -169,8 +177,11 @@ static ALWAYS_INLINE const SortKey *createEntry(Construct *construct, const Sort
 /* A pointer that matches nothing keeps its host value, as OpenMP 5.1 has it. */
 static Status resolveDeferred(Construct *construct, uint32_t dueFlags)
 {
+    /* Lookups are repeated now that the rest is counted, or a pointer could be attached in a dead entry. */
+    dueFlags |= MAP_UNCOUNTED;
     if (!(construct->itemFlags & dueFlags))
         return FERRY_OK;
+    construct->sharedUse = 0;
     FOR_EACH (item, construct->items) {
         if (!(item->flags & dueFlags) || !item->begin || hasBadRange(item))
             continue;
