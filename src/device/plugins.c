@@ -10,6 +10,12 @@
 
 static char directory[PATH_MAX];
 static Plugin *plugins[PLUGIN_COUNT];
+static PluginWrapper *hostWrapper;
+
+void wrapHostPlugin(PluginWrapper *wrapper)
+{
+    hostWrapper = wrapper;
+}
 
 void setPluginDirectory(const char *path)
 {
@@ -69,6 +75,8 @@ static Status startPlugin(PluginKind kind, Plugin *plugin)
 {
     static const FerryCore core = {fail, debug, warnOfFailure};
     int count = 0;
+    if (kind == PLUGIN_HOST && hostWrapper)
+        plugin->calls = hostWrapper(plugin->calls);
     TRY(plugin->calls->start(&core, &count));
     if (kind == PLUGIN_HOST && options.hostDevices > (size_t)count)
         say("FERRY_HOST_DEVICES is above the limit, so there are %d CPU devices", count);

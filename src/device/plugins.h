@@ -16,6 +16,10 @@ void loadPlugin(PluginKind kind);
 /* Starts the plugin on the first call. Callers exclude each other. */
 const Plugin *getPlugin(PluginKind kind);
 
+/* A tool may put a plugin of its own in front of the CPU's, before that starts. */
+typedef const FerryPlugin *PluginWrapper(const FerryPlugin *plugin);
+void wrapHostPlugin(PluginWrapper *wrapper);
+
 /* Loads PREFIXNAME.so from the plugins' directory for good, and finds one symbol in it. */
 Status openComponent(const char *prefix, const char *name, const char *symbol, void **entry);
 

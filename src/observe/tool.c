@@ -1,7 +1,5 @@
 #include "observe/tool.h"
 
-#include "device/plugins.h"
-
 static const void *getRoutineCallSite(void)
 {
     return routineCallSite;
@@ -9,7 +7,7 @@ static const void *getRoutineCallSite(void)
 
 static Status openTool(const char *name)
 {
-    static const ToolCore core = {&options, addEventReader, initLock, shareWork, getRoutineCallSite};
+    static const ToolCore core = {&options, addEventReader, initLock, shareWork, getRoutineCallSite, wrapHostPlugin};
     void *entry;
     TRY(openComponent("", name, TOOL_ENTRY_NAME, &entry));
     ((__typeof__(startTool) *)entry)(&core);

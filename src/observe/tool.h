@@ -3,6 +3,7 @@
 #ifndef FERRY_OBSERVE_TOOL_H
 #define FERRY_OBSERVE_TOOL_H
 
+#include "device/plugins.h"
 #include "observe/event.h"
 #include "support/crew.h"
 #include "support/lock.h"
@@ -14,6 +15,7 @@ typedef struct {
     __typeof__(initLock) *initLock;
     __typeof__(shareWork) *shareWork;
     const void *(*routineCallSite)(void);
+    __typeof__(wrapHostPlugin) *wrapHostPlugin;
 } ToolCore;
 
 /* What a tool exports. The name holds the version, so that another release's tool is not found. */
