@@ -1,5 +1,6 @@
 /* ferry report and ferry show */
 #include "cli/commands.h"
+#include "cli/files.h"
 #include "cli/program.h"
 #include "cli/tree.h"
 #include "report/rank.h"
@@ -7,14 +8,11 @@
 
 #include <dirent.h>
 #include <err.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
-#include <libgen.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,46 +49,6 @@ static bool readRequest(int argc, char **argv, bool stopsAtOperand, Request *req
         return false;
     }
     return true;
-}
-
-/* Before a long run, not after it. */
-static void requireWritable(const char *path)
-{
-    if (!path)
-        return;
-    char *copy = formatText("%s", path);
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists && S_ISDIR(status.st_mode))
-        errx(EXIT_FAILURE, "cannot write %s: %s", path, strerror(EISDIR));
-    if (access(exists ? path : dirname(copy), W_OK) != 0)
-        err(EXIT_FAILURE, "cannot write %s", path);
-    free(copy);
-}
-
-static bool save(void (*write)(const json_t *report, FILE *stream), const json_t *report, const char *path, int rank)
-{
-    char *numbered = numberedPath(path, rank);
-    FILE *stream = numbered ? fopen(numbered, "w") : NULL;
-    if (stream)
-        write(report, stream);
-    bool isSaved = stream && !(ferror(stream) | fclose(stream));
-    if (!isSaved)
-        warn("cannot write %s", numbered ? numbered : path);
-    free(numbered);
-    return isSaved;
-}
-
-static char *makeLedgerDirectory(void)
-{
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent ? parent : "/tmp";
-    char *pattern = formatText("%s/ferry-report.XXXXXX", parent);
-    char *directory = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
-    if (!directory)
-        err(EXIT_FAILURE, "cannot make a directory in %s (TMPDIR)", parent);
-    free(pattern);
-    return directory;
 }
 
 /* One report for each process. Removes the directory. */
@@ -146,7 +104,7 @@ static bool saveEachRank(const json_t *reports, const char *path)
             first++;
         if (first == at && rank != NO_RANK) {
             json_t *own = mergeRank(reports, rank, false);
-            isSaved &= save(writeJson, own, path, rank);
+            isSaved &= saveReport(writeJson, own, path, rank);
             json_decref(own);
         }
     }
@@ -155,8 +113,8 @@ static bool saveEachRank(const json_t *reports, const char *path)
 
 static bool saveRequested(const Request *request, const json_t *report, int rank)
 {
-    bool isSaved = !request->json || save(writeJson, report, request->json, rank);
-    return (!request->html || save(writePage, report, request->html, rank)) && isSaved;
+    bool isSaved = !request->json || saveReport(writeJson, report, request->json, rank);
+    return (!request->html || saveReport(writePage, report, request->html, rank)) && isSaved;
 }
 
 int reportCommand(int argc, char **argv)
@@ -168,7 +126,7 @@ int reportCommand(int argc, char **argv)
         return usageError("no program given");
     requireWritable(request.json);
     requireWritable(request.html);
-    char *directory = makeLedgerDirectory();
+    char *directory = makeScratchDirectory("report");
     char *settings[] = {formatText("FERRY_REPORT_DIRECTORY=%s", directory), NULL};
     int status = runOnFerry(argv + optind, settings);
     /* A launcher repeats its signal, and a closed pipe must not cost the files. */

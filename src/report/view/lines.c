@@ -2,28 +2,48 @@
 
 #include "cli/tree.h"
 #include "report/text.h"
+#include "support/memory.h"
 
-#include <elfutils/libdw.h>
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
+
+typedef struct {
+    char *path;
+    Dwarf *dwarf; /* null if it has none */
+} OpenModule;
+
+static Dwarf *openModule(const char *path)
+{
+    static VECTOR(OpenModule) modules;
+    FOR_EACH (module, modules)
+        if (strcmp(module->path, path) == 0)
+            return module->dwarf;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    Dwarf *dwarf = file < 0 ? NULL : dwarf_begin(file, DWARF_C_READ);
+    if (file >= 0)
+        close(file); /* it is mapped by now */
+    *PUSH(modules) = (OpenModule){copyText(path), dwarf};
+    return dwarf;
+}
+
+bool findUnit(const char *modulePath, uint64_t offset, Dwarf_Die *unit)
+{
+    Dwarf *dwarf = openModule(modulePath);
+    /* Clang writes no table of the units' addresses, so each is asked. */
+    for (Dwarf_CU *next = NULL; dwarf && dwarf_get_units(dwarf, next, &next, NULL, NULL, unit, NULL) == 0;)
+        if (dwarf_haspc(unit, offset) > 0)
+            return true;
+    return false;
+}
 
 char *findSourceLine(const char *modulePath, uint64_t offset, int *line)
 {
-    int module = open(modulePath, O_RDONLY | O_CLOEXEC);
-    if (module < 0)
-        return NULL;
-    Dwarf *dwarf = dwarf_begin(module, DWARF_C_READ);
-    Dwarf_Line *found = NULL;
     Dwarf_Die unit;
-    /* Clang writes no table of the units' addresses, so each is asked. */
-    for (Dwarf_CU *next = NULL; dwarf && !found && dwarf_get_units(dwarf, next, &next, NULL, NULL, &unit, NULL) == 0;)
-        if (dwarf_haspc(&unit, offset) > 0)
-            found = dwarf_getsrc_die(&unit, offset);
+    Dwarf_Line *found = findUnit(modulePath, offset, &unit) ? dwarf_getsrc_die(&unit, offset) : NULL;
     const char *source = found && dwarf_lineno(found, line) == 0 && *line > 0 ? dwarf_linesrc(found, NULL, NULL) : NULL;
     char *file = source ? formatText("%s", source) : NULL;
     if (file)
         cleanText(file);
-    dwarf_end(dwarf);
-    close(module);
     return file;
 }
