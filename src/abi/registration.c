@@ -13,6 +13,8 @@ __attribute__((constructor(110))) static void startRuntime(void)
     setInfoMask((uint32_t)options.info);
     if (options.debug)
         startDebugText();
+    if (*options.checkDirectory)
+        loadTool("check");
     if (*options.reportDirectory || *options.profile || options.offloadReport)
         loadTool("report");
 }

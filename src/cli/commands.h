@@ -8,6 +8,7 @@ enum { EXIT_USAGE = 2 };
 
 /* argv[0] is the subcommand's name. The result is the exit status. */
 int runCommand(int argc, char **argv);
+int checkCommand(int argc, char **argv);
 int devicesCommand(int argc, char **argv);
 int envCommand(int argc, char **argv);
 int flagsCommand(int argc, char **argv);

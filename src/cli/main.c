@@ -22,6 +22,10 @@ typedef struct {
 
 static const Command commands[] = {
     {"run", runCommand, "[--] PROGRAM [ARGUMENT...]", "Run an OpenMP program on Ferry", NULL},
+    {"check", checkCommand, "[--precise] [--json FILE] [--] PROGRAM [ARGUMENT...]",
+     "Run a program on a device with memory of its own, and report its mapping bugs",
+     "  --precise    Watch every access, however long that takes\n"
+     "  --json FILE  Save the findings for other programs\n"},
     {"devices", devicesCommand, "", "List the devices, and why a plugin has none", NULL},
     {"env", envCommand, "", "List the environment variables, with their values and meanings", NULL},
     {"flags", flagsCommand, "[--compiler NAME] [--debug] ARCH...", "Print the compiler flags that build for a device",

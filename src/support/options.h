@@ -12,6 +12,7 @@
     X(poolLimit, Size, "FERRY_POOL_LIMIT", "auto", "Freed memory kept for reuse per device; auto is an eighth of its memory") \
     X(copyThreads, Count, "FERRY_COPY_THREADS", "auto", "Threads that share a large copy; auto is the process's cores, up to 12") \
     X(reportDirectory, Text, "FERRY_REPORT_DIRECTORY", "", "Where a process records for `ferry report`, which sets it") \
+    X(checkDirectory, Text, "FERRY_CHECK_DIRECTORY", "", "Where a process records for `ferry check`, which sets it") \
     X(offload, OffloadPolicy, "OMP_TARGET_OFFLOAD", "default", "default, mandatory or disabled") \
     X(teamLimit, Count, "OMP_NUM_TEAMS", "0", "Most teams in a GPU kernel; 0 is no limit") \
     X(threadLimit, Count, "OMP_TEAMS_THREAD_LIMIT", "0", "Most threads in a GPU team; 0 is no limit") \

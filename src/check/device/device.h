@@ -1,0 +1,39 @@
+/* The device process of `ferry check`. It runs kernels through the CPU plugin, in an address space
+ * that holds nothing of the program's, and tells the program of each bad access. */
+#ifndef FERRY_CHECK_DEVICE_H
+#define FERRY_CHECK_DEVICE_H
+
+#include "check/access.h"
+#include "check/channel.h"
+
+typedef struct Image {
+    FerryModule *module;
+    const char *loadedAs; /* the dynamic loader's name for it */
+    char *path;           /* of a copy that outlasts the process */
+    FerryImage file;
+    Range code;
+    Range variables;
+    uintptr_t home; /* of its variables; zero until they are shared */
+    FerryIndirectCall *indirectCalls;
+    struct Image *next;
+} Image;
+
+/* main.c. The list changes only while no kernel runs. */
+extern Image *images;
+
+/* judge.c */
+/* Zero for an address that is not device memory. */
+uintptr_t homeOf(uintptr_t address);
+bool isImageCode(uintptr_t instruction);
+/* Reports what is wrong with an access, and notes what it writes. It lies in one block or image. */
+void judgeAccess(const Access *access, uintptr_t instruction);
+void reportFault(uintptr_t address, ByteState state, bool isWrite, uintptr_t instruction);
+void forgetReportedFaults(void);
+
+/* guard.c */
+bool startGuard(void);
+/* Takes the channel's allowance and closes the pages that it lists. */
+void prepareGuard(void);
+void forgetMovedInstructions(void);
+
+#endif

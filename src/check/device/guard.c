@@ -1,0 +1,220 @@
+/* Keeps suspect pages closed, and lets a kernel's accesses to them through one at a time. */
+#include "check/device/device.h"
+
+#include <asm/prctl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { MOVED_BITS = 16, STEP_COST = 4 };
+
+/* A copy of an instruction that reaches the open view through the GS segment, and then jumps back. Its page
+ * stays closed, so no other thread slips through, and it needs no second trap. */
+typedef struct {
+    uint8_t code[40];
+    uintptr_t original;
+} MovedInstruction;
+
+static MovedInstruction *moved;
+static size_t movedCount;
+static pthread_mutex_t moving = PTHREAD_MUTEX_INITIALIZER;
+
+/* Apart, so that filling a large array leaves enough for its last page. */
+enum { FOR_EDGES, FOR_UNWRITTEN, FOR_STALE, REASON_COUNT };
+static int64_t allowances[REASON_COUNT];
+
+/* Open for one step of this thread. */
+static THREAD_LOCAL uintptr_t lentPages[32];
+static THREAD_LOCAL size_t lentCount;
+
+static void closePages(Range pages)
+{
+    mprotect((void *)pages.begin, sizeOf(pages), PROT_NONE);
+}
+
+static void closeEverything(void)
+{
+    closePages((Range){ARENA_BEGIN, ARENA_BEGIN + ARENA_BYTES});
+    for (const Image *image = images; image; image = image->next)
+        if (image->home)
+            closePages(image->variables);
+}
+
+static void openPages(Range pages)
+{
+    /* Closed pages merge, which makes room when the kernel's allowance of mappings is used up. */
+    if (mprotect((void *)pages.begin, sizeOf(pages), PROT_READ | PROT_WRITE) != 0) {
+        closeEverything();
+        mprotect((void *)pages.begin, sizeOf(pages), PROT_READ | PROT_WRITE);
+    }
+}
+
+void prepareGuard(void)
+{
+    Channel *channel = CHANNEL;
+    if (channel->closingCount > CLOSING_LIMIT)
+        closeEverything();
+    else
+        for (size_t at = 0; at < channel->closingCount; at++)
+            closePages(channel->closing[at]);
+    for (size_t reason = 0; reason < REASON_COUNT; reason++)
+        allowances[reason] = channel->accessAllowance;
+    forgetReportedFaults();
+}
+
+static bool needsNoWatch(uintptr_t page)
+{
+    uintptr_t home = homeOf(page);
+    uint8_t flags = home ? *flagsOf(home) : 0;
+    return (flags & PAGE_LIVE) && (!(flags & PAGE_SUSPECT) || (flags & (PAGE_UNSEEN | PAGE_EDGE)) == PAGE_UNSEEN);
+}
+
+static void openRunAround(uintptr_t page)
+{
+    Range run = {page, page + PAGE_BYTES};
+    while (needsNoWatch(run.begin - PAGE_BYTES))
+        run.begin -= PAGE_BYTES;
+    while (needsNoWatch(run.end))
+        run.end += PAGE_BYTES;
+    openPages(run);
+}
+
+static void stopWatching(uintptr_t page)
+{
+    __atomic_fetch_or(flagsOf(homeOf(page)), PAGE_UNSEEN | PAGE_BLURRED, __ATOMIC_SEQ_CST);
+    FETCH_ADD(CHANNEL->unseenPages, 1);
+    openPages((Range){page, page + PAGE_BYTES});
+}
+
+static bool spendAllowance(uint8_t flags, int64_t cost)
+{
+    int reason = flags & PAGE_STALE                            ? FOR_STALE
+                 : (flags & PAGE_EDGE) || !(flags & PAGE_LIVE) ? FOR_EDGES
+                                                               : FOR_UNWRITTEN;
+    if (FETCH_ADD(allowances[reason], -cost) <= 0)
+        return false;
+    FETCH_ADD(CHANNEL->watchedAccesses, cost);
+    return true;
+}
+
+void forgetMovedInstructions(void)
+{
+    madvise(moved, sizeof *moved << MOVED_BITS, MADV_DONTNEED);
+    movedCount = 0;
+}
+
+static void writeMoved(MovedInstruction *slot, uintptr_t original, size_t length)
+{
+    static const uint8_t segmentPrefix = 0x65, jumpToNextWord[] = {0xff, 0x25, 0, 0, 0, 0};
+    uintptr_t next = original + length;
+    uint8_t *code = mempcpy(slot->code, &segmentPrefix, 1);
+    code = mempcpy(code, (const void *)original, length);
+    code = mempcpy(code, jumpToNextWord, sizeof jumpToNextWord);
+    memcpy(code, &next, sizeof next);
+    slot->original = original;
+}
+
+static bool runMoved(ucontext_t *context, size_t length)
+{
+    uintptr_t original = instructionOf(context);
+    size_t at = hashAddress(original, MOVED_BITS);
+    pthread_mutex_lock(&moving);
+    while (moved[at].original && moved[at].original != original)
+        at = (at + 1) % (1 << MOVED_BITS);
+    if (!moved[at].original && movedCount < 1 << (MOVED_BITS - 1)) {
+        writeMoved(&moved[at], original, length);
+        movedCount++;
+    }
+    bool isMoved = moved[at].original == original;
+    pthread_mutex_unlock(&moving);
+    if (isMoved)
+        context->uc_mcontext.gregs[REG_RIP] = (greg_t)moved[at].code;
+    return isMoved;
+}
+
+static void lendPage(ucontext_t *context, uintptr_t page)
+{
+    lentPages[lentCount++] = page;
+    openPages((Range){page, page + PAGE_BYTES});
+    setStepping(context, true);
+}
+
+static void onStep(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info;
+    while (lentCount) {
+        uintptr_t page = lentPages[--lentCount];
+        closePages((Range){page, page + PAGE_BYTES});
+    }
+    setStepping(context, false);
+}
+
+static void judgeInstruction(const Instruction *instruction, uintptr_t address, const ucontext_t *context)
+{
+    uintptr_t at = instructionOf(context);
+    bool isJudged = false;
+    for (size_t index = 0; index < instruction->count; index++) {
+        Access access = instruction->accesses[index];
+        if (instruction->isRepeated)
+            access.range = partOnPage(access.range, address);
+        /* The C library's string functions read whole vectors, beyond what they use. */
+        if (isImageCode(at) || access.writes) {
+            judgeAccess(&access, at);
+            isJudged = true;
+        }
+    }
+    if (!isJudged && !(*flagsOf(homeOf(address)) & PAGE_LIVE))
+        reportFault(address, BYTE_OUTSIDE, isWriteFault(context), at);
+}
+
+static void passAccess(uintptr_t address, ucontext_t *context)
+{
+    uintptr_t page = pageOf(address);
+    if (needsNoWatch(page)) {
+        openRunAround(page);
+        return;
+    }
+    Instruction instruction = decodeAt(context);
+    if (!lentCount)
+        judgeInstruction(&instruction, address, context);
+    bool isMovable = instruction.isMovable && isInArena(address);
+    if (instruction.isRepeated || lentCount == COUNT_OF(lentPages) ||
+        !spendAllowance(*flagsOf(homeOf(page)), isMovable ? 1 : STEP_COST))
+        stopWatching(page);
+    else if (!isMovable || !runMoved(context, instruction.length))
+        lendPage(context, page);
+}
+
+static void onFault(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    int savedError = errno;
+    uintptr_t address = (uintptr_t)info->si_addr;
+    if (address != instructionOf(context) && homeOf(address)) {
+        passAccess(address, context);
+        errno = savedError;
+        return;
+    }
+    /* The processor does not say which impossible address it was given. */
+    if (info->si_code == SI_KERNEL)
+        address = decodeAt(context).accesses[0].range.begin;
+    if (address == instructionOf(context)) { /* a call of a host function; name the caller */
+        greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+        registers[REG_RIP] = *(const greg_t *)registers[REG_RSP] - 1;
+        registers[REG_RSP] += sizeof(greg_t);
+    }
+    reportFault(address, BYTE_OUTSIDE, isWriteFault(context), instructionOf(context));
+    _exit(1);
+}
+
+bool startGuard(void)
+{
+    moved =
+        mmap(NULL, sizeof *moved << MOVED_BITS, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return moved != MAP_FAILED && syscall(SYS_arch_prctl, ARCH_SET_GS, viewOf(VIEW_OPEN, 0)) == 0 &&
+           sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = onFault, .sa_flags = SA_SIGINFO}, NULL) == 0 &&
+           sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = onStep, .sa_flags = SA_SIGINFO}, NULL) == 0;
+}

@@ -1,0 +1,272 @@
+#include "check/tool/host.h"
+#include "check/tool/links.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+typedef struct {
+    uint64_t era; /* if it is open, its marks count only in this one */
+    bool isClosed;
+    bool staysOpen;
+    uint16_t markCount;
+    uint8_t marks[PAGE_BYTES];
+    uint8_t seen[PAGE_BYTES]; /* the marked bytes when they were marked; all the bytes, if it is closed */
+} HostPage;
+
+static Index pages;
+static uint64_t era = 1;
+static uint64_t countedEra;
+static size_t openMarkCount; /* in countedEra */
+static uint64_t openings;
+static Range toClose;
+
+void forgetOpenMarks(void)
+{
+    FETCH_ADD(era, 1);
+}
+
+uint64_t countOpenings(void)
+{
+    return LOAD(openings);
+}
+
+bool mayHaveMarks(Range host)
+{
+    IndexHit last = findAtOrBelow(&pages, host.end - 1);
+    return host.begin < host.end && last.value && last.key >= pageOf(host.begin);
+}
+
+static bool isCurrent(const HostPage *page)
+{
+    return page && page->markCount && (page->isClosed || page->era == LOAD(era));
+}
+
+bool hasOpenMarks(void)
+{
+    return countedEra == LOAD(era) && openMarkCount > 0;
+}
+
+/* Every change to a page lies between these two, which keep the counts. */
+static void beginChange(HostPage *page)
+{
+    uint64_t now = LOAD(era);
+    if (countedEra != now)
+        openMarkCount = 0;
+    countedEra = now;
+    if (!page->isClosed && page->era == now) {
+        openMarkCount -= page->markCount;
+    } else if (!page->isClosed && page->markCount) {
+        memset(page->marks, MARK_NONE, PAGE_BYTES);
+        page->markCount = 0;
+    }
+    page->era = now;
+}
+
+static void endChange(const HostPage *page)
+{
+    openMarkCount += page->isClosed ? 0 : page->markCount;
+}
+
+static uint16_t countMarks(const uint8_t *marks, size_t size)
+{
+    uint16_t count = 0;
+    for (size_t at = 0; at < size; at++)
+        count += marks[at] != MARK_NONE;
+    return count;
+}
+
+static HostPage *findPage(uintptr_t address)
+{
+    return findExactly(&pages, pageOf(address));
+}
+
+static HostPage *getPage(uintptr_t address)
+{
+    HostPage *page = findPage(address);
+    if (!page)
+        insertKey(&pages, pageOf(address), page = allocZeroed(1, sizeof *page));
+    return page;
+}
+
+#define FOR_EACH_PAGE(hit, host)                                                 \
+    for (IndexHit hit = findAbove(&pages, maxSize(pageOf((host).begin), 1) - 1); \
+         hit.value && hit.key < (host).end && (host).begin < (host).end; hit = findAbove(&pages, hit.key))
+
+const uint8_t *readableHost(uintptr_t address)
+{
+    const HostPage *page = findPage(address);
+    return page && page->isClosed ? page->seen + address % PAGE_BYTES : (const uint8_t *)address;
+}
+
+static void setClosed(HostPage *page, bool isClosed)
+{
+    beginChange(page);
+    page->isClosed = isClosed;
+    endChange(page);
+}
+
+void closeMarkedPages(void)
+{
+    if (sizeOf(toClose) && mprotect((void *)toClose.begin, sizeOf(toClose), PROT_NONE) != 0)
+        FOR_EACH_PAGE (hit, toClose)
+            setClosed(hit.value, false);
+    toClose = (Range){0, 0};
+}
+
+void markChangedBytes(Range part, const uint8_t *restrict device, const uint8_t *restrict deviceBefore, bool mayClose)
+{
+    HostPage *page = getPage(part.begin);
+    uint8_t *restrict marks = page->marks + part.begin % PAGE_BYTES;
+    uint8_t *restrict host = page->seen + part.begin % PAGE_BYTES;
+    if (!page->isClosed)
+        memcpy(host, (const void *)part.begin, sizeOf(part));
+    beginChange(page);
+    for (size_t at = 0; at < sizeOf(part); at++) {
+        uint8_t mark = device[at] != host[at] ? MARK_STALE : MARK_NONE;
+        marks[at] = device[at] != deviceBefore[at] ? mark : marks[at];
+    }
+    page->markCount = countMarks(page->marks, PAGE_BYTES);
+    endChange(page);
+    if (!mayClose || page->isClosed || page->staysOpen || !page->markCount)
+        return;
+    if (toClose.end != part.begin) {
+        closeMarkedPages();
+        toClose.begin = part.begin;
+    }
+    toClose.end = part.end;
+    setClosed(page, true);
+}
+
+void markUnwrittenBytes(Range host, uintptr_t home)
+{
+    FOR_EACH_PART (part, host) {
+        HostPage *page = getPage(part.begin);
+        if (page->isClosed)
+            continue;
+        beginChange(page);
+        for (uintptr_t at = part.begin; at < part.end; at++) {
+            uintptr_t byteHome = home + (at - host.begin);
+            if (*viewOf(VIEW_STATES, byteHome) == BYTE_UNWRITTEN && *(const uint8_t *)at == poisonAt(byteHome))
+                page->marks[at % PAGE_BYTES] = MARK_UNWRITTEN;
+        }
+        memcpy(page->seen + part.begin % PAGE_BYTES, (const void *)part.begin, sizeOf(part));
+        page->markCount = countMarks(page->marks, PAGE_BYTES);
+        endChange(page);
+    }
+}
+
+const uint8_t *currentMarks(Range part)
+{
+    const HostPage *page = findPage(part.begin);
+    size_t offset = part.begin % PAGE_BYTES;
+    if (!isCurrent(page) || !countMarks(page->marks + offset, sizeOf(part)))
+        return NULL;
+    const uint8_t *now = readableHost(part.begin);
+    for (size_t at = 0; at < sizeOf(part) && !page->isClosed; at++)
+        if (page->marks[offset + at] && now[at] != page->seen[offset + at])
+            return NULL;
+    return page->marks + offset;
+}
+
+static void openRun(Range run)
+{
+    if (!sizeOf(run))
+        return;
+    /* Splitting a closed run fails when the kernel's allowance of mappings is used up, and opening all merges them. */
+    if (mprotect((void *)run.begin, sizeOf(run), PROT_READ | PROT_WRITE) != 0) {
+        FOR_EACH_HIT (hit, &pages) {
+            if (((HostPage *)hit.value)->isClosed || isWithin(hit.key, run))
+                mprotect((void *)hit.key, PAGE_BYTES, PROT_READ | PROT_WRITE);
+            setClosed(hit.value, false);
+        }
+    }
+    FETCH_ADD(openings, 1);
+}
+
+static void openPagesOf(Range host)
+{
+    Range run = {0, 0};
+    FOR_EACH_PAGE (hit, host) {
+        if (!((HostPage *)hit.value)->isClosed)
+            continue;
+        if (run.end != hit.key) {
+            openRun(run);
+            run.begin = hit.key;
+        }
+        run.end = hit.key + PAGE_BYTES;
+        setClosed(hit.value, false);
+    }
+    openRun(run);
+}
+
+bool openHostPage(uintptr_t address)
+{
+    const HostPage *page = findPage(address);
+    bool wasClosed = page && page->isClosed;
+    openPagesOf((Range){address, address + 1});
+    return wasClosed;
+}
+
+void clearMarks(Range host)
+{
+    openPagesOf(host);
+    FOR_EACH_PAGE (hit, host) {
+        HostPage *page = hit.value;
+        Range part = partOnPage(host, hit.key);
+        if (!isCurrent(page))
+            continue;
+        beginChange(page);
+        page->markCount -= countMarks(page->marks + part.begin % PAGE_BYTES, sizeOf(part));
+        memset(page->marks + part.begin % PAGE_BYTES, MARK_NONE, sizeOf(part));
+        endChange(page);
+    }
+}
+
+void releaseMarks(Range host)
+{
+    clearMarks(host);
+    FOR_EACH_PAGE (hit, host) {
+        if (!isCurrent(hit.value)) {
+            removeKey(&pages, hit.key);
+            free(hit.value);
+        }
+    }
+}
+
+void openForGood(Range host)
+{
+    openPagesOf(host);
+    FOR_EACH_PAGE (hit, host)
+        ((HostPage *)hit.value)->staysOpen = true;
+}
+
+void forgetAllMarks(void)
+{
+    clearMarks((Range){0, UINTPTR_MAX});
+}
+
+static uintptr_t findMarkedByte(const Access *read, Range part, bool *isUnwritten)
+{
+    const HostPage *page = findPage(part.begin);
+    if (!isCurrent(page))
+        return 0;
+    const uint8_t *marks = page->marks + part.begin % PAGE_BYTES;
+    const uint8_t *stale = memchr(marks, MARK_STALE, sizeOf(part));
+    Access piece = {part, read->unit >= 4 ? read->unit : 0, true, false};
+    uintptr_t found = stale ? part.begin + (uintptr_t)(stale - marks) : findWholePiece(&piece, marks, MARK_UNWRITTEN);
+    *isUnwritten = !stale;
+    /* Another thread or a system call may have written it. */
+    return found && currentMarks(partOnPage((Range){found & -(uintptr_t)8, alignUp(found + 1, 8)}, found)) ? found : 0;
+}
+
+void judgeHostAccess(const Access *access, uintptr_t instruction)
+{
+    FOR_EACH_PAGE (hit, access->range) {
+        bool isUnwritten;
+        uintptr_t marked = access->reads ? findMarkedByte(access, partOnPage(access->range, hit.key), &isUnwritten) : 0;
+        if (marked && reportHostRead(access, marked, isUnwritten, instruction))
+            break;
+    }
+    if (access->writes)
+        clearMarks(access->range);
+}

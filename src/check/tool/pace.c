@@ -1,0 +1,51 @@
+/* The default level may spend a first second on watching, and then half of the time that it has not watched. Costs
+ * are reckoned and not timed, so that a busy machine does not make a short run see less. */
+#include "check/tool/tool.h"
+
+#include "support/index.h"
+
+#include <time.h>
+
+#define SECOND 1e9
+
+static double credit = SECOND;
+static double lastEarned;
+static bool isSaving;
+
+void spend(Cost cost, uint64_t count)
+{
+    static const double nanoseconds[] = {
+        [COST_BYTE] = 0.2, [COST_ACCESS] = 2000, [COST_PAGE] = 4000, [COST_STEP] = 8000};
+    credit -= nanoseconds[cost] * (double)count;
+}
+
+bool canAffordWatching(void)
+{
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    double now = (double)clock.tv_sec * SECOND + (double)clock.tv_nsec;
+    credit += isSaving ? (now - lastEarned) / 2 : 0;
+    lastEarned = now;
+    /* Launches are watched in runs, because a change on the host can be dated only between two of them. */
+    isSaving = credit < (isSaving ? SECOND / 4 : 0);
+    return tally->isPrecise || !isSaving;
+}
+
+bool shouldWatchConstruct(const void *callSite)
+{
+    static Index visited;
+    if (!callSite || findExactly(&visited, (uintptr_t)callSite))
+        return canAffordWatching();
+    insertKey(&visited, (uintptr_t)callSite, &visited);
+    return true;
+}
+
+int64_t accessAllowance(void)
+{
+    return tally->isPrecise ? INT64_MAX : 20000;
+}
+
+int64_t stepAllowance(void)
+{
+    return tally->isPrecise ? 5000000 : 20000;
+}

@@ -1,0 +1,385 @@
+/* Stands in for the CPU plugin: a device with memory of its own, whose kernels run in another process.
+ * All work is done at once, so queues and events are empty. */
+#include "check/tool/host.h"
+#include "check/tool/links.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+struct FerryDevice {
+    int number;
+};
+
+struct FerryModule {
+    void *remote;
+    uintptr_t home; /* of its variables */
+};
+
+const FerryCore *core;
+bool needsUnifiedMemory;
+static const FerryPlugin *hostPlugin;
+
+static const char *libraryAt(const void *address)
+{
+    Dl_info owner;
+    return address && dladdr(address, &owner) ? owner.dli_fname : NULL;
+}
+
+static FerryStatus start(const FerryCore *services, int *deviceCount)
+{
+    core = services;
+    return hostPlugin->start(services, deviceCount);
+}
+
+static FerryStatus describeDevice(int ordinal, FerryDeviceInfo *info)
+{
+    TRY(hostPlugin->describeDevice(ordinal, info));
+    info->hostAddressable = info->readsHostMemory = false;
+    return FERRY_OK;
+}
+
+static FerryStatus askWithText(Message request, void *handle, const char *text)
+{
+    CHANNEL->handle = handle;
+    if (snprintf(CHANNEL->text, TEXT_LIMIT, "%s", text) >= TEXT_LIMIT)
+        return core->fail(FERRY_UNSUPPORTED, "`ferry check` takes no name longer than %d bytes", TEXT_LIMIT - 1);
+    return ask(request);
+}
+
+/* Evaluates `work`, a status, with the device's lock. */
+#define ON_DEVICE(work)                  \
+    __extension__({                      \
+        FerryStatus done = lockDevice(); \
+        if (done == FERRY_OK) {          \
+            done = (work);               \
+            unlockDevice();              \
+        }                                \
+        done;                            \
+    })
+
+static FerryStatus startOnce(const char *pluginPath, const char *libomp)
+{
+    static bool isStarted;
+    if (isStarted)
+        return FERRY_OK;
+    /* The core would quietly take a device that cannot start for one that is absent. */
+    if (startDeviceProcess(pluginPath) != FERRY_OK)
+        exitWithFailure();
+    isStarted = true;
+    startHostWatch();
+    return libomp ? askWithText(ASK_LOAD_LIBRARY, NULL, libomp) : FERRY_OK;
+}
+
+static FerryStatus openDevice(int ordinal, const FerryDeviceSettings *settings, FerryDevice **device)
+{
+    (void)ordinal;
+    const char *pluginPath = libraryAt((const void *)hostPlugin->start);
+    const char *libomp = libraryAt(dlsym(RTLD_DEFAULT, "__kmpc_global_num_threads"));
+    TRY(ON_DEVICE(startOnce(pluginPath, libomp)));
+    *device = allocZeroed(1, sizeof **device);
+    (*device)->number = settings->number;
+    return FERRY_OK;
+}
+
+/* `ferry check` finds source lines in this copy. */
+static FerryStatus saveImage(const FerryImage *image, char path[NAME_BYTES])
+{
+    snprintf(path, NAME_BYTES, "%s/image-XXXXXX", journalDirectory);
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    bool isWritten = file && fwrite(image->bytes, image->size, 1, file) == 1;
+    if (!file || fclose(file) != 0 || !isWritten)
+        return core->fail(FERRY_FAILED, "cannot write %s: %m", path);
+    return FERRY_OK;
+}
+
+static FerryStatus loadRemotely(const FerryDevice *device, const char *path, FerryModule *module, char **missing)
+{
+    static const char lead[] = "undefined symbol: ";
+    CHANNEL->number = device->number;
+    FerryStatus status = askWithText(ASK_LOAD_IMAGE, NULL, path);
+    const char *symbol = status == FERRY_OK ? NULL : strstr(CHANNEL->text, lead);
+    *missing = symbol ? strndup(symbol + strlen(lead), strcspn(symbol + strlen(lead), ", ")) : NULL;
+    TRY(status);
+    module->remote = CHANNEL->handle;
+    if (!sizeOf(CHANNEL->range))
+        return FERRY_OK;
+    enterChecker();
+    CHANNEL->address = module->home = addImageStorage(CHANNEL->range);
+    leaveChecker();
+    return module->home ? ask(ASK_SHARE) : core->fail(FERRY_OUT_OF_MEMORY, "the image's variables are too large");
+}
+
+/* An image may count on libraries that only the program names, such as libm. The device loads just those. */
+static FerryStatus loadWithLibraries(const FerryDevice *device, const char *path, FerryModule *module)
+{
+    for (const char *previous = NULL;;) {
+        char *missing = NULL;
+        FerryStatus status = ON_DEVICE(loadRemotely(device, path, module, &missing));
+        const char *library = missing ? libraryAt(dlsym(RTLD_DEFAULT, missing)) : NULL;
+        free(missing);
+        if (!library || library == previous)
+            return status;
+        TRY(ON_DEVICE(askWithText(ASK_LOAD_LIBRARY, NULL, previous = library)));
+    }
+}
+
+static FerryStatus loadImage(FerryDevice *device, const FerryImage *image, FerryModule **out)
+{
+    char path[NAME_BYTES];
+    FerryModule module = {0};
+    TRY(saveImage(image, path));
+    TRY(loadWithLibraries(device, path, &module));
+    *out = memcpy(allocZeroed(1, sizeof module), &module, sizeof module);
+    return FERRY_OK;
+}
+
+static FerryStatus findVariable(FerryModule *module, const char *name, void **address, size_t *size)
+{
+    TRY(lockDevice());
+    FerryStatus status = askWithText(ASK_FIND_GLOBAL, module->remote, name);
+    *address = (void *)CHANNEL->range.begin;
+    *size = sizeOf(CHANNEL->range);
+    unlockDevice();
+    return status;
+}
+
+static FerryStatus findKernel(FerryModule *module, const char *name, FerryKernel **kernel, uint32_t *maxThreads)
+{
+    TRY(lockDevice());
+    FerryStatus status = askWithText(ASK_FIND_KERNEL, module->remote, name);
+    *kernel = CHANNEL->handle;
+    *maxThreads = 0;
+    unlockDevice();
+    return status;
+}
+
+static FerryStatus runWithWords(Message request, void *handle, const void *words, size_t size)
+{
+    if (size > sizeof CHANNEL->words)
+        return core->fail(FERRY_UNSUPPORTED, "`ferry check` passes no more than %d words to device code", WORD_LIMIT);
+    if (size)
+        memcpy(CHANNEL->words, words, size);
+    CHANNEL->handle = handle;
+    fflush(stdout); /* device code prints through a buffer of its own */
+    enterChecker();
+    beforeKernel();
+    leaveChecker();
+    TRY(ask(request));
+    enterChecker();
+    afterKernel();
+    leaveChecker();
+    return FERRY_OK;
+}
+
+static FerryStatus startModule(FerryModule *module, const FerryModuleSettings *settings)
+{
+    TRY(lockDevice());
+    CHANNEL->settings = *settings;
+    FerryStatus status = runWithWords(ASK_START, module->remote, settings->indirectCalls,
+                                      settings->indirectCallCount * sizeof *settings->indirectCalls);
+    unlockDevice();
+    return status;
+}
+
+static FerryStatus stopModule(FerryModule *module)
+{
+    return ON_DEVICE(runWithWords(ASK_STOP, module->remote, NULL, 0));
+}
+
+static FerryStatus unloadImage(FerryModule *module)
+{
+    TRY(ON_DEVICE(askWithText(ASK_UNLOAD, module->remote, "")));
+    enterChecker();
+    if (module->home)
+        removeImageStorage(module->home);
+    leaveChecker();
+    free(module);
+    return FERRY_OK;
+}
+
+static FerryStatus launch(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *request)
+{
+    (void)queue;
+    TRY(lockDevice());
+    CHANNEL->launch = *request;
+    FerryStatus status =
+        runWithWords(ASK_LAUNCH, kernel, request->arguments, request->argumentCount * sizeof *request->arguments);
+    unlockDevice();
+    return status;
+}
+
+/* Both processes can use the open view, so that serves as pinned and managed memory. */
+static FerryStatus allocate(FerryDevice *device, FerryMemoryKind kind, size_t size, void **address)
+{
+    (void)device;
+    if (isForkedChild)
+        return lockDevice();
+    size_t memoryBytes = (size_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES;
+    enterChecker();
+    uintptr_t home = size <= memoryBytes ? takeStorage(size) : 0;
+    leaveChecker();
+    *address = kind == FERRY_MEMORY_DEVICE ? (void *)home : viewOf(VIEW_OPEN, home);
+    return home ? FERRY_OK : core->fail(FERRY_OUT_OF_MEMORY, "the machine has no room for %zu bytes", size);
+}
+
+static FerryStatus release(FerryDevice *device, FerryMemoryKind kind, void *address, size_t size)
+{
+    (void)device, (void)size;
+    enterChecker();
+    if (!isForkedChild)
+        releaseStorage((uintptr_t)address - (kind == FERRY_MEMORY_DEVICE ? 0 : ARENA_BYTES));
+    leaveChecker();
+    return FERRY_OK;
+}
+
+static bool isPinned(FerryDevice *device, const void *address, size_t size)
+{
+    (void)device, (void)size;
+    return isInArena((uintptr_t)address - ARENA_BYTES);
+}
+
+/* Null for memory that only the device process has, such as a kernel's malloc gives. */
+static uint8_t *reach(const void *address, bool isOnHost, View view)
+{
+    uintptr_t home = isOnHost ? 0 : homeOf((uintptr_t)address);
+    return home ? viewOf(view, home) : isOnHost || isPinned(NULL, address, 1) ? (uint8_t *)address : NULL;
+}
+
+static FerryStatus copyRemotely(FerryCopy row)
+{
+    TRY(lockDevice());
+    CHANNEL->copy = row;
+    FerryStatus status = ask(ASK_COPY);
+    unlockDevice();
+    return status;
+}
+
+static FerryStatus copyRows(const FerryCopy *copy, bool isToHost, bool isFromHost)
+{
+    if (isForkedChild)
+        return lockDevice();
+    for (size_t row = 0; row < copy->rows; row++) {
+        char *target = (char *)copy->to + row * copy->toPitch;
+        const char *source = (const char *)copy->from + row * copy->fromPitch;
+        uint8_t *to = reach(target, isToHost, VIEW_OPEN), *seen = reach(target, isToHost, VIEW_SEEN);
+        const uint8_t *from = reach(source, isFromHost, VIEW_OPEN);
+        if (!to || !from) {
+            TRY(copyRemotely((FerryCopy){.to = target, .from = source, .width = copy->width}));
+            continue;
+        }
+        /* A survey between the two would take the copy for a kernel's work. */
+        enterChecker();
+        memmove(to, from, copy->width);
+        if (seen != to)
+            memcpy(seen, to, copy->width);
+        leaveChecker();
+    }
+    return FERRY_OK;
+}
+
+static FerryStatus copyToDevice(FerryQueue *queue, const FerryCopy *copy)
+{
+    (void)queue;
+    return copyRows(copy, false, true);
+}
+
+static FerryStatus copyFromDevice(FerryQueue *queue, const FerryCopy *copy)
+{
+    (void)queue;
+    return copyRows(copy, true, false);
+}
+
+static FerryStatus copyBetween(FerryQueue *queue, FerryDevice *target, const FerryCopy *copy)
+{
+    (void)queue, (void)target;
+    return copyRows(copy, false, false);
+}
+
+static FerryStatus fill(FerryQueue *queue, void *address, uint8_t value, size_t size)
+{
+    (void)queue;
+    TRY(lockDevice());
+    CHANNEL->range = (Range){(uintptr_t)address, (uintptr_t)address + size};
+    CHANNEL->number = value;
+    FerryStatus status = ask(ASK_FILL);
+    unlockDevice();
+    return status;
+}
+
+/* NOLINTBEGIN(misc-unused-parameters) */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define DOES_NOTHING(name, ...)          \
+    static FerryStatus name(__VA_ARGS__) \
+    {                                    \
+        return FERRY_OK;                 \
+    }
+DOES_NOTHING(finishQueue, FerryQueue *queue)
+DOES_NOTHING(useEvent, FerryQueue *queue, FerryEvent *event)
+DOES_NOTHING(waitEvent, FerryEvent *event)
+DOES_NOTHING(lockHost, FerryDevice *device, void *address, size_t size)
+DOES_NOTHING(unlockHost, FerryDevice *device, void *address)
+
+static FerryStatus createQueue(FerryDevice *device, FerryQueue **queue)
+{
+    *queue = (FerryQueue *)device;
+    return FERRY_OK;
+}
+
+static FerryStatus createEvent(FerryDevice *device, bool timed, FerryEvent **event)
+{
+    *event = (FerryEvent *)device;
+    return timed ? core->fail(FERRY_UNSUPPORTED, "the device of `ferry check` has no clock") : FERRY_OK;
+}
+
+static void getNativeHandles(FerryDevice *device, FerryQueue *queue, FerryNativeHandles *handles)
+{
+    *handles = (FerryNativeHandles){0};
+}
+#pragma GCC diagnostic pop
+/* NOLINTEND(misc-unused-parameters) */
+
+const FerryPlugin *standInFor(const FerryPlugin *original)
+{
+    static FerryPlugin plugin = {
+        .abi = FERRY_PLUGIN_ABI,
+        .start = start,
+        .describeDevice = describeDevice,
+        .openDevice = openDevice,
+        .loadImage = loadImage,
+        .findGlobal = findVariable,
+        .findKernel = findKernel,
+        .startModule = startModule,
+        .stopModule = stopModule,
+        .unloadImage = unloadImage,
+        .allocate = allocate,
+        .release = release,
+        .launch = launch,
+        .createQueue = createQueue,
+        .waitQueue = finishQueue,
+        .pollQueue = finishQueue,
+        .copyToDevice = copyToDevice,
+        .copyFromDevice = copyFromDevice,
+        .copyBetween = copyBetween,
+        .fill = fill,
+        .createEvent = createEvent,
+        .recordEvent = useEvent,
+        .queueAfterEvent = useEvent,
+        .waitEvent = waitEvent,
+        .lockHost = lockHost,
+        .unlockHost = unlockHost,
+        .isPinned = isPinned,
+        .getNativeHandles = getNativeHandles,
+    };
+    if (needsUnifiedMemory) {
+        FETCH_ADD(tally->unifiedProcesses, 1);
+        return original;
+    }
+    hostPlugin = original;
+    plugin.checkImage = original->checkImage;
+    return &plugin;
+}

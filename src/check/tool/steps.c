@@ -1,0 +1,278 @@
+/* The program's faults and single steps. */
+#include "check/tool/host.h"
+#include "check/tool/links.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/syscall.h>
+
+#define LARGEST_FRAME (1024 * MIB)
+
+Range libcCode;
+THREAD_LOCAL sigjmp_buf *faultEscape;
+
+typedef enum {
+    LANDMARK_NONE,
+    LANDMARK_CONSTRUCT, /* stepping through the runtime would cost more than through the code between constructs */
+    LANDMARK_FORK,      /* by its return, other threads have written unseen */
+    LANDMARK_END,       /* the same from here on, or nothing more is of interest */
+} Landmark;
+
+static struct {
+    const char *name;
+    Landmark kind;
+    uintptr_t address;
+} landmarks[] = {
+    {"__tgt_target_kernel", LANDMARK_CONSTRUCT, 0},
+    {"__tgt_target_data_begin_mapper", LANDMARK_CONSTRUCT, 0},
+    {"__tgt_target_data_end_mapper", LANDMARK_CONSTRUCT, 0},
+    {"__tgt_target_data_update_mapper", LANDMARK_CONSTRUCT, 0},
+    {"__kmpc_fork_call", LANDMARK_FORK, 0},
+    {"__kmpc_fork_teams", LANDMARK_FORK, 0},
+    {"__kmpc_barrier", LANDMARK_END, 0},
+    {"__kmpc_omp_taskwait", LANDMARK_END, 0},
+    {"__kmpc_end_taskgroup", LANDMARK_END, 0},
+    {"pthread_join", LANDMARK_END, 0},
+    {"pthread_barrier_wait", LANDMARK_END, 0},
+    {"exit", LANDMARK_END, 0},
+};
+
+static Range libompCode;
+static bool isWatching;
+/* What the program has asked for, for the two signals that the checker keeps. */
+static struct sigaction programsFault, programsTrap;
+
+static THREAD_LOCAL int64_t stepsLeft;
+static THREAD_LOCAL uintptr_t lastStackPointer;
+static THREAD_LOCAL uintptr_t forkStackPointer;
+/* Such a stretch may have begun inside a parallel loop. */
+static THREAD_LOCAL bool beganAtFault;
+static THREAD_LOCAL bool isInHandler;
+static THREAD_LOCAL uint64_t knownOpenings;
+
+/* Below the red zone. */
+#define CHANGE_FLAGS(operation, mask)                                                                          \
+    __asm__ volatile("lea -128(%%rsp), %%rsp; pushfq; " operation " %0, (%%rsp); popfq; lea 128(%%rsp), %%rsp" \
+                     :                                                                                         \
+                     : "i"(mask)                                                                               \
+                     : "cc", "memory")
+
+void pauseStepping(void)
+{
+    CHANGE_FLAGS("andq", ~TRAP_FLAG);
+}
+
+void resumeStepping(void)
+{
+    if (stepsLeft > 0 && !isInHandler)
+        CHANGE_FLAGS("orq", TRAP_FLAG);
+}
+
+void suspendStretch(void)
+{
+    stepsLeft = 0;
+}
+
+void endStretch(void)
+{
+    stepsLeft = 0;
+    forgetOpenMarks();
+}
+
+static void beginStretchUnder(const sigset_t *blocked)
+{
+    stepsLeft = stepAllowance();
+    lastStackPointer = forkStackPointer = 0;
+    beganAtFault = isInHandler;
+    if (!hasOpenMarks() || sigismember(blocked, SIGTRAP))
+        endStretch();
+}
+
+void beginStretch(void)
+{
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    beginStretchUnder(&blocked);
+}
+
+static Landmark landmarkAt(const ucontext_t *context)
+{
+    for (size_t at = 0; at < COUNT_OF(landmarks); at++)
+        if (instructionOf(context) == landmarks[at].address)
+            return landmarks[at].kind;
+    return LANDMARK_NONE;
+}
+
+/* A trap would be fatal with its signal blocked, and is not for a new thread or program. */
+static bool endsStepping(const Instruction *instruction, const ucontext_t *context)
+{
+    switch (instruction->isSystemCall ? context->uc_mcontext.gregs[REG_RAX] : -1) {
+    case SYS_rt_sigprocmask:
+    case SYS_rt_sigreturn:
+    case SYS_clone:
+    case SYS_clone3:
+    case SYS_fork:
+    case SYS_vfork:
+    case SYS_execve:
+    case SYS_execveat:
+        return true;
+    default:
+        return landmarkAt(context) == LANDMARK_END || (beganAtFault && isWithin(instructionOf(context), libompCode));
+    }
+}
+
+/* Returns whether stepping can go on. */
+static bool judgeStep(const ucontext_t *context, uintptr_t faultAddress)
+{
+    uintptr_t at = instructionOf(context), stackPointer = (uintptr_t)context->uc_mcontext.gregs[REG_RSP];
+    if (lastStackPointer && stackPointer - lastStackPointer < LARGEST_FRAME)
+        clearMarks((Range){lastStackPointer, stackPointer});
+    lastStackPointer = stackPointer;
+    Instruction instruction = decodeAt(context);
+    bool isProgram = !isInRuntime && !isWithin(at, coreCode) && !isWithin(at, toolCode);
+    for (size_t index = 0; index < instruction.count; index++) {
+        Access access = instruction.accesses[index];
+        /* Each round traps. */
+        if (instruction.isRepeated)
+            access.range = partOnPage(access.range, faultAddress ? faultAddress : access.range.begin);
+        access.reads &= isProgram;
+        judgeHostAccess(&access, at);
+    }
+    if (!forkStackPointer && landmarkAt(context) == LANDMARK_FORK)
+        forkStackPointer = stackPointer;
+    return !endsStepping(&instruction, context) && !(forkStackPointer && stackPointer > forkStackPointer);
+}
+
+static void passOn(const struct sigaction *action, int number, siginfo_t *info, void *context)
+{
+    bool isFromInstruction = info->si_code > 0;
+    if (action->sa_handler == SIG_DFL || (action->sa_handler == SIG_IGN && isFromInstruction)) {
+        NEXT(signal)(number, SIG_DFL);
+        if (number != SIGSEGV || !isFromInstruction)
+            raise(number);
+    } else if (action->sa_handler != SIG_IGN) {
+        struct sigaction taken = *action;
+        if (taken.sa_flags & SA_RESETHAND)
+            signal(number, SIG_DFL);
+        pthread_sigmask(SIG_BLOCK, &taken.sa_mask, NULL);
+        taken.sa_sigaction(number, info, context);
+    }
+}
+
+static void onStep(int number, siginfo_t *info, void *context)
+{
+    if (info->si_code != TRAP_TRACE) {
+        passOn(&programsTrap, number, info, context);
+        return;
+    }
+    if (isInChecker) /* it is about to pause */
+        return;
+    if (stepsLeft > 0 && landmarkAt(context) == LANDMARK_CONSTRUCT) {
+        isInRuntime = true;
+        suspendStretch();
+        setStepping(context, false);
+        return;
+    }
+    int savedError = errno;
+    isInHandler = true;
+    bool goesOn = stepsLeft-- > 0 && tryToEnterChecker();
+    if (goesOn) {
+        spend(COST_STEP, 1);
+        goesOn = judgeStep(context, 0) && hasOpenMarks();
+        leaveChecker();
+    }
+    if (!goesOn) {
+        endStretch();
+        setStepping(context, false);
+    }
+    isInHandler = false;
+    errno = savedError;
+}
+
+/* Returns whether the instruction may be tried again. */
+static bool reopenPage(uintptr_t address, ucontext_t *context)
+{
+    if (!openHostPage(address)) { /* another thread may have been first */
+        bool mayHaveOpened = knownOpenings != countOpenings();
+        knownOpenings = countOpenings();
+        return mayHaveOpened;
+    }
+    spend(COST_PAGE, 1);
+    if (stepsLeft > 0)
+        return true;
+    lastStackPointer = 0;
+    judgeStep(context, address);
+    if (!isInRuntime && canAffordWatching())
+        beginStretchUnder(&context->uc_sigmask);
+    else if (!isInRuntime)
+        endStretch();
+    setStepping(context, stepsLeft > 0);
+    return true;
+}
+
+static void onFault(int number, siginfo_t *info, void *context)
+{
+    if (faultEscape)
+        siglongjmp(*faultEscape, 1);
+    int savedError = errno;
+    uintptr_t address = (uintptr_t)info->si_addr;
+    bool isHandled = false;
+    if (!isInChecker && info->si_code > 0) {
+        isInHandler = true;
+        enterChecker();
+        if (homeOf(address) && !isForkedChild) {
+            reportDevicePointer(address, isWriteFault(context), instructionOf(context));
+            endAfterFinding();
+        }
+        isHandled = reopenPage(address, context);
+        leaveChecker();
+        isInHandler = false;
+    }
+    errno = savedError;
+    if (!isHandled)
+        passOn(&programsFault, number, info, context);
+}
+
+void prepareHostWatch(void)
+{
+    libompCode = segmentAround(dlsym(RTLD_DEFAULT, "__kmpc_global_num_threads"));
+    libcCode = segmentAround((const void *)NEXT(sigaction));
+    for (size_t at = 0; at < COUNT_OF(landmarks); at++)
+        landmarks[at].address = (uintptr_t)dlsym(RTLD_DEFAULT, landmarks[at].name);
+}
+
+void startHostWatch(void)
+{
+    enum { FLAGS = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART };
+    NEXT(sigaction)(SIGSEGV, &(struct sigaction){.sa_sigaction = onFault, .sa_flags = FLAGS}, &programsFault);
+    NEXT(sigaction)(SIGTRAP, &(struct sigaction){.sa_sigaction = onStep, .sa_flags = FLAGS}, &programsTrap);
+    STORE(isWatching, true);
+}
+
+static struct sigaction *keptAction(int number)
+{
+    return !LOAD(isWatching) ? NULL : number == SIGSEGV ? &programsFault : number == SIGTRAP ? &programsTrap : NULL;
+}
+
+EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
+{
+    struct sigaction *kept = keptAction(number);
+    if (!kept)
+        return NEXT(sigaction)(number, action, previous);
+    struct sigaction before = *kept;
+    if (action)
+        *kept = *action;
+    if (previous)
+        *previous = before;
+    return 0;
+}
+
+EXPORT sighandler_t signal(int number, sighandler_t handler)
+{
+    if (!keptAction(number))
+        return NEXT(signal)(number, handler);
+    struct sigaction previous;
+    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, &previous);
+    return previous.sa_handler;
+}

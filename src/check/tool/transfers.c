@@ -1,0 +1,154 @@
+/* What a copy does to the states on both sides. */
+#include "check/tool/host.h"
+#include "check/tool/links.h"
+
+#include <string.h>
+
+/* One contiguous piece of a transfer, within a link that the checker can reach. */
+typedef struct {
+    Link *link;
+    Range offsets; /* in the link */
+    Range homes;
+    Range host;
+} Row;
+
+static Row rowAt(uintptr_t device, uintptr_t host, size_t size)
+{
+    Row row = {.link = findLink(device), .host = {host, host + size}};
+    if (!row.link || !row.link->home)
+        return (Row){.host = row.host};
+    row.offsets.begin = device - row.link->device.begin;
+    /* A copy into a user block may run on beyond an association in it. */
+    const Link *block = row.link->kind == LINK_ASSOCIATION ? findAtOrBelow(&userBlocks, device).value : NULL;
+    size = minSize(size, maxSize(row.link->device.end, block ? block->device.end : 0) - device);
+    row.offsets.end = row.offsets.begin + size;
+    row.homes = (Range){row.link->home + row.offsets.begin, row.link->home + row.offsets.end};
+    return row;
+}
+
+static Row rowOf(const Event *event, size_t index)
+{
+    return rowAt(event->deviceAddress + index * event->rows.devicePitch, event->host + index * event->rows.hostPitch,
+                 event->size);
+}
+
+/* The link's own host copy of the row, which a routine's buffer need not be. */
+static Range ownHostOf(const Row *row)
+{
+    uintptr_t begin = row->link->host.begin;
+    return overlapOf((Range){begin + row->offsets.begin, begin + row->offsets.end}, row->link->host);
+}
+
+/* The current part of such a page may go to a system call or to MPI while the rest is stale. */
+static void keepCutPagesOpen(const Row *row)
+{
+    Range host = ownHostOf(row);
+    if (!row->link->openPages || !sizeOf(host))
+        return;
+    uintptr_t first = pageOf(row->link->host.begin);
+    if (host.begin % PAGE_BYTES)
+        row->link->openPages[(host.begin - first) / PAGE_BYTES] = true;
+    if (host.end % PAGE_BYTES)
+        row->link->openPages[(host.end - first) / PAGE_BYTES] = true;
+}
+
+/* Bytes that were stale or unwritten on the host are no better on the device. */
+static void carryMarks(const Row *row)
+{
+    static const uint8_t stateOf[] = {
+        [MARK_NONE] = BYTE_VALID, [MARK_STALE] = BYTE_RESENT, [MARK_UNWRITTEN] = BYTE_UNWRITTEN};
+    Range host = {row->host.begin, row->host.begin + sizeOf(row->homes)};
+    FOR_EACH_PART (part, host) {
+        const uint8_t *marks = currentMarks(part);
+        uintptr_t home = row->homes.begin + (part.begin - host.begin);
+        if (!marks)
+            continue;
+        for (size_t at = 0; at < sizeOf(part); at++)
+            viewOf(VIEW_STATES, home)[at] = stateOf[marks[at]];
+        refreshFlags(home);
+        refreshFlags(home + sizeOf(part) - 1);
+        requestClosingAll();
+    }
+}
+
+static void beginUpload(const Row *row)
+{
+    if (row->link) {
+        setStates(row->homes, BYTE_VALID);
+        carryMarks(row);
+        clearMarks(ownHostOf(row));
+        refreshHostSeen(row->link, ownHostOf(row));
+    }
+    clearMarks(row->host);
+}
+
+static void endDownload(const Row *row)
+{
+    clearMarks(row->host);
+    if (!row->link)
+        return;
+    bool isOwnCopy = row->link->hostSeen && ownHostOf(row).begin == row->host.begin;
+    surveyDevice(row->link, row->offsets, !isOwnCopy);
+    if (!isOwnCopy)
+        return;
+    refreshHostSeen(row->link, row->host);
+    FOR_EACH_PART (part, row->homes) {
+        uint8_t *states = viewOf(VIEW_STATES, part.begin);
+        uintptr_t host = row->host.begin + (part.begin - row->homes.begin);
+        if (*flagsOf(part.begin) & PAGE_UNWRITTEN)
+            markUnwrittenBytes(overlapOf((Range){host, host + sizeOf(part)}, row->link->host), part.begin);
+        if (!(*flagsOf(part.begin) & PAGE_STALE))
+            continue;
+        for (size_t at = 0; at < sizeOf(part); at++)
+            states[at] = states[at] >= BYTE_STALE ? BYTE_VALID : states[at];
+        refreshFlags(part.begin);
+    }
+}
+
+static void noteMove(const Row *row, const Event *event)
+{
+    row->link->moved = momentOf(event->construct);
+    row->link->movedToDevice = event->kind != EVENT_COPY_FROM_DEVICE;
+}
+
+/* The target of a copy between devices is in the event's host fields. */
+static Row targetOf(const Event *event, size_t index)
+{
+    return rowAt(event->value + index * event->rows.hostPitch, 0, event->size);
+}
+
+/* An upload ends only after the kernel that follows it, so it counts from its beginning. */
+void beginTransfer(const Event *event)
+{
+    for (size_t index = 0; index < maxSize(event->rows.count, 1); index++) {
+        Row row = event->kind == EVENT_COPY_BETWEEN ? targetOf(event, index) : rowOf(event, index);
+        if (row.link && index == 0)
+            noteMove(&row, event);
+        if (row.link)
+            keepCutPagesOpen(&row);
+        if (event->kind == EVENT_COPY_TO_DEVICE) {
+            beginUpload(&row);
+        } else if (event->kind == EVENT_COPY_FROM_DEVICE) {
+            clearMarks(row.host);
+        } else if (row.link && event->kind == EVENT_COPY_BETWEEN) {
+            setStates(row.homes, BYTE_VALID);
+        }
+    }
+}
+
+void endTransfer(const Event *event)
+{
+    for (size_t index = 0; event->kind == EVENT_COPY_FROM_DEVICE && index < maxSize(event->rows.count, 1); index++) {
+        Row row = rowOf(event, index);
+        endDownload(&row);
+    }
+}
+
+void noteAttachment(const Event *event)
+{
+    Row row = rowAt(event->deviceAddress, event->host, sizeof(void *));
+    if (row.link) {
+        setStates(row.homes, BYTE_VALID);
+        refreshHostSeen(row.link, row.host);
+    }
+}

@@ -1,0 +1,23 @@
+/* A program of cases, of which `PROGRAM CASE LENGTH` runs one. Link it with -rdynamic. */
+#ifndef FERRY_TESTS_CASES_H
+#define FERRY_TESTS_CASES_H
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#ifdef __cplusplus
+#define CASE(name) extern "C" void name(int n)
+#else
+#define CASE(name) void name(int n)
+#endif
+
+int main(int argc, char **argv)
+{
+    void *found = argc == 3 ? dlsym(RTLD_DEFAULT, argv[1]) : NULL;
+    if (!found || !dlsym(RTLD_DEFAULT, "ferry_version"))
+        return 2;
+    ((void (*)(int))found)(atoi(argv[2]));
+    return 0;
+}
+
+#endif

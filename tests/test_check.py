@@ -1,0 +1,214 @@
+"""`ferry check`: each kind of bug on its line, silence on correct programs, and the command itself."""
+import json
+import re
+import signal
+from pathlib import Path
+
+import pytest
+
+from catalogue import self_checking_programs
+from harness import FERRY, build, build_text, describe, libomp_directory, run, version_of
+
+SOURCES = Path(__file__).parent / "check"
+SMALL, LARGE = 9, 300_001
+FLAGS = ("-D_GNU_SOURCE", "-rdynamic", "-fopenmp-version=51", "-pthread", "-lm")
+
+
+@pytest.fixture
+def check(tmp_path):
+    """Runs `ferry check`, and gives its result and its JSON."""
+    def run_check(program, *arguments, precise=False, env=None):
+        saved, scratch = tmp_path / "findings.json", tmp_path / "scratch"
+        scratch.mkdir(exist_ok=True)
+        result = run([FERRY, "check", *["--precise"] * precise, "--json", saved, "--", program, *arguments],
+                     {"LD_LIBRARY_PATH": libomp_directory(version_of(program)), "TMPDIR": scratch, "KMP_BLOCKTIME": 0,
+                      **(env or {})})
+        assert not list(scratch.iterdir())
+        return result, json.loads(saved.read_text())
+    return run_check
+
+
+def marked_bugs(source):
+    """By case: the severity, kind, variable and line that its comment gives."""
+    bugs, case = {}, None
+    for line, text in enumerate(source.read_text().splitlines(), 1):
+        if heading := re.match(r"(?:CASE\(|  subroutine )(\w+)", text):
+            case = heading[1]
+        if case and (mark := re.search(r"(?://|!) (finds|warns) (\S+) (\S+)$", text)):
+            bugs[case] = ("error" if mark[1] == "finds" else "warning", mark[2], None if mark[3] == "-" else mark[3], line)
+    return bugs
+
+
+def assert_finds(outcome, source, case):
+    result, report = outcome
+    found = [(each["severity"], each["kind"], each["variable"], each["line"]) for each in report["findings"]]
+    assert found == [marked_bugs(source)[case]], describe(result)
+    assert report["findings"][0]["file"].endswith(source.name)
+    assert result.returncode == (found[0][0] == "error"), describe(result)
+
+
+def assert_silent(outcome):
+    result, report = outcome
+    assert (result.returncode, report["findings"]) == (0, []), describe(result)
+    assert report["launches"] > 0
+
+
+def build_bugs(version=22, *flags):
+    return build(SOURCES / "bugs.c", version, flags=(*FLAGS, *flags))
+
+
+@pytest.mark.parametrize("length", [SMALL, LARGE])
+@pytest.mark.parametrize("case", marked_bugs(SOURCES / "bugs.c"))
+def test_bug_in_c(check, case, length):
+    assert_finds(check(build_bugs(), case, length), SOURCES / "bugs.c", case)
+
+
+@pytest.mark.parametrize("length", [SMALL, LARGE])
+@pytest.mark.parametrize("case", marked_bugs(SOURCES / "bugs.cpp"))
+def test_bug_in_cpp(check, case, length):
+    assert_finds(check(build(SOURCES / "bugs.cpp", 19, flags=FLAGS), case, length), SOURCES / "bugs.cpp", case)
+
+
+@pytest.mark.parametrize("length", [SMALL, LARGE])
+@pytest.mark.parametrize("case", [*marked_bugs(SOURCES / "bugs.f90"), "correct"])
+def test_fortran(check, case, length):
+    outcome = check(build(SOURCES / "bugs.f90", flags=["-fopenmp-version=52"]), case, length)
+    assert_silent(outcome) if case == "correct" else assert_finds(outcome, SOURCES / "bugs.f90", case)
+
+
+@pytest.mark.parametrize("version, flag", [(14, "-O0"), (23, "-O3")])
+@pytest.mark.parametrize("case", ["forgottenMap", "readAfterEnd", "fromForToFrom", "staleGlobal", "toForToFrom"])
+def test_other_compilers(check, case, version, flag):
+    assert_finds(check(build_bugs(version, flag), case, SMALL), SOURCES / "bugs.c", case)
+
+
+@pytest.mark.parametrize("length, precise", [(SMALL, False), (2001, True), (LARGE, False)])
+@pytest.mark.parametrize("case", re.findall(r"^CASE\((\w+)", (SOURCES / "correct.c").read_text(), re.MULTILINE))
+def test_no_false_alarm(check, case, length, precise):
+    outcome = check(build(SOURCES / "correct.c", flags=FLAGS), case, length, precise=precise)
+    assert_silent(outcome)
+    assert outcome[0].stdout == ("host xxx label 1 host\n" if case == "libraryCallsInKernels" else "")
+
+
+# These prove that memory is separate by changing the host's copy and seeing the old value in a kernel.
+STALE_ON_PURPOSE = {"classes", "globals", "kernel_arguments", "map_types", "structs"}
+# The first uses host memory in kernels, the second offloads after fork, and the others take long.
+LEFT_OUT = {"overlap", "fork", "threads", "mappers", "loop_schedules"}
+
+
+@pytest.mark.parametrize("program", [each for each in self_checking_programs() if "host" in each.plugins
+                                     and 22 in each.compilers and each.source.stem not in LEFT_OUT],
+                         ids=lambda program: program.source.stem)
+def test_own_programs(check, program):
+    script = '"$0"; echo "status $?"'
+    result, report = check("sh", "-c", script, build(program.source, 22, "cpu", program.flags), env=program.env)
+    errors = {each["kind"] for each in report["findings"] if each["severity"] == "error"}
+    assert errors == ({"stale-device"} if program.source.stem in STALE_ON_PURPOSE else set()), describe(result)
+    assert result.stdout.endswith("status 0\n"), describe(result)
+
+
+def test_unified_shared_memory(check):
+    outcome = check(build_text("""
+        #pragma omp requires unified_shared_memory
+        int main(void) {
+            int a[9] = {0}, *p = a;
+            #pragma omp target
+            p[8] = 1;
+            return a[8] != 1;
+        }"""))
+    assert_silent(outcome)
+    assert "with unified_shared_memory, only" in outcome[0].stderr
+
+
+def test_finding_in_full(check):
+    result, report = check(build_bugs(), "forgottenUpdateTo", SMALL)
+    line = marked_bugs(SOURCES / "bugs.c")["forgottenUpdateTo"][3]
+    text = re.sub(r"\S*/bugs", "bugs", result.stderr)
+    assert text.startswith(
+        "ferry check: error: stale-device: a kernel reads element 4 of a, which the host has changed since the last transfer\n"
+        f"    at bugs.c:{line}\n"
+        f"    in the region at bugs.c:{line - 2} in forgottenUpdateTo\n"
+        f"    put on the device at bugs.c:{line - 5} in forgottenUpdateTo\n"
+        f"    last copied to the device at bugs.c:{line - 5} in forgottenUpdateTo\n"
+        "    fix: add target update to(a[0:n]) after the change, or use map(always, to: a[0:n])\n\n"
+        "ferry check: 1 error and 0 warnings; 1 of 1 launch watched byte by byte\n"
+        "ferry check: note: only --precise")
+    assert {key: report[key] for key in ("format", "version", "level", "errors", "warnings")} == {
+        "format": "ferry-check", "version": 1, "level": "default", "errors": 1, "warnings": 0}
+    finding = report["findings"][0]
+    assert (finding["element"], finding["movedTo"], finding["released"]) == (4, "device", None)
+    manual = (SOURCES.parent.parent / "docs" / "check.md").read_text()
+    assert [key for key in (*report, *finding) if f"`{key}`" not in manual] == []
+
+
+def test_without_debug_information(check):
+    result, report = check(build_bugs(14, "-O0", "-g0"), "readAfterEnd", SMALL)
+    assert [(each["kind"], each["variable"], each["line"], each["offset"]) for each in report["findings"]] == [
+        ("out-of-bounds", None, None, 72)]
+    assert result.returncode == 1 and "compile with -g" in result.stderr
+
+
+def test_precise_sees_one_read_among_many(check):
+    program = build_text("""
+        #include <stdlib.h>
+        int main(void) {
+            enum { N = 50000 };
+            volatile double *a = malloc(N * sizeof *a), sum = 0;
+            #pragma omp target data map(alloc: a[0:N])
+            {
+                #pragma omp target
+                for (int i = 0; i < N; i++) if (i != N / 2) a[i] = i;
+                #pragma omp target map(sum)
+                for (int i = 0; i <= N; i++) sum += a[N / 2 - (i < N)];
+            }
+        }""")
+    result, report = check(program, precise=True)
+    assert [(each["kind"], each["element"], each["line"]) for each in report["findings"]] == [("uninitialized", 25000, 11)]
+    assert report["level"] == "precise" and "--precise" not in result.stderr
+
+
+ENDINGS = """
+    #include <stdlib.h>
+    #include <sys/wait.h>
+    #include <unistd.h>
+    int main(int argc, char **argv) {
+        char how = argv[1][0];
+        int status = 0, a[9] = {0};
+        for (int i = 0; i < 3; i++) {
+            #pragma omp target map(tofrom: a[0:8])
+            { if (how == 'e') exit(5); if (how == 'a') abort(); if (how == 'o') a[8 + (i > 9)] = 1; }
+        }
+        if (how == 'f' && fork() == 0) {
+            #pragma omp target map(tofrom: a)
+            a[0] = 1;
+        }
+        wait(&status);
+        if (how == 'o') _exit(0);
+        return how == 'f' ? WEXITSTATUS(status) : 7;
+    }"""
+
+
+@pytest.mark.parametrize("how, status, errors", [("return", 7, 0), ("exit", 5, 0), ("abort", -signal.SIGABRT, 0),
+                                                 ("overrun", 1, 1), ("fork", 1, 0)])
+def test_exit_status(check, how, status, errors):
+    result, report = check(build_text(ENDINGS), how)
+    assert (result.returncode, report["errors"]) == (status, errors), describe(result)
+    assert ("before fork" in result.stderr) == (how == "fork")
+
+
+def test_processes_are_folded_together(check):
+    result, report = check("sh", "-c", '"$0" o; "$0" o', build_text(ENDINGS))
+    assert (result.returncode, report["errors"], report["launches"]) == (1, 1, 6)
+
+
+def test_program_that_never_offloads(check):
+    result, _ = check("true")
+    assert result.returncode == 0 and "no kernel ran on a device" in result.stderr
+
+
+@pytest.mark.parametrize("arguments, status, message", [
+    ([], 2, "no program given"), (["--json"], 2, "--json needs"), (["--quick", "true"], 2, "unknown option '--quick'"),
+    (["--json", "/missing/findings.json", "true"], 1, "cannot write"), (["./missing"], 127, "cannot run ./missing")])
+def test_bad_command_line(arguments, status, message):
+    result = run([FERRY, "check", *arguments])
+    assert result.returncode == status and message in result.stderr and "0 errors" not in result.stderr
