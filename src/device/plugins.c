@@ -59,6 +59,7 @@ static Status openPlugin(PluginKind kind, const FerryPlugin **calls)
         return fail(FERRY_NOT_FOUND, "FERRY_HOST_DEVICES is 0");
     void *entry;
     TRY(openComponent("libferry-", pluginNames[kind], "ferryPlugin", &entry));
+    /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it cannot see that fail returns its status */
     *calls = ((__typeof__(ferryPlugin) *)entry)();
     if ((*calls)->abi != FERRY_PLUGIN_ABI)
         return fail(FERRY_UNSUPPORTED, "libferry-%s.so has plugin interface %u, and this Ferry has %d",
