@@ -14,9 +14,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Optional
 
-from gpu_rows import TABLES
+from gpu_rows import HARDWARE_TABLES, TABLES
 from sides import Side
-from table import Lineup, add_options, choose, print_names, print_tables
+from table import Lineup, Row, add_options, choose, print_names, print_tables
 
 KIT = Path(__file__).resolve().parent.parent
 STARTED = time.monotonic()
@@ -120,10 +120,14 @@ def choose_tests(tests: list[dict], names: Optional[list[str]]) -> list[dict]:
     return [test for test in tests if not names or test["name"] in names]
 
 
+def tables_of(manifest: dict) -> dict[str, list[Row]]:
+    return TABLES if manifest["twins"] else HARDWARE_TABLES
+
+
 def run_kit(options: argparse.Namespace, manifest: dict, work: Path) -> bool:
     wants_all = options.tests is None and not options.names
     tests = choose_tests(manifest["tests"], options.tests) if wants_all or options.tests is not None else []
-    benchmarks = (wants_all or options.names) and choose(TABLES, options)
+    benchmarks = (wants_all or options.names) and choose(tables_of(manifest), options)
     if (work / "ferry/programs/gpu").exists():  # from an earlier kit
         shutil.rmtree(work / "ferry")
     unpack("ferry.tar.xz", work / "ferry")
@@ -138,7 +142,7 @@ def run_kit(options: argparse.Namespace, manifest: dict, work: Path) -> bool:
     print_devices(lineup.ferry, manifest)
     passed = not tests or run_tests(lineup.ferry, tests)
     if benchmarks:
-        passed &= print_tables(TABLES, replace(lineup, peers=[]) if options.ferry_only else lineup, options)
+        passed &= print_tables(tables_of(manifest), replace(lineup, peers=[]) if options.ferry_only else lineup, options)
     return passed
 
 
@@ -149,7 +153,7 @@ def main() -> int:
     manifest = json.loads((KIT / "manifest.json").read_text())
     if options.list:
         print("### Tests\n", *(test["name"] for test in manifest["tests"]), "", sep="\n")
-        print_names(TABLES, options)
+        print_names(tables_of(manifest), options)
         return 0
     with tempfile.TemporaryDirectory(prefix="ferry-kit-") as scratch:
         work = (options.unpack or Path(scratch)).resolve()

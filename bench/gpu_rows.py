@@ -30,4 +30,19 @@ GPU = [
     row("mapper-10k", "the same by a mapper", 30, "deep-copy"),
 ]
 
+
+def kernel_row(name: str, description: str, speedup: Optional[float] = None, slack: Optional[float] = None) -> Row:
+    """LLVM's side is built by clang 19 with LLVM's device runtime, and Ferry's by clang 22 with Ferry's."""
+    return Row(name, description, speedup, "kernels-19", name if slack else None, slack, ferry_program="kernels-22")
+
+
+KERNELS = [
+    *(kernel_row(f"stream-{name}", f"{formula} over 2^25 doubles", slack=1.03) for name, formula in
+      [("copy", "c = a"), ("mul", "c = s b"), ("add", "c = a + b"), ("triad", "c = a + s b"), ("dot", "a · b")]),
+    *(kernel_row(f"sum-1e{power}", f"sum of {10 ** power:,} doubles", speedup=2) for power in (3, 4, 5, 6)),
+    *(kernel_row(f"sum-1e{power}", f"sum of {10 ** power:,} doubles", slack=1.1) for power in (7, 8)),
+]
+
 TABLES = {"GPU": GPU}
+# Twins say nothing about a device runtime.
+HARDWARE_TABLES = {**TABLES, "Kernels": KERNELS}

@@ -14,23 +14,28 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "tests"))
-from catalogue import GPU_CLANG_VERSION, Program, gpu_programs  # noqa: E402
+from catalogue import GPU_CLANG_VERSION, Build, device_runtime_builds, gpu_programs  # noqa: E402
 
 DRIVER_FILES = ["gpu.py", "gpu_rows.py", "sides.py", "table.py"]
 # Every machine has its own, and a GPU driver may need newer ones than these.
 SYSTEM_LIBRARIES = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
 LLVM = Path(os.environ["TOOLCHAINS"]) / f"llvm-{GPU_CLANG_VERSION}"
+CLANG_23 = LLVM.parent / "clang-23/.complete"
 
 
 def run(*command: object) -> str:
     return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def build_test(program: Program, targets: str, directory: Path) -> Path:
-    output = directory / program.source.stem
-    inputs = [program.source, *program.source.parent.glob("*.h"), ROOT / "scripts/ompcc"]
+def build_test(build: Build, targets: str, directory: Path) -> Path:
+    output = directory.resolve() / build.name
+    inputs = [*build.sources, *build.sources[0].parent.glob("*.h"), ROOT / "scripts/ompcc"]
+    if build.version != GPU_CLANG_VERSION:
+        inputs += Path(os.environ["BUILD"]).glob("lib/ferry/*/libompdevice.a")
     if not output.exists() or output.stat().st_mtime < max(path.stat().st_mtime for path in inputs):
-        run(ROOT / "scripts/ompcc", GPU_CLANG_VERSION, targets, "-O2", "-g", program.source, *program.flags, "-o", output)
+        with tempfile.TemporaryDirectory() as modules:
+            command = [ROOT / "scripts/ompcc", build.version, targets, *build.sources, *build.flags, "-o", output]
+            subprocess.run(list(map(str, command)), check=True, cwd=modules)
     return output
 
 
@@ -70,6 +75,7 @@ def pack_ferry(options: argparse.Namespace, tests: list[Path], archive: Path) ->
         binaries = copy_files([options.build / "bin/ferry"], tree / "bin")
         binaries += [file for file in (tree / "lib").rglob("*.so*") if not file.is_symlink()]
         copy_files([LLVM / "libomp/libomp.so.5", *needed_libraries(binaries)], tree / "common")
+        (tree / "common/libomp.so").symlink_to("libomp.so.5")  # as clang 23 names it
         programs = copy_files(options.program, tree / "programs") + copy_files(tests, tree / "programs/tests")
         run("strip", *programs)
         compress(tree, archive, options.level)
@@ -93,12 +99,15 @@ def main() -> None:
     arch = options.targets.removeprefix("cpu+")
     plugin = "cuda" if arch.startswith("sm_") else "amdgpu"
     has_twins = arch != options.targets
-    programs = [program for program in gpu_programs() if (not has_twins or plugin in program.plugins)
-                and (not options.only or program.source.stem in options.only)]
+    builds = [Build(program.source.stem, (program.source,), GPU_CLANG_VERSION, ("-O2", "-g", *program.flags), program.env)
+              for program in gpu_programs() if not has_twins or plugin in program.plugins]
+    if not has_twins:
+        builds += [build for build in device_runtime_builds(arch) if build.version != 23 or CLANG_23.exists()]
+    builds = [build for build in builds if not options.only or build.name.partition("-")[0] in options.only]
     options.objects.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        built = pool.map(lambda program: build_test(program, options.targets, options.objects), programs)
-        tests = {test: program.env for test, program in zip(built, programs)}
+        built = pool.map(lambda build: build_test(build, options.targets, options.objects), builds)
+        tests = {test: build.env for test, build in zip(built, builds)}
     tests.update({test: {} for test in options.test})
 
     shutil.rmtree(options.output, ignore_errors=True)

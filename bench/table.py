@@ -22,6 +22,7 @@ class Row:
     unit: str = "ns"
     has_peers: bool = True
     is_heavy: bool = False         # left out of a quick run
+    ferry_program: Optional[str] = None  # if Ferry runs another build of the workload than its peers
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,8 @@ def print_line(cells: Iterable[str]) -> None:
 
 
 def measure_row(row: Row, lineup: Lineup, servers: Servers, seconds: float) -> dict[Side, Result]:
-    jobs = [Job(side, row.program, row.name) for side in [*(lineup.peers if row.has_peers else []), lineup.ferry]]
+    jobs = [Job(side, row.program, row.name) for side in (lineup.peers if row.has_peers else [])]
+    jobs.append(Job(lineup.ferry, row.ferry_program or row.program, row.name))
     if row.bound and lineup.bound:
         jobs.append(Job(lineup.bound, lineup.bound_program or row.program, row.bound))
     results = measure(servers, jobs, seconds)

@@ -12,6 +12,7 @@ KIT_EXTRA_TESTS +=
 KIT_TARGETS := $(if $(KIT_TWINS),cpu+)$(GPU_ARCH)
 KIT_OBJECTS := $(BENCH)/$(KIT_TARGETS)
 KIT_PROGRAMS := $(KIT_OBJECTS)/gpu $(if $(filter sm_%,$(GPU_ARCH)),$(KIT_OBJECTS)/limit)
+KIT_PROGRAMS += $(if $(KIT_TWINS),,$(KIT_OBJECTS)/kernels-19 $(KIT_OBJECTS)/kernels-22)
 KIT_CUDA := $(TOOLCHAINS)/cuda-12
 
 .PHONY: gpu-kit pack-gpu-kit
@@ -20,13 +21,18 @@ gpu-kit:
 	@$(MAKE) -s pack-gpu-kit
 
 pack-gpu-kit: all $(PLUGIN_DIR)/libferry-$(if $(filter sm_%,$(GPU_ARCH)),cuda,amdgpu).so $(KIT_PROGRAMS) $(KIT_EXTRA_TESTS)
-	bench/pack_kit.py --build $(BUILD) --targets $(KIT_TARGETS) --objects $(KIT_OBJECTS)/tests --output $(KIT) \
+	BUILD=$(abspath $(BUILD)) bench/pack_kit.py --build $(BUILD) --targets $(KIT_TARGETS) --objects $(KIT_OBJECTS)/tests --output $(KIT) \
 	    --level $(KIT_XZ_LEVEL) --only $(KIT_TESTS) --program $(KIT_PROGRAMS) --test $(KIT_EXTRA_TESTS)
 
 # LLVM 19 ignores cubins from CUDA 13.
 $(KIT_OBJECTS)/gpu: $(call benchSources,runtime arrays regions structs transfers gpu) $(BENCH)/rounds.o $(BENCH_HEADERS)
 	@mkdir -p $(@D)
 	CUDA=12 scripts/ompcc 19 $(KIT_TARGETS) $(BENCH_FLAGS) -g0 $(filter-out %.h,$^) -o $@
+
+$(KIT_OBJECTS)/kernels-22: $(DEVICE_RUNTIME) $(FERRY) | $(CORE)
+$(KIT_OBJECTS)/kernels-19 $(KIT_OBJECTS)/kernels-22: $(call benchSources,runtime kernels) $(BENCH)/rounds.o $(BENCH_HEADERS)
+	@mkdir -p $(@D)
+	BUILD=$(BUILD) scripts/ompcc $(@F:kernels-%=%) $(KIT_TARGETS) $(BENCH_FLAGS) -g0 $(filter %.c %.o,$^) -o $@
 
 $(KIT_OBJECTS)/kernels.cubin: bench/limit/kernels.c bench/limit/kernels.h
 	@mkdir -p $(@D)
@@ -39,7 +45,7 @@ $(KIT_OBJECTS)/kernels.offload: bench/limit/kernels.c $(KIT_OBJECTS)/kernels.cub
 	clang-offload-packager-19 -o $@ --image=file=$@.so,triple=x86_64-pc-linux-gnu \
 	    --image=file=$(@D)/kernels.cubin,triple=nvptx64-nvidia-cuda
 
-$(KIT_OBJECTS)/limit: bench/limit/driver.c bench/limit/workloads.c bench/limit/image.S $(BENCH)/rounds.o \
+$(KIT_OBJECTS)/limit: bench/limit/driver.c bench/limit/workloads.c bench/limit/streams.c bench/limit/image.S $(BENCH)/rounds.o \
                       $(wildcard bench/limit/*.h) $(BENCH_HEADERS) $(KIT_OBJECTS)/kernels.$(if $(KIT_TWINS),offload,cubin)
 	$(CC) -O2 -g $(WARNINGS) -Wno-missing-field-initializers -isystem $(KIT_CUDA)/include -Wa,-I$(@D) \
 	    $(if $(KIT_TWINS),-DOFFLOAD_SECTION) $(filter %.c %.S %.o,$^) -o $@

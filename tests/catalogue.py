@@ -46,3 +46,32 @@ def gpu_programs() -> list[Program]:
     """Those to build with `scripts/ompcc 19 sm_90 -O2 -g SOURCE FLAGS` and run on a real GPU."""
     return [program for program in self_checking_programs()
             if "gpu" in program.plugins and GPU_CLANG_VERSION in program.compilers]
+
+
+@dataclass(frozen=True)
+class Build:
+    name: str
+    sources: tuple[Path, ...]
+    version: int
+    flags: tuple[str, ...]
+    env: dict[str, str]
+
+
+def fortran_builds(level: str = "-O2") -> list[Build]:
+    checks = PROGRAMS / "fortran" / "checks.f90"
+    return [Build(f"{source.stem}-flang{level}", (checks, source), 22, (level, "-fopenmp-version=52"), {})
+            for source in sorted(checks.parent.glob("*.f90")) if source != checks]
+
+
+def device_runtime_builds(arch: str) -> list[Build]:
+    """What to build with Ferry's device runtime and run on a real GPU. Its own programs come in more variants."""
+    # At -O0 flang leaves references to the constants of omp_lib, which nvlink rejects.
+    builds = [*fortran_builds(), *fortran_builds("-O1" if arch.startswith("sm_") else "-O0")]
+    for program in self_checking_programs():
+        variants = [(22, "-O2")]
+        if GPU_CLANG_VERSION not in program.compilers:
+            variants += [(22, "-O0"), *([(23, "-O2")] if arch.startswith("sm_") else [])]
+        builds += [Build(f"{program.source.stem}-clang{version}{level}", (program.source,), version,
+                         (level, *program.flags), program.env)
+                   for version, level in variants if "gpu" in program.plugins and version in program.compilers]
+    return builds

@@ -49,3 +49,45 @@ KERNEL addUp(const double *values, long length, double *total)
     *total += sum;
 #endif
 }
+
+#ifdef __NVPTX__
+#define STREAM(name, statement)                                 \
+    KERNEL name(double *a, double *b, double *c, long length)   \
+    {                                                           \
+        for (long i = FIRST_INDEX; i < length; i += INDEX_STEP) \
+            statement;                                          \
+    }
+
+STREAM(streamStart, (a[i] = 1, b[i] = 2, c[i] = 0))
+STREAM(streamCopy, c[i] = a[i])
+STREAM(streamMul, c[i] = STREAM_SCALE * b[i])
+STREAM(streamAdd, c[i] = a[i] + b[i])
+STREAM(streamTriad, c[i] = a[i] + STREAM_SCALE * b[i])
+
+/* Leaves one sum for each block, for the host to add. */
+static void addUpBlock(double sum, double *sums)
+{
+    static __attribute__((address_space(3), loader_uninitialized)) double partial[REDUCING_THREADS];
+    int thread = __nvvm_read_ptx_sreg_tid_x();
+    partial[thread] = sum;
+    for (int half = REDUCING_THREADS / 2; half > 0; half /= 2) {
+        __syncthreads();
+        if (thread < half)
+            partial[thread] += partial[thread + half];
+    }
+    if (thread == 0)
+        sums[__nvvm_read_ptx_sreg_ctaid_x()] = partial[0];
+}
+
+#define REDUCTION(name, value)                                   \
+    KERNEL name(double *a, double *b, double *sums, long length) \
+    {                                                            \
+        double sum = 0;                                          \
+        for (long i = FIRST_INDEX; i < length; i += INDEX_STEP)  \
+            sum += value;                                        \
+        addUpBlock(sum, sums);                                   \
+    }
+
+REDUCTION(streamDot, a[i] * b[i])
+REDUCTION(streamSum, a[i])
+#endif

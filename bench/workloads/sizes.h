@@ -10,6 +10,9 @@ enum {
     GRID_ROWS = 1000,
     GRID_COLUMNS = 300,
     GRID_COLUMN = 5,
+    STREAM_LENGTH = 1 << 25,
 };
+
+#define STREAM_SCALE 0.5
 
 #endif
