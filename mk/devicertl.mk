@@ -13,7 +13,7 @@ NVIDIA_RUNTIME := $(PLUGIN_DIR)/nvptx64-nvidia-cuda
 AMD_RUNTIME := $(PLUGIN_DIR)/amdgcn-amd-amdhsa
 DEVICE_FILES := libompdevice.a kernel.bc link.flags
 DEVICE_RUNTIME := $(addprefix $(NVIDIA_RUNTIME)/,$(DEVICE_FILES) libomptarget-nvptx.bc flang.bc state.bc) \
-                  $(addprefix $(AMD_RUNTIME)/,$(DEVICE_FILES))
+                  $(addprefix $(AMD_RUNTIME)/,$(DEVICE_FILES) debug.bc)
 
 .PHONY: device-runtime
 all: device-runtime
@@ -64,8 +64,31 @@ $(NVIDIA_RUNTIME)/flang.bc: $(NVIDIA_RUNTIME)/libomptarget-nvptx.bc
 	$(DEVICE_TOOLS)/llvm-as $@.ll -o $@ && rm $@.ll
 
 # LLVM's OpenMP pass has done its work when each file was compiled. Run again over the inlined runtime, it takes
-# minutes for a few dozen kernels. A second round of ordinary passes removes the runtime's variables instead.
-DEVICE_LINK_FLAGS := --plugin-opt=-openmp-opt-disable --lto-newpm-passes=lto<O2>,default<O2>
+# minutes for a few dozen kernels. Extra rounds of ordinary passes remove the runtime's variables instead.
+DEVICE_LINK_FLAGS := --plugin-opt=-openmp-opt-disable --lto-newpm-passes=default<O2>,default<O2>,lto<O2>
 $(PLUGIN_DIR)/%/link.flags: mk/devicertl.mk
 	@mkdir -p $(@D)
 	printf -- '-Xoffload-linker-$* %s\n' $(DEVICE_LINK_FLAGS:%='%') >$@
+
+# The same C for the host, over the simulator's intrinsics.
+SIMULATED := $(BUILD)/tests/devicertl
+SIMULATED_UNITS := $(filter-out libc ompx proof defaults debug $(NVIDIA_ONLY_UNITS),$(DEVICE_UNITS))
+SIMULATED_FLAGS := -std=gnu11 -O1 -g -Isrc -Itests/devicertl $(filter-out -Wmissing-prototypes,$(WARNINGS))
+SIMULATED_OBJECTS := $(patsubst %,$(BUILD)/obj/simulated/%.o,$(SIMULATED_UNITS:%=src/devicertl/gpu/%) \
+                     src/devicertl/cpu/records tests/devicertl/simulator)
+SIMULATED_TESTS := $(patsubst tests/devicertl/%.c,$(SIMULATED)/%,$(wildcard tests/devicertl/test_*.c))
+
+.PHONY: device-runtime-tests
+.SECONDARY: $(SIMULATED_OBJECTS) $(SIMULATED_TESTS:$(SIMULATED)/%=$(BUILD)/obj/simulated/tests/devicertl/%.o)
+test-build: device-runtime-tests
+device-runtime-tests: $(SIMULATED_TESTS)
+
+$(BUILD)/obj/simulated/%.o: %.c
+	@mkdir -p $(@D)
+	$(DEVICE_TOOLS)/clang $(SIMULATED_FLAGS) -MMD -MP -c $< -o $@
+
+$(SIMULATED)/%: $(BUILD)/obj/simulated/tests/devicertl/%.o $(SIMULATED_OBJECTS)
+	@mkdir -p $(@D)
+	$(DEVICE_TOOLS)/clang $^ -lcmocka -o $@
+
+tidy/src/devicertl/gpu/% tidy/tests/devicertl/%: TIDY_FLAGS += -Itests/devicertl -ffreestanding

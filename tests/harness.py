@@ -105,12 +105,12 @@ def locked(directory):
         yield
 
 
-def _digest(sources, words):
+def _digest(sources, words, linked_in=()):
     headers = {header for directory in {*SHARED_HEADERS, *(source.parent for source in sources)}
                for header in directory.glob("*.h")}
     named_files = [Path(word) for word in words if os.path.isfile(word)]
     digest = hashlib.sha256(repr((sources, words)).encode())
-    for path in [OMPCC, *sources, *sorted(headers), *named_files]:
+    for path in [OMPCC, *sources, *sorted(headers), *named_files, *linked_in]:
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
@@ -126,7 +126,8 @@ def build(sources, version=22, targets="cpu", flags=(), cuda=12, name=None):
     require_toolchain(version, targets, cuda)
     if any(source.suffix.lower() == ".f90" for source in sources):
         require_tool(f"flang-{version}")
-    directory = BUILD / "programs" / str(version) / f"{targets}-{_digest(sources, [str(cuda), *flags])}"
+    runtime = [FERRY, *sorted(LIB.glob("ferry/*-*-*/*"))] if version >= 22 and targets != "cpu" else []
+    directory = BUILD / "programs" / str(version) / f"{targets}-{_digest(sources, [str(cuda), *flags], runtime)}"
     output = directory / (name or sources[0].stem)
     with locked(directory):
         if not output.exists():

@@ -113,6 +113,7 @@ typedef struct {
     uint32_t blocks[3];
     uint32_t threads[3];
     uint32_t sharedBytes; /* dynamic shared memory per block */
+    uint32_t threadLimit; /* for a CPU kernel: the most threads that its construct asks for, or zero */
 } FerryLaunch;
 
 /* The vendor's own objects, for OpenMP interop. Null where it has none. */

@@ -1,6 +1,7 @@
 /* `ferry flags`: what a compiler needs in order to build a program for Ferry and its device runtime. */
 #include "cli/commands.h"
 #include "cli/tree.h"
+#include "device/plugins.h"
 
 #include <ctype.h>
 #include <err.h>
@@ -36,8 +37,29 @@ static bool consistsOf(const char *text, const char *prefix, const char *allowed
            !text[length + strspn(text + length, allowed)];
 }
 
+/* That of the first GPU, or "host" on a machine with none. */
+static void findNativeArchitecture(FerryDeviceInfo *info)
+{
+    readOptions();
+    char *directory = pathInTree("lib/ferry");
+    setPluginDirectory(directory);
+    free(directory);
+    for (PluginKind kind = 0; kind < PLUGIN_COUNT; kind++) {
+        const Plugin *plugin = kind == PLUGIN_HOST ? NULL : getPlugin(kind);
+        if (plugin && plugin->deviceCount > 0 && plugin->calls->describeDevice(0, info) == FERRY_OK)
+            return;
+    }
+    warnx("no GPU was found, so these flags are for the CPU device; `ferry devices` says why");
+    strcpy(info->architecture, "host");
+}
+
 static bool addArchitecture(Request *request, char *name)
 {
+    FerryDeviceInfo native;
+    if (strcasecmp(name, "native") == 0) {
+        findNativeArchitecture(&native);
+        name = native.architecture;
+    }
     for (char *letter = name; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
     if (strcmp(name, "host") == 0) {
@@ -129,11 +151,14 @@ static void addDeviceRuntime(const Request *request, const char *libraries)
         addNvidiaRuntime(request, runtime);
     else
         addAmdRuntime(request, runtime);
-    /* Folding would replace the size of a block by its upper limit. */
-    ADD("-mllvm -openmp-opt-disable-folding");
+    /* Folding would replace the size of a block by its upper limit. clang passes a plain -mllvm on to GNU ld. */
+    int processor = (int)strcspn(request->gpuTriple, "-");
+    if (request->compiler == FLANG_22)
+        ADD("-mllvm -openmp-opt-disable-folding");
+    else
+        ADD("-Xarch_%.*s -Wp,-mllvm,-openmp-opt-disable-folding", processor, request->gpuTriple);
     if (request->compiler == CLANG_22) {
         /* Only with a kernel's start in sight does clang give a generic kernel direct calls to its regions. */
-        int processor = (int)strcspn(request->gpuTriple, "-");
         ADD("-Xarch_%.*s -Wp,-mlink-builtin-bitcode,%s/kernel.bc", processor, request->gpuTriple, runtime);
         /* A slot for each team that a large GPU can hold at once. */
         ADD("-fopenmp-cuda-teams-reduction-recs-num=4096");
@@ -181,11 +206,11 @@ static Compiler findCompiler(const char *name)
 
 int flagsCommand(int argc, char **argv)
 {
-    static const struct option options[] = {
+    static const struct option known[] = {
         {"compiler", required_argument, NULL, 'c'}, {"debug", no_argument, NULL, 'd'}, {0}};
     Request request = {.compiler = CLANG_22};
     opterr = 0;
-    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         if (option == '?')
             return usageError("cannot use the option '%s'", argv[optind - 1]);
         if (option == 'd')

@@ -1,7 +1,13 @@
 /* The grid of a GPU launch. It depends on the trip count, so it is worked out each time. */
 #include "device/kernel.h"
 
-enum { NVIDIA_THREADS = 128, NVIDIA_BLOCKS = 3200, AMD_THREADS = 256 };
+enum {
+    NVIDIA_THREADS = 128,
+    NVIDIA_BLOCKS = 3200,
+    AMD_THREADS = 256,
+    MOST_BLOCKS_PER_UNIT = 32,
+    STREAMED_ITERATIONS = 4
+};
 
 /* A limit of zero is no limit. */
 static uint64_t capped(uint64_t value, uint64_t limit)
@@ -34,18 +40,31 @@ static uint64_t shrinkForShortLoop(uint64_t threads, uint64_t tripCount, uint64_
     return minSize(threads, maxSize(fewest, powerOfTwoAtLeast(minSize(divideUp(tripCount, blocks), threads))));
 }
 
-static uint64_t chooseBlocks(const FerryDeviceInfo *device, KernelMode mode, const LaunchRequest *request,
+/* Each team of a reduction pays for combining its threads, so there are only as many as can run at once. */
+static uint64_t mostReducingBlocks(const FerryDeviceInfo *device, const KernelTraits *kernel, uint64_t threads)
+{
+    uint64_t perUnit = minSize(device->maxThreadsPerUnit / threads, MOST_BLOCKS_PER_UNIT);
+    return capped(maxSize(device->computeUnits * perUnit, 1), kernel->reductionSlots);
+}
+
+/* With LLVM's device runtime the grid is LLVM's. With Ferry's, many short teams stream best through memory. */
+static uint64_t chooseBlocks(const FerryDeviceInfo *device, const KernelTraits *kernel, const LaunchRequest *request,
                              uint64_t *threads)
 {
     if (request->teams[0])
         return request->teams[0];
     if (!request->hasTeams)
         return 1;
-    uint64_t blocks = defaultBlocks(device);
+    KernelMode mode = kernel->mode;
+    bool isTuned = kernel->hasOwnRuntime && device->vendor == FERRY_VENDOR_NVIDIA;
+    bool isReducing = isTuned && kernel->reductionBytes;
+    uint64_t blocks = isReducing ? mostReducingBlocks(device, kernel, *threads) : defaultBlocks(device);
+    if (isTuned && !isReducing && mode == MODE_SPMD)
+        blocks = maxSize(blocks, divideUp(request->tripCount, *threads * STREAMED_ITERATIONS));
     if (request->tripCount && mode == MODE_SPMD_NO_LOOP)
         return divideUp(request->tripCount, *threads);
     if (request->tripCount) {
-        if (mode == MODE_SPMD && !request->threads[0])
+        if (mode == MODE_SPMD && !request->threads[0] && !isReducing)
             *threads = shrinkForShortLoop(*threads, request->tripCount, blocks);
         uint64_t needed = mode == MODE_SPMD ? divideUp(request->tripCount, *threads) : request->tripCount;
         blocks = options.reuseBlocks ? minSize(needed, blocks) : needed;
@@ -63,7 +82,7 @@ Status chooseGeometry(const FerryDeviceInfo *device, const KernelTraits *kernel,
     }
     if (!isExact) {
         uint64_t threads = chooseThreads(device, kernel, request);
-        uint64_t blocks = chooseBlocks(device, kernel->mode, request, &threads);
+        uint64_t blocks = chooseBlocks(device, kernel, request, &threads);
         if (kernel->mode == MODE_SPMD_NO_LOOP && blocks > device->maxBlocks)
             return fail(FERRY_UNSUPPORTED,
                         "the kernel was compiled for one thread per iteration, and %zu iterations are too many",

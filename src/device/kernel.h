@@ -20,12 +20,14 @@ typedef struct {
     uint32_t reductionBytes; /* per slot of a teams reduction's buffer */
     uint32_t reductionSlots; /* zero: one per team, with the launch environment of clang 23 */
     bool hasEnvironment;     /* before clang 17 only the mode is recorded */
+    bool hasOwnRuntime;      /* it was built with Ferry's device runtime */
 } KernelTraits;
 
 typedef struct Kernel {
     FerryKernel *handle;
     const char *name;
-    KernelTraits traits; /* maxThreads includes the device's limit for this kernel */
+    KernelTraits traits;   /* maxThreads includes the device's limit for this kernel */
+    uintptr_t printBuffer; /* on the device; zero if its image has none */
 } Kernel;
 
 /* What the construct asks for. Zero leaves the choice open. */

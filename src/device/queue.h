@@ -31,7 +31,8 @@ typedef struct Queue {
     VECTOR(Range) freshStorage;
     SortKeys order;
     Staging staging;
-    VECTOR(Event) openSpans; /* copies whose end is still to be reported */
+    VECTOR(Event) openSpans;         /* copies whose end is still to be reported */
+    struct KeptReduction *reduction; /* made on first use; see runtime/reduction.c */
     struct Queue *nextIdle;
 } Queue;
 

@@ -143,11 +143,11 @@ INLINE Share shareEvenly(uint64_t last, Worker worker)
  * The size need not be exact, which saves a GPU its costly 64-bit division. */
 INLINE Share shareAligned(uint64_t last, uint64_t alignment, Worker worker)
 {
-    unsigned scale = last > UINT32_MAX ? 32 - __builtin_clzll(last) : 0;
+    unsigned scale = 32 - __builtin_clzll(last | UINT32_MAX);
     uint64_t span = (uint64_t)((uint32_t)(last >> scale) / (uint32_t)worker.count) << scale;
     span |= ((1ull << scale) - 1) | (alignment - 1);
     uint64_t first;
-    bool isPastTheType = __builtin_mul_overflow(worker.index, span + 1, &first) || (worker.index > 0 && span >= last);
+    bool isPastTheType = __builtin_mul_overflow(worker.index, span + 1, &first);
     return shareOfOneChunk(last, (Chunk){first, first + smallerOf(span, last - first), isPastTheType || first > last});
 }
 

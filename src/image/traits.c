@@ -44,11 +44,12 @@ static void visitObject(void *context, const ElfObject *object)
         memcpy(&recorded, object->bytes, sizeof recorded);
         bool isShort = object->size == SHORT_ENVIRONMENT_SIZE;
         image->isFromClang23 |= isShort;
-        *PUSH(image->byName) = (NamedTraits){
-            object->name,
-            length,
-            {recorded.mode, positiveOrZero(recorded.minThreads), positiveOrZero(recorded.maxThreads),
-             positiveOrZero(recorded.reductionBytes), isShort ? 0 : positiveOrZero(recorded.reductionSlots), true}};
+        *PUSH(image->byName) =
+            (NamedTraits){object->name,
+                          length,
+                          {recorded.mode, positiveOrZero(recorded.minThreads), positiveOrZero(recorded.maxThreads),
+                           positiveOrZero(recorded.reductionBytes),
+                           isShort ? 0 : positiveOrZero(recorded.reductionSlots), true, false}};
     }
 }
 

@@ -5,6 +5,8 @@
 #include "mapping/rules.h"
 #include "runtime/fallback.h"
 #include "runtime/module.h"
+#include "runtime/printing.h"
+#include "runtime/reduction.h"
 #include "support/libomp.h"
 
 #include <unistd.h>
@@ -117,31 +119,12 @@ void finishRecalledRegion(Construct *construct)
     endWork(construct);
 }
 
-/* A teams reduction needs zeroed counters and a buffer. As private items they come from the pool, and
- * travel in the construct's one copy. */
-static void addLaunchEnvironment(Construct *construct, const KernelTraits *kernel, const FerryLaunch *launch, int slot)
-{
-    static _Alignas(32) const char zeros[32];
-    static _Alignas(256) const char bufferStandIn[1];
-    static const char name[] = "the buffer of a teams reduction";
-    bool isFromClang23 = kernel->reductionSlots == 0;
-    size_t slots = isFromClang23 ? launch->blocks[0] : kernel->reductionSlots;
-    uintptr_t base = (uintptr_t)zeros;
-    uint32_t environment =
-        addItem(construct, base, isFromClang23 ? 32 : 16, base, name, MAP_FIRSTPRIVATE | MAP_TO | MAP_INTERNAL);
-    uint32_t buffer = addItem(construct, (uintptr_t)bufferStandIn, kernel->reductionBytes * slots,
-                              (uintptr_t)bufferStandIn, name, MAP_FIRSTPRIVATE | MAP_INTERNAL);
-    *PUSH(construct->attaches) =
-        (AttachItem){base + (isFromClang23 ? 0 : 8), (uintptr_t)bufferStandIn, environment, buffer, ATTACH_ALWAYS};
-    *PUSH(construct->translations) = (Translation){(uint32_t)slot, environment, base, false};
-}
-
 static NOINLINE void prepareGpuLaunch(Construct *construct, const Region *region, const Kernel *kernel,
                                       FerryLaunch *launch)
 {
     require(construct, chooseGeometry(&construct->table->device->info, &kernel->traits, &region->request, launch));
     if (kernel->traits.reductionBytes && region->environmentSlot != NO_ENVIRONMENT_SLOT)
-        addLaunchEnvironment(construct, &kernel->traits, launch, region->environmentSlot);
+        prepareReduction(construct, kernel, launch, (uint32_t)region->environmentSlot);
 }
 
 /* Hands the region to libomp, which polls it between other tasks, so that its thread is free meanwhile. */
@@ -184,21 +167,28 @@ bool executeRegion(Construct *construct, const Region *region)
     construct->requestedTeams = region->request.hasTeams ? region->request.teams[0] : 1;
     FerryLaunch launch =
         describeLaunch(construct->arguments.at, construct->arguments.count, region->request.sharedBytes);
-    if (target->device.info.vendor == FERRY_VENDOR_CPU)
-        launch.takesPointerArray = region->takesPointerArray;
-    else
-        prepareGpuLaunch(construct, region, kernel, &launch);
-
     beginWork(construct);
+    if (target->device.info.vendor == FERRY_VENDOR_CPU) {
+        launch.takesPointerArray = region->takesPointerArray;
+        launch.threadLimit = region->request.threads[0];
+    } else {
+        prepareGpuLaunch(construct, region, kernel, &launch);
+    }
+
     bool hasItems = construct->items.count > 0;
     if (hasItems)
         require(construct, enterConstruct(construct));
     FOR_EACH (translation, construct->translations)
         construct->arguments.at[translation->slot] = translate(construct, translation);
-    require(construct, launchKernel(construct->queue, kernel, &launch, construct));
+    if (UNLIKELY(kernel->printBuffer))
+        require(construct, runPrintingKernel(construct->queue, kernel, &launch, construct));
+    else
+        require(construct, launchKernel(construct->queue, kernel, &launch, construct));
     if (construct->isNowait && !construct->queue->isImmediate && leaveRunning(construct))
         return true;
     require(construct, hasItems ? leaveRegion(construct) : finishQueue(construct->queue));
+    if (construct->queue->reduction)
+        finishReduction(construct->queue);
     endWork(construct);
     return true;
 }

@@ -22,6 +22,8 @@ typedef struct Module {
     char *whyUnusable;
     bool isStopped;
     bool isSpare; /* another thread loaded the image first, so this copy never starts */
+    bool hasOwnRuntime;
+    uintptr_t printBuffer;
     ImageTraits traits;
     VECTOR(Variable) variables;
     VECTOR(FerryIndirectCall) indirectCalls;

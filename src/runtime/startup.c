@@ -1,6 +1,7 @@
 /* Makes a loaded image ready: finds its variables, tells its device runtime where it is, and runs its
  * constructors. */
 #include "device/transfer.h"
+#include "devicertl/printing.h"
 #include "runtime/module.h"
 #include "support/log.h"
 
@@ -125,6 +126,17 @@ static Status provideHeap(Module *module, Queue *queue)
     return writeNow(queue, variable, pool, sizeof pool);
 }
 
+static Status surveyDeviceRuntime(Module *module)
+{
+    Range marker, printBuffer = {0, 0};
+    TRY(findVariable(module, "__ferry_deviceRuntime", &marker));
+    if (marker.begin && module->target->device.info.vendor == FERRY_VENDOR_AMD)
+        TRY(findVariable(module, PRINT_BUFFER_NAME, &printBuffer));
+    module->hasOwnRuntime = marker.begin != 0;
+    module->printBuffer = printBuffer.end - printBuffer.begin == sizeof(PrintBuffer) ? printBuffer.begin : 0;
+    return FERRY_OK;
+}
+
 Status findKernel(const Module *module, const char *name, Kernel *kernel)
 {
     uint32_t maxThreads = 0;
@@ -132,7 +144,9 @@ Status findKernel(const Module *module, const char *name, Kernel *kernel)
     if (status != FERRY_OK)
         return addContext(FERRY_FAILED, "finding the kernel %s", name);
     kernel->name = name;
+    kernel->printBuffer = module->printBuffer;
     kernel->traits = findKernelTraits(&module->traits, name);
+    kernel->traits.hasOwnRuntime = module->hasOwnRuntime;
     if (maxThreads && (!kernel->traits.maxThreads || maxThreads < kernel->traits.maxThreads))
         kernel->traits.maxThreads = maxThreads;
     return FERRY_OK;
@@ -164,6 +178,7 @@ Status startModule(Module *module)
     if (device->info.vendor != FERRY_VENDOR_CPU) {
         TRY(writeDeviceEnvironment(module, queue));
         TRY(provideHeap(module, queue));
+        TRY(surveyDeviceRuntime(module));
     }
     FerryModuleSettings settings = {countTargets(), module->indirectCalls.at, module->indirectCalls.count};
     TRY(device->plugin->startModule(module->handle, &settings));

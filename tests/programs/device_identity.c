@@ -24,7 +24,11 @@ static void kernelsKnowTheirDevice(void)
 #if __clang_major__ >= 19
 typedef int Function(int);
 #pragma omp declare target
-Function *__llvm_omp_indirect_call_lookup(Function *function) __attribute__((weak));
+#if !defined(__NVPTX__) && !defined(__AMDGPU__)
+__attribute__((weak))
+#endif
+Function *
+__llvm_omp_indirect_call_lookup(Function *function);
 #pragma omp end declare target
 
 #pragma omp begin declare target indirect

@@ -52,11 +52,12 @@ static void staticSchedules(void)
     CHECK_SCHEDULE(long, schedule(static, 7))
 }
 
+/* libomp gets lastprivate wrong when a thread steals an earlier chunk after the last one. */
 static void dynamicSchedules(void)
 {
-    CHECK_SCHEDULE(int, schedule(dynamic, 3))
-    CHECK_SCHEDULE(unsigned long, schedule(guided))
-    CHECK_SCHEDULE(unsigned, schedule(runtime))
+    CHECK_SCHEDULE(int, schedule(monotonic : dynamic, 3))
+    CHECK_SCHEDULE(unsigned long, schedule(monotonic : guided))
+    CHECK_SCHEDULE(unsigned, schedule(monotonic : runtime))
 }
 
 #define CHECK_DISTRIBUTION(Type, ...)                                        \

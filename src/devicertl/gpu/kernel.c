@@ -20,10 +20,8 @@ INLINE void serveRegions(void)
     }
 }
 
-INLINE void resetVariables(const KernelConfiguration *kernel, void *launch)
+INLINE void resetVariables(void)
 {
-    if (kernel->reductionBytes > 0)
-        launchEnvironment = launch;
     defaultTeamSize = 0;
     initialSchedule.kind = 0;
     barrierState = 0;
@@ -33,16 +31,16 @@ INLINE void resetVariables(const KernelConfiguration *kernel, void *launch)
 ENTRY int32_t __kmpc_target_init(const KernelConfiguration *kernel, void *launch)
 {
     TRACE();
-    Team outside = {kernel->mode, kernel->mayNest, false, 1};
+    Team outside = {kernel->mode, kernel->mayNest, false, 1, (uintptr_t)launch};
     if (kernel->mayNest)
         nestingDepth[threadInBlock()] = 0;
     if (kernel->mode & MODE_SPMD) {
-        resetVariables(kernel, launch);
+        resetVariables();
         leaveSpmdRegion(outside);
         return RUN_THE_BODY;
     }
     if (threadInBlock() == genericInitialThread()) {
-        resetVariables(kernel, launch);
+        resetVariables();
         leaveRegion(outside);
         return RUN_THE_BODY;
     }

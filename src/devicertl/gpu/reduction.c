@@ -112,7 +112,12 @@ INLINE uint32_t collectSlots(Slots slots, void *list, uint32_t workers, uint32_t
     fenceDevice();
     if (worker < used)
         slots.copyFrom(slots.buffer, (int32_t)worker, list);
-    for (uint32_t slot = worker + workers; slot < used; slot += workers)
+    /* Four at a time, so that their loads are under way together. */
+    uint32_t slot = worker + workers;
+    for (; slot + 3 * workers < used; slot += 4 * workers)
+        for (uint32_t at = 0; at < 4; at++)
+            slots.addFrom(slots.buffer, (int32_t)(slot + at * workers), list);
+    for (; slot < used; slot += workers)
         slots.addFrom(slots.buffer, (int32_t)slot, list);
     return (uint32_t)smallerOf(used, workers);
 }
@@ -159,7 +164,7 @@ INLINE bool combineTeams(Reduction reduction, Slots slots)
 
 ENTRY void *__kmpc_reduction_get_fixed_buffer(void)
 {
-    return ((SlotLaunch *)launchEnvironment)->buffer;
+    return ((SlotLaunch *)team.launchEnvironment)->buffer;
 }
 
 ENTRY int32_t __kmpc_nvptx_teams_reduce_nowait_v2(LOCATION, void *buffer, uint32_t slots, uint64_t bytes UNUSED,
@@ -168,7 +173,7 @@ ENTRY int32_t __kmpc_nvptx_teams_reduce_nowait_v2(LOCATION, void *buffer, uint32
                                                   SlotOperation *copyFromSlot, SlotOperation *addFromSlot)
 {
     TRACE();
-    SlotLaunch *launch = launchEnvironment;
+    SlotLaunch *launch = (SlotLaunch *)team.launchEnvironment;
     return combineTeams((Reduction){list, shuffle, gather},
                         (Slots){buffer, slots, &launch->arrivals, &launch->contributions, copyToSlot, addToSlot,
                                 copyFromSlot, addFromSlot});
@@ -179,7 +184,7 @@ ENTRY int32_t __kmpc_gpu_xteam_reduce_nowait(LOCATION, void *list, ShuffleAndCom
                                              SlotOperation *addFromSlot)
 {
     TRACE();
-    TeamSlotLaunch *launch = launchEnvironment;
+    TeamSlotLaunch *launch = (TeamSlotLaunch *)team.launchEnvironment;
     return combineTeams((Reduction){list, shuffle, gather},
                         (Slots){launch->buffer, __gpu_num_blocks_x(), NULL, &launch->contributions, copyToSlot, NULL,
                                 copyFromSlot, addFromSlot});

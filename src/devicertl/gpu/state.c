@@ -5,3 +5,5 @@
 TEAM_VARIABLES(DEFINE_TEAM_VARIABLE)
 
 HOST_VISIBLE DeviceEnvironment __omp_rtl_device_environment;
+/* Tells the host that reductions leave their counters at zero, and that a print buffer may exist. */
+HOST_VISIBLE char __ferry_deviceRuntime;

@@ -13,8 +13,9 @@
 typedef struct {
     uint8_t mode;
     bool mayNest;
-    bool inRegion; /* of the outermost parallel construct */
-    uint32_t size; /* 1 outside it */
+    bool inRegion;               /* of the outermost parallel construct */
+    uint32_t size;               /* 1 outside it */
+    uintptr_t launchEnvironment; /* as a pointer, it would be kept for leak checkers */
 } Team;
 
 typedef struct {
@@ -51,7 +52,6 @@ typedef struct {
 
 #define TEAM_VARIABLES(X)                                                                  \
     X(Team, team, )                                                                        \
-    X(void *, launchEnvironment, )    /* set only in a kernel with a teams reduction */    \
     X(bool, isLastTeam, )             /* to finish that reduction */                       \
     X(uint32_t, defaultTeamSize, )    /* from omp_set_num_threads, or 0 */                 \
     X(RunSchedule, initialSchedule, ) /* from omp_set_schedule outside the region */       \
@@ -80,10 +80,10 @@ _Noreturn void fail(const char *message) INTERNAL(fail);
 void traceCall(const char *function) INTERNAL(traceCall);
 
 #define DEBUG_TRACE 2
-#define TRACE()                                                                                         \
-    do {                                                                                                \
-        if (__omp_rtl_debug_kind & DEBUG_TRACE && __omp_rtl_device_environment.debugKind & DEBUG_TRACE) \
-            traceCall(__func__);                                                                        \
+#define TRACE()                                                                           \
+    do {                                                                                  \
+        if (__omp_rtl_debug_kind && __omp_rtl_device_environment.debugKind & DEBUG_TRACE) \
+            traceCall(__func__);                                                          \
     } while (0)
 
 INLINE bool isSpmd(void)
@@ -142,23 +142,24 @@ INLINE void setTeam(Team value)
     team.mayNest = value.mayNest;
     team.inRegion = value.inRegion;
     team.size = value.size;
+    team.launchEnvironment = value.launchEnvironment;
 }
 
 INLINE Team getTeam(void)
 {
-    return (Team){team.mode, team.mayNest, team.inRegion, team.size};
+    return (Team){team.mode, team.mayNest, team.inRegion, team.size, team.launchEnvironment};
 }
 
 INLINE Team teamOutsideRegions(void)
 {
-    return (Team){team.mode, team.mayNest, false, 1};
+    return (Team){team.mode, team.mayNest, false, 1, team.launchEnvironment};
 }
 
 /* Every thread of an SPMD kernel calls this and leaveSpmdRegion. */
 INLINE void enterSpmdRegion(Team outside, uint32_t size)
 {
     syncBlock();
-    setTeam((Team){outside.mode, outside.mayNest, true, size});
+    setTeam((Team){outside.mode, outside.mayNest, true, size, outside.launchEnvironment});
 }
 
 INLINE void leaveRegion(Team outside)

@@ -114,6 +114,7 @@ void surveyImports(FerryModule *module)
         const Replacement *replacement = findReplacement(name);
         module->usesSharedMemory |= replacement && replacement->moduleRegister == GATE_TARGET;
         module->setsControlVariables |= setsControlVariable(name);
+        module->expectsThreadLimit |= strcmp(name, "__kmpc_target_init") == 0;
         callsRuntime |= !replacement && isRuntimeCall(name);
     }
     module->hasLibomp = (callsRuntime || module->usesSharedMemory) && findLibomp(module->library, &module->libomp);

@@ -92,8 +92,11 @@ void enterDevice(void)
     bool isInLeague = module->libomp.teamCount() > 1;
     if (isInLeague || module->libomp.level() > 0)
         leaveHostTeam(run, isInLeague);
-    if (module->setsControlVariables && !run->task)
+    bool hasLimit = module->expectsThreadLimit && run->launch->threadLimit && module->libomp.setThreadLimit;
+    if ((module->setsControlVariables || hasLimit) && !run->task)
         beginTask(run);
+    if (hasLimit)
+        module->libomp.setThreadLimit(&location, module->libomp.threadNumber(&location), (int)run->launch->threadLimit);
     if (module->usesSharedMemory)
         run->outerShared = beginSharedMemory(run->launch->sharedBytes);
 }

@@ -36,6 +36,7 @@ struct FerryModule {
     ExitHandler *_Atomic exitHandlers; /* the newest first */
     bool usesSharedMemory;
     bool setsControlVariables;
+    bool expectsThreadLimit; /* flang's kernels, as on a GPU, leave thread_limit to their launch */
     bool hasLibomp;
     Libomp libomp;
 };

@@ -1,6 +1,6 @@
 ! What the Fortran test programs share.
 module checks
-  use iso_c_binding
+  use iso_c_binding, only: c_associated, c_loc, c_ptr
   use omp_lib
   implicit none
 contains
@@ -15,12 +15,12 @@ contains
     interface
       type(c_ptr) function dlsym(library, name) bind(c)
         import
-        type(c_ptr), value :: library
-        character(kind=c_char) :: name(*)
+        integer(8), value :: library
+        character :: name(*)
       end function
     end interface
     logical :: on_host
-    call check(c_associated(dlsym(c_null_ptr, 'ferry_version' // c_null_char)), 'the runtime is Ferry')
+    call check(c_associated(dlsym(0_8, 'ferry_version' // achar(0))), 'the runtime is Ferry')
     on_host = .true.
     !$omp target map(tofrom: on_host)
     on_host = omp_is_initial_device()

@@ -71,7 +71,7 @@ contains
     call check(all([(count(owner == i) == 100, i = 0, 2)]), 'three threads share the loop')
     !$omp target teams distribute parallel do num_teams(1) thread_limit(2) num_threads(5) map(from: owner)
     do i = 1, 300
-      owner(i) = omp_get_num_threads()
+      owner(i) = max(omp_get_num_threads(), omp_get_thread_limit())
     end do
     call check(all(owner <= 2), 'thread_limit holds')
   end subroutine

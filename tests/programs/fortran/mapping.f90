@@ -95,10 +95,10 @@ contains
     call check(all(grid%heights%values == 0), 'a component has a device copy')
     !$omp target exit data map(from: grid%heights%values) map(release: grid%heights%scale)
     call check(all(grid%heights%values == [(3 * i, i = 1, 100)]), 'a component comes back')
-    !$omp target
+    !$omp target map(to: grid%origin) map(tofrom: grid%heights%values)
     grid%heights%values(1) = int(grid%origin(2))
     !$omp end target
-    call check(all(grid%heights%values(:2) == [2, 6]), 'a whole variable is mapped with its components')
+    call check(all(grid%heights%values(:2) == [2, 6]), 'components of different depths are mapped together')
   end subroutine
 
   subroutine module_variables()

@@ -1,0 +1,165 @@
+/* For a small reduction, the copies before and after the kernel take longer than the kernel. Both can
+ * go: Ferry's device runtime leaves its counters at zero, so a queue keeps one environment for good, and
+ * a single thread reads and writes each result once, so the results can stay in pinned host memory. */
+#include "runtime/reduction.h"
+
+#include "device/transfer.h"
+
+enum { MOST_RESULTS = 8, RESULT_BYTES = 64, KEPT_SLOTS = 4096 };
+
+typedef struct {
+    uint32_t counters[2];
+    uint64_t buffer;
+} Environment;
+
+typedef struct {
+    uint64_t buffer;
+    uint64_t rest[3];
+} Clang23Environment;
+
+typedef struct {
+    Environment environment;
+    Clang23Environment clang23Environment;
+    _Alignas(256) char buffer[RESULT_BYTES * KEPT_SLOTS];
+} KeptStorage;
+
+typedef struct KeptReduction {
+    uintptr_t storage;             /* a KeptStorage on the device */
+    char (*results)[RESULT_BYTES]; /* pinned */
+    MapItem variables[MOST_RESULTS];
+    size_t count;
+} KeptReduction;
+
+static size_t slotsUsed(const KernelTraits *kernel, const FerryLaunch *launch)
+{
+    return kernel->reductionSlots ? kernel->reductionSlots : launch->blocks[0];
+}
+
+/* As private items they come from the pool, and travel in the construct's one copy. */
+static void addEnvironmentItems(Construct *construct, const KernelTraits *kernel, const FerryLaunch *launch,
+                                uint32_t slot)
+{
+    static _Alignas(32) const Clang23Environment zeros;
+    static _Alignas(256) const char bufferStandIn[1];
+    static const char name[] = "the buffer of a teams reduction";
+    bool isFromClang23 = kernel->reductionSlots == 0;
+    uintptr_t base = (uintptr_t)&zeros;
+    uint32_t environment = addItem(construct, base, isFromClang23 ? sizeof zeros : sizeof(Environment), base, name,
+                                   MAP_FIRSTPRIVATE | MAP_TO | MAP_INTERNAL);
+    uint32_t buffer = addItem(construct, (uintptr_t)bufferStandIn, kernel->reductionBytes * slotsUsed(kernel, launch),
+                              (uintptr_t)bufferStandIn, name, MAP_FIRSTPRIVATE | MAP_INTERNAL);
+    uintptr_t pointer = base + (isFromClang23 ? offsetof(Clang23Environment, buffer) : offsetof(Environment, buffer));
+    *PUSH(construct->attaches) = (AttachItem){pointer, (uintptr_t)bufferStandIn, environment, buffer, ATTACH_ALWAYS};
+    *PUSH(construct->translations) = (Translation){slot, environment, base, false};
+}
+
+static bool mayBeResult(const MapItem *item, const KernelTraits *kernel)
+{
+    return item->size > 0 && item->size <= kernel->reductionBytes && !(item->flags & MAP_FIRSTPRIVATE);
+}
+
+/* Mapping it would do no more than copy it in and out, and nothing else could see its entry. */
+static bool standsAlone(const Construct *construct, const MapItem *item)
+{
+    Range range = rangeOf(item);
+    Sighting seen;
+    if ((item->flags & ~(uint32_t)MAP_IMPLICIT) != (MAP_TO | MAP_FROM) || item->base != item->begin ||
+        lookupMapping(construct->table, range, &seen) != MATCH_ABSENT)
+        return false;
+    FOR_EACH (other, construct->items)
+        if (other != item && other->begin <= range.end && range.begin < rangeOf(other).end &&
+            (other->size == 0 || other->begin != range.end))
+            return false;
+    return true;
+}
+
+/* The compiler does not say which items are the reduction's, only how large they are together. Any
+ * other variable would be slow in host memory, so it is all of the small items or none. */
+static bool areResultsEvident(const Construct *construct, const KernelTraits *kernel)
+{
+    size_t count = 0, bytes = 0;
+    FOR_EACH (item, construct->items) {
+        if (!mayBeResult(item, kernel))
+            continue;
+        bytes += item->size;
+        if (++count > MOST_RESULTS || !standsAlone(construct, item))
+            return false;
+    }
+    return bytes <= kernel->reductionBytes && 2 * bytes > kernel->reductionBytes;
+}
+
+static bool canSkipCopies(const Construct *construct, const Kernel *kernel, const FerryLaunch *launch)
+{
+    const KernelTraits *traits = &kernel->traits;
+    return traits->hasOwnRuntime && construct->table->device->info.vendor == FERRY_VENDOR_NVIDIA && !OBSERVING &&
+           !construct->isNowait && isOnlyOffloadingThread() && !LOAD(construct->table->isUnified) &&
+           construct->attaches.count == 0 && traits->reductionBytes <= RESULT_BYTES &&
+           slotsUsed(traits, launch) <= KEPT_SLOTS && areResultsEvident(construct, traits);
+}
+
+static COLD Status keepReduction(Queue *queue)
+{
+    const Device *device = queue->device;
+    void *storage, *results;
+    TRY(device->plugin->allocate(device->handle, FERRY_MEMORY_DEVICE, sizeof(KeptStorage), &storage));
+    Status status =
+        device->plugin->allocate(device->handle, FERRY_MEMORY_PINNED, MOST_RESULTS * RESULT_BYTES, &results);
+    if (status != FERRY_OK) {
+        device->plugin->release(device->handle, FERRY_MEMORY_DEVICE, storage, sizeof(KeptStorage));
+        return status;
+    }
+    uintptr_t begin = (uintptr_t)storage, buffer = begin + offsetof(KeptStorage, buffer);
+    for (uintptr_t word = 0; word < sizeof(Environment) + sizeof(Clang23Environment); word += sizeof word) {
+        bool isPointer = word == offsetof(KeptStorage, environment.buffer) ||
+                         word == offsetof(KeptStorage, clang23Environment.buffer);
+        submitPointer(queue, begin + word, isPointer ? buffer : 0, buffer);
+    }
+    queue->reduction = allocZeroed(1, sizeof *queue->reduction);
+    *queue->reduction = (KeptReduction){.storage = begin, .results = results};
+    return FERRY_OK;
+}
+
+static void passInsteadOfItem(Construct *construct, const MapItem *item, uintptr_t address)
+{
+    size_t remaining = 0;
+    FOR_EACH (translation, construct->translations) {
+        if (&construct->items.at[translation->item] == item)
+            construct->arguments.at[translation->slot] = address + (translation->hostBase - item->begin);
+        else
+            construct->translations.at[remaining++] = *translation;
+    }
+    construct->translations.count = remaining;
+}
+
+static void moveResultsToPinnedMemory(Construct *construct, const KernelTraits *kernel, KeptReduction *kept)
+{
+    FOR_EACH (item, construct->items) {
+        if (!mayBeResult(item, kernel))
+            continue;
+        void *result = memcpy(kept->results[kept->count], (const void *)item->begin, item->size);
+        passInsteadOfItem(construct, item, (uintptr_t)result);
+        kept->variables[kept->count++] = *item;
+        item->size = 0;
+        item->flags = MAP_LOOKUP;
+    }
+}
+
+void prepareReduction(Construct *construct, const Kernel *kernel, const FerryLaunch *launch, uint32_t slot)
+{
+    Queue *queue = construct->queue;
+    if (!canSkipCopies(construct, kernel, launch) || (!queue->reduction && keepReduction(queue) != FERRY_OK)) {
+        addEnvironmentItems(construct, &kernel->traits, launch, slot);
+        return;
+    }
+    moveResultsToPinnedMemory(construct, &kernel->traits, queue->reduction);
+    construct->arguments.at[slot] =
+        queue->reduction->storage + (kernel->traits.reductionSlots ? 0 : offsetof(KeptStorage, clang23Environment));
+}
+
+void finishReduction(Queue *queue)
+{
+    KeptReduction *kept = queue->reduction;
+    for (size_t at = 0; at < kept->count; at++)
+        memcpy((void *)kept->variables[at].begin, kept->results[at], kept->variables[at].size);
+    kept->count = 0;
+}

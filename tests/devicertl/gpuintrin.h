@@ -1,0 +1,35 @@
+/* Stands in for clang's <gpuintrin.h>, so that the device runtime builds for the simulator. */
+#ifndef FERRY_TEST_GPUINTRIN_H
+#define FERRY_TEST_GPUINTRIN_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The simulator gives each block its own contents of this section. */
+#define SHARED __attribute__((section("block_memory")))
+#define __gpu_local
+
+/* Warps of 32 behave as NVIDIA's do, and warps of 64 as AMD's. */
+#define HAS_WARP_BARRIERS (__gpu_num_lanes() == 32)
+#define LANES_RUN_APART (__gpu_num_lanes() == 32)
+
+uint32_t __gpu_num_lanes(void);
+uint32_t __gpu_thread_id_x(void);
+uint32_t __gpu_num_threads_x(void);
+uint32_t __gpu_block_id_x(void);
+uint32_t __gpu_num_blocks_x(void);
+uint64_t __gpu_lane_mask(void);
+void __gpu_sync_lane(uint64_t lanes);
+uint32_t __gpu_shuffle_idx_u32(uint64_t lanes, uint32_t source, uint32_t value, uint32_t width);
+void __gpu_thread_suspend(void);
+
+void syncBlock(void);
+void syncBlockAnywhere(void);
+void syncWholeWarps(uint32_t threads);
+uint64_t readClock(void);
+
+/* Every atomic operation but a count has a fence beside it, where another thread may get a turn. */
+#define fenceBlock __gpu_thread_suspend
+#define fenceDevice __gpu_thread_suspend
+
+#endif
