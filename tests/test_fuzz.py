@@ -28,6 +28,7 @@ SEEDS = {
     "image": images,
     "entries": entries,
     "places": lambda: [b";a.c;main;3;1;;", b";m[1:2:2][f(i):2:0x3U][1:3];a.c;3;1;;", b";a.f90;grid%u;3;1;;"],
+    "report": lambda: [(ROOT / "tests" / "report" / "version-1.json").read_bytes()],
     "options": lambda: [b" 0x10 ", b"64 MiB", b"host, cuda", b"Mandatory", b"POOL_LIMT=1", b"auto"],
 }
 

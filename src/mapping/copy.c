@@ -1,5 +1,7 @@
 #include "mapping/copy.h"
 
+#include "mapping/diagnose.h"
+
 static ALWAYS_INLINE void copyPlainly(Queue *queue, const Use *use, Range host, bool isUpload)
 {
     uintptr_t blockEnd = use->host.end + use->offset;
@@ -47,7 +49,7 @@ static COLD Event beginCopySpan(const Construct *construct, const MapItem *item,
                   .host = rows->host,
                   .deviceAddress = rows->device,
                   .size = rows->width,
-                  .name = item->name,
+                  .name = shownNameOf(construct, item),
                   .rows = {rows->count > 1 ? rows->count : 0, rows->hostPitch, rows->devicePitch}};
     beginSpan(&span);
     return span;

@@ -4,12 +4,31 @@
 #include "support/log.h"
 
 #include <stdio.h>
+#include <string.h>
 
-enum { WARNING_LIMIT = 8 };
+enum { WARNING_LIMIT = 8, DESCRIPTOR_ITEMS = 8 };
 
 typedef struct {
     char text[512];
 } Description;
+
+/* flang names an array's descriptor, and gives the data only the same file, line and column. */
+const char *shownNameOf(const Construct *construct, const MapItem *item)
+{
+    static const char unnamed[] = ";unknown;";
+    const char *name = nameOfItem(construct, item);
+    const char *gap = name ? strstr(name, unnamed) : NULL;
+    if (!gap || gap == name)
+        return name;
+    size_t before = (size_t)(gap - name) + 1;
+    for (const MapItem *other = item; other-- > construct->items.at && item - other <= DESCRIPTOR_ITEMS;) {
+        const char *rest =
+            other->name && strncmp(other->name, name, before) == 0 ? strchr(other->name + before, ';') : NULL;
+        if (rest && strcmp(rest + 1, gap + strlen(unnamed)) == 0 && !strstr(other->name, unnamed))
+            return other->name;
+    }
+    return name;
+}
 
 static Description describeRange(const char *name, uintptr_t begin, size_t size)
 {
@@ -22,7 +41,7 @@ static Description describeRange(const char *name, uintptr_t begin, size_t size)
 
 static Description describeItem(const Construct *construct, const MapItem *item)
 {
-    return describeRange(nameOfItem(construct, item), item->begin, item->size);
+    return describeRange(shownNameOf(construct, item), item->begin, item->size);
 }
 
 static Description describeEntry(const Sighting *seen)
@@ -74,7 +93,7 @@ Status failToAllocate(const Construct *construct, Status status)
             culprit = request;
     const Use *use = &construct->uses.at[culprit->owner];
     const Device *device = construct->table->device;
-    Description wanted = describeRange(nameOfItem(construct, &construct->items.at[use->firstItem]), use->host.begin,
+    Description wanted = describeRange(shownNameOf(construct, &construct->items.at[use->firstItem]), use->host.begin,
                                        culprit->storage.size);
     if (status != FERRY_OUT_OF_MEMORY)
         return addContext(status, "allocating %s", wanted.text);

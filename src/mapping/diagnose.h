@@ -4,6 +4,9 @@
 
 #include "mapping/uses.h"
 
+/* The encoded name to show for an item, which is a neighbour's where the compiler gave it none. */
+const char *shownNameOf(const Construct *construct, const MapItem *item);
+
 /* For anything but FOUND_PRESENT. `seen` is read unless nothing was found. */
 COLD Status failToMap(const Construct *construct, const MapItem *item, Finding finding, const Sighting *seen);
 COLD Status failBadRange(const MapItem *item);

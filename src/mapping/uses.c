@@ -1,5 +1,7 @@
 #include "mapping/uses.h"
 
+#include "mapping/diagnose.h"
+
 #include <string.h>
 
 enum { SCANNED_USE_LIMIT = 32 };
@@ -227,7 +229,7 @@ void emitEntryEvent(const Construct *construct, EventKind kind, const Use *use, 
                   .host = use->host.begin,
                   .deviceAddress = use->host.begin + use->offset,
                   .size = use->host.end - use->host.begin,
-                  .name = nameOfItem(construct, &construct->items.at[use->firstItem]),
+                  .name = shownNameOf(construct, &construct->items.at[use->firstItem]),
                   .value = construct->items.at[use->firstItem].base,
                   .counts = {state.dynamic, state.hold, isPermanent(state)}});
 }
@@ -241,6 +243,6 @@ void emitResolution(const Construct *construct)
                           .device = construct->table->device,
                           .host = item->begin,
                           .size = item->size,
-                          .name = item->name});
+                          .name = shownNameOf(construct, item)});
     emit(&(Event){.kind = EVENT_ITEMS_RESOLVED, .construct = construct, .device = construct->table->device});
 }

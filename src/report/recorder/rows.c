@@ -173,24 +173,9 @@ static bool isNamed(SourcePlace place)
     return !spansMatch(place.name, spanOf("unknown"));
 }
 
-/* flang names an array's descriptor, and gives the data only the same declaration. */
-static SourcePlace placeOfItem(const Event *event)
-{
-    SourcePlace place = parseItemPlace(event->name);
-    if (isNamed(place) || !place.line || !event->construct)
-        return place;
-    FOR_EACH (clause, event->construct->clauses) {
-        SourcePlace other = parseItemPlace(clause->name);
-        if (isNamed(other) && other.line == place.line && other.column == place.column &&
-            spansMatch(other.file, place.file))
-            return other;
-    }
-    return place;
-}
-
 static FlowRecord *identifyFlow(const Row *row, const Event *event, Ref variable)
 {
-    SourcePlace place = placeOfItem(event);
+    SourcePlace place = parseItemPlace(event->name);
     if (isNamed(place))
         return findFlow(row, findVariable(withoutSection(place.name), place.file, place.line), place.name);
     if (variable)
