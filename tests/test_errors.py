@@ -49,6 +49,12 @@ def test_message_without_debug_information_says_how_to_get_names():
     assert "present" in result.stderr and " -g" in result.stderr
 
 
+def test_fortran_message_names_the_file_and_the_array():
+    result = run_on_ferry(build(PROGRAMS / "driven" / "absent.f90", flags=["-fopenmp-version=52"]))
+    assert_refused(result)
+    assert "absent.f90:6" in result.stderr and "pressure" in result.stderr
+
+
 def run_damaged(version, *change, env=MANDATORY):
     return run_on_ferry(build(DAMAGED_IMAGE, version, flags=CHECK_FLAGS), *change, env=env)
 

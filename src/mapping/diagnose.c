@@ -1,6 +1,5 @@
 #include "mapping/diagnose.h"
 
-#include "observe/source.h"
 #include "support/log.h"
 
 #include <stdio.h>
@@ -112,7 +111,7 @@ void warnPartlyMapped(const Construct *construct, const MapItem *item, const Sig
                                         __ATOMIC_RELAXED)) {
             fail(FERRY_FAILED, "%s is skipped, because only %s of it is mapped", describeItem(construct, item).text,
                  describeEntry(seen).text);
-            addConstructContext(FERRY_FAILED, construct->kind, construct->place, construct->table->device->number);
+            addConstructContext(FERRY_FAILED, construct);
             say("warning: %s", failureText());
             return;
         }
@@ -121,11 +120,19 @@ void warnPartlyMapped(const Construct *construct, const MapItem *item, const Sig
     }
 }
 
-Status addConstructContext(Status status, ConstructKind kind, const char *place, int device)
+Status addConstructContext(Status status, const Construct *construct)
+{
+    SourcePlace source = parseConstructPlace(construct->place);
+    /* flang's data directives name no file, but their variables do. */
+    if (!hasFile(source) && construct->items.count)
+        source.file = parseItemPlace(construct->items.at[0].name).file;
+    return addDirectiveContext(status, construct->kind, source, construct->table->device->number);
+}
+
+Status addDirectiveContext(Status status, ConstructKind kind, SourcePlace source, int device)
 {
     static const char *const directives[] = {"target", "target data or enter data", "target data or exit data",
                                              "target update"};
-    SourcePlace source = parseConstructPlace(place);
     if (source.line == 0)
         return addContext(status, "%s on device %d (compile with -g for its line and variables)", directives[kind],
                           device);

@@ -3,6 +3,7 @@
 #define FERRY_MAPPING_DIAGNOSE_H
 
 #include "mapping/uses.h"
+#include "observe/source.h"
 
 /* The encoded name to show for an item, which is a neighbour's where the compiler gave it none. */
 const char *shownNameOf(const Construct *construct, const MapItem *item);
@@ -15,6 +16,8 @@ COLD Status failToAllocate(const Construct *construct, Status status);
 COLD void warnPartlyMapped(const Construct *construct, const MapItem *item, const Sighting *seen);
 
 /* Names the directive, its file and line, and the device. */
-COLD Status addConstructContext(Status status, ConstructKind kind, const char *place, int device);
+COLD Status addConstructContext(Status status, const Construct *construct);
+/* The same for a directive that has no device. */
+COLD Status addDirectiveContext(Status status, ConstructKind kind, SourcePlace source, int device);
 
 #endif

@@ -6,11 +6,11 @@
 #include <strings.h>
 
 enum { MAX_ENCODED_LENGTH = 1 << 16 };
-static const Span unknown = {"unknown", sizeof "unknown" - 1};
+const Span unknownSpan = {"unknown", sizeof "unknown" - 1};
 
 static Span spanBetween(const char *begin, const char *end)
 {
-    return end > begin ? (Span){begin, (int)(end - begin)} : unknown;
+    return end > begin ? (Span){begin, (int)(end - begin)} : unknownSpan;
 }
 
 static bool endsLikeFortranFile(Span text)
@@ -28,7 +28,7 @@ static bool endsLikeFortranFile(Span text)
  * from the outside in. */
 static SourcePlace parsePlace(const char *encoded, bool fileComesFirst)
 {
-    SourcePlace place = {unknown, unknown, 0, 0};
+    SourcePlace place = {unknownSpan, unknownSpan, 0, 0};
     size_t length = encoded ? strnlen(encoded, MAX_ENCODED_LENGTH) : 0;
     if (length == 0 || length == MAX_ENCODED_LENGTH)
         return place;
@@ -57,7 +57,10 @@ static SourcePlace parsePlace(const char *encoded, bool fileComesFirst)
 
 SourcePlace parseConstructPlace(const char *encoded)
 {
-    return parsePlace(encoded, true);
+    SourcePlace place = parsePlace(encoded, true);
+    if (place.line == 0 || strncmp(encoded, ";FIRModule;", strlen(";FIRModule;")) == 0) /* flang's word for any file */
+        place.file = unknownSpan;
+    return place;
 }
 
 SourcePlace parseItemPlace(const char *encoded)

@@ -20,9 +20,16 @@ typedef struct {
     unsigned column;
 } SourcePlace;
 
+extern const Span unknownSpan;
+
 /* Both take null. */
 SourcePlace parseConstructPlace(const char *encoded);
 SourcePlace parseItemPlace(const char *encoded);
+
+static inline bool hasFile(SourcePlace place)
+{
+    return place.file.begin != unknownSpan.begin;
+}
 
 static inline Span itemName(const char *encoded)
 {

@@ -28,7 +28,7 @@ void abandonConstruct(const Construct *construct, Status status)
      * ever, because a destructor may be waiting for it. */
     if (status == FERRY_SHUT_DOWN && gettid() != getpid())
         sleep(EXIT_GRACE_SECONDS);
-    addConstructContext(status, construct->kind, construct->place, construct->table->device->number);
+    addConstructContext(status, construct);
     exitWithFailure();
 }
 
@@ -43,7 +43,7 @@ static NOINLINE void leaveToHost(const Site *site, int64_t deviceNumber, Status 
     Status status =
         lookup == FERRY_OK || lookup == FERRY_NOT_FOUND ? fallBackWithoutDevice(site, deviceNumber, lookup) : lookup;
     if (status != FERRY_OK) {
-        addConstructContext(status, site->kind, site->place, (int)deviceNumber);
+        addDirectiveContext(status, site->kind, parseConstructPlace(site->place), (int)deviceNumber);
         exitWithFailure();
     }
 }

@@ -199,8 +199,7 @@ static json_t *placeOf(const Origination *origination)
 {
     SourcePlace place = parseConstructPlace(origination->place);
     json_t *places = json_array();
-    /* flang gives its data directives no file. */
-    if (place.line && !strstr(origination->place, ";FIRModule;")) {
+    if (hasFile(place)) {
         char *file = formatText("%.*s", SPAN_ARGUMENTS(place.file));
         char *function = formatText("%.*s", SPAN_ARGUMENTS(place.name));
         json_array_append_new(places, packPlace(file, place.line, strcmp(function, "unknown") ? function : NULL));

@@ -61,16 +61,15 @@ static Row *addRow(uint64_t fingerprint, const char *kind, SourcePlace source, c
     RowRecord contents = {
         .fingerprint = fingerprint, .offset = code->offset, .line = source.line ? source.line : code->line};
     contents.kind = addText("%s", kind);
-    bool hasFile = source.line && !spansMatch(source.file, spanOf("FIRModule")); /* flang's word for every file */
-    contents.file = hasFile ? addText("%.*s", SPAN_ARGUMENTS(source.file)) : 0;
+    contents.file = hasFile(source) ? addText("%.*s", SPAN_ARGUMENTS(source.file)) : 0;
     contents.function = *code->function ? addText("%s", code->function) : 0;
     contents.site = addText("%s+%#zx", code->module, code->offset);
-    char *path = hasFile || !code->path ? NULL : realpath(code->path, NULL);
+    char *path = hasFile(source) || !code->path ? NULL : realpath(code->path, NULL);
     contents.modulePath = path ? addText("%s", path) : 0;
     free(path);
     Row *row = allocZeroed(1, sizeof *row);
     row->record = addRecord(RECORD_ROW, &contents, sizeof contents);
-    row->isFortran = (source.line && !hasFile) || strncmp(code->function, "_Q", 2) == 0;
+    row->isFortran = (source.line && !hasFile(source)) || strncmp(code->function, "_Q", 2) == 0;
     row->label = addLabel(&contents);
     insertKey(&session.rowsByFingerprint, fingerprint, row);
     return row;
