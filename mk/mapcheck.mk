@@ -22,3 +22,5 @@ $(CHECK_TOOL): $(call objectsOf,$(wildcard src/check/tool/*.c) $(CHECK_COMMON) \
 $(CHECK_DEVICE): $(call objectsOf,$(wildcard src/check/device/*.c) $(CHECK_COMMON))
 	@mkdir -p $(@D)
 	$(LINK) -rdynamic $^ -lZydis -o $@
+
+tidy/tests/check/%: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)

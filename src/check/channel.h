@@ -25,7 +25,7 @@ typedef enum {
     ASK_START,        /* handle, settings, words */
     ASK_STOP,         /* handle */
     ASK_UNLOAD,       /* handle */
-    ASK_LAUNCH,       /* handle, launch, words, number of threads allowed */
+    ASK_LAUNCH,       /* handle, launch, words, number of the device */
     ASK_COPY,         /* copy */
     ASK_FILL,         /* range, number */
     /* Answers. */
@@ -84,6 +84,7 @@ static inline void sendMessage(int socket, Message message)
 static inline Message receiveMessage(int socket)
 {
     uint8_t byte = MESSAGE_HUNG_UP;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): callers lock in order to take turns */
     while (recv(socket, &byte, 1, 0) < 0 && errno == EINTR)
         ;
     return (Message)byte;

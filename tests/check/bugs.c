@@ -158,6 +158,25 @@ CASE(forgottenUpdateTo)
     free(a);
 }
 
+CASE(staleAfterLongRun)
+{
+    double *a = makeArray(n), last;
+#pragma omp target data map(to : a[0 : n])
+    {
+        for (int step = 0; step < 100; step++) {
+#pragma omp target
+            for (int i = 0; i < 10000; i++)
+                ((volatile double *)a)[n - 1] += 1;
+        }
+#pragma omp target update from(a[0 : n])
+        a[n - 1] = 0;
+#pragma omp target map(from : last)
+        last = a[n - 1]; // finds stale-device a
+    }
+    sink = last;
+    free(a);
+}
+
 CASE(staleGlobal)
 {
     double result;

@@ -1,6 +1,7 @@
 // Each kind of bug as C++ has it; see bugs.c.
 #include "cases.h"
 
+#include <cstdio>
 #include <numeric>
 #include <vector>
 
@@ -23,6 +24,26 @@ CASE(vectorMappedAsObject)
 #pragma clang diagnostic ignored "-Wopenmp-mapping"
 #pragma omp target map(tofrom : v)
     v[n / 2] = 2; // finds unmapped-access v
+}
+
+// Its destructor gives the kernel a table for the unwinder.
+struct Guard {
+    ~Guard()
+    {
+        puts("left");
+    }
+};
+
+CASE(callThroughHostObject)
+{
+    struct Shape {
+        int (*area)(int);
+    } shape = {abs}, *pointer = &shape;
+#pragma omp target
+    {
+        Guard guard;
+        pointer->area(n); // finds unmapped-access pointer
+    }
 }
 
 CASE(lambdaReadsAfterEnd)

@@ -138,6 +138,38 @@ CASE(partlyMappedStruct)
     free(s.values);
 }
 
+CASE(deepCopyByHand)
+{
+    struct {
+        double *values;
+    } s = {makeArray(n, 1)};
+    double *values = s.values;
+#pragma omp target data map(to : s) map(tofrom : values[0 : n])
+    {
+#pragma omp target
+        s.values = values;
+#pragma omp target
+        s.values[n - 1] = 2;
+    }
+    EXPECT(sumOf(*(double *volatile *)&s.values, n) == n + 1);
+    free(values);
+}
+
+int whereAmI(void)
+{
+    return omp_is_initial_device();
+}
+#pragma omp declare target to(whereAmI) indirect
+
+CASE(indirectCall)
+{
+    int (*volatile function)(void) = whereAmI;
+    int isOnHost = n;
+#pragma omp target map(from : isOnHost) firstprivate(function)
+    isOnHost = function();
+    EXPECT(!isOnHost);
+}
+
 CASE(paddedStructs)
 {
     typedef struct {
@@ -195,7 +227,7 @@ CASE(systemCalls)
 #pragma omp target data map(tofrom : a[0 : n])
         {
             addOne(a, n);
-            rewind(stream);
+            fseek(stream, 0, SEEK_SET);
             lseek(file, 0, SEEK_SET);
             EXPECT((way == 0   ? (size_t)read(file, a, size)
                     : way == 1 ? (size_t)readv(file, &(struct iovec){a, size}, 1)

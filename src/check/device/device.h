@@ -8,6 +8,7 @@
 
 typedef struct Image {
     FerryModule *module;
+    int device;
     const char *loadedAs; /* the dynamic loader's name for it */
     char *path;           /* of a copy that outlasts the process */
     FerryImage file;
@@ -15,6 +16,7 @@ typedef struct Image {
     Range variables;
     uintptr_t home; /* of its variables; zero until they are shared */
     FerryIndirectCall *indirectCalls;
+    size_t indirectCallCount;
     struct Image *next;
 } Image;
 

@@ -188,6 +188,20 @@ static void passAccess(uintptr_t address, ucontext_t *context)
         lendPage(context, page);
 }
 
+/* Before clang 23, CPU code calls an `indirect` function at its host address. */
+static bool redirectCall(ucontext_t *context)
+{
+    for (const Image *image = images; image; image = image->next) {
+        for (size_t at = 0; at < image->indirectCallCount; at++) {
+            if (image->indirectCalls[at].host == instructionOf(context) && image->device == CHANNEL->number) {
+                context->uc_mcontext.gregs[REG_RIP] = (greg_t)image->indirectCalls[at].device;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static void onFault(int number, siginfo_t *info, void *context)
 {
     (void)number;
@@ -198,6 +212,8 @@ static void onFault(int number, siginfo_t *info, void *context)
         errno = savedError;
         return;
     }
+    if (redirectCall(context))
+        return;
     /* The processor does not say which impossible address it was given. */
     if (info->si_code == SI_KERNEL)
         address = decodeAt(context).accesses[0].range.begin;
@@ -214,7 +230,9 @@ bool startGuard(void)
 {
     moved =
         mmap(NULL, sizeof *moved << MOVED_BITS, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* The unwinder reads an image's variables, and so may fault inside the handler. */
+    enum { FLAGS = SA_SIGINFO | SA_NODEFER };
     return moved != MAP_FAILED && syscall(SYS_arch_prctl, ARCH_SET_GS, viewOf(VIEW_OPEN, 0)) == 0 &&
-           sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = onFault, .sa_flags = SA_SIGINFO}, NULL) == 0 &&
-           sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = onStep, .sa_flags = SA_SIGINFO}, NULL) == 0;
+           sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = onFault, .sa_flags = FLAGS}, NULL) == 0 &&
+           sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = onStep, .sa_flags = FLAGS}, NULL) == 0;
 }

@@ -104,6 +104,7 @@ static FerryStatus loadImage(Channel *channel)
         return status;
     }
     dl_iterate_phdr(describeIfImage, image);
+    image->device = channel->number;
     image->next = images;
     channel->handle = images = image;
     channel->range = image->variables;
@@ -121,7 +122,8 @@ static FerryStatus shareVariables(Image *image, uintptr_t home)
         memcpy(viewOf(VIEW_OPEN, partHome), (const void *)part.begin, PAGE_BYTES);
         memcpy(viewOf(VIEW_SEEN, partHome), (const void *)part.begin, PAGE_BYTES);
     }
-    if (mmap((void *)image->variables.begin, sizeOf(image->variables), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+    if (sizeOf(image->variables) &&
+        mmap((void *)image->variables.begin, sizeOf(image->variables), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
              ARENA_DESCRIPTOR, (off_t)(home - ARENA_BEGIN)) == MAP_FAILED)
         return failRequest(FERRY_FAILED, "cannot share the image's variables: %m");
     image->home = home;
@@ -134,6 +136,7 @@ static FerryStatus startImage(Image *image, const Channel *channel)
     size_t size = settings.indirectCallCount * sizeof(FerryIndirectCall);
     if (!(image->indirectCalls = malloc(size + 1)))
         err(EXIT_FAILURE, "cannot start an image");
+    image->indirectCallCount = settings.indirectCallCount;
     settings.indirectCalls = memcpy(image->indirectCalls, channel->words, size);
     return plugin->startModule(image->module, &settings);
 }
@@ -233,7 +236,7 @@ static void followProgram(void)
     /* These go to the whole group, and the program may choose to carry on. */
     static const int ignored[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
     for (size_t at = 0; at < COUNT_OF(crashes); at++)
-        signal(crashes[at], onCrash);
+        sigaction(crashes[at], &(struct sigaction){.sa_handler = onCrash}, NULL);
     for (size_t at = 0; at < COUNT_OF(ignored); at++)
         signal(ignored[at], SIG_IGN);
     on_exit(onExit, NULL);

@@ -23,10 +23,10 @@ typedef struct {
     Moment mapped, moved, released;
     uint8_t *hostSeen;  /* the host's bytes as of the last transfer or survey */
     uint8_t *openPages; /* one for each host page, set if it is never to be closed; null if none may be */
+    uint64_t seenAfter; /* how many unwatched kernels had run when all of hostSeen was last taken */
     bool movedToDevice;
-    bool wasChanged;   /* by a kernel, ever */
-    bool wasUnwatched; /* a kernel has run unwatched since the host's copy was last compared */
-    bool hasOverrun;   /* and that has been reported */
+    bool wasChanged; /* by a kernel, ever */
+    bool hasOverrun; /* and that has been reported */
 } Link;
 
 /* links.c */

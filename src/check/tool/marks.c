@@ -125,6 +125,10 @@ void markChangedBytes(Range part, const uint8_t *restrict device, const uint8_t 
         uint8_t mark = device[at] != host[at] ? MARK_STALE : MARK_NONE;
         marks[at] = device[at] != deviceBefore[at] ? mark : marks[at];
     }
+    /* A kernel that links up a deep copy stores device addresses, which the host has no use for. */
+    for (size_t at = -part.begin % sizeof(uintptr_t); at + sizeof(uintptr_t) <= sizeOf(part); at += sizeof(uintptr_t))
+        if (isInArena(*(const uintptr_t *)(device + at)))
+            memset(marks + at, MARK_NONE, sizeof(uintptr_t));
     page->markCount = countMarks(page->marks, PAGE_BYTES);
     endChange(page);
     if (!mayClose || page->isClosed || page->staysOpen || !page->markCount)

@@ -1,4 +1,4 @@
-/* The default level may spend a first second on watching, and then half of the time that it has not watched. Costs
+/* The default level may spend a first second on watching, and then as long as it has gone without. Costs
  * are reckoned and not timed, so that a busy machine does not make a short run see less. */
 #include "check/tool/tool.h"
 
@@ -24,7 +24,7 @@ bool canAffordWatching(void)
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
     double now = (double)clock.tv_sec * SECOND + (double)clock.tv_nsec;
-    credit += isSaving ? (now - lastEarned) / 2 : 0;
+    credit += isSaving ? now - lastEarned : 0;
     lastEarned = now;
     /* Launches are watched in runs, because a change on the host can be dated only between two of them. */
     isSaving = credit < (isSaving ? SECOND / 4 : 0);

@@ -203,8 +203,8 @@ static FerryStatus unloadImage(FerryModule *module)
 
 static FerryStatus launch(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *request)
 {
-    (void)queue;
     TRY(lockDevice());
+    CHANNEL->number = queue ? ((const FerryDevice *)queue)->number : 0;
     CHANNEL->launch = *request;
     FerryStatus status =
         runWithWords(ASK_LAUNCH, kernel, request->arguments, request->argumentCount * sizeof *request->arguments);

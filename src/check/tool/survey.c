@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-/* Only the thread with the device's lock uses it. */
-static bool hasUnwatchedKernelRun;
+static uint64_t unwatchedKernels;
+static uint64_t surveyedAfter; /* how many of them had run at the last survey of all devices */
 
 static uint8_t *seenOnHost(const Link *link, uintptr_t host)
 {
@@ -33,6 +33,8 @@ static void withHostMemory(void (*work)(Link *, Range), Link *link, Range range)
 
 void refreshHostSeen(Link *link, Range host)
 {
+    if (containsRange(host, link->host))
+        link->seenAfter = unwatchedKernels;
     if (link->hostSeen)
         withHostMemory(copyHostSeen, link, overlapOf(host, link->host));
 }
@@ -69,7 +71,7 @@ void compareWithInitialValue(Link *link, const uint8_t *hostInitial)
 static void surveyHost(Link *link, Range host)
 {
     /* An unwatched kernel may since have written the same values as before over what the host changed. */
-    bool isDatable = !link->wasUnwatched || !link->wasChanged;
+    bool isDatable = link->seenAfter == unwatchedKernels || !link->wasChanged;
     FOR_EACH_PART (part, host) {
         const uint8_t *now = readableHost(part.begin);
         uint8_t *before = seenOnHost(link, part.begin);
@@ -164,11 +166,10 @@ static void surveyAllDevices(void)
         FOR_EACH_LINK (link, index) {
             surveyDevice(link, (Range){0, sizeOf(link->device)}, true);
             checkEdges(link);
-            link->wasUnwatched |= hasUnwatchedKernelRun;
             spend(COST_BYTE, 2 * sizeOf(link->device) + PAGE_BYTES);
         }
     }
-    hasUnwatchedKernelRun = false;
+    surveyedAfter = unwatchedKernels;
 }
 
 void beforeKernel(void)
@@ -176,10 +177,10 @@ void beforeKernel(void)
     Channel *channel = CHANNEL;
     channel->watchedAccesses = channel->unseenPages = 0;
     if (!isConstructWatched) {
-        hasUnwatchedKernelRun |= runningConstruct != NULL;
+        unwatchedKernels += runningConstruct != NULL;
         return;
     }
-    if (hasUnwatchedKernelRun)
+    if (surveyedAfter != unwatchedKernels)
         surveyAllDevices();
     for (Index *index = &liveLinks; index; index = index == &liveLinks ? &userBlocks : NULL)
         FOR_EACH_LINK (link, index)
@@ -188,7 +189,7 @@ void beforeKernel(void)
     FOR_EACH_LINK (link, &liveLinks) {
         if (link->hostSeen)
             withHostMemory(surveyHost, link, link->host);
-        link->wasUnwatched = false;
+        link->seenAfter = unwatchedKernels;
         spend(COST_BYTE, sizeOf(link->host));
     }
     requestClosingAll();

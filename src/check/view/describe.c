@@ -84,7 +84,8 @@ static char *withoutSection(const char *item)
     size_t length = strlen(item), depth = 0;
     for (size_t at = length; at-- > 1 && (depth || strchr("])", item[at]));) {
         depth += item[at] == ']' || item[at] == ')';
-        if ((item[at] == '[' || item[at] == '(') && --depth == 0)
+        depth -= item[at] == '[' || item[at] == '(';
+        if (depth == 0)
             length = at;
     }
     return formatText("%.*s", (int)length, item);
