@@ -63,6 +63,23 @@ CASE(readAfterEnd)
     free(b);
 }
 
+CASE(readAfterEndBesideBusyTable)
+{
+    double *a = makeArray(n + 1), *weights = makeArray(9), sum = 0;
+#pragma omp target map(to : a[0 : n], weights[0 : 9]) map(tofrom : sum)
+    {
+        double total = 0;
+        for (int i = 0; i < 30000; i++)
+            total += ((volatile double *)weights)[i % 9];
+        for (int i = 0; i <= n; i++)
+            total += ((volatile double *)a)[i]; // finds out-of-bounds a
+        sum = total;
+    }
+    sink = sum;
+    free(a);
+    free(weights);
+}
+
 CASE(readBeforeStart)
 {
     double *a = makeArray(n + 1), *b = makeArray(n);

@@ -22,9 +22,9 @@ static MovedInstruction *moved;
 static size_t movedCount;
 static pthread_mutex_t moving = PTHREAD_MUTEX_INITIALIZER;
 
-/* Apart, so that filling a large array leaves enough for its last page. */
-enum { FOR_EDGES, FOR_UNWRITTEN, FOR_STALE, REASON_COUNT };
-static int64_t allowances[REASON_COUNT];
+/* Apart, so that neither filling a large array nor reading a small one often uses up another's share. */
+enum { EDGE_BITS = 8, FOR_UNWRITTEN = 1 << EDGE_BITS, FOR_STALE, FOR_GAPS, ALLOWANCE_COUNT };
+static int64_t allowances[ALLOWANCE_COUNT];
 
 /* Open for one step of this thread. */
 static THREAD_LOCAL uintptr_t lentPages[32];
@@ -60,8 +60,8 @@ void prepareGuard(void)
     else
         for (size_t at = 0; at < channel->closingCount; at++)
             closePages(channel->closing[at]);
-    for (size_t reason = 0; reason < REASON_COUNT; reason++)
-        allowances[reason] = channel->accessAllowance;
+    for (size_t at = 0; at < ALLOWANCE_COUNT; at++)
+        allowances[at] = channel->accessAllowance;
     forgetReportedFaults();
 }
 
@@ -89,12 +89,17 @@ static void stopWatching(uintptr_t page)
     openPages((Range){page, page + PAGE_BYTES});
 }
 
-static bool spendAllowance(uint8_t flags, int64_t cost)
+static size_t allowanceFor(uintptr_t page)
 {
-    int reason = flags & PAGE_STALE                            ? FOR_STALE
-                 : (flags & PAGE_EDGE) || !(flags & PAGE_LIVE) ? FOR_EDGES
-                                                               : FOR_UNWRITTEN;
-    if (FETCH_ADD(allowances[reason], -cost) <= 0)
+    uint8_t flags = *flagsOf(homeOf(page));
+    if (flags & PAGE_EDGE)
+        return hashAddress(page, EDGE_BITS);
+    return !(flags & PAGE_LIVE) ? FOR_GAPS : flags & PAGE_STALE ? FOR_STALE : FOR_UNWRITTEN;
+}
+
+static bool spendAllowance(uintptr_t page, int64_t cost)
+{
+    if (FETCH_ADD(allowances[allowanceFor(page)], -cost) <= 0)
         return false;
     FETCH_ADD(CHANNEL->watchedAccesses, cost);
     return true;
@@ -181,8 +186,7 @@ static void passAccess(uintptr_t address, ucontext_t *context)
     if (!lentCount)
         judgeInstruction(&instruction, address, context);
     bool isMovable = instruction.isMovable && isInArena(address);
-    if (instruction.isRepeated || lentCount == COUNT_OF(lentPages) ||
-        !spendAllowance(*flagsOf(homeOf(page)), isMovable ? 1 : STEP_COST))
+    if (instruction.isRepeated || lentCount == COUNT_OF(lentPages) || !spendAllowance(page, isMovable ? 1 : STEP_COST))
         stopWatching(page);
     else if (!isMovable || !runMoved(context, instruction.length))
         lendPage(context, page);

@@ -89,24 +89,31 @@ void appendPlaces(json_t *places, const Frame *frame)
 typedef struct {
     const char *name;
     unsigned line;
-    unsigned matches;
-    bool isExact;
+    uintptr_t address;
+    unsigned bestScore;
+    unsigned ties;
     Dwarf_Die best;
 } VariableSearch;
 
-static void searchVariables(VariableSearch *search, Dwarf_Die *parent)
+enum { SCORE_NAME = 1, SCORE_IN_SCOPE = 2, SCORE_LINE = 4 };
+
+/* The instances of a template share a name and a line, so the scope counts too. */
+static void searchVariables(VariableSearch *search, Dwarf_Die *parent, bool isInScope)
 {
     Dwarf_Die entry;
-    for (int end = dwarf_child(parent, &entry); !end && !search->isExact; end = dwarf_siblingof(&entry, &entry)) {
+    for (int end = dwarf_child(parent, &entry); !end; end = dwarf_siblingof(&entry, &entry)) {
         int tag = dwarf_tag(&entry);
         bool isVariable = tag == DW_TAG_variable || tag == DW_TAG_formal_parameter || tag == DW_TAG_member;
         const char *name = isVariable ? dwarf_diename(&entry) : NULL;
-        if (name && strcmp(name, search->name) == 0) {
-            search->best = entry;
-            search->matches++;
-            search->isExact = numberOf(&entry, DW_AT_decl_line) == search->line;
+        if (!name) {
+            searchVariables(search, &entry, isInScope || dwarf_haspc(&entry, search->address) > 0);
+        } else if (strcmp(name, search->name) == 0) {
+            unsigned score = SCORE_NAME + isInScope * SCORE_IN_SCOPE +
+                             (numberOf(&entry, DW_AT_decl_line) == search->line) * SCORE_LINE;
+            search->ties += score == search->bestScore;
+            if (score > search->bestScore)
+                *search = (VariableSearch){name, search->line, search->address, score, 0, entry};
         }
-        searchVariables(search, &entry);
     }
 }
 
@@ -134,11 +141,11 @@ static char *memberAt(Dwarf_Die *type, uint64_t offset)
 VariableShape findShape(const Frame *frame, const char *name, unsigned line, int64_t offset)
 {
     Dwarf_Die unit;
-    VariableSearch search = {.name = name, .line = line};
+    VariableSearch search = {.name = name, .line = line, .address = frame->address};
     if (findUnit(frame->path, frame->address, &unit))
-        searchVariables(&search, &unit);
+        searchVariables(&search, &unit, false);
     Dwarf_Die *type = &search.best;
-    if (!(search.isExact || search.matches == 1) || !stepToType(type))
+    if (!search.bestScore || (search.ties && search.bestScore < SCORE_LINE) || !stepToType(type))
         return (VariableShape){0};
     bool hasElements = dwarf_tag(type) == DW_TAG_pointer_type || dwarf_tag(type) == DW_TAG_array_type;
     for (bool goesOn = hasElements; goesOn; goesOn = dwarf_tag(type) == DW_TAG_array_type)

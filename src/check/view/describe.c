@@ -102,6 +102,10 @@ static const char *lastIdentifier(const char *expression)
 static Subject subjectOf(const CheckFinding *finding)
 {
     SourcePlace place = parseItemPlace(finding->name);
+    /* flang calls a module's variable _QMmoduleEvariable. */
+    const char *mark = strncmp(finding->name, "_QM", 3) == 0 ? strrchr(finding->name, 'E') : NULL;
+    if (mark)
+        place = parseItemPlace(mark + 1);
     Subject subject = {.finding = finding, .item = formatText("%.*s", SPAN_ARGUMENTS(place.name))};
     subject.isNamed = strcmp(subject.item, "unknown") != 0;
     if (!subject.isNamed) {
