@@ -8,6 +8,7 @@ import pytest
 
 from catalogue import self_checking_programs
 from harness import FERRY, build, build_text, describe, libomp_directory, run, version_of
+from test_libraries import LOADER, library
 
 SOURCES = Path(__file__).parent / "check"
 SMALL, LARGE = 9, 300_001
@@ -105,6 +106,25 @@ def test_own_programs(check, program):
     errors = {each["kind"] for each in report["findings"] if each["severity"] == "error"}
     assert errors == ({"stale-device"} if program.source.stem in STALE_ON_PURPOSE else set()), describe(result)
     assert result.stdout.endswith("status 0\n"), describe(result)
+
+
+@pytest.mark.parametrize("way", ["mix", "reopen"])
+def test_libraries_opened_by_a_program_without_openmp(check, tmp_path, way):
+    assert run(["gcc", "-pthread", LOADER, "-o", tmp_path / "loader"]).returncode == 0
+    result, report = check(tmp_path / "loader", way, library(14), library(22))
+    # It looks at its own copy, to see that nothing has been copied back.
+    assert (result.returncode, [each["kind"] for each in report["findings"]]) == (0, ["stale-host"]), describe(result)
+    assert result.stdout.count("destroyed") == (2 if way == "mix" else 6)
+
+
+def test_library_with_its_own_fault_handler(check, tmp_path):
+    source, handler = tmp_path / "handler.c", tmp_path / "libhandler.so"
+    source.write_text("#include <signal.h>\n#include <unistd.h>\n"
+                      "__attribute__((constructor)) void install(void) { signal(SIGSEGV, _exit); }\n")
+    assert run(["gcc", "-shared", "-fPIC", source, "-o", handler]).returncode == 0
+    program = build_text(ENDINGS, flags=[f"-L{tmp_path}", "-lhandler"])
+    result, report = check(program, "overrun", env={"LD_LIBRARY_PATH": f"{tmp_path}:{libomp_directory(22)}"})
+    assert [each["kind"] for each in report["findings"]] == ["out-of-bounds"], describe(result)
 
 
 def test_unified_shared_memory(check):

@@ -34,6 +34,7 @@ void forgetReportedFaults(void);
 
 /* guard.c */
 bool startGuard(void);
+void catchFaults(void);
 /* Takes the channel's allowance and closes the pages that it lists. */
 void prepareGuard(void);
 void forgetMovedInstructions(void);

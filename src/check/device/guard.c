@@ -234,9 +234,13 @@ bool startGuard(void)
 {
     moved =
         mmap(NULL, sizeof *moved << MOVED_BITS, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return moved != MAP_FAILED && syscall(SYS_arch_prctl, ARCH_SET_GS, viewOf(VIEW_OPEN, 0)) == 0;
+}
+
+void catchFaults(void)
+{
     /* The unwinder reads an image's variables, and so may fault inside the handler. */
     enum { FLAGS = SA_SIGINFO | SA_NODEFER };
-    return moved != MAP_FAILED && syscall(SYS_arch_prctl, ARCH_SET_GS, viewOf(VIEW_OPEN, 0)) == 0 &&
-           sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = onFault, .sa_flags = FLAGS}, NULL) == 0 &&
-           sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = onStep, .sa_flags = FLAGS}, NULL) == 0;
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = onFault, .sa_flags = FLAGS}, NULL);
+    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = onStep, .sa_flags = FLAGS}, NULL);
 }

@@ -230,7 +230,7 @@ static void *awaitHangUp(void *unused)
     _exit(EXIT_SUCCESS);
 }
 
-static void followProgram(void)
+static void takeSignals(void)
 {
     static const int crashes[] = {SIGABRT, SIGFPE, SIGILL, SIGBUS, SIGPIPE};
     /* These go to the whole group, and the program may choose to carry on. */
@@ -239,6 +239,12 @@ static void followProgram(void)
         sigaction(crashes[at], &(struct sigaction){.sa_handler = onCrash}, NULL);
     for (size_t at = 0; at < COUNT_OF(ignored); at++)
         signal(ignored[at], SIG_IGN);
+    catchFaults();
+}
+
+static void followProgram(void)
+{
+    takeSignals();
     on_exit(onExit, NULL);
     pthread_t thread;
     if ((errno = pthread_create(&thread, NULL, awaitHangUp, NULL)))
@@ -275,6 +281,9 @@ int main(int argc, char **argv)
         Message request = receiveMessage(SOCKET_DESCRIPTOR);
         prepareGuard();
         CHANNEL->status = serve(request, CHANNEL);
+        /* An image needs every library that its program was linked with, and MPI's install handlers. */
+        if (request == ASK_LOAD_LIBRARY || request == ASK_LOAD_IMAGE)
+            takeSignals();
         fflush(NULL);
         sendMessage(SOCKET_DESCRIPTOR, TELL_DONE);
     }

@@ -82,7 +82,7 @@ json_t *packText(const char *text)
 static char *withoutSection(const char *item)
 {
     size_t length = strlen(item), depth = 0;
-    for (size_t at = length; at-- > 1 && (depth || strchr("])", item[at]));) {
+    for (size_t at = length - 1; at > 0 && (depth || strchr("])", item[at])); at--) {
         depth += item[at] == ']' || item[at] == ')';
         depth -= item[at] == '[' || item[at] == '(';
         if (depth == 0)
