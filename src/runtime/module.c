@@ -94,7 +94,7 @@ static void installModule(Module *module)
     FOR_EACH (variable, module->variables) {
         const Symbol *symbol = variable->symbol;
         /* A weak variable that another library has brought already stays that one's. */
-        if (associatePtr(&target->table, (Range){symbol->host, symbol->host + symbol->size}, variable->device,
+        if (associatePtr(&target->table, (Range){symbol->host, symbol->host + variable->size}, variable->device,
                          ORIGIN_GLOBAL, symbol->name) == FERRY_OK)
             module->variables.at[kept++] = *variable;
     }

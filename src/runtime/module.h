@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     const Symbol *symbol;
     uintptr_t device;
+    size_t size;
 } Variable;
 
 typedef struct Module {

@@ -46,6 +46,10 @@ static Status addIndirectCalls(Module *module, Queue *queue, const Symbol *symbo
     TRY(finishQueue(queue));
     for (size_t offset = 0; offset < symbol->size; offset += sizeof twin)
         *PUSH(module->indirectCalls) = (FerryIndirectCall){symbol->host + offset, twin + offset};
+    /* Before clang 23 no call consults that list. With an entry for the function's first byte, a pointer that a
+     * region captures is translated like any other. */
+    if (symbol->size == sizeof twin)
+        *PUSH(module->variables) = (Variable){symbol, twin, 1};
     return FERRY_OK;
 }
 
@@ -62,7 +66,7 @@ static Status addVariable(Module *module, Queue *queue, const Symbol *symbol)
     if (variable.end - variable.begin < symbol->size)
         return fail(FERRY_FAILED, "%s has %zu bytes on the host, and %zu on the device", symbol->name, symbol->size,
                     variable.end - variable.begin);
-    *PUSH(module->variables) = (Variable){symbol, variable.begin};
+    *PUSH(module->variables) = (Variable){symbol, variable.begin, symbol->size};
     bool pointsAtHost =
         symbol->kind == SYMBOL_REFERENCE && (module->library->contents.requirements & REQUIRES_UNIFIED_SHARED_MEMORY);
     return pointsAtHost ? writeNow(queue, variable, (const void *)symbol->host, symbol->size) : FERRY_OK;

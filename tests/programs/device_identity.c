@@ -54,6 +54,17 @@ static void hostPointersReachDeviceFunctions(void)
         CHECK_EQUAL(value, 11);
     }
 }
+
+static void capturedPointersAreTranslated(void)
+{
+    Function *first = doubleOnDevice, *second = addOneOnDevice;
+    for (int device = 0; device < omp_get_num_devices(); device++) {
+        int value = 5;
+#pragma omp target device(device) map(tofrom : value)
+        value = second(first(value));
+        CHECK_EQUAL(value, 11);
+    }
+}
 #endif
 
 int main(int argc, char **argv)
@@ -62,6 +73,7 @@ int main(int argc, char **argv)
     RUN(kernelsKnowTheirDevice);
 #if __clang_major__ >= 19
     RUN(hostPointersReachDeviceFunctions);
+    RUN(capturedPointersAreTranslated);
 #endif
     return endChecks();
 }
