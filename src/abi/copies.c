@@ -94,11 +94,6 @@ ENTRY_POINT(int omp_target_memcpy_async(LINEAR_PARAMETERS, int toNumber, int fro
 #define RECTANGLE_ARGUMENTS \
     to, from, elementSize, dimensionCount, volume, toOffsets, fromOffsets, toDimensions, fromDimensions
 
-static bool fitsWithin(size_t offset, size_t count, size_t dimension)
-{
-    return count <= dimension && offset <= dimension - count;
-}
-
 static ALWAYS_INLINE int describeRectangle(CopyJob *job, RECTANGLE_PARAMETERS)
 {
     if (!to || !from || !volume || !toOffsets || !fromOffsets || !toDimensions || !fromDimensions)
@@ -113,10 +108,10 @@ static ALWAYS_INLINE int describeRectangle(CopyJob *job, RECTANGLE_PARAMETERS)
     size_t toPitch = elementSize;
     size_t fromPitch = elementSize;
     for (int at = dimensionCount; at-- > 0;) {
-        /* The outermost size decides no address, and programs often pass anything for it. */
-        if (volume[at] > PTRDIFF_MAX || (at > 0 && !(fitsWithin(toOffsets[at], volume[at], toDimensions[at]) &&
-                                                     fitsWithin(fromOffsets[at], volume[at], fromDimensions[at]))))
-            return refuse(job->routine, "the volume reaches outside an array");
+        /* The outermost size decides no address, and programs often pass anything for it. An offset may
+         * lead into a later row, as other runtimes allow, but rows that overlap are no rectangle. */
+        if (volume[at] > PTRDIFF_MAX || (at > 0 && volume[at] > minSize(toDimensions[at], fromDimensions[at])))
+            return refuse(job->routine, "the volume is larger than an array");
         section->dimensions[at] = (Dimension){volume[at], toPitch, fromPitch};
         section->to += toOffsets[at] * toPitch;
         section->from += fromOffsets[at] * fromPitch;

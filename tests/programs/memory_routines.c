@@ -99,6 +99,16 @@ static void rectanglesMoveBetweenAnyTwoPlaces(void)
     CHECK(omp_target_memcpy_rect(NULL, NULL, 0, 0, NULL, NULL, NULL, NULL, NULL, 0, host) >= 3);
 }
 
+static void rectangleOffsetsMayLeadIntoLaterRows(void)
+{
+    const size_t volume[] = {2, 2}, origin[] = {0, 0}, offsets[] = {0, 7}, extents[] = {4, 4}, tooWide[] = {1, 5};
+    int corner[4] = {0}, *source = newOnDevice(16, 0, 0);
+    CHECK(!omp_target_memcpy_rect(corner, source, sizeof(int), 2, volume, origin, offsets, volume, extents, host, 0));
+    CHECK(isRising(corner, 2, 7) && isRising(corner + 2, 2, 11));
+    CHECK(omp_target_memcpy_rect(corner, source, sizeof(int), 2, tooWide, origin, origin, volume, extents, host, 0));
+    omp_target_free(source, 0);
+}
+
 static void memsetFillsJustItsBytes(void)
 {
     const int places[] = {0, host};
@@ -279,6 +289,7 @@ int main(int argc, char **argv)
     RUN(emptyAndImpossibleAllocationsGiveNull);
     RUN(copiesWorkBetweenAnyTwoPlaces);
     RUN(rectanglesMoveBetweenAnyTwoPlaces);
+    RUN(rectangleOffsetsMayLeadIntoLaterRows);
     RUN(memsetFillsJustItsBytes);
     RUN(asynchronousCopiesFollowTheirDependences);
     RUN(asynchronousCopyEndsByTaskwait);
