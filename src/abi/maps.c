@@ -54,40 +54,50 @@ static ALWAYS_INLINE uint32_t addObject(Decoder *decoder, uintptr_t base, uintpt
     return pointee;
 }
 
-/* The first item that holds the range, or NO_ITEM. It is not worth searching a long list. */
-static ALWAYS_INLINE uint32_t findItem(const Construct *construct, Range range)
+/* The first item that holds the range and has none of the flags, or NO_ITEM. It is not worth searching a long list. */
+static ALWAYS_INLINE uint32_t findItem(const Construct *construct, Range range, uint32_t shunnedFlags)
 {
     if (construct->items.count <= SEARCHED_ITEM_LIMIT)
         FOR_EACH (item, construct->items)
-            if (range.begin - item->begin < item->size && range.end - item->begin <= item->size)
+            if (range.begin - item->begin < item->size && range.end - item->begin <= item->size &&
+                !(item->flags & shunnedFlags))
                 return (uint32_t)(item - construct->items.at);
     return NO_ITEM;
 }
 
-/* Attaches a pointer whose target some other item maps, or none. */
+/* Attaches a pointer whose target some other item maps, or none. An item with a shunned flag is not its target. */
 static void addAttachment(Decoder *decoder, uintptr_t pointer, uintptr_t value, uintptr_t begin, AttachRule rule,
-                          const char *name)
+                          uint32_t shunnedFlags, const char *name)
 {
     Construct *construct = decoder->construct;
     uint32_t lookup = MAP_LOOKUP | (rule == ATTACH_IF_NEW ? MAP_IF_CREATING : 0);
-    uint32_t holder = findItem(construct, (Range){pointer, pointer + sizeof(void *)});
+    uint32_t holder = findItem(construct, (Range){pointer, pointer + sizeof(void *)}, 0);
     if (holder == NO_ITEM)
         holder = findHolder(decoder, pointer);
-    uint32_t pointee = findItem(construct, (Range){begin, begin + 1});
+    uint32_t pointee = findItem(construct, (Range){begin, begin + 1}, shunnedFlags);
     if (pointee == NO_ITEM)
         pointee = addItem(construct, begin, 0, value, name, lookup);
     *PUSH(construct->attaches) = (AttachItem){pointer, value, holder, pointee, rule};
 }
 
-static AttachRule ruleOf(int64_t type)
+/* A firstprivate copy of the same storage is no counterpart, and an implicit item may have several. */
+static void addBasePointer(Decoder *decoder, uintptr_t pointer, uintptr_t begin, int64_t type, const char *name)
 {
-    return (type & MAP_ALWAYS) || options.attachesAlways ? ATTACH_ALWAYS : ATTACH_IF_NEW;
+    AttachRule rule = (type & MAP_ALWAYS) || options.attachesAlways ? ATTACH_ALWAYS : ATTACH_IF_NEW;
+    addAttachment(decoder, pointer, readPointer(pointer), begin, rule, MAP_FIRSTPRIVATE | MAP_IMPLICIT, name);
 }
 
+/* Clang also passes a captured scalar as firstprivate. That copy serves only if the variable is not mapped. */
 static void addCapture(Decoder *decoder, uintptr_t field, uintptr_t given, const char *name)
 {
     uintptr_t variable = capturedAddress(field, given);
-    addAttachment(decoder, field, variable, variable, ATTACH_ALWAYS, name);
+    const Construct *construct = decoder->construct;
+    Range firstByte = {variable, variable + 1};
+    uint32_t item = findItem(construct, firstByte, 0);
+    Sighting seen;
+    bool isShadowed = item != NO_ITEM && (construct->items.at[item].flags & MAP_FIRSTPRIVATE) &&
+                      lookupMapping(construct->table, firstByte, &seen) != MATCH_ABSENT;
+    addAttachment(decoder, field, variable, variable, ATTACH_ALWAYS, isShadowed ? MAP_FIRSTPRIVATE : 0, name);
 }
 
 /* Clang 22 asks to attach the base pointer of every section. Nearly always that is a local variable
@@ -110,14 +120,13 @@ static ALWAYS_INLINE Status decodeAttachments(Decoder *decoder, const MapList *l
         uintptr_t address = (uintptr_t)list->bases[at];
         Range pointer = {address, address + sizeof(void *)};
         bool mayBeInItem = rangesOverlap(bounds, pointer) &&
-                           (construct->items.count > SEARCHED_ITEM_LIMIT || findItem(construct, pointer) != NO_ITEM);
+                           (construct->items.count > SEARCHED_ITEM_LIMIT || findItem(construct, pointer, 0) != NO_ITEM);
         Sighting seen;
         if (!mayBeInItem && !containsRange(unmapped, pointer) &&
             lookupMapping(construct->table, pointer, &seen) == MATCH_ABSENT)
             unmapped = seen.host;
         if (address && (mayBeInItem || !containsRange(unmapped, pointer)))
-            addAttachment(decoder, address, readPointer(address), (uintptr_t)list->begins[at], ruleOf(type),
-                          list->names ? list->names[at] : NULL);
+            addBasePointer(decoder, address, (uintptr_t)list->begins[at], type, list->names ? list->names[at] : NULL);
     }
     return FERRY_OK;
 }
@@ -158,7 +167,7 @@ ENTRY_POINT(void __tgt_push_mapper_component(void *handle, void *basePointer, vo
     decoder->componentCount++;
     if (UNLIKELY(type & TYPE_ATTACH)) {
         if (decoder->isEntering && base)
-            addAttachment(decoder, base, readPointer(base), range.begin, ruleOf(type), name);
+            addBasePointer(decoder, base, range.begin, type, name);
         return;
     }
     /* The mapper passes on only the map type. The clause's modifiers apply to its components too. */

@@ -190,6 +190,21 @@ static void virtualCallsReachDeviceCode(void)
 }
 #endif
 
+/* Inline, or clang 14 and 15 number the lambdas of this file differently on the host and the device. */
+inline void capturedScalarIsTheMappedOne()
+{
+    int total = 1, unmapped = 0;
+    auto add = [&total](int amount) { total += amount; };
+#pragma omp target data map(tofrom : total)
+    {
+#pragma omp target
+        add(2);
+#pragma omp target map(tofrom : unmapped)
+        add(++unmapped);
+    }
+    CHECK_EQUAL(total, 4);
+}
+
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
@@ -203,5 +218,6 @@ int main(int argc, char **argv)
 #if __clang_major__ >= 23
     RUN(virtualCallsReachDeviceCode);
 #endif
+    RUN(capturedScalarIsTheMappedOne);
     return endChecks();
 }

@@ -206,6 +206,17 @@ static void twoPointersShareOnePointee(void)
     CHECK(values[1] == 5 && values[2] == 6 && !isPresent(values));
 }
 
+static void pointerIsNotAttachedToAFirstprivateCopy(void)
+{
+    int values[4] = {1, 2, 3, 4};
+    struct {
+        int *first;
+    } view = {values};
+#pragma omp target firstprivate(values) map(to : view) map(tofrom : view.first[0 : 4])
+    view.first[0] += values[3];
+    CHECK_EQUAL(values[0], 5);
+}
+
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
@@ -222,5 +233,6 @@ int main(int argc, char **argv)
     RUN(rowsOfAPointerTableAreAttached);
     RUN(chainOfPointersIsAttachedLinkByLink);
     RUN(twoPointersShareOnePointee);
+    RUN(pointerIsNotAttachedToAFirstprivateCopy);
     return endChecks();
 }
