@@ -259,6 +259,18 @@ static NOINLINE Status decodeStrided(Decoder *decoder, const MapList *list, int3
     return FERRY_OK;
 }
 
+/* Clang 19 passes map(p, p[0:n]) as the section alone, so a data directive has to map the pointer as well. A
+ * member's pointer, or one in a chain, lies in an item of its own. */
+static NOINLINE void addFreePointer(Decoder *decoder, const MapList *list, int32_t at, uint32_t flags, const char *name)
+{
+    uintptr_t pointer = (uintptr_t)list->bases[at];
+    bool isInChain = at > 0 && pointer - (uintptr_t)list->begins[at - 1] < (size_t)list->sizes[at - 1];
+    if (isInChain || (flags & MAP_LOOKUP) || (uint64_t)list->types[at] >> MEMBER_OF_SHIFT)
+        return;
+    uint32_t kept = MAP_DELETE | MAP_HOLD | (list->sizes[at] ? 0 : MAP_TO);
+    addObject(decoder, pointer, pointer, sizeof(void *), 0, flags & kept, name);
+}
+
 static ALWAYS_INLINE void decodeObject(Decoder *decoder, const MapList *list, int32_t at, const char *name)
 {
     Construct *construct = decoder->construct;
@@ -268,6 +280,9 @@ static ALWAYS_INLINE void decodeObject(Decoder *decoder, const MapList *list, in
     size_t size = (size_t)list->sizes[at];
     /* use_device_ptr and use_device_addr alone map nothing. */
     uint32_t flags = ((uint32_t)type & ITEM_FLAGS) | (UNLIKELY(type & TYPE_RETURNED) && size == 0 ? MAP_LOOKUP : 0);
+    if (UNLIKELY(type & TYPE_POINTER_AND_OBJECT) &&
+        (construct->kind == CONSTRUCT_ENTER_DATA || construct->kind == CONSTRUCT_EXIT_DATA))
+        addFreePointer(decoder, list, at, flags, name);
     uint32_t item;
     if (UNLIKELY(list->mappers && list->mappers[at]) && (int64_t)size > 0 && begin && !(flags & MAP_FIRSTPRIVATE))
         item = runMapper(decoder, list->mappers[at], base, begin, size, type, name);

@@ -217,6 +217,18 @@ static void pointerIsNotAttachedToAFirstprivateCopy(void)
     CHECK_EQUAL(values[0], 5);
 }
 
+static void pointerNamedWithItsSectionIsMapped(void)
+{
+    int values[4] = {1, 2, 3, 4}, *pointer = values;
+#pragma omp target enter data map(to : pointer, pointer[0 : 4])
+    CHECK(isPresent(&pointer));
+#if __clang_major__ >= 19 /* older releases do not ask for the attachment */
+    CHECK_ATTACHED(pointer);
+#endif
+#pragma omp target exit data map(release : pointer, pointer[0 : 4])
+    CHECK(!isPresent(&pointer) && !isPresent(values));
+}
+
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
@@ -234,5 +246,6 @@ int main(int argc, char **argv)
     RUN(chainOfPointersIsAttachedLinkByLink);
     RUN(twoPointersShareOnePointee);
     RUN(pointerIsNotAttachedToAFirstprivateCopy);
+    RUN(pointerNamedWithItsSectionIsMapped);
     return endChecks();
 }
