@@ -60,7 +60,7 @@ INTERFACES = [
     *small_and_large("parallel", "`target parallel for`", LOOP_SIZES, "parallel", "parallel"),
     *small_and_large("teams", "`target teams distribute parallel for`", LOOP_SIZES, "parallel", "teams"),
     # LLVM gives this kernel one thread, and so does less work than the bound.
-    interface("nested-parallel", "`target parallel for` from a host `parallel`", "parallel", "bound-parallel-small"),
+    bounded("nested-parallel", "`target parallel for` from a host `parallel`", "parallel"),
     interface("interop", "interop init + use + destroy", "interfaces"),
     interface("tool-present", "7 present arrays, under an OMPT tool", "tool"),
     interface("tool-tofrom", "7 small arrays tofrom, under an OMPT tool", "tool"),

@@ -2,8 +2,11 @@
 #include "workload.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,27 +23,41 @@ static void runProgram(long count)
     free(arguments[0]);
 }
 
-static void loadAndCall(const char *name, long count)
+static void *loadAndCall(const char *path)
 {
-    char *path = siblingPath(name);
-    for (long i = 0; i < count; i++) {
-        void *library = dlopen(path, RTLD_NOW);
-        CHECK(library);
-        int (*addOne)(int) = (int (*)(int))dlsym(library, "addOne");
-        CHECK(addOne && addOne(41) == 42);
-        CHECK(dlclose(library) == 0);
-    }
-    free(path);
+    void *library = dlopen(path, RTLD_NOW);
+    CHECK(library);
+    int (*addOne)(int) = (int (*)(int))dlsym(library, "addOne");
+    CHECK(addOne && addOne(41) == 42);
+    return library;
 }
 
 static void runOffloadLibrary(long count)
 {
-    loadAndCall("offload-library.so", count);
+    char *path = siblingPath("offload-library.so");
+    for (long i = 0; i < count; i++)
+        CHECK(dlclose(loadAndCall(path)) == 0);
+    free(path);
 }
 
+/* The least that the loader must do: the library, and a private copy of a like one for the device. */
 static void runHostLibrary(long count)
 {
-    loadAndCall("host-library.so", count);
+    static char bytes[1 << 16];
+    char *path = siblingPath("host-library.so");
+    int original = open(path, O_RDONLY);
+    ssize_t size = read(original, bytes, sizeof bytes);
+    close(original);
+    for (long i = 0; i < count; i++) {
+        void *library = loadAndCall(path);
+        char copyPath[32];
+        int copy = memfd_create("copy", 0);
+        CHECK(size > 0 && write(copy, bytes, (size_t)size) == size);
+        snprintf(copyPath, sizeof copyPath, "/proc/self/fd/%d", copy);
+        CHECK(dlclose(loadAndCall(copyPath)) == 0 && dlclose(library) == 0);
+        close(copy);
+    }
+    free(path);
 }
 
 WORKLOADS({"startup", .run = runProgram}, {"dlopen", .run = runOffloadLibrary}, {"bound-dlopen", .run = runHostLibrary})

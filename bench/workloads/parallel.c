@@ -1,6 +1,8 @@
 /* Kernels that start threads of their own. */
 #include "counters.h"
 
+#include <omp.h>
+
 static void runParallel(long count)
 {
     long *values = counters;
@@ -31,8 +33,16 @@ static void runNested(long count)
     runParallel(count);
 }
 
+/* The same team, inside the same host team, with no offload. */
+static void startNestedOnHost(long count)
+{
+    omp_set_max_active_levels(2);
+    startCountersOnHost(count);
+}
+
 WORKLOADS(WITH_BOUND("parallel-small", runParallel, finishCounters, .size = 64),
           WITH_BOUND("parallel-large", runParallel, finishCounters, .size = MIB),
           WITH_BOUND("teams-small", runTeams, finishCounters, .size = 64),
           WITH_BOUND("teams-large", runTeams, finishCounters, .size = MIB),
-          {"nested-parallel", startCountersOnDevice, runNested, finishCounters, .size = 64, .leastCount = 100})
+          {"nested-parallel", startCountersOnDevice, runNested, finishCounters, .size = 64, .leastCount = 100},
+          {"bound-nested-parallel", startNestedOnHost, runNested, finishCounters, .size = 64, .leastCount = 100})

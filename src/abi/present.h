@@ -57,9 +57,27 @@ static ALWAYS_INLINE bool patchCapture(Loan *loan, const Privates *privates, uin
     return mapping || !variable;
 }
 
+/* For the items that the thread has not met lately. This serves the usual way too. */
+static NOINLINE void prefetchEntries(const MappingTable *table, const MapList *list)
+{
+    uintptr_t keys[PREFETCH_LIMIT];
+    size_t count = 0;
+    for (int32_t at = 0; at < list->count && count < PREFETCH_LIMIT; at++) {
+        keys[count] = (uintptr_t)list->begins[at];
+        count += !(list->types[at] & (TYPE_LITERAL | TYPE_ATTACH)) &&
+                 hintFor(currentThread, keys[count])->address != keys[count];
+    }
+    if (count > 1)
+        prefetchKeys(&table->byBegin, keys, count);
+}
+
 /* Returns the end of the arguments that it has appended, or null if it gave up. */
 static ALWAYS_INLINE uint64_t *borrowArguments(Loan *loan, const MapList *list, Privates *privates, uint64_t *argument)
 {
+    if (UNLIKELY(isLargeIndex(&loan->table->byBegin))) {
+        MapList copy = *list; /* so that the caller's stays in registers */
+        prefetchEntries(loan->table, &copy);
+    }
     privates->used = 0;
     int64_t unusual = MAP_ALWAYS | MAP_DELETE | MAP_FIRSTPRIVATE | MAP_HOLD | TYPE_POINTER_AND_OBJECT |
                       TYPE_NULL_IF_ABSENT | (options.attachesAlways ? TYPE_ATTACH : 0);

@@ -14,11 +14,14 @@ struct UserBlock {
     unsigned sizeClass; /* zero if it is never cached */
 };
 
-/* The pool keeps large device memory, but nothing else would keep the other kinds. */
-static unsigned cacheClassFor(const Device *device, FerryMemoryKind kind, size_t size)
+void initUserBlocks(UserBlocks *blocks, const Pool *pool)
 {
-    size_t limit = kind == FERRY_MEMORY_DEVICE ? 128 * KIB : CACHE_LIMIT / 2;
-    return size <= minSize(limit, device->pool.threshold) ? classAtOrAbove(size) : 0;
+    initLock(&blocks->lock, RANK_LEAF, NULL);
+    blocks->cacheLimit = minSize(CACHE_LIMIT, pool->chunks.idleLimit);
+    /* The pool keeps large device memory, but nothing else would keep the other kinds. */
+    for (FerryMemoryKind kind = 0; kind < (FerryMemoryKind)MEMORY_KIND_COUNT; kind++)
+        blocks->largestCached[kind] =
+            minSize(kind == FERRY_MEMORY_DEVICE ? 128 * KIB : CACHE_LIMIT / 2, pool->threshold);
 }
 
 static UserBlock **findLink(const UserBlocks *blocks, uintptr_t address)
@@ -86,7 +89,7 @@ static UserBlock *popCached(UserBlocks *blocks, FerryMemoryKind kind, unsigned s
 
 Status allocUserBlock(Device *device, FerryMemoryKind kind, size_t size, void **address)
 {
-    unsigned sizeClass = cacheClassFor(device, kind, size);
+    unsigned sizeClass = size <= device->blocks.largestCached[kind] ? classAtOrAbove(size) : 0;
     lock(&device->blocks.lock);
     UserBlock *block = popCached(&device->blocks, kind, sizeClass);
     if (block) {
@@ -138,8 +141,7 @@ Status freeUserBlock(Device *device, void *address)
                       .value = block->kind});
         lock(&blocks->lock);
     }
-    if (!block->sizeClass ||
-        blocks->cachedBytes + block->storage.size > minSize(CACHE_LIMIT, device->pool.chunks.idleLimit))
+    if (!block->sizeClass || blocks->cachedBytes + block->storage.size > blocks->cacheLimit)
         return unlockAndRelease(device, block);
     block->nextCached = blocks->cached[block->kind][block->sizeClass];
     blocks->cached[block->kind][block->sizeClass] = block;

@@ -11,6 +11,8 @@ typedef struct UserBlock UserBlock;
 enum { MEMORY_KIND_COUNT = FERRY_MEMORY_MANAGED + 1 };
 
 typedef struct {
+    size_t cacheLimit;
+    size_t largestCached[MEMORY_KIND_COUNT];
     Lock lock;           /* guards the rest */
     UserBlock **buckets; /* by address, the cached blocks too */
     unsigned bucketBits;
@@ -19,6 +21,8 @@ typedef struct {
     Slab records;
     UserBlock *cached[MEMORY_KIND_COUNT][BIN_COUNT];
 } UserBlocks;
+
+void initUserBlocks(UserBlocks *blocks, const Pool *pool);
 
 /* The size is not zero. */
 Status allocUserBlock(struct Device *device, FerryMemoryKind kind, size_t size, void **address);

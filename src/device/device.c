@@ -12,7 +12,7 @@ Status startDevice(Device *device)
     size_t limit = options.poolLimit == OPTION_AUTO ? device->info.memoryBytes / 8 : options.poolLimit;
     initPool(&device->pool, device->plugin, device->handle, limit, options.poolThreshold);
     initQueues(device);
-    initLock(&device->blocks.lock, RANK_LEAF, NULL);
+    initUserBlocks(&device->blocks, &device->pool);
     initLock(&device->locked.lock, RANK_LEAF, NULL);
     return FERRY_OK;
 }

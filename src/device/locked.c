@@ -17,7 +17,7 @@ static Status addRequest(Device *device, Range range)
                     known->range.end);
     if (device->plugin->lockHost)
         TRY(device->plugin->lockHost(device->handle, (void *)range.begin, range.end - range.begin));
-    known = allocZeroed(1, sizeof *known);
+    known = takeRecord(&device->locked.records, sizeof *known);
     *known = (LockedRange){range, 1};
     insertKey(&device->locked.byBegin, range.begin, known);
     return FERRY_OK;
@@ -32,7 +32,7 @@ static Status dropRequest(Device *device, uintptr_t address)
         return FERRY_OK;
     uintptr_t begin = known->range.begin;
     removeKey(&device->locked.byBegin, begin);
-    free(known);
+    recycleRecord(&device->locked.records, known);
     return device->plugin->unlockHost ? device->plugin->unlockHost(device->handle, (void *)begin) : FERRY_OK;
 }
 

@@ -9,8 +9,9 @@
 struct Device;
 
 typedef struct {
-    Lock lock; /* guards the index, and is held across the driver's calls so that the two agree */
+    Lock lock; /* guards the rest, and is held across the driver's calls so that the two agree */
     Index byBegin;
+    Slab records;
 } LockedRanges;
 
 Status lockHostRange(struct Device *device, Range range);

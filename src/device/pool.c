@@ -60,14 +60,16 @@ static void moveHoleBegin(Pool *pool, Extent *hole, uintptr_t begin)
 static Extent *addHole(Pool *pool, Range range)
 {
     pool->holeBytes += range.end - range.begin;
-    Extent *before = findExactly(&pool->holesByEnd, range.begin);
-    if (before) {
-        range.begin = before->begin;
-        removeHole(pool, before);
-    }
+    /* No hole ends inside the range, so one search finds both neighbours. */
+    uintptr_t nextEnd;
+    IndexHit before = searchIndex(&pool->holesByEnd, range.begin, &nextEnd);
     Extent *hole = pool->newestHole;
-    if (!hole || hole->begin != range.end)
-        hole = findAbove(&pool->holesByEnd, range.end).value;
+    if (!hole || hole->end != nextEnd)
+        hole = nextEnd == NO_KEY ? NULL : findExactly(&pool->holesByEnd, nextEnd);
+    if (before.value && before.key == range.begin) {
+        range.begin = ((Extent *)before.value)->begin;
+        removeHole(pool, before.value);
+    }
     if (hole && hole->begin == range.end) {
         moveHoleBegin(pool, hole, range.begin);
     } else {

@@ -107,13 +107,16 @@ static ALWAYS_INLINE Finding shareUse(Construct *construct, MapItem *item, uint3
 static ALWAYS_INLINE bool tryPin(Construct *construct, MapItem *item, uint32_t flags, bool raisesCount,
                                  const Sighting *seen)
 {
+    uintptr_t offset = LOAD(seen->mapping->device) - seen->host.begin;
+    if (construct->queue->isImmediate) /* a kernel, a copy or the storage's next owner is about to touch it */
+        __builtin_prefetch((const void *)(item->begin + offset), true);
     EntryState pinned = raisesCount ? withRaisedCounts(seen->state, flags) : seen->state;
     pinned.counts = (pinned.counts + ONE_PIN) | (construct->kind == CONSTRUCT_ENTER_DATA ? IS_KEPT : 0);
     if (UNLIKELY(!swapState(seen->mapping, seen->state, pinned)))
         return false;
     item->use =
         addUse(construct, seen->mapping, seen->host, flags | (pinned.phase == PHASE_READY ? 0 : USE_UNSETTLED), item);
-    useOf(construct, item)->offset = LOAD(seen->mapping->device) - seen->host.begin;
+    useOf(construct, item)->offset = offset;
     return true;
 }
 

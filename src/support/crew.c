@@ -94,8 +94,9 @@ static void *help(void *unused)
             hasLingered = false;
             continue;
         }
+        /* Yielding, because with every core busy a helper runs on its caller's. */
         for (uint64_t start = __rdtsc(); LOAD(jobsPosted) == seen && __rdtsc() - start < LINGER_CYCLES;)
-            _mm_pause();
+            sched_yield();
         hasLingered = LOAD(jobsPosted) == seen;
     }
     helperCount--;

@@ -17,6 +17,23 @@ uint64_t awaitIndexWriter(const Index *index)
     }
 }
 
+void prefetchKeys(const Index *index, const uintptr_t *keys, size_t count)
+{
+    uint64_t version = LOAD(index->version);
+    const void *reached[PREFETCH_LIMIT];
+    for (size_t at = 0; at < count; at++)
+        reached[at] = LOAD(index->root);
+    for (unsigned levels = LOAD(index->height) + 1; levels > 0 && version % 2 == 0 && LOAD(index->version) == version;
+         levels--) {
+        for (size_t at = 0; at < count; at++) {
+            const IndexNode *node = reached[at];
+            reached[at] = LOAD(node->slots[maxSize(countAtOrBelow(node, minSize(keys[at], NO_KEY - 1)), 1) - 1]);
+            for (size_t line = 0; line < (levels > 1 ? sizeof *node : CACHE_LINE); line += CACHE_LINE)
+                __builtin_prefetch((const char *)reached[at] + line);
+        }
+    }
+}
+
 IndexHit findAtOrBelow(const Index *index, uintptr_t key)
 {
     return searchIndex(index, key, NULL);

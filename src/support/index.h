@@ -77,6 +77,18 @@ static ALWAYS_INLINE IndexHit searchIndex(const Index *index, uintptr_t key, uin
     }
 }
 
+enum { PREFETCH_LIMIT = 16 };
+
+/* Brings the ways to the keys, and their values, into the cache. In a large index each search waits for
+ * memory several times, and here the waits of all of them overlap. At most PREFETCH_LIMIT keys. */
+void prefetchKeys(const Index *index, const uintptr_t *keys, size_t count);
+
+/* Small ones stay in the cache. */
+static inline bool isLargeIndex(const Index *index)
+{
+    return LOAD(index->height) >= 3;
+}
+
 IndexHit findAtOrBelow(const Index *index, uintptr_t key);
 IndexHit findAbove(const Index *index, uintptr_t key);
 

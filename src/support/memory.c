@@ -3,6 +3,10 @@
 #include "support/status.h"
 
 #include <string.h>
+#include <sys/mman.h>
+
+#define HUGE_PAGE (2 * MIB)
+enum { SMALL_BLOCKS = 7, MADVISE_COLLAPSE = 25 };
 
 static void *orExit(void *memory, size_t size)
 {
@@ -40,15 +44,24 @@ void *growArray(void *array, size_t *capacity, size_t needed, size_t size)
     return resizeArray(array, *capacity, size);
 }
 
+/* Records are read at random, so a large slab gains much from huge pages. A block gets one only when it
+ * is full, so that no memory is wasted; a kernel before 6.1 declines. */
+static void addBlock(Slab *slab, size_t size)
+{
+    if (slab->blocks.count > SMALL_BLOCKS)
+        madvise(slab->unusedEnd - HUGE_PAGE, HUGE_PAGE, MADVISE_COLLAPSE);
+    bool isSmall = slab->blocks.count < SMALL_BLOCKS;
+    size_t bytes = isSmall ? alignUp(size * ((size_t)8 << slab->blocks.count), CACHE_LINE) : HUGE_PAGE;
+    slab->unused = *PUSH(slab->blocks) = orExit(aligned_alloc(isSmall ? CACHE_LINE : HUGE_PAGE, bytes), bytes);
+    slab->unusedEnd = slab->unused + bytes;
+}
+
 void *takeNewRecord(Slab *slab, size_t size)
 {
-    if (slab->unused == slab->unusedEnd) {
-        size_t bytes = size * ((size_t)8 << minSize(slab->blocks.count, 7));
-        slab->unused = *PUSH(slab->blocks) = allocCacheLines(bytes);
-        slab->unusedEnd = slab->unused + bytes;
-    }
+    if ((uintptr_t)slab->unusedEnd - (uintptr_t)slab->unused < size)
+        addBlock(slab, size);
     slab->unused += size;
-    return slab->unused - size;
+    return memset(slab->unused - size, 0, size);
 }
 
 void destroySlab(Slab *slab)
