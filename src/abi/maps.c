@@ -260,15 +260,34 @@ static NOINLINE Status decodeStrided(Decoder *decoder, const MapList *list, int3
 }
 
 /* Clang 19 passes map(p, p[0:n]) as the section alone, so a data directive has to map the pointer as well. A
- * member's pointer, or one in a chain, lies in an item of its own. */
-static NOINLINE void addFreePointer(Decoder *decoder, const MapList *list, int32_t at, uint32_t flags, const char *name)
+ * pointer in a chain lies in the item before. */
+static void addFreePointer(Decoder *decoder, const MapList *list, int32_t at, uint32_t flags, const char *name)
 {
     uintptr_t pointer = (uintptr_t)list->bases[at];
     bool isInChain = at > 0 && pointer - (uintptr_t)list->begins[at - 1] < (size_t)list->sizes[at - 1];
-    if (isInChain || (flags & MAP_LOOKUP) || (uint64_t)list->types[at] >> MEMBER_OF_SHIFT)
+    if (isInChain || (flags & MAP_LOOKUP))
         return;
     uint32_t kept = MAP_DELETE | MAP_HOLD | (list->sizes[at] ? 0 : MAP_TO);
     addObject(decoder, pointer, pointer, sizeof(void *), 0, flags & kept, name);
+}
+
+/* For s.p[0:n], where s is a `link` variable, clang 22 and 23 give the value of s.p as the address of a pointer
+ * to attach. The true attachment follows. */
+static bool hasFalsePointer(const MapList *list, int32_t at)
+{
+    return at + 1 < list->count && (list->types[at + 1] & TYPE_ATTACH) && list->begins[at + 1] == list->begins[at] &&
+           list->bases[at + 1] && readPointer((uintptr_t)list->bases[at + 1]) == (uintptr_t)list->bases[at];
+}
+
+/* Returns the type that the item should have had. */
+static NOINLINE int64_t repairPointerItem(Decoder *decoder, const MapList *list, int32_t at, uint32_t flags,
+                                          const char *name)
+{
+    if (hasFalsePointer(list, at))
+        return list->types[at] & ~(int64_t)TYPE_POINTER_AND_OBJECT;
+    if (decoder->construct->kind == CONSTRUCT_ENTER_DATA || decoder->construct->kind == CONSTRUCT_EXIT_DATA)
+        addFreePointer(decoder, list, at, flags, name);
+    return list->types[at];
 }
 
 static ALWAYS_INLINE void decodeObject(Decoder *decoder, const MapList *list, int32_t at, const char *name)
@@ -280,9 +299,8 @@ static ALWAYS_INLINE void decodeObject(Decoder *decoder, const MapList *list, in
     size_t size = (size_t)list->sizes[at];
     /* use_device_ptr and use_device_addr alone map nothing. */
     uint32_t flags = ((uint32_t)type & ITEM_FLAGS) | (UNLIKELY(type & TYPE_RETURNED) && size == 0 ? MAP_LOOKUP : 0);
-    if (UNLIKELY(type & TYPE_POINTER_AND_OBJECT) &&
-        (construct->kind == CONSTRUCT_ENTER_DATA || construct->kind == CONSTRUCT_EXIT_DATA))
-        addFreePointer(decoder, list, at, flags, name);
+    if (UNLIKELY(type & TYPE_POINTER_AND_OBJECT) && !((uint64_t)type >> MEMBER_OF_SHIFT))
+        type = repairPointerItem(decoder, list, at, flags, name);
     uint32_t item;
     if (UNLIKELY(list->mappers && list->mappers[at]) && (int64_t)size > 0 && begin && !(flags & MAP_FIRSTPRIVATE))
         item = runMapper(decoder, list->mappers[at], base, begin, size, type, name);
@@ -317,6 +335,15 @@ static COLD void recordClauses(Construct *construct, const MapList *list)
     }
 }
 
+/* `close` is a hint. In unified memory, a pointer that has no copy of its own would never lead to its target's
+ * copy, and a global's reference would still lead there after the copy has gone. */
+static COLD void dropUnreachableClose(Construct *construct)
+{
+    FOR_EACH (attach, construct->attaches)
+        if (!(construct->items.at[attach->holder].flags & (MAP_CLOSE | MAP_FIRSTPRIVATE)))
+            construct->items.at[attach->pointee].flags &= ~(uint32_t)MAP_CLOSE;
+}
+
 Status decodeMaps(Construct *construct, const MapList *list)
 {
     if (OBSERVING)
@@ -345,6 +372,9 @@ Status decodeMaps(Construct *construct, const MapList *list)
         else if ((type & TYPE_POINTER_AND_OBJECT) && decoder.isEntering) /* a lambda's capture */
             addCapture(&decoder, base, (uintptr_t)list->begins[at], name);
     }
-    return firstAttachment < list->count && decoder.isEntering ? decodeAttachments(&decoder, list, firstAttachment)
-                                                               : FERRY_OK;
+    if (firstAttachment < list->count && decoder.isEntering)
+        TRY(decodeAttachments(&decoder, list, firstAttachment));
+    if (UNLIKELY(construct->itemFlags & MAP_CLOSE))
+        dropUnreachableClose(construct);
+    return FERRY_OK;
 }

@@ -10,7 +10,10 @@ static int fileLocal = 7;
 #pragma omp end declare target
 
 int linked[4] = {1, 2, 3, 4};
-#pragma omp declare target link(linked)
+struct {
+    int *values;
+} linkedHolder;
+#pragma omp declare target link(linked, linkedHolder)
 
 #pragma omp declare target
 static int addToCounter(int amount)
@@ -112,6 +115,16 @@ static void linkVariableIsMappedOnDemand(void)
     }
 }
 
+static void linkVariablesPointerIsAttached(void)
+{
+    int values[2] = {1, 2};
+    linkedHolder.values = values;
+#pragma omp target map(to : linkedHolder) map(tofrom : linkedHolder.values[0 : 2])
+    linkedHolder.values[1] += linkedHolder.values[0];
+    CHECK(values[0] == 1 && values[1] == 3);
+    linkedHolder.values = NULL;
+}
+
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
@@ -123,5 +136,6 @@ int main(int argc, char **argv)
     RUN(devicesDoNotShareVariables);
     RUN(globalPointerIsAttached);
     RUN(linkVariableIsMappedOnDemand);
+    RUN(linkVariablesPointerIsAttached);
     return endChecks();
 }

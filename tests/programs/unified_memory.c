@@ -68,6 +68,21 @@ static void closeStructKeepsItsSharedPointee(void)
     CHECK(holder.sum == 4 && holder.values == values);
 }
 
+static void closeLosesNoWrites(void)
+{
+    int values[2] = {1, 2};
+    struct {
+        int *values;
+    } holder = {values};
+    global = linked = 1;
+#pragma omp target map(tofrom : holder) map(close, tofrom : holder.values[0 : 2], global, linked)
+    holder.values[0] = global = linked = 3;
+    CHECK(values[0] == 3 && global == 3 && linked == 3);
+#pragma omp target
+    global = linked = 4;
+    CHECK(global == 4 && linked == 4);
+}
+
 static void mappedHostStorageIsPresent(void)
 {
     int value = 1, *pointer = &value;
@@ -88,6 +103,7 @@ int main(int argc, char **argv)
     RUN(globalsAreTheHosts);
     RUN(closeMakesACopy);
     RUN(closeStructKeepsItsSharedPointee);
+    RUN(closeLosesNoWrites);
     RUN(mappedHostStorageIsPresent);
     return endChecks();
 }
