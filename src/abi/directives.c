@@ -1,5 +1,6 @@
 /* The calls that compilers emit for target directives, in each release's dialect. A nowait directive
  * arrives inside a task that libomp has ordered already, so its dependences are never read. */
+#include "abi/descriptors.h"
 #include "abi/exports.h"
 #include "abi/present.h"
 #include "runtime/execute.h"
@@ -44,8 +45,13 @@ static ALWAYS_INLINE void decodeOrAbandon(Construct *construct, const MapList *l
 static NOINLINE void runDataFully(const Site *site, Target *target, const MapList *list)
 {
     Construct *construct = openConstruct(site, target);
+    if (site->kind == CONSTRUCT_EXIT_DATA)
+        takeBackDescriptors(list);
     decodeOrAbandon(construct, list);
+    bool hasAnswers = construct->translations.count > 0;
     executeData(construct, list->bases);
+    if (hasAnswers)
+        lendDescriptors(list);
 }
 
 static ALWAYS_INLINE void runData(const Site *site, int64_t device, const MapList *list)

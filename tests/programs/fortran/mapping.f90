@@ -116,13 +116,15 @@ contains
   subroutine device_addresses()
     integer, allocatable, target :: values(:)
     type(c_ptr) :: host, device
+    integer :: length
     allocate(values(8), source=1)
     host = c_loc(values)
     !$omp target data map(to: values)
     !$omp target data use_device_addr(values)
     device = c_loc(values)
+    length = size(values)
     !$omp end target data
-    call check(.not. c_associated(device, host), 'use_device_addr changes the address')
+    call check(.not. c_associated(device, host) .and. length == 8, 'use_device_addr changes only the address')
     call check(c_associated(device, omp_get_mapped_ptr(host, omp_get_default_device())), 'to that of the copy')
     !$omp end target data
   end subroutine
