@@ -92,3 +92,4 @@ $(SIMULATED)/%: $(BUILD)/obj/simulated/tests/devicertl/%.o $(SIMULATED_OBJECTS)
 	$(DEVICE_TOOLS)/clang $^ -lcmocka -o $@
 
 tidy/src/devicertl/gpu/% tidy/tests/devicertl/%: TIDY_FLAGS += -Itests/devicertl -ffreestanding
+tidy/tests/devicertl/launches.c tidy/tests/devicertl/spmd.c: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)

@@ -28,7 +28,7 @@ static void setPrinting(bool isStarting)
 
 static Status emptyBuffer(Queue *queue, uintptr_t buffer)
 {
-    uint32_t header[2];
+    uint32_t header[2] = {0};
     uintptr_t end = buffer + sizeof(PrintBuffer);
     retrieveData(queue, (uintptr_t)header, buffer, sizeof header, end);
     TRY(finishQueue(queue));

@@ -23,6 +23,17 @@ void __gpu_sync_lane(uint64_t lanes);
 uint32_t __gpu_shuffle_idx_u32(uint64_t lanes, uint32_t source, uint32_t value, uint32_t width);
 void __gpu_thread_suspend(void);
 
+/* Not simulated: only ompx.c uses these, and clang-tidy reads it with this header. */
+uint32_t __gpu_thread_id(int dimension);
+uint32_t __gpu_num_threads(int dimension);
+uint32_t __gpu_block_id(int dimension);
+uint32_t __gpu_num_blocks(int dimension);
+uint32_t __gpu_lane_id(void);
+uint64_t __gpu_ballot(uint64_t lanes, bool predicate);
+uint64_t __gpu_shuffle_idx_u64(uint64_t lanes, uint32_t source, uint64_t value, uint32_t width);
+float __gpu_shuffle_idx_f32(uint64_t lanes, uint32_t source, float value, uint32_t width);
+double __gpu_shuffle_idx_f64(uint64_t lanes, uint32_t source, double value, uint32_t width);
+
 void syncBlock(void);
 void syncBlockAnywhere(void);
 void syncWholeWarps(uint32_t threads);

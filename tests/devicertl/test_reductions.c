@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_BLOCKS = 9 };
+enum { MOST_BLOCKS = 20 };
 
 static SHARED uint64_t perWarp[32];
 static uint64_t slotBuffer[MOST_BLOCKS], expected, result;
@@ -136,7 +136,7 @@ static void leaguesOfEverySize(void **state UNUSED)
 {
     region = reduceTeams;
     for (int round = 0; round < 300; round++) {
-        Launch launch = randomLaunch(MOST_BLOCKS);
+        Launch launch = randomLaunch(randomBelow(4) ? 5 : MOST_BLOCKS);
         bool hasSlotPerTeam = randomBelow(3) == 0, isInRegion = launch.mode == MODE_SPMD && randomBelow(2);
         launch.launchEnvironment = hasSlotPerTeam ? (void *)&teamSlotLaunch : (void *)&slotLaunch;
         slotCount = hasSlotPerTeam ? launch.blocks : 1 + randomBelow(launch.blocks);

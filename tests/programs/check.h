@@ -55,6 +55,21 @@ static inline bool runsOnDevice(int device)
     return onDevice;
 }
 
+#if defined(__NVPTX__) || defined(__AMDGPU__)
+#define IS_GPU true
+#else
+#define IS_GPU false
+#endif
+
+/* False on a driver double too, which runs the x86-64 twin. */
+static inline bool isOnGpu(void)
+{
+    bool isGpu = false;
+#pragma omp target map(tofrom : isGpu)
+    isGpu = IS_GPU;
+    return isGpu;
+}
+
 static inline void beginChecks(int argc, char **argv)
 {
     chosenCase = argc > 1 ? argv[1] : NULL;

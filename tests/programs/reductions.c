@@ -42,18 +42,6 @@ static void severalVariablesAtOnce(void)
 }
 
 /* On the CPU device a team is a thread of the host, so only a GPU gets more teams than reduction slots. */
-static bool isOnGpu(void)
-{
-    bool isGpu = false;
-#pragma omp target map(tofrom : isGpu)
-    {
-#if defined(__NVPTX__) || defined(__AMDGPU__)
-        isGpu = true;
-#endif
-    }
-    return isGpu;
-}
-
 static void oddShapes(void)
 {
     const int shapes[][2] = {{1, 1}, {2, 5}, {3, 33}, {2, 100}, {isOnGpu() ? 9001 : 2, 7}, {2, 1000}};

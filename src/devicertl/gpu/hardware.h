@@ -141,6 +141,7 @@ INLINE uint32_t lanesAmong(uint32_t threads)
 /* The caller is one of those threads. */
 INLINE uint64_t laneMaskAmong(uint32_t threads)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): there is at least that lane. */
     return UINT64_MAX >> (64 - lanesAmong(threads));
 }
 

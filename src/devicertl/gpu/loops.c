@@ -37,6 +37,7 @@ INLINE Share shareOneByOne(StaticLoop asked, Worker worker)
 {
     uint64_t stride = worker.count <= asked.headroom ? worker.count : 1;
     Chunk chunk = {worker.index, worker.index, worker.index >= stride};
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the caller is a worker. */
     return (Share){chunk, stride, asked.loop.last % stride == worker.index};
 }
 

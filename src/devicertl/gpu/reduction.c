@@ -89,7 +89,7 @@ INLINE void addToSharedSlot(Slots slots, void *list)
         slots.addTo(slots.buffer, (int32_t)slot, list);
 }
 
-/* One thread of each team calls this. True for the team that is the last. */
+/* One thread of each team calls this. True for the last, which then sees every slot. */
 INLINE bool contribute(Slots slots, void *list)
 {
     uint32_t teams = __gpu_num_blocks_x();
@@ -97,28 +97,39 @@ INLINE bool contribute(Slots slots, void *list)
         addToSharedSlot(slots, list);
     else
         slots.copyTo(slots.buffer, (int32_t)__gpu_block_id_x(), list);
-    if (ATOMIC_ADD(*slots.contributions, 1, fenceDevice) != teams - 1)
+    fenceDevice();
+    if (ATOMIC_COUNT(*slots.contributions) != teams - 1)
         return false;
+    fenceDevice();
     *slots.contributions = 0;
     if (slots.addTo)
         *slots.arrivals = 0;
     return true;
 }
 
+/* The loads of a batch are under way together. Gives the slot after it. */
+INLINE uint32_t addBatch(Slots slots, void *list, uint32_t first, uint32_t stride, uint32_t count)
+{
+    for (uint32_t at = 0; at < count; at++)
+        slots.addFrom(slots.buffer, (int32_t)(first + at * stride), list);
+    return first + count * stride;
+}
+
 /* Gives the number of workers that got a value. */
 INLINE uint32_t collectSlots(Slots slots, void *list, uint32_t workers, uint32_t worker)
 {
     uint32_t used = (uint32_t)smallerOf(slots.count, __gpu_num_blocks_x());
-    fenceDevice();
     if (worker < used)
         slots.copyFrom(slots.buffer, (int32_t)worker, list);
-    /* Four at a time, so that their loads are under way together. */
     uint32_t slot = worker + workers;
-    for (; slot + 3 * workers < used; slot += 4 * workers)
-        for (uint32_t at = 0; at < 4; at++)
-            slots.addFrom(slots.buffer, (int32_t)(slot + at * workers), list);
-    for (; slot < used; slot += workers)
-        slots.addFrom(slots.buffer, (int32_t)slot, list);
+    while (slot + 7 * workers < used)
+        slot = addBatch(slots, list, slot, workers, 8);
+    if (slot + 3 * workers < used)
+        slot = addBatch(slots, list, slot, workers, 4);
+    if (slot + workers < used)
+        slot = addBatch(slots, list, slot, workers, 2);
+    if (slot < used)
+        addBatch(slots, list, slot, workers, 1);
     return (uint32_t)smallerOf(used, workers);
 }
 
