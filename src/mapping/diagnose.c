@@ -20,7 +20,8 @@ const char *shownNameOf(const Construct *construct, const MapItem *item)
     if (!gap || gap == name)
         return name;
     size_t before = (size_t)(gap - name) + 1;
-    for (const MapItem *other = item; other-- > construct->items.at && item - other <= DESCRIPTOR_ITEMS;) {
+    const MapItem *first = item - minSize((size_t)(item - construct->items.at), DESCRIPTOR_ITEMS);
+    for (const MapItem *other = first; other < item; other++) {
         const char *rest =
             other->name && strncmp(other->name, name, before) == 0 ? strchr(other->name + before, ';') : NULL;
         if (rest && strcmp(rest + 1, gap + strlen(unnamed)) == 0 && !strstr(other->name, unnamed))

@@ -17,8 +17,6 @@ typedef struct {
     uint64_t residentWarps;
 } DeviceEnvironment;
 
-#define DEFAULT_HEAP_SIZE (512 * MIB)
-
 /* The address is zero if the image has no such variable. */
 static Status findVariable(const Module *module, const char *name, Range *variable)
 {
@@ -110,26 +108,6 @@ static Status writeDeviceEnvironment(Module *module, Queue *queue)
     return writeNow(queue, variable, &environment, sizeof environment);
 }
 
-/* NVIDIA's driver has a heap of its own for malloc. On AMD the device runtime needs one from us. */
-static Status provideHeap(Module *module, Queue *queue)
-{
-    const FerryDeviceInfo *info = &module->target->device.info;
-    size_t size = options.heapSize;
-    if (!size && info->vendor == FERRY_VENDOR_AMD)
-        size = minSize(DEFAULT_HEAP_SIZE, info->memoryBytes / 32);
-    Range variable = {0, 0};
-    if (size)
-        TRY(findVariable(module, "__omp_rtl_device_memory_pool", &variable));
-    if (!variable.begin)
-        return FERRY_OK;
-    Range heap;
-    Status status = allocForModule(module, size, &heap);
-    if (status != FERRY_OK)
-        return addContext(status, "allocating a heap of %zu bytes (LIBOMPTARGET_HEAP_SIZE)", size);
-    uint64_t pool[] = {heap.begin, size};
-    return writeNow(queue, variable, pool, sizeof pool);
-}
-
 static Status surveyDeviceRuntime(Module *module)
 {
     Range marker, printBuffer = {0, 0};
@@ -181,7 +159,6 @@ Status startModule(Module *module)
         qsort(module->indirectCalls.at, module->indirectCalls.count, sizeof(FerryIndirectCall), compareCalls);
     if (device->info.vendor != FERRY_VENDOR_CPU) {
         TRY(writeDeviceEnvironment(module, queue));
-        TRY(provideHeap(module, queue));
         TRY(surveyDeviceRuntime(module));
     }
     FerryModuleSettings settings = {countTargets(), module->indirectCalls.at, module->indirectCalls.count};
