@@ -209,6 +209,11 @@ function drawMemory(track) {
   stepTo(track.endNs, 0);
   pen.fillStyle = colourOf("memory");
   pen.fill();
+  // A peak that is briefer than a pixel would fade away.
+  for (const slice of track.slices) {
+    const x = Math.floor(xOf(track.shift + slice.beginNs));
+    if (x >= MARGIN) pen.fillRect(x, yOf(slice.peakBytes), 1, yOf(0) - yOf(slice.peakBytes));
+  }
   pen.fillStyle = colourOf("faint");
   pen.fillText(`peak ${asBytes(track.peak)}`, 0, track.top + 34, MARGIN - 8);
 }
