@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from catalogue import self_checking_programs
-from harness import FERRY, build, build_text, describe, libomp_directory, run, version_of
+from harness import FERRY, build, build_text, describe, libomp_directory, run, run_on_ferry, version_of
 from test_libraries import LOADER, library
 
 SOURCES = Path(__file__).parent / "check"
@@ -91,21 +91,84 @@ def test_no_false_alarm(check, case, length, precise):
     assert outcome[0].stdout == ("host xxx label 1 host\n" if case == "libraryCallsInKernels" else "")
 
 
-# These prove that memory is separate by changing the host's copy and seeing the old value in a kernel.
-STALE_ON_PURPOSE = {"classes", "globals", "kernel_arguments", "map_types", "structs"}
-# The first uses host memory in kernels, the second offloads after fork, and the others take long.
-LEFT_OUT = {"overlap", "fork", "threads", "mappers", "loop_schedules"}
+# Cases that make a mistake on purpose, by program. Every other case must give no finding at all.
+DEVICE, HOST, BOTH = {"stale-device"}, {"stale-host"}, {"stale-device", "stale-host"}
+ON_PURPOSE = {
+    # These prove that memory is separate: they change one copy, and check that the other has kept its old value.
+    "classes": {"methodsUseTheMappedObject": HOST, "lambdaCapturesByReference": BOTH,
+                "lambdaCapturesPointersByValue": HOST, "lambdaCapturesThis": HOST},
+    "globals": {"deviceCopyStartsFromTheInitialiser": BOTH, "onlyAlwaysCopiesAndNothingUnmaps": BOTH,
+                "devicesDoNotShareVariables": HOST, "linkVariableIsMappedOnDemand": DEVICE},
+    "kernel_arguments": {"implicitMapUsesThePresentPart": HOST, "firstprivateIgnoresThePresentCopy": DEVICE,
+                         "pointersFindTheirMappedStorage": DEVICE},
+    "mappers": {"clauseAndMapperTypesCombine": HOST, "arrayCountsOncePerConstruct": HOST},
+    "memory_routines": {"associatedStorageIsNeverCountedAway": HOST},
+    "structs": {"onlyNamedMembersAreCopied": HOST, "membersOfAPresentStructAreNotCopied": BOTH},
+    "map_types": {"eachTypeCopiesItsOwnWay": HOST, "onlyTheFirstAndLastReferenceCopy": BOTH,
+                  "releaseCountsDownAndDeleteRemoves": HOST, "deleteInsideARegionEndsIt": HOST,
+                  "alwaysCopiesJustItsSection": DEVICE, "presentAndCloseUseTheExistingCopy": HOST,
+                  "holdOutlastsDelete": HOST, "dynamicCountOutlastsHold": HOST, "aPartNamedBeforeItsWholeSharesIt": HOST,
+                  "neighbouringSectionsStayApart": HOST, "leavingThroughAPartCopiesThatPart": HOST,
+                  # It keeps its items mapped, so that each gets storage that no other has had.
+                  "overalignedItemsStayAligned": {"leak"}},
+    # Each block is freed by the thread that replaces it, so the last ones stay.
+    "threads": {"blocksMoveBetweenThreads": {"leak"}},
+}
+OWN_PROGRAMS = {each.source.stem: each for each in self_checking_programs()
+                if "host" in each.plugins and 22 in each.compilers}
 
 
-@pytest.mark.parametrize("program", [each for each in self_checking_programs() if "host" in each.plugins
-                                     and 22 in each.compilers and each.source.stem not in LEFT_OUT],
-                         ids=lambda program: program.source.stem)
-def test_own_programs(check, program):
-    script = '"$0"; echo "status $?"'
-    result, report = check("sh", "-c", script, build(program.source, 22, "cpu", program.flags), env=program.env)
-    errors = {each["kind"] for each in report["findings"] if each["severity"] == "error"}
-    assert errors == ({"stale-device"} if program.source.stem in STALE_ON_PURPOSE else set()), describe(result)
-    assert result.stdout.endswith("status 0\n"), describe(result)
+def build_own(name):
+    return build(OWN_PROGRAMS[name].source, 22, "cpu", OWN_PROGRAMS[name].flags)
+
+
+def kinds_in(report):
+    return {each["kind"] for each in report["findings"]}
+
+
+@pytest.mark.parametrize("name", sorted(OWN_PROGRAMS.keys() - {"overlap", "fork"}))
+def test_own_programs(check, name):
+    program, env = build_own(name), OWN_PROGRAMS[name].env
+    # A program prints the name of each case that its compiler has kept. An empty name runs them all.
+    cases = run_on_ferry(program, env=env).stdout.split() if name in ON_PURPOSE else [""]
+    found = {}
+    for case in cases:
+        result, report = check("sh", "-c", '"$0" $1; echo "status $?"', program, case, env=env)
+        assert result.stdout.endswith("status 0\n"), describe(result)
+        found[case] = kinds_in(report)
+    assert {case: kinds for case, kinds in found.items() if kinds} == ON_PURPOSE.get(name, {})
+
+
+def test_own_program_whose_kernels_meet_in_host_memory(check):
+    result, report = check(build_own("overlap"))
+    lines = OWN_PROGRAMS["overlap"].source.read_text().splitlines()
+    assert [(each["kind"], "meetingPlace" in lines[each["line"] - 1]) for each in report["findings"]] == [
+        ("unmapped-access", True)], describe(result)
+
+
+def test_own_program_that_offloads_after_fork(check):
+    result, report = check(build_own("fork"))
+    assert "before fork" in result.stderr and report["errors"] == 0, describe(result)
+
+
+def test_mpi_may_fetch_the_current_part_of_a_page(check):
+    assert_silent(check(build_text("""
+        #include <fcntl.h>
+        #include <stdlib.h>
+        #include <sys/uio.h>
+        #include <unistd.h>
+        void MPI_Init(void) {}
+        int main(void) {
+            double *a = calloc(2000, sizeof *a);
+            int ends[2];
+            #pragma omp target data map(to: a[0:2000])
+            {
+                #pragma omp target
+                for (int i = 0; i < 2000; i++) a[i] = 1;
+                #pragma omp target update from(a[1000:10])
+                if (pipe(ends) || vmsplice(ends[1], &(struct iovec){a + 1000, 80}, 1, 0) != 80) exit(3);
+            }
+        }""", flags=FLAGS)))
 
 
 @pytest.mark.parametrize("way", ["mix", "reopen"])

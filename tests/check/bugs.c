@@ -216,6 +216,67 @@ CASE(forgottenUpdateFrom)
     free(a);
 }
 
+/* Far longer than a thread is single-stepped for. */
+static void workOnSomethingElse(void)
+{
+    for (int i = 0; i < 100000; i++)
+        sink += 1;
+}
+
+CASE(updateWithoutLast)
+{
+    double *a = makeArray(n);
+#pragma omp target data map(to : a[0 : n])
+    {
+#pragma omp target teams distribute parallel for
+        for (int i = 0; i < n; i++)
+            a[i] += 1;
+#pragma omp target update from(a[0 : n - 1])
+        for (int i = 0; i < n; i++) {
+            sink = a[i]; // warns stale-host a
+            if (i == n - 2 && n > 1000)
+                workOnSomethingElse();
+        }
+    }
+    free(a);
+}
+
+CASE(updateWithoutFirst)
+{
+    double *a = makeArray(n);
+#pragma omp target data map(to : a[0 : n])
+    {
+#pragma omp target teams distribute parallel for
+        for (int i = 0; i < n; i++)
+            a[i] += 1;
+#pragma omp target update from(a[1 : n - 1])
+        for (int i = n - 1; i >= 0; i--) {
+            sink = a[i]; // warns stale-host a
+            if (i == 1 && n > 1000)
+                workOnSomethingElse();
+        }
+    }
+    free(a);
+}
+
+CASE(updateOfGlobalWithoutMiddle)
+{
+    static double a[1 << 19];
+#pragma omp target data map(to : a[0 : n])
+    {
+#pragma omp target teams distribute parallel for
+        for (int i = 0; i < n; i++)
+            a[i] += 1;
+#pragma omp target update from(a[0 : n / 2])
+#pragma omp target update from(a[n / 2 + 1 : n - n / 2 - 1])
+        for (int i = 0; i < n; i++) {
+            sink = a[i]; // warns stale-host a
+            if (i == n / 2 - 1 && n > 1000)
+                workOnSomethingElse();
+        }
+    }
+}
+
 CASE(toForToFrom)
 {
     double *a = makeArray(n);

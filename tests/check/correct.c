@@ -1,11 +1,13 @@
 /* Correct programs that look like bugs. Each checks its own results, and `ferry check` must stay silent. */
 #include "cases.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <omp.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -238,6 +240,83 @@ CASE(systemCalls)
         }
     }
     fclose(stream);
+    free(a);
+}
+
+CASE(currentPartOfStalePage)
+{
+    char *text = calloc(n + 2, 1);
+    FILE *stream = tmpfile();
+    for (int way = 0; way < 3; way++) {
+        memset(text, '-', n + 2);
+#pragma omp target data map(to : text[0 : n + 2])
+        {
+#pragma omp target
+            for (int i = 0; i < n + 2; i++)
+                text[i] = i == n ? '\0' : 'x';
+#pragma omp target update from(text[0 : n + 1])
+            int count = 0;
+#pragma omp parallel for reduction(+ : count) num_threads(3)
+            for (int i = 0; i < n; i++)
+                count += text[i] == 'x';
+            EXPECT(count == n);
+            EXPECT(way == 0   ? write(fileno(stream), text, n) == n
+                   : way == 1 ? syscall(SYS_write, fileno(stream), text, n) == n
+                              : fwrite(text, n, 1, stream) == 1);
+        }
+    }
+    fclose(stream);
+    free(text);
+}
+
+CASE(threadsOverwriteWhatIsLeft)
+{
+    double *a = makeArray(n, 1), sum = 0;
+#pragma omp target data map(to : a[0 : n])
+    {
+        addOne(a, n);
+#pragma omp target update from(a[0 : n - 4])
+    }
+#pragma omp parallel for reduction(+ : sum) num_threads(3) schedule(static, 1)
+    for (int i = 0; i < n; i++)
+        sum += i < n - 4 ? a[i] : (a[i] = 1);
+    EXPECT(sum == 2.0 * n - 4 && sumOf(a, n) == sum);
+    free(a);
+}
+
+CASE(fileNamesBesideAnArray)
+{
+    struct {
+        char first[8];
+        double values[2000];
+        char last[8];
+    } *s = calloc(1, sizeof *s);
+    s->first[0] = s->last[0] = '/';
+#pragma omp target data map(tofrom : s[0 : 1])
+    {
+#pragma omp target
+        for (int i = 0; i < 2000; i++)
+            s->values[i] = n;
+        EXPECT(access(s->first, F_OK) == 0 && access(s->last, F_OK) == 0);
+    }
+    free(s);
+}
+
+CASE(resizedBlocks)
+{
+    const int lengths[] = {n, 600, 5, 70000, 513, 512, 511, n};
+    double *a = NULL;
+    for (int at = 0, length = 0; at < 8; length = lengths[at++]) {
+        a = realloc(a, lengths[at] * sizeof *a);
+        EXPECT(a && malloc_usable_size(a) >= lengths[at] * sizeof *a);
+        for (int i = 0; i < lengths[at]; i++) {
+            EXPECT(i >= length || a[i] == i + at);
+            a[i] = i + at;
+        }
+        addOne(a, lengths[at]);
+    }
+    void *volatile tooLarge = realloc(a, PTRDIFF_MAX);
+    EXPECT(!tooLarge);
     free(a);
 }
 

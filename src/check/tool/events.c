@@ -49,6 +49,14 @@ static Link *addLinkFor(const Event *event, LinkKind kind)
     return link;
 }
 
+static Range ownPagesOf(Range host, HostBlock block)
+{
+    bool ownsFirst = block.ownsItsPages && host.begin == block.range.begin;
+    bool ownsLast = block.ownsItsPages && host.end == block.range.end;
+    return (Range){ownsFirst ? pageOf(host.begin) : alignUp(host.begin, PAGE_BYTES),
+                   ownsLast ? alignUp(host.end, PAGE_BYTES) : pageOf(host.end)};
+}
+
 static void onCreate(const Event *event, LinkKind kind)
 {
     Link *link = addLinkFor(event, kind);
@@ -67,6 +75,7 @@ static void onCreate(const Event *event, LinkKind kind)
     if (!link->home || kind == LINK_PRIVATE)
         return;
     followHost(link, host);
+    link->ownPages = ownPagesOf(host, block);
     if (link->hostSeen && block.isWritable && sizeOf(host) >= PAGE_BYTES)
         link->openPages = allocZeroed(sizeOf(pagesOf(host)) / PAGE_BYTES, 1);
     if (kind == LINK_GLOBAL)

@@ -98,6 +98,6 @@ HostBlock findGlobal(uintptr_t address)
     IndexHit hit = findAtOrBelow(variablesOf(segment.path), address - segment.base);
     const Variable *variable = hit.value;
     Range range = {segment.base + hit.key, segment.base + hit.key + (variable ? variable->size : 0)};
-    return variable && isWithin(address, range) ? (HostBlock){range, variable->name, segment.isWritable}
+    return variable && isWithin(address, range) ? (HostBlock){range, variable->name, segment.isWritable, false}
                                                 : (HostBlock){0};
 }

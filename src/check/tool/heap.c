@@ -1,33 +1,51 @@
-/* Records the program's heap blocks, with the sizes that it asked for. */
+/* Records the program's heap blocks, with the sizes that it asked for. A block of a page or more lies within a
+ * larger room, so that it shares no page with another, and its first and last can be closed too. */
 #include "check/tool/links.h"
 
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <string.h>
 
-/* A block's value in the index is its size, times four, and these. */
-enum { BLOCK_PRESENT = 1, BLOCK_FOUND = 2, BLOCK_FLAG_BITS = 2 };
+/* A block's value in the index holds two flags, its lead from the start of its room, and its size. */
+enum { BLOCK_PRESENT = 1, BLOCK_FOUND = 2, BLOCK_LEAD_SHIFT = 2, BLOCK_SIZE_SHIFT = 14 };
 
 static pthread_mutex_t heapLock = PTHREAD_MUTEX_INITIALIZER;
 static Index blocks;
 /* The index allocates too. */
 static THREAD_LOCAL bool holdsHeapLock;
+/* The lock is taken for the whole fork, during which other libraries' handlers may free their blocks. */
+static THREAD_LOCAL bool isForking;
 
 static void lockHeap(void)
 {
     holdsHeapLock = true;
-    pthread_mutex_lock(&heapLock);
+    if (!isForking)
+        pthread_mutex_lock(&heapLock);
 }
 
 static void unlockHeap(void)
 {
-    pthread_mutex_unlock(&heapLock);
+    if (!isForking)
+        pthread_mutex_unlock(&heapLock);
     holdsHeapLock = false;
+}
+
+static void beforeFork(void)
+{
+    pthread_mutex_lock(&heapLock);
+    isForking = true;
+}
+
+static void afterFork(void)
+{
+    isForking = false;
+    pthread_mutex_unlock(&heapLock);
 }
 
 __attribute__((constructor)) static void watchForks(void)
 {
-    pthread_atfork(lockHeap, unlockHeap, unlockHeap);
+    pthread_atfork(beforeFork, afterFork, afterFork);
 }
 
 static uintptr_t takeBlock(uintptr_t begin)
@@ -38,89 +56,136 @@ static uintptr_t takeBlock(uintptr_t begin)
     return value;
 }
 
-static void *noteBlock(void *block, size_t size)
+static size_t sizeIn(uintptr_t value)
 {
-    if (!block || isInChecker || holdsHeapLock)
-        return block;
+    return value >> BLOCK_SIZE_SHIFT;
+}
+
+static size_t leadIn(uintptr_t value)
+{
+    return (value >> BLOCK_LEAD_SHIFT) % PAGE_BYTES;
+}
+
+static bool isProgramsCall(void)
+{
+    return !isInChecker && !holdsHeapLock;
+}
+
+static bool getsOwnPages(size_t size)
+{
+    return size >= PAGE_BYTES && size <= PTRDIFF_MAX;
+}
+
+/* What to ask the allocator for. */
+static size_t roomFor(size_t size)
+{
+    return isProgramsCall() && getsOwnPages(size) ? size + 2 * PAGE_BYTES : size;
+}
+
+static char *placeIn(char *room, size_t size)
+{
+    return roomFor(size) > size ? (char *)alignUp((uintptr_t)room, PAGE_BYTES) : room;
+}
+
+/* Returns the block that the program gets. */
+static void *noteBlock(char *room, size_t size)
+{
+    if (!room || !isProgramsCall())
+        return room;
+    char *block = placeIn(room, size);
+    uintptr_t value = size << BLOCK_SIZE_SHIFT | (size_t)(block - room) << BLOCK_LEAD_SHIFT | BLOCK_PRESENT;
     lockHeap();
     takeBlock((uintptr_t)block);
-    insertKey(&blocks, (uintptr_t)block, (void *)(size << BLOCK_FLAG_BITS | BLOCK_PRESENT));
+    insertKey(&blocks, (uintptr_t)block, (void *)value);
     unlockHeap();
     return block;
 }
 
-/* Returns its size. */
-static size_t forgetBlock(void *block)
+/* Returns its value in the index, or zero. */
+static uintptr_t forgetBlock(void *block)
 {
     if (!block || holdsHeapLock)
         return 0;
     lockHeap();
     uintptr_t value = takeBlock((uintptr_t)block);
     unlockHeap();
-    size_t size = value >> BLOCK_FLAG_BITS;
     if ((value & BLOCK_FOUND) && !isInChecker) {
         enterChecker();
-        onHostBlockFreed((Range){(uintptr_t)block, (uintptr_t)block + size});
+        onHostBlockFreed((Range){(uintptr_t)block, (uintptr_t)block + sizeIn(value)});
         leaveChecker();
     }
-    return size;
+    return value;
 }
 
 HostBlock findHeapBlock(uintptr_t address)
 {
     lockHeap();
     IndexHit hit = findAtOrBelow(&blocks, address);
-    Range range = {hit.key, hit.key + ((uintptr_t)hit.value >> BLOCK_FLAG_BITS)};
+    Range range = {hit.key, hit.key + sizeIn((uintptr_t)hit.value)};
     bool isFound = hit.value && (address < range.end || address == range.begin);
     if (isFound)
         insertKey(&blocks, hit.key, (void *)(takeBlock(hit.key) | BLOCK_FOUND));
     unlockHeap();
-    return isFound ? (HostBlock){range, NULL, true} : (HostBlock){0};
+    return isFound ? (HostBlock){range, NULL, true, getsOwnPages(sizeOf(range))} : (HostBlock){0};
 }
 
 EXPORT void *malloc(size_t size)
 {
-    return noteBlock(NEXT(malloc)(size), size);
+    return noteBlock(NEXT(malloc)(roomFor(size)), size);
 }
 
 EXPORT void *calloc(size_t count, size_t size)
 {
-    return noteBlock(NEXT(calloc)(count, size), count * size);
+    if (__builtin_mul_overflow(count, size, &size))
+        size = SIZE_MAX;
+    return noteBlock(NEXT(calloc)(1, roomFor(size)), size);
 }
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size)
 {
-    return noteBlock(NEXT(aligned_alloc)(alignment, size), size);
+    return noteBlock(NEXT(aligned_alloc)(alignment, roomFor(size)), size);
 }
 
 EXPORT void *memalign(size_t alignment, size_t size)
 {
-    return noteBlock(NEXT(memalign)(alignment, size), size);
+    return noteBlock(NEXT(memalign)(alignment, roomFor(size)), size);
 }
 
 EXPORT void *valloc(size_t size)
 {
-    return noteBlock(NEXT(valloc)(size), size);
+    return noteBlock(NEXT(valloc)(roomFor(size)), size);
 }
 
 EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 {
-    int error = NEXT(posix_memalign)(block, alignment, size);
-    noteBlock(error ? NULL : *block, size);
+    int error = NEXT(posix_memalign)(block, alignment, roomFor(size));
+    if (!error)
+        *block = noteBlock(*block, size);
     return error;
+}
+
+EXPORT size_t malloc_usable_size(void *block)
+{
+    lockHeap();
+    uintptr_t value = (uintptr_t)findExactly(&blocks, (uintptr_t)block);
+    unlockHeap();
+    return value ? sizeIn(value) : NEXT(malloc_usable_size)(block);
 }
 
 EXPORT void *realloc(void *block, size_t size)
 {
-    size_t oldSize = forgetBlock(block);
-    void *resized = NEXT(realloc)(block, size);
-    if (!resized && size && oldSize)
-        noteBlock(block, oldSize);
-    return noteBlock(resized, size);
+    uintptr_t old = forgetBlock(block);
+    char *oldRoom = (char *)block - leadIn(old);
+    size_t kept = minSize(size, old || !block ? sizeIn(old) : NEXT(malloc_usable_size)(block));
+    char *room = NEXT(realloc)(oldRoom, size ? maxSize(roomFor(size), leadIn(old) + kept) : 0);
+    if (!room && size && old)
+        noteBlock(oldRoom, sizeIn(old));
+    if (room && placeIn(room, size) != room + leadIn(old))
+        memmove(placeIn(room, size), room + leadIn(old), kept);
+    return noteBlock(room, size);
 }
 
 EXPORT void free(void *block)
 {
-    forgetBlock(block);
-    NEXT(free)(block);
+    NEXT(free)((char *)block - leadIn(forgetBlock(block)));
 }

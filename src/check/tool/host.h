@@ -1,9 +1,10 @@
 /* Watching the host's own use of its copies.
  *
  * Bytes that the host should not read carry marks. A page that belongs wholly to a section on the heap or
- * in a global is closed, and its marks last until it is touched. Other pages also hold what system calls
- * and other threads need, so they stay open, and the thread is single-stepped for a stretch instead. When
- * a stretch ends, the marks on open pages are forgotten, since nothing would see them being overwritten. */
+ * in a global is closed. It is lent for each read, and its marks last until it is written. Other pages also
+ * hold what system calls and other threads need, so they stay open, and the thread is single-stepped for a
+ * stretch instead. When a stretch ends, the marks on open pages are forgotten, since nothing would see them
+ * being overwritten. */
 #ifndef FERRY_CHECK_HOST_H
 #define FERRY_CHECK_HOST_H
 
@@ -29,8 +30,13 @@ void clearMarks(Range host);
 void releaseMarks(Range host);
 /* For a system call, which fails on a closed page and may take any time. */
 void openForGood(Range host);
-/* False if it was not closed. */
-bool openHostPage(uintptr_t address);
+void openPagesOf(Range host);
+bool isHostPageClosed(uintptr_t address);
+/* For a page that a transfer has opened, if some of its marks are left. */
+void closeAgain(uintptr_t address);
+/* Makes a closed page readable, if it has marks and its share is not used up. Any thread's write still faults. */
+bool lendHostPage(uintptr_t address);
+void endLoan(uintptr_t address);
 bool hasOpenMarks(void);
 void forgetAllMarks(void);
 /* Reports a read of marked bytes, and clears what is written. */
@@ -42,6 +48,7 @@ uint64_t countOpenings(void);
 
 /* steps.c */
 extern Range libcCode;
+extern bool hasMpi;
 /* The first uses the dynamic loader, and so comes before any lock is taken. */
 void prepareHostWatch(void);
 void startHostWatch(void);

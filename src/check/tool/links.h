@@ -23,6 +23,7 @@ typedef struct {
     Moment mapped, moved, released;
     uint8_t *hostSeen;  /* the host's bytes as of the last transfer or survey */
     uint8_t *openPages; /* one for each host page, set if it is never to be closed; null if none may be */
+    Range ownPages;     /* the host pages that hold nothing but the section */
     uint64_t seenAfter; /* how many unwatched kernels had run when all of hostSeen was last taken */
     bool movedToDevice;
     bool wasChanged; /* by a kernel, ever */

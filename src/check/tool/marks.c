@@ -7,7 +7,9 @@
 typedef struct {
     uint64_t era; /* if it is open, its marks count only in this one */
     bool isClosed;
+    bool wasClosed;
     bool staysOpen;
+    uint16_t loansLeft;
     uint16_t markCount;
     uint8_t marks[PAGE_BYTES];
     uint8_t seen[PAGE_BYTES]; /* the marked bytes when they were marked; all the bytes, if it is closed */
@@ -113,6 +115,50 @@ void closeMarkedPages(void)
     toClose = (Range){0, 0};
 }
 
+static void queueClosing(HostPage *page, uintptr_t begin)
+{
+    if (page->isClosed || page->staysOpen || !page->markCount)
+        return;
+    if (toClose.end != begin) {
+        closeMarkedPages();
+        toClose.begin = begin;
+    }
+    toClose.end = begin + PAGE_BYTES;
+    memcpy(page->seen, (const void *)begin, PAGE_BYTES);
+    page->wasClosed = true;
+    page->loansLeft = PAGE_BYTES; /* enough to read it byte by byte */
+    setClosed(page, true);
+}
+
+void closeAgain(uintptr_t address)
+{
+    HostPage *page = findPage(address);
+    if (page && page->wasClosed && currentMarks(pagesOf((Range){address, address + 1})))
+        queueClosing(page, pageOf(address));
+    closeMarkedPages();
+}
+
+bool isHostPageClosed(uintptr_t address)
+{
+    const HostPage *page = findPage(address);
+    return page && page->isClosed;
+}
+
+bool lendHostPage(uintptr_t address)
+{
+    HostPage *page = findPage(address);
+    if (!isHostPageClosed(address) || !page->markCount || !page->loansLeft || !affordLoan())
+        return false;
+    page->loansLeft--;
+    return mprotect((void *)pageOf(address), PAGE_BYTES, PROT_READ) == 0;
+}
+
+void endLoan(uintptr_t address)
+{
+    if (isHostPageClosed(address))
+        mprotect((void *)pageOf(address), PAGE_BYTES, PROT_NONE);
+}
+
 void markChangedBytes(Range part, const uint8_t *restrict device, const uint8_t *restrict deviceBefore, bool mayClose)
 {
     HostPage *page = getPage(part.begin);
@@ -131,14 +177,8 @@ void markChangedBytes(Range part, const uint8_t *restrict device, const uint8_t 
             memset(marks + at, MARK_NONE, sizeof(uintptr_t));
     page->markCount = countMarks(page->marks, PAGE_BYTES);
     endChange(page);
-    if (!mayClose || page->isClosed || page->staysOpen || !page->markCount)
-        return;
-    if (toClose.end != part.begin) {
-        closeMarkedPages();
-        toClose.begin = part.begin;
-    }
-    toClose.end = part.end;
-    setClosed(page, true);
+    if (mayClose)
+        queueClosing(page, pageOf(part.begin));
 }
 
 void markUnwrittenBytes(Range host, uintptr_t home)
@@ -187,7 +227,7 @@ static void openRun(Range run)
     FETCH_ADD(openings, 1);
 }
 
-static void openPagesOf(Range host)
+void openPagesOf(Range host)
 {
     Range run = {0, 0};
     FOR_EACH_PAGE (hit, host) {
@@ -201,14 +241,6 @@ static void openPagesOf(Range host)
         setClosed(hit.value, false);
     }
     openRun(run);
-}
-
-bool openHostPage(uintptr_t address)
-{
-    const HostPage *page = findPage(address);
-    bool wasClosed = page && page->isClosed;
-    openPagesOf((Range){address, address + 1});
-    return wasClosed;
 }
 
 void clearMarks(Range host)

@@ -11,6 +11,7 @@
 static double credit = SECOND;
 static double lastEarned;
 static bool isSaving;
+static int64_t loansLeft;
 
 void spend(Cost cost, uint64_t count)
 {
@@ -34,9 +35,21 @@ bool canAffordWatching(void)
 bool shouldWatchConstruct(const void *callSite)
 {
     static Index visited;
-    if (!callSite || findExactly(&visited, (uintptr_t)callSite))
-        return canAffordWatching();
-    insertKey(&visited, (uintptr_t)callSite, &visited);
+    if (callSite && !findExactly(&visited, (uintptr_t)callSite))
+        insertKey(&visited, (uintptr_t)callSite, &visited);
+    else if (!canAffordWatching())
+        return false;
+    loansLeft = accessAllowance();
+    return true;
+}
+
+bool affordLoan(void)
+{
+    if (loansLeft == 0)
+        return false;
+    loansLeft--;
+    spend(COST_STEP, 1);
+    spend(COST_PAGE, 2);
     return true;
 }
 

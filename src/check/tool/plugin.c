@@ -273,6 +273,9 @@ static FerryStatus copyRows(const FerryCopy *copy, bool isToHost, bool isFromHos
         }
         /* A survey between the two would take the copy for a kernel's work. */
         enterChecker();
+        /* Another transfer may have closed a page that it shares with this one. */
+        uintptr_t host = (uintptr_t)(isToHost ? to : from);
+        openPagesOf((Range){host, host + copy->width});
         memmove(to, from, copy->width);
         if (seen != to)
             memcpy(seen, to, copy->width);

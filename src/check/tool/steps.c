@@ -10,6 +10,7 @@
 #define LARGEST_FRAME (1024 * MIB)
 
 Range libcCode;
+bool hasMpi;
 THREAD_LOCAL sigjmp_buf *faultEscape;
 
 typedef enum {
@@ -50,6 +51,8 @@ static THREAD_LOCAL uintptr_t forkStackPointer;
 static THREAD_LOCAL bool beganAtFault;
 static THREAD_LOCAL bool isInHandler;
 static THREAD_LOCAL uint64_t knownOpenings;
+/* On the page that this thread has on loan for one instruction. */
+static THREAD_LOCAL uintptr_t lentAddress;
 
 /* Below the red zone. */
 #define CHANGE_FLAGS(operation, mask)                                                                          \
@@ -160,6 +163,18 @@ static void passOn(const struct sigaction *action, int number, siginfo_t *info, 
     }
 }
 
+static void returnLentPage(void)
+{
+    int savedError = errno;
+    isInHandler = true;
+    enterChecker();
+    endLoan(lentAddress);
+    leaveChecker();
+    lentAddress = 0;
+    isInHandler = false;
+    errno = savedError;
+}
+
 static void onStep(int number, siginfo_t *info, void *context)
 {
     if (info->si_code != TRAP_TRACE) {
@@ -168,6 +183,12 @@ static void onStep(int number, siginfo_t *info, void *context)
     }
     if (isInChecker) /* it is about to pause */
         return;
+    if (lentAddress) {
+        returnLentPage();
+        setStepping(context, stepsLeft > 0);
+        if (stepsLeft <= 0)
+            return;
+    }
     if (stepsLeft > 0 && landmarkAt(context) == LANDMARK_CONSTRUCT) {
         isInRuntime = true;
         suspendStretch();
@@ -190,24 +211,39 @@ static void onStep(int number, siginfo_t *info, void *context)
     errno = savedError;
 }
 
-/* Returns whether the instruction may be tried again. */
-static bool reopenPage(uintptr_t address, ucontext_t *context)
+/* What the C library reads may be on its way to a system call. */
+static bool mayBorrow(const ucontext_t *context)
 {
-    if (!openHostPage(address)) { /* another thread may have been first */
+    return !lentAddress && !isInRuntime && !isWriteFault(context) && !isWithin(instructionOf(context), libcCode) &&
+           !sigismember(&context->uc_sigmask, SIGTRAP) && !decodeAt(context).isRepeated;
+}
+
+/* Returns whether the instruction may be tried again. */
+static bool passAccess(uintptr_t address, ucontext_t *context)
+{
+    if (!isHostPageClosed(address)) { /* another thread may have been first */
         bool mayHaveOpened = knownOpenings != countOpenings();
         knownOpenings = countOpenings();
         return mayHaveOpened;
     }
     spend(COST_PAGE, 1);
+    if (stepsLeft <= 0) {
+        lastStackPointer = 0;
+        judgeStep(context, address);
+    }
+    if (mayBorrow(context) && lendHostPage(address)) {
+        lentAddress = address;
+        setStepping(context, true);
+        return true;
+    }
+    openPagesOf((Range){address, address + 1});
     if (stepsLeft > 0)
         return true;
-    lastStackPointer = 0;
-    judgeStep(context, address);
     if (!isInRuntime && canAffordWatching())
         beginStretchUnder(&context->uc_sigmask);
     else if (!isInRuntime)
         endStretch();
-    setStepping(context, stepsLeft > 0);
+    setStepping(context, stepsLeft > 0 || lentAddress);
     return true;
 }
 
@@ -225,7 +261,7 @@ static void onFault(int number, siginfo_t *info, void *context)
             reportDevicePointer(address, isWriteFault(context), instructionOf(context));
             endAfterFinding();
         }
-        isHandled = reopenPage(address, context);
+        isHandled = passAccess(address, context);
         leaveChecker();
         isInHandler = false;
     }
@@ -237,6 +273,7 @@ static void onFault(int number, siginfo_t *info, void *context)
 void prepareHostWatch(void)
 {
     libompCode = segmentAround(dlsym(RTLD_DEFAULT, "__kmpc_global_num_threads"));
+    hasMpi = dlsym(RTLD_DEFAULT, "MPI_Init") != NULL;
     libcCode = segmentAround((const void *)NEXT(sigaction));
     for (size_t at = 0; at < COUNT_OF(landmarks); at++)
         landmarks[at].address = (uintptr_t)dlsym(RTLD_DEFAULT, landmarks[at].name);

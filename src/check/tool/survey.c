@@ -83,10 +83,25 @@ static void surveyHost(Link *link, Range host)
     }
 }
 
-static bool mayClose(const Link *link, Range part)
+static bool hasEveryWordChanged(const Link *link, Range host)
 {
-    return link->openPages && sizeOf(part) == PAGE_BYTES &&
-           !link->openPages[(part.begin - pageOf(link->host.begin)) / PAGE_BYTES];
+    for (uintptr_t at = host.begin; at < host.end; at += sizeof(uint64_t)) {
+        uintptr_t home = homeOfHost(link, at);
+        if (memcmp(viewOf(VIEW_OPEN, home), viewOf(VIEW_SEEN, home), minSize(sizeof(uint64_t), host.end - at)) == 0)
+            return false;
+    }
+    return true;
+}
+
+static bool mayClose(const Link *link, uintptr_t address)
+{
+    if (!link->openPages || !isWithin(address, link->ownPages) ||
+        link->openPages[(address - pageOf(link->host.begin)) / PAGE_BYTES])
+        return false;
+    /* Beside its arrays, a struct may have a file's name or the like, which goes to system calls of any kind. */
+    Range part = partOnPage(link->host, address);
+    bool isAtEnd = part.begin == link->host.begin || part.end == link->host.end;
+    return !isAtEnd || hasEveryWordChanged(link, part);
 }
 
 static void markHostCopy(Link *link, Range host)
@@ -98,7 +113,7 @@ static void markHostCopy(Link *link, Range host)
             continue;
         /* If both sides have changed, either may be the newer. */
         if (memcmp(readableHost(part.begin), seenOnHost(link, part.begin), sizeOf(part)) == 0)
-            markChangedBytes(part, device, deviceBefore, mayClose(link, part));
+            markChangedBytes(part, device, deviceBefore, mayClose(link, part.begin));
         spend(COST_BYTE, 4 * sizeOf(part));
     }
 }

@@ -56,12 +56,15 @@ bool canAffordWatching(void);
 bool shouldWatchConstruct(const void *callSite);
 int64_t accessAllowance(void);
 int64_t stepAllowance(void);
+/* For one read of a closed page on the host, after which it stays closed. */
+bool affordLoan(void);
 
 /* heap.c and globals.c: the host's blocks. */
 typedef struct {
     Range range; /* empty if the address is in no known block */
     const char *name;
     bool isWritable;
+    bool ownsItsPages; /* the first and the last too */
 } HostBlock;
 
 /* The tool is told when a block that was found here is freed. */

@@ -39,11 +39,11 @@ static Range ownHostOf(const Row *row)
     return overlapOf((Range){begin + row->offsets.begin, begin + row->offsets.end}, row->link->host);
 }
 
-/* The current part of such a page may go to a system call or to MPI while the rest is stale. */
+/* MPI may have another process or a network card fetch the current part of such a page while the rest is stale. */
 static void keepCutPagesOpen(const Row *row)
 {
     Range host = ownHostOf(row);
-    if (!row->link->openPages || !sizeOf(host))
+    if (!hasMpi || !row->link->openPages || !sizeOf(host))
         return;
     uintptr_t first = pageOf(row->link->host.begin);
     if (host.begin % PAGE_BYTES)
@@ -138,9 +138,15 @@ void beginTransfer(const Event *event)
 
 void endTransfer(const Event *event)
 {
-    for (size_t index = 0; event->kind == EVENT_COPY_FROM_DEVICE && index < maxSize(event->rows.count, 1); index++) {
+    size_t count = event->kind == EVENT_COPY_FROM_DEVICE ? maxSize(event->rows.count, 1) : 0;
+    for (size_t index = 0; index < count; index++) {
         Row row = rowOf(event, index);
         endDownload(&row);
+    }
+    for (size_t index = 0; index < count && isConstructWatched && !hasMpi; index++) {
+        Range host = rowOf(event, index).host;
+        closeAgain(host.begin);
+        closeAgain(host.end - 1);
     }
 }
 
