@@ -1,41 +1,80 @@
 #include "abi/descriptors.h"
 
-/* Positions before the item of the data: the descriptor's first word, and the rest of it. */
-enum { FIRST_WORD = 1, REST = 2, WHOLE = 3 };
+#include "observe/event.h"
 
-static bool isDescribedData(const MapList *list, int32_t at)
+/* CFI_cdesc_t as flang lays it out. Its dimensions follow, and for a derived type an addendum. */
+typedef struct {
+    uintptr_t data;
+    size_t elementSize;
+    int32_t version;
+    uint8_t rank, type, attribute, extra;
+} ArrayDescriptor;
+
+enum { FLANG_CFI_VERSION = 20240719, DIMENSION_BYTES = 24 };
+
+typedef struct StandIn {
+    struct StandIn *next;
+    void **bases; /* tells its region */
+    ArrayDescriptor descriptor;
+} StandIn;
+
+THREAD_LOCAL StandIn *standIns;
+
+/* An allocatable or a pointer comes as a descriptor without its first word, then that word, then the data. */
+static bool isSplitDescriptor(const MapList *list, int32_t at)
 {
-    const int64_t *types = list->types;
-    return (types[at] & TYPE_POINTER_AND_OBJECT) &&
-           (types[at] & types[at - FIRST_WORD] & types[at - REST] & types[at - WHOLE] & TYPE_RETURNED) &&
-           list->sizes[at - FIRST_WORD] == sizeof(void *) && list->sizes[at - WHOLE] == 0 &&
-           list->begins[at - WHOLE] == list->begins[at - FIRST_WORD] &&
-           list->begins[at - REST] == (char *)list->begins[at - FIRST_WORD] + sizeof(void *);
+    return at > 0 && at + 2 < list->count && list->sizes[at - 1] == 0 && list->sizes[at + 1] == sizeof(void *) &&
+           list->begins[at - 1] == list->begins[at + 1] &&
+           (uintptr_t)list->begins[at] == (uintptr_t)list->begins[at + 1] + sizeof(void *) &&
+           (list->types[at + 2] & TYPE_POINTER_AND_OBJECT);
 }
 
-static void setDescriptor(const MapList *list, int32_t at, void *descriptor)
+static bool isDescriptor(Range range)
 {
-    list->bases[at - FIRST_WORD] = list->bases[at - REST] = list->bases[at - WHOLE] = descriptor;
+    ArrayDescriptor head;
+    size_t size = range.end - range.begin;
+    if (size < sizeof head)
+        return false;
+    memcpy(&head, (const void *)range.begin, sizeof head);
+    return head.version == FLANG_CFI_VERSION && size >= sizeof head + (size_t)head.rank * DIMENSION_BYTES;
 }
 
-void lendDescriptors(const MapList *list)
+/* `mapped` is an address in the data that should be present. If it is not, the host's address stays. */
+static void *addStandIn(Target *target, void **bases, Range original, uintptr_t mapped)
 {
-    for (int32_t at = WHOLE; at < list->count; at++) {
-        if (!isDescribedData(list, at))
+    size_t size = original.end - original.begin;
+    StandIn *added = allocZeroed(1, offsetof(StandIn, descriptor) + size);
+    *added = (StandIn){.next = standIns, .bases = bases};
+    standIns = added;
+    memcpy((char *)added + offsetof(StandIn, descriptor), (const void *)original.begin, size);
+    uintptr_t onDevice = findDeviceAddress(&target->table, mapped);
+    if (onDevice)
+        added->descriptor.data += onDevice - mapped;
+    EMIT(.kind = EVENT_EXPOSE, .device = &target->device, .deviceAddress = onDevice);
+    return &added->descriptor;
+}
+
+void returnDescriptors(Target *target, const MapList *list)
+{
+    for (int32_t at = 0; at < list->count; at++) {
+        int64_t type = list->types[at];
+        if (!(type & TYPE_RETURNED))
             continue;
-        size_t size = sizeof(void *) + (size_t)list->sizes[at - REST];
-        void **copy = memcpy(allocZeroed(1, size), list->begins[at - FIRST_WORD], size);
-        copy[0] = list->bases[at];
-        setDescriptor(list, at, (void *)copy);
+        bool isSplit = isSplitDescriptor(list, at);
+        /* An assumed-shape array comes as its descriptor alone, which is always copied, and so can be read. */
+        bool mayBeWhole = type == (TYPE_RETURNED | MAP_ALWAYS | MAP_TO);
+        Range range = {(uintptr_t)list->begins[at + isSplit], (uintptr_t)list->begins[at] + (size_t)list->sizes[at]};
+        if ((isSplit || mayBeWhole) && isDescriptor(range))
+            list->bases[at] = addStandIn(target, list->bases, range,
+                                         isSplit ? (uintptr_t)list->begins[at + 2] : readPointer(range.begin));
     }
 }
 
-void takeBackDescriptors(const MapList *list)
+void dropDescriptors(const MapList *list)
 {
-    for (int32_t at = WHOLE; at < list->count; at++) {
-        if (!isDescribedData(list, at) || list->bases[at - REST] == list->begins[at - FIRST_WORD])
-            continue;
-        free(list->bases[at - REST]);
-        setDescriptor(list, at, list->begins[at - FIRST_WORD]);
+    while (standIns && standIns->bases == list->bases) {
+        StandIn *dropped = standIns;
+        standIns = dropped->next;
+        free(dropped);
     }
 }

@@ -1,15 +1,18 @@
-/* `use_device_addr` on a Fortran allocatable or pointer. flang asks for the device address of its
- * descriptor, and then reads that descriptor on the host, which a GPU's memory does not allow. So the
- * region gets a copy of the descriptor in host memory, whose data pointer is the device's. */
+/* Under use_device_addr, flang's host code takes the address that it gets back for an array's descriptor, and
+ * reads the bounds and the data's address through it. That must be host memory, so it gets a stand-in: a copy of
+ * the host's descriptor that points to the data on the device. */
 #ifndef FERRY_ABI_DESCRIPTORS_H
 #define FERRY_ABI_DESCRIPTORS_H
 
 #include "abi/maps.h"
+#include "runtime/target.h"
 
-/* After a data region's answers have been written to its bases. */
-void lendDescriptors(const MapList *list);
+/* The calling thread's, the innermost first. */
+extern THREAD_LOCAL struct StandIn *standIns;
 
-/* At the end of that region, which passes the same arrays. */
-void takeBackDescriptors(const MapList *list);
+/* After entry, for a list that asks for addresses. */
+void returnDescriptors(Target *target, const MapList *list);
+/* At the end of the same region, which passes the same list. */
+void dropDescriptors(const MapList *list);
 
 #endif

@@ -45,13 +45,13 @@ static ALWAYS_INLINE void decodeOrAbandon(Construct *construct, const MapList *l
 static NOINLINE void runDataFully(const Site *site, Target *target, const MapList *list)
 {
     Construct *construct = openConstruct(site, target);
-    if (site->kind == CONSTRUCT_EXIT_DATA)
-        takeBackDescriptors(list);
     decodeOrAbandon(construct, list);
-    bool hasAnswers = construct->translations.count > 0;
+    bool returnsAddresses = construct->translations.count > 0;
     executeData(construct, list->bases);
-    if (hasAnswers)
-        lendDescriptors(list);
+    if (UNLIKELY(returnsAddresses))
+        returnDescriptors(target, list);
+    else if (UNLIKELY(standIns))
+        dropDescriptors(list);
 }
 
 static ALWAYS_INLINE void runData(const Site *site, int64_t device, const MapList *list)

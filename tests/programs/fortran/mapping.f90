@@ -30,6 +30,7 @@ program mapping
   call derived_types()
   call module_variables()
   call device_addresses()
+  call descriptors_under_device_addresses()
 contains
   subroutine double_on_device(values)
     integer, intent(inout) :: values(:)
@@ -128,4 +129,41 @@ contains
     call check(c_associated(device, omp_get_mapped_ptr(host, omp_get_default_device())), 'to that of the copy')
     !$omp end target data
   end subroutine
+
+  ! The host reads the bounds and the address, as it does to pass an array to MPI or a GPU library.
+  subroutine descriptors_under_device_addresses()
+    integer, allocatable, target :: values(:, :)
+    integer, pointer :: row(:)
+    type(c_ptr) :: host_values, host_row
+    allocate(values(2:4, 5), row(7), source=1)
+    host_values = c_loc(values)
+    host_row = c_loc(row)
+    !$omp target enter data map(to: row)
+    !$omp target data map(tofrom: values) use_device_addr(values, row)
+    call check(all(lbound(values) == [2, 1]) .and. size(values) == 15 .and. size(row) == 7, 'the bounds stay')
+    call check(is_copy_of(c_loc(values), host_values), 'an allocatable that the same directive maps')
+    call check(is_copy_of(c_loc(row), host_row), 'a pointer')
+    !$omp target has_device_addr(values)
+    values(4, 5) = 9
+    !$omp end target
+    !$omp end target data
+    call check(values(4, 5) == 9 .and. sum(values) == 23, 'has_device_addr reaches the copy')
+    call assumed_shape_address(row, host_row)
+    !$omp target exit data map(release: row)
+    deallocate(row)
+  end subroutine
+
+  subroutine assumed_shape_address(values, host)
+    integer, target :: values(:)
+    type(c_ptr), intent(in) :: host
+    !$omp target data use_device_addr(values)
+    call check(size(values) == 7 .and. is_copy_of(c_loc(values), host), 'an assumed-shape array')
+    !$omp end target data
+  end subroutine
+
+  logical function is_copy_of(device, host)
+    type(c_ptr), intent(in) :: device, host
+    is_copy_of = c_associated(device, omp_get_mapped_ptr(host, omp_get_default_device())) &
+                 .and. .not. c_associated(device, host)
+  end function
 end program
