@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from catalogue import self_checking_programs
+from catalogue import fortran_builds, self_checking_programs
 from harness import FERRY, build, build_text, describe, libomp_directory, run, run_on_ferry, version_of
 from test_libraries import LOADER, library
 
@@ -114,16 +114,13 @@ ON_PURPOSE = {
     # Each block is freed by the thread that replaces it, so the last ones stay.
     "threads": {"blocksMoveBetweenThreads": {"leak"}},
 }
+SHOW_STATUS = '"$0" $1; echo "status $?"'
 OWN_PROGRAMS = {each.source.stem: each for each in self_checking_programs()
                 if "host" in each.plugins and 22 in each.compilers}
 
 
 def build_own(name):
     return build(OWN_PROGRAMS[name].source, 22, "cpu", OWN_PROGRAMS[name].flags)
-
-
-def kinds_in(report):
-    return {each["kind"] for each in report["findings"]}
 
 
 @pytest.mark.parametrize("name", sorted(OWN_PROGRAMS.keys() - {"overlap", "fork"}))
@@ -133,10 +130,25 @@ def test_own_programs(check, name):
     cases = run_on_ferry(program, env=env).stdout.split() if name in ON_PURPOSE else [""]
     found = {}
     for case in cases:
-        result, report = check("sh", "-c", '"$0" $1; echo "status $?"', program, case, env=env)
+        result, report = check("sh", "-c", SHOW_STATUS, program, case, env=env)
         assert result.stdout.endswith("status 0\n"), describe(result)
-        found[case] = kinds_in(report)
+        # A thread of `lifetime` is still offloading at exit, and may or may not have a variable mapped just then.
+        found[case] = {each["kind"] for each in report["findings"]
+                       if (name, each["kind"], each["variable"]) != ("lifetime", "leak", "copy")}
     assert {case: kinds for case, kinds in found.items() if kinds} == ON_PURPOSE.get(name, {})
+
+
+@pytest.mark.parametrize("program", fortran_builds(), ids=lambda program: program.name)
+def test_own_fortran_programs(check, program):
+    result, report = check("sh", "-c", SHOW_STATUS, build(program.sources, flags=program.flags))
+    found = {}
+    for each in report["findings"]:
+        found.setdefault((each["region"] or each["stack"][0])["function"], set()).add(each["kind"])
+    # Like the C programs, these read an old value to prove that memory is separate.
+    on_purpose = {"allocatables": HOST, "double_on_device": DEVICE, "pointers": HOST,
+                  "derived_types": BOTH, "module_variables": DEVICE}
+    assert found == (on_purpose if program.sources[-1].stem == "mapping" else {}), describe(result)
+    assert result.stdout.endswith("status 0\n"), describe(result)
 
 
 def test_own_program_whose_kernels_meet_in_host_memory(check):

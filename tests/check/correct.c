@@ -307,8 +307,9 @@ CASE(resizedBlocks)
     const int lengths[] = {n, 600, 5, 70000, 513, 512, 511, n};
     double *a = NULL;
     for (int at = 0, length = 0; at < 8; length = lengths[at++]) {
-        a = realloc(a, lengths[at] * sizeof *a);
-        EXPECT(a && malloc_usable_size(a) >= lengths[at] * sizeof *a);
+        double *resized = realloc(a, lengths[at] * sizeof *a);
+        EXPECT(resized && malloc_usable_size(resized) >= lengths[at] * sizeof *a);
+        a = resized;
         for (int i = 0; i < lengths[at]; i++) {
             EXPECT(i >= length || a[i] == i + at);
             a[i] = i + at;
