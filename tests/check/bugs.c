@@ -234,7 +234,7 @@ CASE(updateWithoutLast)
 #pragma omp target update from(a[0 : n - 1])
         for (int i = 0; i < n; i++) {
             sink = a[i]; // warns stale-host a
-            if (i == n - 2 && n > 1000)
+            if (i == n - 2)
                 workOnSomethingElse();
         }
     }
@@ -252,7 +252,7 @@ CASE(updateWithoutFirst)
 #pragma omp target update from(a[1 : n - 1])
         for (int i = n - 1; i >= 0; i--) {
             sink = a[i]; // warns stale-host a
-            if (i == 1 && n > 1000)
+            if (i == 1)
                 workOnSomethingElse();
         }
     }
@@ -270,8 +270,8 @@ CASE(updateOfGlobalWithoutMiddle)
 #pragma omp target update from(a[0 : n / 2])
 #pragma omp target update from(a[n / 2 + 1 : n - n / 2 - 1])
         for (int i = 0; i < n; i++) {
-            sink = a[i]; // warns stale-host a
-            if (i == n / 2 - 1 && n > 1000)
+            sink = a[i];                    // warns stale-host a
+            if (i == n / 2 - 1 && n > 1000) /* a small one shares its page */
                 workOnSomethingElse();
         }
     }

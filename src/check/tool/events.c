@@ -76,7 +76,7 @@ static void onCreate(const Event *event, LinkKind kind)
         return;
     followHost(link, host);
     link->ownPages = ownPagesOf(host, block);
-    if (link->hostSeen && block.isWritable && sizeOf(host) >= PAGE_BYTES)
+    if (link->hostSeen && block.isWritable && sizeOf(link->ownPages))
         link->openPages = allocZeroed(sizeOf(pagesOf(host)) / PAGE_BYTES, 1);
     if (kind == LINK_GLOBAL)
         compareWithInitialValue(link, findExactly(&initialValues, host.begin));

@@ -1,5 +1,5 @@
-/* Records the program's heap blocks, with the sizes that it asked for. A block of a page or more lies within a
- * larger room, so that it shares no page with another, and its first and last can be closed too. */
+/* Records the program's heap blocks, with the sizes that it asked for. Only a page that no other block shares can
+ * be closed. So a block of a page or more lies within a larger room, and the first small ones get a page each. */
 #include "check/tool/links.h"
 
 #include <dlfcn.h>
@@ -7,8 +7,9 @@
 #include <pthread.h>
 #include <string.h>
 
-/* A block's value in the index holds two flags, its lead from the start of its room, and its size. */
-enum { BLOCK_PRESENT = 1, BLOCK_FOUND = 2, BLOCK_LEAD_SHIFT = 2, BLOCK_SIZE_SHIFT = 14 };
+/* A block's value in the index holds three flags, its lead from the start of its room, and its size. */
+enum { BLOCK_PRESENT = 1, BLOCK_FOUND = 2, BLOCK_ALONE = 4, BLOCK_LEAD_SHIFT = 3, BLOCK_SIZE_SHIFT = 15 };
+enum { SMALL_BLOCK_PAGES = 4096 };
 
 static pthread_mutex_t heapLock = PTHREAD_MUTEX_INITIALIZER;
 static Index blocks;
@@ -71,7 +72,7 @@ static bool isProgramsCall(void)
     return !isInChecker && !holdsHeapLock;
 }
 
-static bool getsOwnPages(size_t size)
+static bool isLarge(size_t size)
 {
     return size >= PAGE_BYTES && size <= PTRDIFF_MAX;
 }
@@ -79,12 +80,22 @@ static bool getsOwnPages(size_t size)
 /* What to ask the allocator for. */
 static size_t roomFor(size_t size)
 {
-    return isProgramsCall() && getsOwnPages(size) ? size + 2 * PAGE_BYTES : size;
+    return isProgramsCall() && isLarge(size) ? size + 2 * PAGE_BYTES : size;
 }
 
 static char *placeIn(char *room, size_t size)
 {
     return roomFor(size) > size ? (char *)alignUp((uintptr_t)room, PAGE_BYTES) : room;
+}
+
+static void *recordBlock(void *block, size_t size, size_t lead, bool isAlone)
+{
+    uintptr_t value = size << BLOCK_SIZE_SHIFT | lead << BLOCK_LEAD_SHIFT | (isAlone ? BLOCK_ALONE : 0) | BLOCK_PRESENT;
+    lockHeap();
+    takeBlock((uintptr_t)block);
+    insertKey(&blocks, (uintptr_t)block, (void *)value);
+    unlockHeap();
+    return block;
 }
 
 /* Returns the block that the program gets. */
@@ -93,12 +104,19 @@ static void *noteBlock(char *room, size_t size)
     if (!room || !isProgramsCall())
         return room;
     char *block = placeIn(room, size);
-    uintptr_t value = size << BLOCK_SIZE_SHIFT | (size_t)(block - room) << BLOCK_LEAD_SHIFT | BLOCK_PRESENT;
-    lockHeap();
-    takeBlock((uintptr_t)block);
-    insertKey(&blocks, (uintptr_t)block, (void *)value);
-    unlockHeap();
-    return block;
+    return recordBlock(block, size, (size_t)(block - room), isLarge(size));
+}
+
+/* Null if it is to be allocated as usual. */
+static void *takeOwnPage(size_t size)
+{
+    static size_t taken;
+    if (!size || size >= PAGE_BYTES || !LOAD(tally) || isInRuntime || !isProgramsCall() ||
+        LOAD(taken) >= SMALL_BLOCK_PAGES)
+        return NULL;
+    FETCH_ADD(taken, 1);
+    void *page = NEXT(aligned_alloc)(PAGE_BYTES, PAGE_BYTES);
+    return page ? recordBlock(page, size, 0, true) : NULL;
 }
 
 /* Returns its value in the index, or zero. */
@@ -126,19 +144,21 @@ HostBlock findHeapBlock(uintptr_t address)
     if (isFound)
         insertKey(&blocks, hit.key, (void *)(takeBlock(hit.key) | BLOCK_FOUND));
     unlockHeap();
-    return isFound ? (HostBlock){range, NULL, true, getsOwnPages(sizeOf(range))} : (HostBlock){0};
+    return isFound ? (HostBlock){range, NULL, true, ((uintptr_t)hit.value & BLOCK_ALONE) != 0} : (HostBlock){0};
 }
 
 EXPORT void *malloc(size_t size)
 {
-    return noteBlock(NEXT(malloc)(roomFor(size)), size);
+    void *page = takeOwnPage(size);
+    return page ? page : noteBlock(NEXT(malloc)(roomFor(size)), size);
 }
 
 EXPORT void *calloc(size_t count, size_t size)
 {
     if (__builtin_mul_overflow(count, size, &size))
         size = SIZE_MAX;
-    return noteBlock(NEXT(calloc)(1, roomFor(size)), size);
+    void *page = takeOwnPage(size);
+    return page ? memset(page, 0, size) : noteBlock(NEXT(calloc)(1, roomFor(size)), size);
 }
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size)
