@@ -1,7 +1,8 @@
 # `make bench ARGS='present mapper*'` times Ferry beside LLVM's runtimes; see docs/benchmarks.md.
 BENCH := $(BUILD)/bench
 BENCH_CLANGS := 14 15 19 22
-BENCH_FLAGS := -O2 -g -D_GNU_SOURCE -fopenmp-version=51 -Wall -Wextra $(if $(WERROR),-Werror)
+# Aligned loops, so that where a kernel happens to land does not decide its speed.
+BENCH_FLAGS := -O2 -g -falign-loops=64 -falign-functions=64 -D_GNU_SOURCE -fopenmp-version=51 -Wall -Wextra $(if $(WERROR),-Werror)
 BENCH_HEADERS := $(wildcard bench/workloads/*.h)
 benchSources = $(patsubst %,bench/workloads/%.c,$(1))
 

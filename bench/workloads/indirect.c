@@ -15,12 +15,30 @@ static void runIndirect(long count)
     long *values = counters;
     long n = counterCount;
     for (long i = 0; i < count; i++) {
-#pragma omp target if (offloads)
+#pragma omp target
         for (long k = 0; k < n; k++)
             function(&values[k]);
     }
 }
 
-WORKLOADS(WITH_BOUND("indirect-small", runIndirect, finishCounters, .size = 1),
-          WITH_BOUND("indirect-large", runIndirect, finishCounters, .size = 10000))
+/* The same calls through a pointer that the kernel takes itself, so that nothing is translated. */
+static void runUntranslated(long count)
+{
+    long *values = counters;
+    long n = counterCount;
+    for (long i = 0; i < count; i++) {
+#pragma omp target
+        {
+            void (*function)(long *) = increment;
+            __asm__("" : "+r"(function)); /* hides the callee from the optimiser */
+            for (long k = 0; k < n; k++)
+                function(&values[k]);
+        }
+    }
+}
+
+WORKLOADS({"indirect-small", startCountersOnDevice, runIndirect, finishCounters, .size = 1},
+          {"bound-indirect-small", startCountersOnDevice, runUntranslated, finishCounters, .size = 1},
+          {"indirect-large", startCountersOnDevice, runIndirect, finishCounters, .size = 10000},
+          {"bound-indirect-large", startCountersOnDevice, runUntranslated, finishCounters, .size = 10000})
 #endif

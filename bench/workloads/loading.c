@@ -40,23 +40,25 @@ static void runOffloadLibrary(long count)
     free(path);
 }
 
-/* The least that the loader must do: the library, and a private copy of a like one for the device. */
+/* The least that the loader must do: the same library, unused, and a private copy of a plain one for the device. */
 static void runHostLibrary(long count)
 {
     static char bytes[1 << 16];
     char *path = siblingPath("host-library.so");
+    char *offloadPath = siblingPath("offload-library.so");
     int original = open(path, O_RDONLY);
     ssize_t size = read(original, bytes, sizeof bytes);
     close(original);
     for (long i = 0; i < count; i++) {
-        void *library = loadAndCall(path);
+        void *library = dlopen(offloadPath, RTLD_NOW);
         char copyPath[32];
         int copy = memfd_create("copy", 0);
-        CHECK(size > 0 && write(copy, bytes, (size_t)size) == size);
+        CHECK(library && size > 0 && write(copy, bytes, (size_t)size) == size);
         snprintf(copyPath, sizeof copyPath, "/proc/self/fd/%d", copy);
         CHECK(dlclose(loadAndCall(copyPath)) == 0 && dlclose(library) == 0);
         close(copy);
     }
+    free(offloadPath);
     free(path);
 }
 

@@ -141,6 +141,18 @@ static void addLevel(Index *index, IndexNode *right)
     STORE(index->height, index->height + 1);
 }
 
+/* Ends a change. The path is forgotten whenever nodes come or go. */
+static ALWAYS_INLINE void publishChange(Index *index)
+{
+    if (UNLIKELY(index->pathRange.end == 0)) {
+        IndexNode *node = index->root;
+        for (unsigned level = index->height; level > 0; level--)
+            node = node->slots[node->count - 1];
+        STORE(index->lastLeaf, index->height ? node : NULL);
+    }
+    STORE(index->version, index->version + 1);
+}
+
 void insertKey(Index *index, uintptr_t key, void *value)
 {
     STORE(index->version, index->version + 1);
@@ -163,7 +175,7 @@ void insertKey(Index *index, uintptr_t key, void *value)
         key = right->keys[0];
         value = right;
     }
-    STORE(index->version, index->version + 1);
+    publishChange(index);
 }
 
 void removeKey(Index *index, uintptr_t key)
@@ -183,7 +195,7 @@ void removeKey(Index *index, uintptr_t key)
         STORE(index->root, (IndexNode *)index->root->slots[0]);
         STORE(index->height, index->height - 1);
     }
-    STORE(index->version, index->version + 1);
+    publishChange(index);
 }
 
 void destroyIndex(Index *index)

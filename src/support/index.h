@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
     uint64_t version; /* odd while a writer is at work */
     IndexNode *root;
-    unsigned height; /* levels above the leaves */
+    IndexNode *lastLeaf; /* null unless there are several. Stack addresses, which are sought most, all lead here. */
+    unsigned height;     /* levels above the leaves */
     /* The rest is the writers'. */
     _Alignas(CACHE_LINE) Slab nodes;
     /* The way to the last leaf that was changed, from that leaf up. It serves all keys in the range, so
@@ -57,10 +58,15 @@ static ALWAYS_INLINE IndexHit searchIndex(const Index *index, uintptr_t key, uin
     key = minSize(key, NO_KEY - 1);
     for (uint64_t version = LOAD(index->version);; version = awaitIndexWriter(index)) {
         IndexHit hit = {0, LOAD(index->root)};
+        unsigned levels = LOAD(index->height) + 1;
+        IndexNode *lastLeaf = LOAD(index->lastLeaf);
+        if (lastLeaf && key >= LOAD(lastLeaf->keys[0])) {
+            hit.value = lastLeaf;
+            levels = 1;
+        }
         uintptr_t next = NO_KEY;
         /* A pointer is followed only after the version has vouched for it. */
-        for (unsigned levels = LOAD(index->height) + 1; LIKELY(version % 2 == 0 && LOAD(index->version) == version);
-             levels--) {
+        for (; LIKELY(version % 2 == 0 && LOAD(index->version) == version); levels--) {
             if (levels == 0 || !hit.value) {
                 if (above)
                     *above = next;

@@ -58,14 +58,18 @@ static bool isUnusedDependency(const SharedObject *object, const Elf64_Dyn *tag)
  */
 static FerryStatus hideTags(const SharedObject *object, int file)
 {
-    static const Elf64_Dyn ignored = {.d_tag = DT_DEBUG};
-    FerryStatus status = FERRY_OK;
-    for (size_t i = 0; i < object->tagCount && status == FERRY_OK; i++) {
+    size_t size = object->tagCount * sizeof(Elf64_Dyn);
+    Elf64_Dyn *tags = malloc(size);
+    if (!tags)
+        return core->fail(FERRY_OUT_OF_MEMORY, "no memory for %zu dynamic tags", object->tagCount);
+    for (size_t i = 0; i < object->tagCount; i++) {
         int64_t tag = object->tags[i].d_tag;
-        if (tag == DT_INIT || tag == DT_FINI || tag == DT_INIT_ARRAY || tag == DT_FINI_ARRAY ||
-            isUnusedDependency(object, &object->tags[i]))
-            status = writeAt(file, &ignored, sizeof ignored, (const char *)&object->tags[i] - object->bytes);
+        bool isHidden = tag == DT_INIT || tag == DT_FINI || tag == DT_INIT_ARRAY || tag == DT_FINI_ARRAY ||
+                        isUnusedDependency(object, &object->tags[i]);
+        tags[i] = isHidden ? (Elf64_Dyn){.d_tag = DT_DEBUG} : object->tags[i];
     }
+    FerryStatus status = writeAt(file, tags, size, (const char *)object->tags - object->bytes);
+    free(tags);
     return status;
 }
 
