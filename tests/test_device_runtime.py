@@ -59,11 +59,10 @@ def amd_resources(image):
 
 
 def resources_of(version, arch, directory):
-    """(registers, shared bytes) by the function that holds each kernel. Both GPUs hand out registers in eights."""
+    """(registers, shared bytes) by the function that holds each kernel."""
     image = cut_out_image(build(SOURCES / "spmd.c", version, arch, ["-g0"]), directory)
     found = nvidia_resources(image) if arch.startswith("sm_") else amd_resources(image)
-    return {KERNEL.match(name)[1]: (-(-registers // 8) * 8, shared)
-            for name, (registers, shared) in found.items() if KERNEL.match(name)}
+    return {KERNEL.match(name)[1]: resources for name, resources in found.items() if KERNEL.match(name)}
 
 
 @pytest.mark.parametrize("arch", GPUS)

@@ -14,6 +14,9 @@ typedef struct {
     uint8_t mode;
     int32_t minThreads;
     int32_t maxThreads;
+    int32_t minTeams;
+    int32_t maxTeams;
+    int32_t reductionBytes;
 } KernelConfiguration;
 
 /* From __kmpc_target_init: this thread runs the kernel's body. */

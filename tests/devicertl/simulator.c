@@ -219,8 +219,10 @@ static void runOwnStateMachine(void)
 
 static void runThread(void)
 {
-    KernelConfiguration kernel = {
-        .usesRuntimeStateMachine = !current.hasOwnStateMachine, .mayNest = true, .mode = current.mode};
+    KernelConfiguration kernel = {.usesRuntimeStateMachine = !current.hasOwnStateMachine,
+                                  .mayNest = true,
+                                  .mode = current.mode,
+                                  .reductionBytes = current.reductionBytes};
     int32_t role = __kmpc_target_init(&kernel, current.launchEnvironment);
     if (role == RUN_THE_BODY) {
         kernelBody();

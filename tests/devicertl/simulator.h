@@ -23,6 +23,7 @@ typedef struct {
     uint8_t mode;
     bool hasOwnStateMachine; /* as LLVM's optimiser builds into a generic kernel */
     void *launchEnvironment;
+    int32_t reductionBytes;
 } Launch;
 
 /* Runs `body` between __kmpc_target_init and __kmpc_target_deinit. A deadlock fails the test. */

@@ -277,6 +277,66 @@ static void onlyTheThreadWithTheLastValueCopiesItOut(void **state UNUSED)
     }
 }
 
+static uint32_t lastRunner;
+static int strideErrors;
+
+/* The inner loop of a combined construct, in each of the forms that clang gives it. */
+static void runCombinedRegion(int32_t *caller UNUSED, int32_t *bound UNUSED, void *first, void *last)
+{
+    int32_t hasLast = 0, lower = (int32_t)(uintptr_t)first, end = (int32_t)(uintptr_t)last, upper = end, stride = 1;
+    if (test.kind == SCHEDULE_DYNAMIC) {
+        __kmpc_dispatch_init_4(HERE, test.kind, lower, upper, 1, (int32_t)test.chunkSize);
+        while (__kmpc_dispatch_next_4(HERE, &hasLast, &lower, &upper, &stride))
+            record(lower, upper, 0);
+        return;
+    }
+    __kmpc_for_static_init_4(HERE, test.kind, &hasLast, &lower, &upper, &stride, 1, (int32_t)test.chunkSize);
+    bool isOneByOne = test.kind == SCHEDULE_STATIC_CHUNKED && test.chunkSize == 1;
+    for (; lower <= end; lower += stride, upper += stride) {
+        record(lower, isOneByOne ? lower : upper < end ? upper : end, 0);
+        if (lower == test.upper)
+            lastRunner = __gpu_block_id_x() * blockSize() + threadInBlock();
+    }
+    strideErrors += isOneByOne && stride != (int32_t)(__gpu_num_blocks_x() * blockSize());
+}
+
+static void runReducingLoop(void)
+{
+    int32_t hasLast = 0, lower = 0, upper = (int32_t)test.upper, stride = 1;
+    __kmpc_distribute_static_init_4(HERE, SCHEDULE_DISTRIBUTE_CHUNKED, &hasLast, &lower, &upper, &stride, 1,
+                                    (int32_t)blockSize());
+    for (; lower <= test.upper; lower += stride, upper += stride) {
+        void *bounds[] = {(void *)(uintptr_t)lower, (void *)(uintptr_t)(upper < test.upper ? upper : test.upper)};
+        __kmpc_parallel_60(HERE, true, test.threads, -1, runCombinedRegion, NULL, bounds, 2, false);
+    }
+    lastCopyReaders += hasLast;
+    if (hasLast)
+        lastCopyHolder = (int32_t)(__gpu_block_id_x() * blockSize() + threadInBlock());
+}
+
+static void reducingTeamsTakeTurns(void **state UNUSED)
+{
+    static const int32_t kinds[] = {SCHEDULE_STATIC_CHUNKED, SCHEDULE_STATIC_CHUNKED, SCHEDULE_STATIC,
+                                    SCHEDULE_DYNAMIC};
+    provesEverything = true;
+    for (int round = 0; round < 400; round++) {
+        Launch launch = randomLaunch(5);
+        launch.mode = MODE_SPMD, launch.reductionBytes = 8, launch.threads = 1 + launch.threads % 70;
+        test.lower = 0, test.step = 1, test.count = 1 + randomBelow(1000), test.upper = test.count - 1;
+        test.kind = kinds[randomBelow(COUNT_OF(kinds))], test.chunkSize = randomBelow(2) ? 1 : 1 + randomBelow(9);
+        test.threads = randomBelow(4) ? -1 : 1 + (int32_t)randomBelow(launch.threads);
+        test.pieceCount = 0, test.lastWorker = 0, lastCopyReaders = 0, strideErrors = 0;
+        runKernel(launch, runReducingLoop);
+        test.lastFlags = lastCopyReaders;
+        checkWhole();
+        if (test.kind != SCHEDULE_STATIC_CHUNKED || test.chunkSize > 1 || test.threads > 0)
+            continue;
+        assert_int_equal(lastRunner, lastCopyHolder);
+        if (launch.threads > 1 && test.count > (Wide)launch.blocks * launch.threads)
+            assert_int_equal(strideErrors, 0);
+    }
+}
+
 static int32_t runSchedule;
 
 static void takeChunks(void)
@@ -392,6 +452,7 @@ int main(void)
         cmocka_unit_test(staticLoops),
         cmocka_unit_test(distributedLoops),
         cmocka_unit_test(onlyTheThreadWithTheLastValueCopiesItOut),
+        cmocka_unit_test(reducingTeamsTakeTurns),
         cmocka_unit_test(dispatchedLoops),
         cmocka_unit_test(guidedChunksCoverAnyLoop),
         cmocka_unit_test(flangLoops),

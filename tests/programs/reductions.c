@@ -117,6 +117,31 @@ static void aDeclaredReduction(void)
     CHECK_EQUAL(peak.index, 54321);
 }
 
+#define CHECK_SUM_WITH(clauses)                                     \
+    do {                                                            \
+        long sum = 0;                                               \
+        _Pragma(#clauses) for (int i = 0; i < count; i++) sum += i; \
+        CHECK_EQUAL(sum, sumBelow(count));                          \
+    } while (0)
+
+/* On a GPU the teams of a long reduction take turns, unless a clause stands in the way. */
+static void everyIterationCountsOnce(void)
+{
+    for (int count = 1000; count < 2000000; count = count * 37 + 1) {
+        CHECK_SUM_WITH(omp target teams distribute parallel for reduction(+ : sum) schedule(static));
+        CHECK_SUM_WITH(omp target teams distribute parallel for reduction(+ : sum) schedule(static, 5) num_teams(3));
+        CHECK_SUM_WITH(omp target teams distribute parallel for reduction(+ : sum) schedule(guided) num_teams(3));
+        CHECK_SUM_WITH(omp target teams distribute parallel for reduction(+ : sum) num_threads(7));
+        CHECK_SUM_WITH(omp target teams distribute simd reduction(+ : sum));
+        long sum = 0, last = -1;
+#pragma omp target teams distribute parallel for reduction(+ : sum) lastprivate(last) map(tofrom : last)
+        for (long i = 0; i < count; i++)
+            sum += last = i;
+        CHECK_EQUAL(sum, sumBelow(count));
+        CHECK_EQUAL(last, count - 1);
+    }
+}
+
 static void concurrentKernelsKeepApart(void)
 {
     long sums[4] = {0};
@@ -144,6 +169,7 @@ int main(int argc, char **argv)
     RUN(rowsWithinTeams);
     RUN(threadsUpdateTheirTeamsCopy);
     RUN(aDeclaredReduction);
+    RUN(everyIterationCountsOnce);
     RUN(concurrentKernelsKeepApart);
     return endChecks();
 }

@@ -2,8 +2,8 @@
  *
  * A thread needs no storage of its own for this. clang passes the same four variables to each call of a
  * loop, and starts them at the whole loop's bounds, a stride of 1 that it never reads, and "not last". */
+#include "interleaving.h"
 #include "routines.h"
-#include "state.h"
 
 #define ALL_TAKEN UINT64_MAX
 
@@ -109,6 +109,8 @@ INLINE bool takeWholeLoop(int32_t *hasLast)
                                              Step chunkSize)                                                        \
     {                                                                                                               \
         TRACE();                                                                                                    \
+        if (isLoopInterleaved())                                                                                    \
+            upper = (Value)contiguousBlocks((uint32_t)upper).last;                                                  \
         startLoop(LOOP_BETWEEN(lower, upper, step), kind, chunkSize);                                               \
     }                                                                                                               \
     ENTRY int32_t __kmpc_dispatch_next_##suffix(CALLER, int32_t *hasLast, Value *lower, Value *upper, Step *stride) \

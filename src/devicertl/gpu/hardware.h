@@ -53,6 +53,14 @@ INLINE void fenceDevice(void)
     __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
+/* One instruction is quicker than a count between two fences. */
+INLINE uint32_t fencedCount(uint32_t *counter)
+{
+    uint32_t before;
+    __asm__ volatile("atom.acq_rel.gpu.add.u32 %0, [%1], 1;" : "=r"(before) : "l"(counter) : "memory");
+    return before;
+}
+
 INLINE void syncBlock(void)
 {
     __gpu_sync_threads();
@@ -110,6 +118,13 @@ INLINE uint64_t readClock(void)
 }
 
 #endif /* Any other <gpuintrin.h> brings these itself. */
+
+#ifndef __NVPTX__
+INLINE uint32_t fencedCount(uint32_t *counter)
+{
+    return ATOMIC_ADD(*counter, 1, fenceDevice);
+}
+#endif
 
 INLINE uint32_t threadInBlock(void)
 {

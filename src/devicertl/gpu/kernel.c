@@ -31,7 +31,11 @@ INLINE void resetVariables(void)
 ENTRY int32_t __kmpc_target_init(const KernelConfiguration *kernel, void *launch)
 {
     TRACE();
-    Team outside = {kernel->mode, kernel->mayNest, false, 1, (uintptr_t)launch};
+    Team outside = {.mode = kernel->mode,
+                    .mayNest = kernel->mayNest,
+                    .isReducing = kernel->mode == MODE_SPMD && kernel->reductionBytes,
+                    .size = 1,
+                    .launchEnvironment = (uintptr_t)launch};
     if (kernel->mayNest)
         nestingDepth[threadInBlock()] = 0;
     if (kernel->mode & MODE_SPMD) {

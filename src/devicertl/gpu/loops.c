@@ -1,5 +1,5 @@
 /* Static loop schedules. */
-#include "state.h"
+#include "interleaving.h"
 
 #define LOOP_ENTRY ENTRY
 /* Neighbouring threads take neighbouring iterations, so that their memory accesses coalesce. */
@@ -11,8 +11,6 @@ INLINE void finishWorksharing(LOCATION)
 }
 
 #include "devicertl/bodyloops.h"
-
-bool isProven(bool condition) INTERNAL(isProven);
 
 typedef struct {
     Loop loop;
@@ -43,7 +41,7 @@ INLINE Share shareOneByOne(StaticLoop asked, Worker worker)
 
 INLINE Share shareAmongThreads(StaticLoop asked)
 {
-    Worker thread = thisThread();
+    Worker thread = isLoopInterleaved() ? interleavedThread((uint32_t)asked.loop.last) : thisThread();
     if (asked.kind == SCHEDULE_STATIC)
         return shareEvenly(asked.loop.last, thread);
     if (asked.kind == SCHEDULE_ACROSS_TEAMS)
@@ -51,14 +49,24 @@ INLINE Share shareAmongThreads(StaticLoop asked)
     return asked.chunkSize == 1 ? shareOneByOne(asked, thread) : shareInSafeChunks(asked, thread);
 }
 
+INLINE Share shareByDefault(StaticLoop asked)
+{
+    uint64_t last = asked.loop.last;
+    bool isInterleavable = canInterleave(last, asked.headroom);
+    if (team.isReducing)
+        offerInterleaving(isInterleavable ? (uint32_t)last : 0);
+    if (isInterleavable)
+        return shareOfOneChunk(last, contiguousBlocks((uint32_t)last));
+    return shareAligned(last, 1u << (31 - __builtin_clz(blockSize())), thisTeam());
+}
+
 /* Without dist_schedule, clang asks for chunks of the block's size, and starts a parallel region, with
  * its barriers and its reduction, for each. One chunk per team does that once. A clause that merely
  * has the same value is told apart by what the optimiser can prove. */
 INLINE Share shareAmongTeams(StaticLoop asked, bool isDefault)
 {
-    uint32_t alignment = 1u << (31 - __builtin_clz(blockSize()));
     Share share = asked.kind == SCHEDULE_DISTRIBUTE ? shareEvenly(asked.loop.last, thisTeam())
-                  : isDefault                       ? shareAligned(asked.loop.last, alignment, thisTeam())
+                  : isDefault                       ? shareByDefault(asked)
                                                     : shareInSafeChunks(asked, thisTeam());
     /* In an SPMD kernel each thread has its own copy of the team's lastprivate variables, and only the
      * copy of the thread that runs the last iteration holds their values. */
@@ -77,27 +85,25 @@ INLINE Chunk boundsOf(Share share, StaticLoop asked)
     return share.chunk.isEmpty ? (Chunk){.first = last + 1, .last = last} : share.chunk;
 }
 
-/* Where a worker has one chunk, the stride leads to just past the loop's end and no further. */
-#define DEFINE_STATIC_INIT(name, Value, Step, sharing)                                                           \
-    ENTRY void name(CALLER, int32_t kind, int32_t *hasLast, Value *lower, Value *upper, Step *stride, Step step, \
-                    Step chunkSize)                                                                              \
-    {                                                                                                            \
-        TRACE();                                                                                                 \
-        Loop loop = LOOP_BETWEEN(*lower, *upper, step);                                                          \
-        Value highest = (Value) - 1 > 0 ? (Value) - 1 : (Value)(UINT64_MAX >> (65 - 8 * sizeof(Value)));         \
-        Value end = (Value)valueAt(loop, loop.last), limit = step > 0 ? highest : ~highest;                      \
-        StaticLoop asked = {loop, LOOP_BETWEEN(end, limit, step).last, kind & SCHEDULE_KIND_MASK,                \
-                            chunkSize > 1 ? (uint64_t)chunkSize : 1};                                            \
-        *hasLast = false;                                                                                        \
-        *stride = step;                                                                                          \
-        if (loop.isEmpty)                                                                                        \
-            return;                                                                                              \
-        Share share = sharing;                                                                                   \
-        Chunk bounds = boundsOf(share, asked);                                                                   \
-        *hasLast = share.hasLast;                                                                                \
-        *lower = (Value)valueAt(loop, bounds.first);                                                             \
-        *upper = (Value)valueAt(loop, bounds.last);                                                              \
-        *stride = (Step)(share.stride ? share.stride * step : (uint64_t)end + step - *lower);                    \
+/* Where a worker has one chunk, the stride leads to just past the loop's end and no further.
+ * An early return for an empty loop would cost the kernel registers. */
+#define DEFINE_STATIC_INIT(name, Value, Step, sharing)                                                              \
+    ENTRY void name(CALLER, int32_t kind, int32_t *hasLast, Value *lower, Value *upper, Step *stride, Step step,    \
+                    Step chunkSize)                                                                                 \
+    {                                                                                                               \
+        TRACE();                                                                                                    \
+        Value first = isLoopInterleaved() ? 0 : *lower;                                                             \
+        Loop loop = LOOP_BETWEEN(first, *upper, step);                                                              \
+        Value highest = (Value) - 1 > 0 ? (Value) - 1 : (Value)(UINT64_MAX >> (65 - 8 * sizeof(Value)));            \
+        Value end = (Value)valueAt(loop, loop.last), limit = step > 0 ? highest : ~highest;                         \
+        StaticLoop asked = {loop, LOOP_BETWEEN(end, limit, step).last, kind & SCHEDULE_KIND_MASK,                   \
+                            chunkSize > 1 ? (uint64_t)chunkSize : 1};                                               \
+        Share share = sharing;                                                                                      \
+        Chunk bounds = boundsOf(share, asked);                                                                      \
+        *hasLast = share.hasLast && !loop.isEmpty;                                                                  \
+        *lower = loop.isEmpty ? *lower : (Value)valueAt(loop, bounds.first);                                        \
+        *upper = loop.isEmpty ? *upper : (Value)valueAt(loop, bounds.last);                                         \
+        *stride = loop.isEmpty ? step : (Step)(share.stride ? share.stride * step : (uint64_t)end + step - *lower); \
     }
 
 #define DEFINE_STATIC_LOOPS(suffix, Value, Step)                                               \

@@ -1,5 +1,5 @@
 /* Parallel regions. The outermost one gets the block's threads, and those inside it one each. */
-#include "state.h"
+#include "interleaving.h"
 
 /* REPEAT(X, high, low) applies X to each number below 8 * high + low, given as two octal digits. */
 #define ROW(X, high) X(high, 0) X(high, 1) X(high, 2) X(high, 3) X(high, 4) X(high, 5) X(high, 6) X(high, 7)
@@ -60,6 +60,14 @@ INLINE void runOnWorkers(uint32_t size, void *wrapper, void **arguments, int64_t
     syncBlockAnywhere();
 }
 
+INLINE bool extendChunk(bool usesWholeBlock, void **arguments, int64_t count)
+{
+    if (count <= UPPER_BOUND_ARGUMENT || !isProven(usesWholeBlock) || !team.interleavableLast)
+        return false;
+    arguments[UPPER_BOUND_ARGUMENT] = (void *)(uintptr_t)team.interleavableLast;
+    return true;
+}
+
 INLINE void enterNestedRegion(void)
 {
     if (++nestingDepth[threadInBlock()] == 0)
@@ -80,7 +88,9 @@ ENTRY void __kmpc_parallel_60(CALLER, int32_t condition, int32_t threads, int32_
     if (isNested) {
         enterNestedRegion();
     } else if (spmd) {
-        enterSpmdRegion(outside, size);
+        Team entered = outside;
+        entered.isInterleaved = extendChunk(condition && threads == -1, arguments, argumentCount);
+        enterSpmdRegion(entered, size);
     } else if (size > 1 && wrapper) {
         runOnWorkers(size, wrapper, arguments, argumentCount);
         leaveRegion(outside);

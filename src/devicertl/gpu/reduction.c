@@ -97,10 +97,8 @@ INLINE bool contribute(Slots slots, void *list)
         addToSharedSlot(slots, list);
     else
         slots.copyTo(slots.buffer, (int32_t)__gpu_block_id_x(), list);
-    fenceDevice();
-    if (ATOMIC_COUNT(*slots.contributions) != teams - 1)
+    if (fencedCount(slots.contributions) != teams - 1)
         return false;
-    fenceDevice();
     *slots.contributions = 0;
     if (slots.addTo)
         *slots.arrivals = 0;

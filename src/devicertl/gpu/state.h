@@ -15,6 +15,9 @@ typedef struct {
     bool mayNest;
     bool inRegion;               /* of the outermost parallel construct */
     uint32_t size;               /* 1 outside it */
+    bool isReducing;             /* across teams, in a kernel that was SPMD from the start */
+    uint32_t interleavableLast;  /* the last iteration of a loop that may be interleaved, or 0 */
+    bool isInterleaved;          /* see interleaving.h */
     uintptr_t launchEnvironment; /* as a pointer, it would be kept for leak checkers */
 } Team;
 
@@ -74,6 +77,9 @@ TEAM_VARIABLES(DECLARE_TEAM_VARIABLE)
 extern DeviceEnvironment __omp_rtl_device_environment;
 /* The compiler makes this nonzero under -fopenmp-target-debug. */
 extern const uint32_t __omp_rtl_debug_kind;
+
+/* True only if the optimiser can tell. */
+bool isProven(bool condition) INTERNAL(isProven);
 
 /* Prints the message and stops the kernel. */
 _Noreturn void fail(const char *message) INTERNAL(fail);
@@ -140,26 +146,33 @@ INLINE void setTeam(Team value)
 {
     team.mode = value.mode;
     team.mayNest = value.mayNest;
+    team.isReducing = value.isReducing;
+    team.isInterleaved = value.isInterleaved;
     team.inRegion = value.inRegion;
     team.size = value.size;
+    team.interleavableLast = value.interleavableLast;
     team.launchEnvironment = value.launchEnvironment;
 }
 
 INLINE Team getTeam(void)
 {
-    return (Team){team.mode, team.mayNest, team.inRegion, team.size, team.launchEnvironment};
+    return (Team){team.mode,       team.mayNest,           team.inRegion,      team.size,
+                  team.isReducing, team.interleavableLast, team.isInterleaved, team.launchEnvironment};
 }
 
 INLINE Team teamOutsideRegions(void)
 {
-    return (Team){team.mode, team.mayNest, false, 1, team.launchEnvironment};
+    return (Team){team.mode,       team.mayNest,           false, 1,
+                  team.isReducing, team.interleavableLast, false, team.launchEnvironment};
 }
 
 /* Every thread of an SPMD kernel calls this and leaveSpmdRegion. */
 INLINE void enterSpmdRegion(Team outside, uint32_t size)
 {
     syncBlock();
-    setTeam((Team){outside.mode, outside.mayNest, true, size, outside.launchEnvironment});
+    outside.inRegion = true;
+    outside.size = size;
+    setTeam(outside);
 }
 
 INLINE void leaveRegion(Team outside)
