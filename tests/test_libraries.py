@@ -5,10 +5,10 @@ import sys
 import pytest
 
 from harness import (CHECK_FLAGS, CLANG_VERSIONS, LIB, PROGRAMS, TOOLCHAINS, assert_passed, build, build_text, ferry_env,
-                     require_toolchain, run, run_on_ferry)
+                     libomp_directory, require_toolchain, run, run_on_ferry, search_path)
 
 LOADER = PROGRAMS / "driven" / "loader.c"
-# clang 23 asks for another libomp, and two of those cannot share a process.
+# clang 23 asks for libomp by another name, and two of those cannot share a process.
 DEBIAN_VERSIONS = [version for version in CLANG_VERSIONS if version != 23]
 
 
@@ -38,6 +38,15 @@ def assert_mixed(result, versions, sign):
 @pytest.mark.parametrize("versions", [DEBIAN_VERSIONS, DEBIAN_VERSIONS[::-1], [23]], ids=str)
 def test_compilers_mix_in_a_program_without_openmp(plain_loader, versions):
     assert_mixed(run_on_ferry(plain_loader, "mix", *map(library, versions)), versions, 1)
+
+
+@pytest.mark.parametrize("versions", [CLANG_VERSIONS, CLANG_VERSIONS[::-1]], ids=str)
+def test_clang_23_mixes_with_the_others_on_one_libomp(plain_loader, versions, tmp_path):
+    libraries = [library(version) for version in versions]
+    for name in ("libomp.so", "libomp.so.5"):
+        (tmp_path / name).symlink_to(libomp_directory(23) / "libomp.so")
+    result = run_on_ferry(plain_loader, "mix", *libraries, env={"LD_LIBRARY_PATH": search_path(LIB, tmp_path)})
+    assert_mixed(result, versions, 1)
 
 
 @pytest.mark.parametrize("linked", [False, True], ids=["opened", "linked"])
