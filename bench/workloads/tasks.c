@@ -5,12 +5,19 @@
 
 enum { MANY = 100, LINE_LENGTH = 16, THREADS = 2 };
 
+/* A false `if` would give the bound a smaller task than the one that libomp carries for an offloaded region. */
+static int chooseDevice(void)
+{
+    return offloads ? omp_get_default_device() : omp_get_initial_device();
+}
+
 /* Independent regions, one for each counter. */
 static void runNowait(long count)
 {
+    int device = chooseDevice();
     for (long i = 0; i < count; i++) {
         for (long *counter = counters; counter < counters + counterCount; counter++) {
-#pragma omp target nowait if (offloads)
+#pragma omp target nowait device(device)
             ++*counter;
         }
 #pragma omp taskwait
@@ -21,9 +28,10 @@ static void runNowait(long count)
 static void runChain(long count, int links)
 {
     long *counter = counters;
+    int device = chooseDevice();
     for (long i = 0; i < count; i++) {
         for (int link = 0; link < links; link++) {
-#pragma omp target nowait depend(inout : counter[0]) if (offloads)
+#pragma omp target nowait depend(inout : counter[0]) device(device)
             ++*counter;
         }
 #pragma omp taskwait
