@@ -34,6 +34,8 @@ $(PLUGIN_DIR)/$(1)/%.bc: $(BUILD)/obj/$(1)/%.bc
 	install -D -m 644 $$< $$@
 endef
 $(foreach triple,$(DEVICE_TRIPLES),$(eval $(call DEVICE_RULE,$(triple))))
+# Otherwise clang takes the PTX version from whichever CUDA is installed, and one too old if there is none.
+$(BUILD)/obj/nvptx64-nvidia-cuda/%.bc: DEVICE_CFLAGS += --cuda-feature=+ptx63
 $(BUILD)/obj/amdgcn-amd-amdhsa/%.bc: DEVICE_CFLAGS += -Xclang -mcode-object-version=none
 
 $(NVIDIA_RUNTIME)/libompdevice.a: $(call nvidiaObjects)
