@@ -2,7 +2,9 @@
 BENCH := $(BUILD)/bench
 BENCH_CLANGS := 14 15 19 22
 # Aligned loops, so that where a kernel happens to land does not decide its speed.
-BENCH_FLAGS := -O2 -g -falign-loops=64 -falign-functions=64 -D_GNU_SOURCE -fopenmp-version=51 -Wall -Wextra $(if $(WERROR),-Werror)
+# For the CPU only: PTX has no way to ask for it.
+BENCH_ALIGNMENT := -falign-loops=64 -falign-functions=64
+BENCH_FLAGS := -O2 -g -D_GNU_SOURCE -fopenmp-version=51 -Wall -Wextra $(if $(WERROR),-Werror)
 BENCH_HEADERS := $(wildcard bench/workloads/*.h)
 benchSources = $(patsubst %,bench/workloads/%.c,$(1))
 
@@ -33,17 +35,17 @@ $(BENCH)/rounds.o: bench/workloads/rounds.c $(BENCH_HEADERS)
 define benchProgramRule
 $(BENCH)/clang-%/$(1): $(call benchSources,runtime $(BENCH_FILES_$(1))) $(BENCH)/rounds.o $(BENCH_HEADERS)
 	@mkdir -p $$(@D)
-	scripts/ompcc $$* cpu $(BENCH_FLAGS) $(BENCH_FLAGS_$(1)) $$(filter-out %.h,$$^) -o $$@
+	scripts/ompcc $$* cpu $(BENCH_FLAGS) $(BENCH_ALIGNMENT) $(BENCH_FLAGS_$(1)) $$(filter-out %.h,$$^) -o $$@
 endef
 $(foreach program,$(BENCH_PROGRAMS),$(eval $(call benchProgramRule,$(program))))
 
 $(BENCH)/clang-%/one-region: bench/workloads/one_region.c
 	@mkdir -p $(@D)
-	scripts/ompcc $* cpu $(BENCH_FLAGS) $< -o $@
+	scripts/ompcc $* cpu $(BENCH_FLAGS) $(BENCH_ALIGNMENT) $< -o $@
 
 $(BENCH)/clang-%/offload-library.so: bench/workloads/library.c
 	@mkdir -p $(@D)
-	scripts/ompcc $* cpu $(BENCH_FLAGS) -fPIC -shared $< -o $@
+	scripts/ompcc $* cpu $(BENCH_FLAGS) $(BENCH_ALIGNMENT) -fPIC -shared $< -o $@
 
 $(BENCH)/clang-%/host-library.so: bench/workloads/library.c
 	@mkdir -p $(@D)
