@@ -209,7 +209,7 @@ void beginWait(Lane *lane, const Event *event)
 
 void endWait(Lane *lane)
 {
-    if (!usesGpuClock(lane))
+    if (!lane->execution.isTimed)
         return;
     lane->execution.hasWaited = true;
     lane->execution.markNs = readClock();

@@ -3,7 +3,7 @@
 #include "device/device.h"
 #include "mapping/construct.h"
 
-enum { FIRST_SAMPLES = 32, SAMPLING_BITS = 5, LONG_EXECUTION_NS = 200000 };
+enum { FIRST_SAMPLES = 32, SAMPLING_BITS = 7, LONG_EXECUTION_NS = 200000 };
 #define LARGE_COPY (256 * KIB)
 
 bool deservesTiming(const Lane *lane)
@@ -33,7 +33,7 @@ void openPhase(Lane *lane)
     Execution *execution = &lane->execution;
     if (!execution->isPhaseOpen && execution->phaseCount < MAX_PHASES) {
         recordMark(lane, execution->phaseCount, false);
-        execution->phases[execution->phaseCount++] = (GpuPhase){lane->steps.count, readClock(), 0};
+        execution->phases[execution->phaseCount++] = (GpuPhase){.firstStep = lane->steps.count};
     }
     execution->isPhaseOpen = true;
 }

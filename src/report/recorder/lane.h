@@ -20,7 +20,6 @@ typedef struct {
 /* Steps that a GPU runs together: a batch of copies, or a kernel. */
 typedef struct {
     size_t firstStep;
-    uint64_t beginNs;
     int64_t correctionNs; /* plus the host's part in delivering it, minus the recorder's own work during it */
 } GpuPhase;
 
