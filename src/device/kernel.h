@@ -3,14 +3,7 @@
 #define FERRY_DEVICE_KERNEL_H
 
 #include "device/device.h"
-
-typedef enum {
-    MODE_BARE = 0,
-    MODE_GENERIC = 1,      /* one thread runs the region, and a warp of its own beside it leads the rest */
-    MODE_SPMD = 2,         /* all threads run the region */
-    MODE_GENERIC_SPMD = 3, /* written as generic, and made SPMD by the optimiser */
-    MODE_SPMD_NO_LOOP = 6, /* each thread runs exactly one iteration */
-} KernelMode;
+#include "devicertl/environment.h"
 
 /* What the compiler recorded about a GPU kernel. Zero is unknown. */
 typedef struct {

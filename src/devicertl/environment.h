@@ -1,11 +1,16 @@
-/* What the compiler records about a kernel, as far as device code reads it. */
+/* What the compiler records about a kernel, which both the host and device code read. */
 #ifndef FERRY_DEVICERTL_ENVIRONMENT_H
 #define FERRY_DEVICERTL_ENVIRONMENT_H
 
 #include <stdint.h>
 
-/* Both bits are set for a generic kernel that all threads may run from its start. */
-enum { MODE_GENERIC = 1, MODE_SPMD = 2 };
+typedef enum {
+    MODE_BARE = 0,
+    MODE_GENERIC = 1,      /* one thread runs the region, and a warp of its own beside it leads the rest */
+    MODE_SPMD = 2,         /* all threads run the region */
+    MODE_GENERIC_SPMD = 3, /* written as generic, and made SPMD by the optimiser */
+    MODE_SPMD_NO_LOOP = 6, /* each thread runs exactly one iteration */
+} KernelMode;
 
 /* More fields follow, for the host. */
 typedef struct {

@@ -6,14 +6,7 @@
 
 /* The beginning of NAME_kernel_environment. Clang 23's is 8 bytes shorter, and has no slots. */
 typedef struct {
-    uint8_t usesStateMachine;
-    uint8_t mayNest;
-    uint8_t mode;
-    int32_t minThreads;
-    int32_t maxThreads;
-    int32_t minTeams;
-    int32_t maxTeams;
-    int32_t reductionBytes;
+    KernelConfiguration configuration;
     int32_t reductionSlots;
 } KernelEnvironment;
 
@@ -42,13 +35,14 @@ static void visitObject(void *context, const ElfObject *object)
     } else if ((length = lengthBefore(object->name, "_kernel_environment")) && object->size >= SHORT_ENVIRONMENT_SIZE) {
         KernelEnvironment recorded;
         memcpy(&recorded, object->bytes, sizeof recorded);
+        const KernelConfiguration *kernel = &recorded.configuration;
         bool isShort = object->size == SHORT_ENVIRONMENT_SIZE;
         image->isFromClang23 |= isShort;
         *PUSH(image->byName) =
             (NamedTraits){object->name,
                           length,
-                          {recorded.mode, positiveOrZero(recorded.minThreads), positiveOrZero(recorded.maxThreads),
-                           positiveOrZero(recorded.reductionBytes),
+                          {kernel->mode, positiveOrZero(kernel->minThreads), positiveOrZero(kernel->maxThreads),
+                           positiveOrZero(kernel->reductionBytes),
                            isShort ? 0 : positiveOrZero(recorded.reductionSlots), true, false}};
     }
 }
