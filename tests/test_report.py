@@ -120,6 +120,10 @@ def test_nowait_regions_of_many_threads_are_all_counted(tmp_path, plugin):
     assert report["processes"][0]["unfinishedConstructs"] == 0
 
 
+def test_hashing_leaves_the_vector_registers_as_sse_code_needs_them(tmp_path):
+    assert only(report_on(tmp_path, "vectorRegisters")["waste"], line=line_of("registers"), direction="from-device", count=STEPS - 1)
+
+
 def test_summary_is_on_standard_error(tmp_path):
     result, _ = run_report(tmp_path, habits(), "roundTrip")
     assert result.stdout == "roundTrip\n"

@@ -2,6 +2,7 @@
  * Each wasteful case is followed by what its advice makes of it, which must compute the same. */
 #include "check.h"
 
+#include <cpuid.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -299,6 +300,26 @@ static void waitsForSignal(void)
     pause();
 }
 
+/* XGETBV's second register says which parts of the processor's state are in use. */
+static bool areUpperHalvesInUse(void)
+{
+    enum { STATE_LEAF = 0xd, TELLS_USE = 0x4, UPPER_HALVES = 0x44 };
+    unsigned features, used, other;
+    if (!__get_cpuid_count(STATE_LEAF, 1, &features, &other, &other, &other) || !(features & TELLS_USE))
+        return false;
+    __asm__ volatile("xgetbv" : "=a"(used), "=d"(other) : "c"(1));
+    return used & UPPER_HALVES;
+}
+
+static void vectorRegisters(void)
+{
+#pragma omp target data map(to : a)
+    for (int step = 0; step < STEPS; step++) {
+#pragma omp target update from(a) // @registers
+        CHECK(!areUpperHalvesInUse());
+    }
+}
+
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
@@ -329,5 +350,6 @@ int main(int argc, char **argv)
     RUN(forks);
     RUN(endsEarly);
     RUN(waitsForSignal);
+    RUN(vectorRegisters);
     return endChecks();
 }
