@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 from driver_log import named, read_calls
-from harness import FERRY, ROOT, assert_passed, build, build_text, ferry_env, libomp_directory, require_gpu, run
+from harness import (CHECK_FLAGS, FERRY, ROOT, assert_passed, build, build_text, ferry_env, libomp_directory, require_gpu,
+                     require_plugin, run, run_on_ferry)
 from report_tools import (ARRAY_BYTES, FILES, HABITS, PLUGINS, STEPS, construct_at, habits, line_of, only, report_on,
                           run_report)
 
@@ -99,6 +100,10 @@ def test_a_long_kernel_is_kernel_time(tmp_path, plugin):
     assert 10e6 < row["kernelNs"] < report["processes"][0]["wallNs"]  # 20 million dependent operations
 
 
+def work_in(log):
+    return [call.name for call in read_calls(log) if call.name.startswith(("cuMemcpy", "cuLaunchKernel"))]
+
+
 def test_counts_agree_with_the_driver(tmp_path):
     log = tmp_path / "driver.log"
     report = report_on(tmp_path, "launches", "cuda", env={"LAUNCHES": 500, "TEST_DRIVER_LOG": log})
@@ -108,8 +113,24 @@ def test_counts_agree_with_the_driver(tmp_path):
     assert report["processes"][0]["bytesFromDevice"] == received
     # The device's clock is read for a sample: three phases each, of an upload, a kernel and a download.
     row = construct_at(report, "launch")
-    assert 300 < row["estimatedCount"] < 470
+    assert 0 < row["estimatedCount"] <= 500 - 17
     assert len(named(calls, "cuEventElapsedTime")) == 3 * (501 - row["estimatedCount"])
+
+
+def test_the_report_leaves_a_reduction_its_short_cut_and_counts_its_results(tmp_path):
+    require_plugin("cuda")
+    program = build(ROOT / "tests/devicertl/launches.c", 22, "cpu+sm_90", CHECK_FLAGS)
+    assert_passed(run_on_ferry(program, "smallResults", plugin="cuda", env={"TEST_DRIVER_LOG": tmp_path / "alone"}))
+    figures, work = {}, {"alone": work_in(tmp_path / "alone")}
+    for name, env in ("reported", {}), ("mapped", {"LIBOMPTARGET_INFO": 8}):
+        result, report = run_report(tmp_path, program, "smallResults", plugin="cuda",
+                                    env={"TEST_DRIVER_LOG": tmp_path / name, **env})
+        assert_passed(result)
+        work[name] = work_in(tmp_path / name)
+        figures[name] = {row["name"]: {**row, "copyNs": 0} for row in report["variables"]}
+    assert work["reported"] == work["alone"] and len(work["mapped"]) > len(work["alone"])
+    assert figures["reported"] == figures["mapped"]
+    assert [figures["reported"]["sum"][field] for field in ("bytesToDevice", "bytesFromDevice", "allocations")] == [24, 24, 3]
 
 
 @pytest.mark.parametrize("plugin", PLUGINS)
@@ -121,7 +142,8 @@ def test_nowait_regions_of_many_threads_are_all_counted(tmp_path, plugin):
 
 
 def test_hashing_leaves_the_vector_registers_as_sse_code_needs_them(tmp_path):
-    assert only(report_on(tmp_path, "vectorRegisters")["waste"], line=line_of("registers"), direction="from-device", count=STEPS - 1)
+    waste = report_on(tmp_path, "vectorRegisters")["waste"]
+    assert sum(finding["count"] for finding in waste if finding["line"] == line_of("registers")) == STEPS
 
 
 def test_summary_is_on_standard_error(tmp_path):

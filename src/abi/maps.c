@@ -315,7 +315,7 @@ static ALWAYS_INLINE void decodeObject(Decoder *decoder, const MapList *list, in
                       type & TYPE_POINTER_AND_OBJECT ? readPointer(base) : base, (type & TYPE_NULL_IF_ABSENT) != 0};
 }
 
-static COLD void recordClauses(Construct *construct, const MapList *list)
+static NOINLINE void recordClauses(Construct *construct, const MapList *list)
 {
     for (int32_t at = 0; at < list->count; at++) {
         int64_t type = list->types[at];

@@ -147,11 +147,12 @@ static COLD void emitEntries(const Construct *construct)
     FOR_EACH (use, construct->uses) {
         if (use->flags & USE_PRIVATE)
             emitEntryEvent(construct, EVENT_PRIVATE_CREATE, use, (EntryState){0});
-        else if (use->mapping)
+        else if (use->mapping && ((use->flags & USE_CREATED) || OBSERVING_ITEMS))
             emitEntryEvent(construct, use->flags & USE_CREATED ? EVENT_MAP_CREATE : EVENT_MAP_RETAIN, use,
                            loadState(use->mapping));
     }
-    emitResolution(construct);
+    if (OBSERVING_ITEMS)
+        emitResolution(construct);
 }
 
 Status enterConstruct(Construct *construct)

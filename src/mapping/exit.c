@@ -26,7 +26,7 @@ static ALWAYS_INLINE void noteLowered(Construct *construct, Use *use, EntryState
         use->flags |= flags;
         construct->useFlags |= flags;
     }
-    if (OBSERVING)
+    if (OBSERVING_ITEMS)
         emitEntryEvent(construct, EVENT_MAP_RELEASE, use, after);
 }
 

@@ -302,7 +302,7 @@ Status findTargetPointers(Construct *construct)
     FOR_EACH (item, construct->items)
         TRY(getTgtPtrBegin(construct, item));
     TRY(awaitUses(construct));
-    if (OBSERVING)
+    if (OBSERVING_ITEMS)
         emitResolution(construct);
     return FERRY_OK;
 }

@@ -4,7 +4,7 @@
 
 enum { MAX_READERS = 8, IDS_PER_BLOCK = 1 << 16 };
 
-bool hasEventReaders;
+uint8_t readersInterest;
 THREAD_LOCAL const void *routineCallSite;
 static EventReader *readers[MAX_READERS];
 
@@ -13,7 +13,7 @@ static void announceFailureExit(void)
     emit(&(Event){.kind = EVENT_FAILURE_EXIT, .text = failureText()});
 }
 
-void addEventReader(EventReader *reader)
+void addEventReader(EventReader *reader, Interest interest)
 {
     for (size_t at = 0; at < MAX_READERS; at++) {
         EventReader *present = NULL;
@@ -22,7 +22,7 @@ void addEventReader(EventReader *reader)
             break;
     }
     onFailureExit(announceFailureExit);
-    STORE(hasEventReaders, true);
+    __atomic_fetch_or(&readersInterest, interest, __ATOMIC_RELEASE);
 }
 
 void emit(const Event *event)

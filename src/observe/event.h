@@ -16,25 +16,31 @@ struct Queue;
  * and `device`, which is null for the host. */
 typedef enum {
     /* Instants. */
-    EVENT_REGISTER,       /* library */
-    EVENT_UNREGISTER,     /* library */
-    EVENT_IMAGE_UNLOAD,   /* library */
-    EVENT_HOST_FALLBACK,  /* text: the reason, or null if the program asked for the host */
-    EVENT_MAP_CREATE,     /* entry: host, deviceAddress, size, name, counts, and the host base in value */
-    EVENT_MAP_RETAIN,     /* entry; a construct has found it present and raised its count */
-    EVENT_MAP_RELEASE,    /* entry; a construct has lowered its count */
+    EVENT_REGISTER,      /* library */
+    EVENT_UNREGISTER,    /* library */
+    EVENT_IMAGE_UNLOAD,  /* library */
+    EVENT_HOST_FALLBACK, /* text: the reason, or null if the program asked for the host */
+    EVENT_MAP_CREATE,    /* entry: host, deviceAddress, size, name, counts, and the host base in value */
+
     EVENT_MAP_REMOVE,     /* entry; after its copy back, and before its storage is freed */
     EVENT_PRIVATE_CREATE, /* entry; storage for a firstprivate item, which lasts as long as its region */
     EVENT_PRIVATE_REMOVE, /* entry */
+
+    EVENT_ASSOCIATE,    /* entry; omp_target_associate_ptr, or a declare-target variable */
+    EVENT_DISASSOCIATE, /* entry */
+    EVENT_ATTACH,       /* host, deviceAddress: of the pointer; value: what the device's copy now holds; name */
+    EVENT_USER_ALLOC,   /* deviceAddress, size; value: the FerryMemoryKind */
+    EVENT_USER_FREE,    /* the same */
+    EVENT_EXPOSE,       /* deviceAddress: what omp_get_mapped_ptr gave the program */
+
+    EVENT_FAILURE_EXIT, /* text; the process ends next, without exit handlers */
+    /* Only while every reader is content with READS_WORK. */
+    EVENT_PINNED_RESULT, /* host, size, name: a reduction's variable that the queued kernel uses in pinned memory */
+    /* Only once a reader READS_ITEMS. */
+    EVENT_MAP_RETAIN,     /* entry; a construct has found it present and raised its count */
+    EVENT_MAP_RELEASE,    /* entry; a construct has lowered its count */
     EVENT_MAP_ABSENT,     /* host, size, name: an item without a counterpart, so nothing was done */
-    EVENT_ASSOCIATE,      /* entry; omp_target_associate_ptr, or a declare-target variable */
-    EVENT_DISASSOCIATE,   /* entry */
-    EVENT_ATTACH,         /* host, deviceAddress: of the pointer; value: what the device's copy now holds; name */
-    EVENT_USER_ALLOC,     /* deviceAddress, size; value: the FerryMemoryKind */
-    EVENT_USER_FREE,      /* the same */
-    EVENT_EXPOSE,         /* deviceAddress: what omp_get_mapped_ptr gave the program */
     EVENT_ITEMS_RESOLVED, /* every item of the construct has its use, and nothing has been copied yet */
-    EVENT_FAILURE_EXIT,   /* text; the process ends next, without exit handlers */
     /* Spans: emitted once at their beginning and once, with the same id, at their end. */
     EVENT_DEVICE_START,
     EVENT_IMAGE_LOAD, /* library; host, size: the image */
@@ -82,11 +88,18 @@ typedef struct {
 
 typedef void EventReader(const Event *event);
 
-extern bool hasEventReaders;
-#define OBSERVING UNLIKELY(__atomic_load_n(&hasEventReaders, __ATOMIC_RELAXED))
+/* Each includes the one before, and every reader gets what the keenest has asked for. */
+typedef enum {
+    READS_WORK = 0x1,  /* what the runtime does for a construct, which is the same on a GPU as with no reader */
+    READS_ITEMS = 0x3, /* also what becomes of each list item, so none of them takes a short cut */
+} Interest;
+
+extern uint8_t readersInterest;
+#define OBSERVING UNLIKELY(__atomic_load_n(&readersInterest, __ATOMIC_RELAXED))
+#define OBSERVING_ITEMS UNLIKELY(__atomic_load_n(&readersInterest, __ATOMIC_RELAXED) == READS_ITEMS)
 
 /* A reader stays for good. Adding it again does nothing. */
-void addEventReader(EventReader *reader);
+void addEventReader(EventReader *reader, Interest interest);
 
 /* The return address of this thread's latest call of a routine such as omp_target_alloc. */
 extern THREAD_LOCAL const void *routineCallSite;

@@ -200,7 +200,7 @@ void setInfoMask(uint32_t mask)
 {
     STORE(infoMask, mask);
     if (mask)
-        addEventReader(printInfo);
+        addEventReader(printInfo, READS_ITEMS);
 }
 
 static void printDebug(const Event *event)
@@ -252,6 +252,6 @@ static void printDebug(const Event *event)
 
 void startDebugText(void)
 {
-    addEventReader(printInfo);
-    addEventReader(printDebug);
+    addEventReader(printInfo, READS_ITEMS);
+    addEventReader(printDebug, READS_ITEMS);
 }

@@ -274,7 +274,7 @@ static int startTelling(Lookup *lookup, int unusedNumber, ToolData *unusedData)
     CALLBACKS(FETCH_CALLBACK)
     STORE(isActive, wantsAny);
     if (wantsAny)
-        addEventReader(tellTool);
+        addEventReader(tellTool, READS_ITEMS);
     return true;
 }
 

@@ -11,7 +11,7 @@
 
 typedef struct {
     const Options *options;
-    void (*addEventReader)(EventReader *reader);
+    __typeof__(addEventReader) *addEventReader;
     __typeof__(initLock) *initLock;
     __typeof__(shareWork) *shareWork;
     const void *(*routineCallSite)(void);

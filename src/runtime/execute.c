@@ -184,6 +184,8 @@ bool executeRegion(Construct *construct, const Region *region)
         require(construct, runPrintingKernel(construct->queue, kernel, &launch, construct));
     else
         require(construct, launchKernel(construct->queue, kernel, &launch, construct));
+    if (OBSERVING && construct->queue->reduction)
+        emitPinnedResults(construct);
     if (construct->isNowait && !construct->queue->isImmediate && leaveRunning(construct))
         return true;
     require(construct, hasItems ? leaveRegion(construct) : finishQueue(construct->queue));

@@ -4,6 +4,7 @@
 #include "runtime/reduction.h"
 
 #include "device/transfer.h"
+#include "mapping/diagnose.h"
 
 enum { MOST_RESULTS = 8, RESULT_BYTES = 64, KEPT_SLOTS = 4096 };
 
@@ -26,7 +27,10 @@ typedef struct {
 typedef struct KeptReduction {
     uintptr_t storage;             /* a KeptStorage on the device */
     char (*results)[RESULT_BYTES]; /* pinned */
-    MapItem variables[MOST_RESULTS];
+    struct {
+        const MapItem *item; /* of the running construct; it has been emptied */
+        size_t size;
+    } variables[MOST_RESULTS];
     size_t count;
 } KeptReduction;
 
@@ -91,7 +95,7 @@ static bool areResultsEvident(const Construct *construct, const KernelTraits *ke
 static bool canSkipCopies(const Construct *construct, const Kernel *kernel, const FerryLaunch *launch)
 {
     const KernelTraits *traits = &kernel->traits;
-    return traits->hasOwnRuntime && construct->table->device->info.vendor == FERRY_VENDOR_NVIDIA && !OBSERVING &&
+    return traits->hasOwnRuntime && construct->table->device->info.vendor == FERRY_VENDOR_NVIDIA && !OBSERVING_ITEMS &&
            !construct->isNowait && isOnlyOffloadingThread() && !LOAD(construct->table->isUnified) &&
            construct->attaches.count == 0 && traits->reductionBytes <= RESULT_BYTES &&
            slotsUsed(traits, launch) <= KEPT_SLOTS && areResultsEvident(construct, traits);
@@ -138,7 +142,8 @@ static void moveResultsToPinnedMemory(Construct *construct, const KernelTraits *
             continue;
         void *result = memcpy(kept->results[kept->count], (const void *)item->begin, item->size);
         passInsteadOfItem(construct, item, (uintptr_t)result);
-        kept->variables[kept->count++] = *item;
+        kept->variables[kept->count].item = item;
+        kept->variables[kept->count++].size = item->size;
         item->size = 0;
         item->flags = MAP_LOOKUP;
     }
@@ -156,10 +161,22 @@ void prepareReduction(Construct *construct, const Kernel *kernel, const FerryLau
         queue->reduction->storage + (kernel->traits.reductionSlots ? 0 : offsetof(KeptStorage, clang23Environment));
 }
 
+void emitPinnedResults(const Construct *construct)
+{
+    const KeptReduction *kept = construct->queue->reduction;
+    for (size_t at = 0; at < kept->count; at++)
+        emit(&(Event){.kind = EVENT_PINNED_RESULT,
+                      .construct = construct,
+                      .device = construct->table->device,
+                      .host = kept->variables[at].item->begin,
+                      .size = kept->variables[at].size,
+                      .name = shownNameOf(construct, kept->variables[at].item)});
+}
+
 void finishReduction(Queue *queue)
 {
     KeptReduction *kept = queue->reduction;
     for (size_t at = 0; at < kept->count; at++)
-        memcpy((void *)kept->variables[at].begin, kept->results[at], kept->variables[at].size);
+        memcpy((void *)kept->variables[at].item->begin, kept->results[at], kept->variables[at].size);
     kept->count = 0;
 }

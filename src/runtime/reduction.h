@@ -9,7 +9,11 @@
 /* Before the construct's items are resolved. `slot` is the environment's place among the arguments. */
 void prepareReduction(Construct *construct, const Kernel *kernel, const FerryLaunch *launch, uint32_t slot);
 
-/* After the kernel has finished, and before its queue is returned, if that queue has a `reduction`. */
+/* These two are for a queue that has a `reduction`. */
+
+/* While the kernel runs, so that the readers' work costs the program nothing. */
+COLD void emitPinnedResults(const Construct *construct);
+/* After the kernel has finished, and before its queue is returned. */
 void finishReduction(Queue *queue);
 
 #endif

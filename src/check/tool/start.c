@@ -85,5 +85,5 @@ void startTool(const ToolCore *services)
     /* Unlike atexit's, this handler belongs to no library, and so runs after all their destructors. */
     on_exit(onExit, NULL);
     services->wrapHostPlugin(standInFor);
-    services->addEventReader(readEvent);
+    services->addEventReader(readEvent, READS_ITEMS);
 }

@@ -31,15 +31,10 @@ Buffer *addBuffer(DeviceState *device, const Event *event, Reach reach)
 
 void extendReach(const DeviceState *device, uintptr_t address, Reach reach)
 {
-    /* A construct holds the buffers whose first byte it asks about, so they can be looked at unlocked. */
-    const Buffer *held = findExactly(&device->buffers, address);
-    if (reach == REACH_KERNELS && held && LOAD(held->reach) >= reach)
-        return;
-    lock(&sessionLock);
+
     Buffer *buffer = findBuffer(device, address);
     if (buffer && buffer->reach < reach)
-        STORE(buffer->reach, reach);
-    unlock(&sessionLock);
+        buffer->reach = reach;
 }
 
 static bool isUnread(const DeviceState *device, const Buffer *buffer, const Upload *upload)
@@ -90,7 +85,7 @@ static void judgeBuffer(const DeviceState *device, Buffer *buffer)
             addWaste(upload->flow, isUnused ? CAUSE_SENT_FOR_NOTHING : CAUSE_DROPPED, upload->bytes, 0);
     if (isUnused && !buffer->hasUploads)
         addWaste(buffer->flow, CAUSE_ALLOCATED_FOR_NOTHING, buffer->device.end - buffer->device.begin, 0);
-    STORE(buffer->reach, REACH_ANYONE);
+    buffer->reach = REACH_ANYONE;
 }
 
 void removeBuffer(DeviceState *device, uintptr_t address)

@@ -2,7 +2,7 @@
  *
  * A kernel cannot read a buffer until some region has named it or a pointer has been attached to it. From
  * then on any kernel might, through a pointer that was kept. Once the program holds the device address,
- * a library might at any time. Unless noted, the caller holds the session's lock. */
+ * a library might at any time. The caller holds the session's lock. */
 #ifndef FERRY_REPORT_BUFFERS_H
 #define FERRY_REPORT_BUFFERS_H
 
@@ -40,7 +40,7 @@ typedef struct {
 Buffer *addBuffer(DeviceState *device, const Event *event, Reach reach);
 Buffer *findBuffer(const DeviceState *device, uintptr_t address);
 void removeBuffer(DeviceState *device, uintptr_t address);
-/* Takes the lock itself, if it has to. */
+
 void extendReach(const DeviceState *device, uintptr_t address, Reach reach);
 
 void noteUpload(const DeviceState *device, Buffer *buffer, FlowRecord *flow, const Event *copy);

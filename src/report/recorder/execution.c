@@ -69,7 +69,8 @@ static void addStep(Lane *lane, StepKind kind, FlowRecord *flow, uint64_t bytes)
     bool startsPhase = usesGpuClock(lane) && !execution->isPhaseOpen;
     if (startsPhase)
         openPhase(lane);
-    execution->markNs = readClock();
+    bool isEstimated = usesGpuClock(lane) && !execution->isTimed; /* so is its beginning, which saves a clock read */
+    execution->markNs = isEstimated ? execution->beginNs + execution->ownNs : readClock();
     if (!startsPhase && lane->steps.count && lastStep(lane)->kind == kind && lastStep(lane)->flow == flow)
         lastStep(lane)->bytes += bytes;
     else
@@ -178,12 +179,35 @@ void endCopy(Lane *lane, const Event *event)
         endExecution(lane);
 }
 
+/* It has storage and travels each way, as if it were mapped, but in the kernel's own time. */
+void countPinnedResult(Lane *lane, const Event *event)
+{
+    lane->execution.bytes[STEP_TO] += event->size;
+    lane->execution.bytes[STEP_FROM] += event->size;
+    lock(&sessionLock);
+    FlowRecord *flow = flowOf(lane->execution.row, event, NULL);
+    for (TallyKind kind = 0; kind < TALLY_COUNT; kind++) {
+        flow->tallies[kind].count++;
+        flow->tallies[kind].bytes += event->size;
+    }
+    unlock(&sessionLock);
+}
+
+static void noteKernelMayRead(const Lane *lane)
+{
+    lock(&sessionLock);
+    FOR_EACH (use, lane->execution.construct->uses)
+        if (use->mapping)
+            extendReach(lane->state, use->host.begin + use->offset, REACH_KERNELS);
+    lane->state->kernelEpoch++;
+    unlock(&sessionLock);
+}
+
 void beginKernel(Lane *lane, const Event *event)
 {
     closePhase(lane);
-    lock(&sessionLock);
-    lane->state->kernelEpoch++;
-    unlock(&sessionLock);
+    if (!usesGpuClock(lane)) /* a GPU's turn comes once it is busy with the kernel */
+        noteKernelMayRead(lane);
     announceStage(lane, event, NULL);
     lane->execution.hasLaunched = true;
     addStep(lane, STEP_KERNEL, NULL, 0);
@@ -196,8 +220,10 @@ void endLaunch(Lane *lane)
         return;
     }
     closePhase(lane);
+    noteKernelMayRead(lane);
     lane->execution.isDetached = lane->execution.construct->isNowait;
-    lane->execution.markNs = readClock();
+    if (lane->execution.isDetached)
+        lane->execution.markNs = readClock();
 }
 
 void beginWait(Lane *lane, const Event *event)
@@ -254,10 +280,9 @@ void endExecution(Lane *lane)
     execution->endNs = readClock();
     if (usesGpuClock(lane))
         measureSteps(lane);
+    lock(&sessionLock);
     if (execution->construct && execution->construct->kind == CONSTRUCT_ENTER_DATA)
         noteWhatWasRevealed(lane, execution->construct);
-
-    lock(&sessionLock);
     if (usesGpuClock(lane) && !execution->isTimed && lane->steps.count) {
         estimateSteps(lane);
         execution->row->record->estimatedCount++;
@@ -270,9 +295,12 @@ void endExecution(Lane *lane)
     if (session.path)
         addExecutionToTimeline(lane);
     traceExecution(lane);
-    Execution finished = *execution;
+    bool comments = commentsOn(COMMENT_TIMES);
+    Execution finished;
+    if (comments)
+        finished = *execution;
     vacateLane(lane);
     unlock(&sessionLock);
-    if (commentsOn(COMMENT_TIMES))
+    if (comments)
         commentOnEnd(lane->device, &finished);
 }

@@ -10,6 +10,7 @@ void endExecution(Lane *lane);
 
 void beginCopy(Lane *lane, const Event *event);
 void endCopy(Lane *lane, const Event *event);
+void countPinnedResult(Lane *lane, const Event *event);
 void beginKernel(Lane *lane, const Event *event);
 void endLaunch(Lane *lane);
 void beginWait(Lane *lane, const Event *event);

@@ -3,7 +3,9 @@
 #include "device/device.h"
 #include "mapping/construct.h"
 
-enum { FIRST_SAMPLES = 32, SAMPLING_BITS = 7, LONG_EXECUTION_NS = 200000 };
+/* After its first samples a row gets one for every 2^22 ns, or 4 ms, that it runs. So the events take the
+ * same small share of a program's time, however long its constructs are. */
+enum { FIRST_SAMPLES = 16, SAMPLING_BITS = 22 };
 #define LARGE_COPY (256 * KIB)
 
 bool deservesTiming(const Lane *lane)
@@ -11,9 +13,8 @@ bool deservesTiming(const Lane *lane)
     const Execution *execution = &lane->execution;
     const Samples *samples = &execution->row->samples;
     /* Not every so many, which could fall in step with the program's loop. */
-    bool isDrawn = hashAddress(keyOf(&execution->tag, sizeof execution->tag, 0), SAMPLING_BITS) == 0;
-    return isDrawn || execution->construct->isNowait || samples->count < FIRST_SAMPLES ||
-           samples->latestNs >= LONG_EXECUTION_NS;
+    bool isDrawn = hashAddress(execution->tag, SAMPLING_BITS) < samples->latestNs;
+    return isDrawn || execution->construct->isNowait || samples->count < FIRST_SAMPLES;
 }
 
 /* A driver that refuses, as at exit, leaves the execution to be estimated. */

@@ -12,10 +12,17 @@ static Queue *gpuQueueOf(const Event *event)
     return queue && !queue->isImmediate ? queue : NULL;
 }
 
+/* A lone thread uses the same queue again and again. */
+static Lane *findGpuLane(const Queue *queue)
+{
+    Lane *latest = LOAD(session.latestGpuLane);
+    return latest && latest->queue == queue ? latest : findExactly(&session.lanesByQueue, (uintptr_t)queue);
+}
+
 Lane *findLane(const Event *event)
 {
     const Queue *queue = gpuQueueOf(event);
-    Lane *lane = queue ? findExactly(&session.lanesByQueue, (uintptr_t)queue) : threadLane;
+    Lane *lane = queue ? findGpuLane(queue) : threadLane;
     if (!lane || !lane->execution.row)
         return NULL;
     return event->kind == EVENT_WAIT || lane->execution.construct == event->construct ? lane : NULL;
@@ -34,9 +41,10 @@ static Lane *createLane(const Device *device, Queue *queue, size_t number)
 
 static Lane *laneOfQueue(Queue *queue)
 {
-    Lane *lane = findExactly(&session.lanesByQueue, (uintptr_t)queue);
+    Lane *lane = findGpuLane(queue);
     if (!lane)
         insertKey(&session.lanesByQueue, (uintptr_t)queue, lane = createLane(queue->device, queue, queue->id));
+    STORE(session.latestGpuLane, lane);
     return lane;
 }
 

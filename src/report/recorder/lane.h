@@ -59,6 +59,7 @@ typedef struct Lane {
     unsigned track;      /* in the process, from one */
     bool isInTrace;
     struct Lane *outer;
+    Slice **latestSlice; /* its place in the session's latestSlices, once known */
     Execution execution;
     VECTOR(Step) steps;
     FerryEvent *marks[MAX_PHASES][2];

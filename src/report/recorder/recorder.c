@@ -9,7 +9,7 @@
 
 #include <errno.h>
 
-static void noteMemory(const DeviceState *device)
+static void noteMemory(DeviceState *device)
 {
     uint64_t now = readClock();
     session.ledger->latestNs = now;
@@ -77,9 +77,11 @@ static void changeStorage(const Event *event, bool isAdded, Reach reach)
 
 static void noteExposure(const Event *event)
 {
-    const DeviceState *device = LOAD(session.devices[event->device->number]);
+    lock(&sessionLock);
+    const DeviceState *device = session.devices[event->device->number];
     if (device)
         extendReach(device, event->deviceAddress, REACH_ANYONE);
+    unlock(&sessionLock);
 }
 
 static void noteStartup(const Event *event)
@@ -130,9 +132,10 @@ static void readLaneEvent(Lane *lane, const Event *event)
         noteCreation(lane, event);
         break;
     case EVENT_MAP_RETAIN:
-        if (event->construct->kind == CONSTRUCT_TARGET)
-            extendReach(lane->state, event->deviceAddress, REACH_KERNELS);
         announceBuffer(lane, event);
+        break;
+    case EVENT_PINNED_RESULT:
+        countPinnedResult(lane, event);
         break;
     case EVENT_MAP_REMOVE:
     case EVENT_PRIVATE_REMOVE:
@@ -216,8 +219,7 @@ static void dispatchEvent(const Event *event)
 
 static void readEvent(const Event *event)
 {
-    if (event->kind == EVENT_MAP_RELEASE)
-        return;
+
     int programError = errno;
     if (UNLIKELY(!LOAD(session.ledger))) {
         lock(&sessionLock);
@@ -255,5 +257,5 @@ void startTool(const ToolCore *given)
     openSession();
     if (*core->options->profile)
         startTrace(core->options->profile);
-    core->addEventReader(readEvent);
+    core->addEventReader(readEvent, commentsOn(COMMENT_STAGES) ? READS_ITEMS : READS_WORK);
 }

@@ -156,7 +156,7 @@ DeviceState *stateOf(const Device *device)
         DeviceRecord record = {.number = device->number,
                                .name = addText("%s (%s)", device->info.name, device->info.architecture)};
         state->record = addRecord(RECORD_DEVICE, &record, sizeof record);
-        STORE(session.devices[device->number], state);
+        session.devices[device->number] = state;
     }
     return session.devices[device->number];
 }

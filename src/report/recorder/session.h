@@ -15,6 +15,7 @@ typedef struct {
     uint64_t kernelEpoch; /* changes whenever a kernel begins or ends */
     Index buffers;        /* by device address */
     VECTOR(struct Lane *) threadLanes;
+    Slice **latestMemorySlice; /* see Lane's latestSlice */
 } DeviceState;
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     unsigned laneCount;
     DeviceState *devices[MAX_DEVICES];
     Index lanesByQueue;
+    struct Lane *latestGpuLane; /* read without the lock */
     /* The keys of these are hashes. Those of the first two are made of addresses, which dlclose frees. */
     Index rowsBySite;
     Index flowsByName;

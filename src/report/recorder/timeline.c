@@ -27,16 +27,15 @@ static Slice **latestBeside(const Slice *slice)
     return latest;
 }
 
-static void placeSlice(Slice slice)
+static ALWAYS_INLINE void placeSlice(const Slice *slice, Slice **latest)
 {
     Ledger *ledger = session.ledger;
-    Slice **latest = latestBeside(&slice);
-    if (*latest && slice.endNs - (*latest)->beginNs < ledger->resolutionNs) {
-        joinSlices(*latest, &slice);
+    if (*latest && slice->endNs - (*latest)->beginNs < ledger->resolutionNs) {
+        joinSlices(*latest, slice);
         return;
     }
     *latest = &ledger->slices[ledger->sliceCount];
-    **latest = slice;
+    **latest = *slice;
     STORE(ledger->sliceCount, ledger->sliceCount + 1);
 }
 
@@ -49,21 +48,24 @@ static void thinTimeline(void)
     size_t count = ledger->sliceCount;
     ledger->sliceCount = 0;
     for (size_t at = 0; at < count; at++)
-        placeSlice(ledger->slices[at]);
+        placeSlice(&ledger->slices[at], latestBeside(&ledger->slices[at]));
 }
 
-static void addSlice(Slice slice)
+/* `known` keeps the answer of latestBeside for the next slice. */
+static void addSlice(const Slice *slice, Slice ***known)
 {
     const Ledger *ledger = session.ledger;
+    if (!*known)
+        *known = latestBeside(slice);
     if (ledger->sliceCount == SLICE_CAPACITY)
         while (ledger->sliceCount > SLICE_CAPACITY * 3 / 4 && ledger->resolutionNs <= ledger->latestNs)
             thinTimeline();
     if (ledger->sliceCount < SLICE_CAPACITY)
-        placeSlice(slice);
+        placeSlice(slice, *known);
 }
 
 /* One slice for a kernel, and one for each run of copies. */
-void addExecutionToTimeline(const Lane *lane)
+void addExecutionToTimeline(Lane *lane)
 {
     const Step *end = lane->steps.at + lane->steps.count;
     for (const Step *step = lane->steps.at; step < end;) {
@@ -76,17 +78,18 @@ void addExecutionToTimeline(const Lane *lane)
             *(isKernel ? &slice.kernelNs : &slice.copyNs) += step->ns;
             slice.endNs = step->beginNs + step->ns;
         }
-        addSlice(slice);
+        addSlice(&slice, &lane->latestSlice);
     }
 }
 
-void addMemoryToTimeline(const DeviceState *device, uint64_t now)
+void addMemoryToTimeline(DeviceState *device, uint64_t now)
 {
-    addSlice((Slice){.beginNs = now,
-                     .endNs = now,
-                     .peakBytes = device->liveBytes,
-                     .lastBytes = device->liveBytes,
-                     .count = 1,
-                     .device = (uint16_t)device->record->number,
-                     .lane = MEMORY_LANE});
+    addSlice(&(Slice){.beginNs = now,
+                      .endNs = now,
+                      .peakBytes = device->liveBytes,
+                      .lastBytes = device->liveBytes,
+                      .count = 1,
+                      .device = (uint16_t)device->record->number,
+                      .lane = MEMORY_LANE},
+             &device->latestMemorySlice);
 }

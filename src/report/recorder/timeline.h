@@ -5,7 +5,7 @@
 
 #include "report/recorder/lane.h"
 
-void addExecutionToTimeline(const Lane *lane);
-void addMemoryToTimeline(const DeviceState *device, uint64_t now);
+void addExecutionToTimeline(Lane *lane);
+void addMemoryToTimeline(DeviceState *device, uint64_t now);
 
 #endif
