@@ -100,6 +100,11 @@ def test_a_long_kernel_is_kernel_time(tmp_path, plugin):
     assert 10e6 < row["kernelNs"] < report["processes"][0]["wallNs"]  # 20 million dependent operations
 
 
+def test_a_rare_long_kernel_is_kernel_time_though_no_sample_has_one(tmp_path):
+    row = construct_at(report_on(tmp_path, "unevenKernels", "cuda"), "uneven")
+    assert row["estimatedCount"] > 0 and row["kernelNs"] > 8 * 10e6  # each has 20 million dependent operations
+
+
 def work_in(log):
     return [call.name for call in read_calls(log) if call.name.startswith(("cuMemcpy", "cuLaunchKernel"))]
 

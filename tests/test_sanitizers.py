@@ -69,10 +69,13 @@ def test_lifetime(case):
 
 
 @pytest.mark.parametrize("tree, case, plugin", [("asan", "routines", "cuda"), ("asan", "unused", "host"),
+                                                ("asan", "unevenKernels", "cuda"),
                                                 ("tsan", "manyThreads", "host"), ("tsan", "manyThreads", "cuda")])
-def test_report(tmp_path, tree, case, plugin):
-    env = {**ferry_env(plugin, 22 if plugin == "host" else GPU_CLANG_VERSION, BUILD / tree), **OPTIONS,
-           "LIBOMPTARGET_PROFILE": tmp_path / "trace.json", "OFFLOAD_REPORT": 3}
+@pytest.mark.parametrize("streams", [False, True])
+def test_report(tmp_path, tree, case, plugin, streams):
+    env = {**ferry_env(plugin, 22 if plugin == "host" else GPU_CLANG_VERSION, BUILD / tree), **OPTIONS}
+    if streams:
+        env.update(LIBOMPTARGET_PROFILE=tmp_path / "trace.json", OFFLOAD_REPORT=3)
     env["TSAN_OPTIONS"] += ":report_thread_leaks=0"  # libomp never joins its hidden helpers
     ferry = BUILD / "asan" / "bin" / "ferry"
     program = ["env", "-u", "LD_AUDIT", f"LD_LIBRARY_PATH={env.pop('LD_LIBRARY_PATH')}", f"LD_PRELOAD={runtime_of(tree)}"]

@@ -261,6 +261,19 @@ static void longKernel(void)
     CHECK(result > 999);
 }
 
+static void unevenKernels(void)
+{
+    static char data[320 << 10];
+    for (int step = 1; step <= 10 * STEPS; step++) {
+        long length = step > 2 * STEPS && step % STEPS == 0 ? 20000000 : 1;
+        long value = 1;
+#pragma omp target map(tofrom : data, value) // @uneven
+        for (long i = 0; i < length; i++)
+            value = value * 3 % 1000003 + data[0];
+        CHECK(value > 0);
+    }
+}
+
 static void onHost(void)
 {
     int isHost = 0;
@@ -346,6 +359,7 @@ int main(int argc, char **argv)
     RUN(manyThreads);
     RUN(launches);
     RUN(longKernel);
+    RUN(unevenKernels);
     RUN(onHost);
     RUN(forks);
     RUN(endsEarly);

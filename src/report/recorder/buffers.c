@@ -31,7 +31,6 @@ Buffer *addBuffer(DeviceState *device, const Event *event, Reach reach)
 
 void extendReach(const DeviceState *device, uintptr_t address, Reach reach)
 {
-
     Buffer *buffer = findBuffer(device, address);
     if (buffer && buffer->reach < reach)
         buffer->reach = reach;

@@ -5,8 +5,9 @@
 
 /* After its first samples a row gets one for every 2^22 ns, or 4 ms, that it runs. So the events take the
  * same small share of a program's time, however long its constructs are. */
-enum { FIRST_SAMPLES = 16, SAMPLING_BITS = 22 };
-#define LARGE_COPY (256 * KIB)
+enum { FIRST_SAMPLES = RECENT_COUNT, FIRST_ALLOCATIONS = 4, SAMPLING_BITS = 22 };
+/* Starting a batch of copies takes about as long as moving this much. */
+#define COPY_LATENCY_BYTES (128 * KIB)
 
 bool deservesTiming(const Lane *lane)
 {
@@ -14,7 +15,13 @@ bool deservesTiming(const Lane *lane)
     const Samples *samples = &execution->row->samples;
     /* Not every so many, which could fall in step with the program's loop. */
     bool isDrawn = hashAddress(execution->tag, SAMPLING_BITS) < samples->latestNs;
-    return isDrawn || execution->construct->isNowait || samples->count < FIRST_SAMPLES;
+    return isDrawn || execution->construct->isNowait || samples->overheadNs.count < FIRST_SAMPLES;
+}
+
+void timeUnusualAllocation(Lane *lane, const FlowRecord *flow)
+{
+    if (lane->queue && flow->tallies[TALLY_ALLOCATED].count <= FIRST_ALLOCATIONS)
+        lane->execution.isTimed = true;
 }
 
 /* A driver that refuses, as at exit, leaves the execution to be estimated. */
@@ -100,23 +107,30 @@ void measureSteps(Lane *lane)
         placeSteps(lane);
 }
 
-/* The host's clock gives the execution's length, and the samples say how it divides. */
+/* What the time of the execution's copies should be in proportion to. Zero if it has none. */
+static uint64_t weighCopies(const Lane *lane)
+{
+    uint64_t bytes = 0;
+    FOR_EACH (step, lane->steps)
+        bytes += step->bytes;
+    return bytes ? bytes + COPY_LATENCY_BYTES : 0;
+}
+
+/* The host's clock gives the execution's length. Copies and overhead are as the samples foretell, and the
+ * rest is the kernel's, whose length nothing foretells. */
 void estimateSteps(Lane *lane)
 {
     const Execution *execution = &lane->execution;
     const Samples *samples = &execution->row->samples;
-    uint64_t count = maxSize(samples->count, 1);
-    uint64_t bytes = execution->bytes[STEP_TO] + execution->bytes[STEP_FROM];
-    uint64_t length = subtractOrZero(execution->endNs - execution->beginNs, execution->ownNs);
-    uint64_t kernelNs = execution->hasLaunched ? samples->kernelNs / count : 0;
-    uint64_t copyNs = bytes ? samples->copyNs / count : 0;
-    uint64_t usual = kernelNs + copyNs;
-    if (usual > length) {
-        kernelNs = shareOf(length, kernelNs, usual);
+    uint64_t length = subtractOrZero(execution->endNs - execution->beginNs, execution->ownNs + execution->allocationNs);
+    uint64_t kernelNs = samples->kernelNs.least;
+    uint64_t copyNs = (uint64_t)((double)samples->copyNsPerMib.median * (double)weighCopies(lane) / MIB);
+    uint64_t foretold = kernelNs + copyNs;
+    if (foretold > length) { /* the events themselves lengthened the samples */
+        kernelNs = shareOf(length, kernelNs, foretold);
         copyNs = length - kernelNs;
     }
-    uint64_t excess = subtractOrZero(length, usual + samples->overheadNs / count);
-    *(execution->hasLaunched && bytes < LARGE_COPY ? &kernelNs : &copyNs) += excess;
+    *(execution->hasLaunched ? &kernelNs : &copyNs) += subtractOrZero(length, foretold + samples->overheadNs.median);
     shareTime(lane->steps.at, lane->steps.at + lane->steps.count, copyNs);
     FOR_EACH (step, lane->steps)
         if (step->kind == STEP_KERNEL)
@@ -130,10 +144,11 @@ void addSample(const Lane *lane)
     Samples *samples = &execution->row->samples;
     bool isFirst = samples->latestNs == 0; /* it pays for loading the kernel and for pinned memory */
     samples->latestNs = execution->endNs - execution->beginNs;
-    if (execution->isTimed && !isFirst) {
-        samples->count++;
-        samples->kernelNs += execution->kernelNs;
-        samples->copyNs += execution->copyNs;
-        samples->overheadNs += execution->overheadNs;
-    }
+    if (!execution->isTimed || isFirst || execution->construct->isNowait)
+        return;
+    uint64_t weight = weighCopies(lane);
+    if (weight)
+        addRecent(&samples->copyNsPerMib, (uint64_t)((double)execution->copyNs * MIB / (double)weight));
+    addRecent(&samples->kernelNs, execution->kernelNs);
+    addRecent(&samples->overheadNs, subtractOrZero(execution->overheadNs, execution->allocationNs));
 }

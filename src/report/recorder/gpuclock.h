@@ -7,6 +7,8 @@
 /* Timed events slow a short construct down, so only a sample of its executions gets them. Needs the
  * session's lock. */
 bool deservesTiming(const Lane *lane);
+/* A variable that is seldom absent brings copies that no sample may have had. Before the first step. */
+void timeUnusualAllocation(Lane *lane, const FlowRecord *flow);
 
 /* The steps added next belong to a new phase, unless one is open. */
 void openPhase(Lane *lane);

@@ -3,6 +3,7 @@
 #include "mapping/construct.h"
 #include "report/recorder/commentary.h"
 #include "report/recorder/execution.h"
+#include "report/recorder/gpuclock.h"
 #include "report/recorder/repeats.h"
 #include "report/recorder/timeline.h"
 #include "report/recorder/trace.h"
@@ -38,6 +39,7 @@ static void noteCreation(Lane *lane, const Event *event)
     FlowRecord *flow = flowOf(execution->row, event, NULL);
     Tally *tally = &flow->tallies[TALLY_ALLOCATED];
     *tally = (Tally){tally->count + 1, tally->bytes + event->size, tally->ns + ns};
+    timeUnusualAllocation(lane, flow);
     Buffer *buffer =
         addBuffer(lane->state, event, event->construct->kind == CONSTRUCT_TARGET ? REACH_KERNELS : REACH_NONE);
     if (buffer) {
@@ -219,7 +221,6 @@ static void dispatchEvent(const Event *event)
 
 static void readEvent(const Event *event)
 {
-
     int programError = errno;
     if (UNLIKELY(!LOAD(session.ledger))) {
         lock(&sessionLock);

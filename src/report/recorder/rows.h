@@ -2,15 +2,15 @@
 #ifndef FERRY_REPORT_ROWS_H
 #define FERRY_REPORT_ROWS_H
 
+#include "report/recorder/recent.h"
 #include "report/recorder/session.h"
 
 /* What the executions that a GPU timed say about the others. */
 typedef struct {
-    uint64_t count;
-    uint64_t kernelNs;
-    uint64_t copyNs;
-    uint64_t overheadNs;
     uint64_t latestNs; /* of the latest execution, timed or not */
+    Recent kernelNs;
+    Recent copyNsPerMib;
+    Recent overheadNs; /* without allocation */
 } Samples;
 
 typedef struct {
