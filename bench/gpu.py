@@ -63,6 +63,12 @@ def line_up(manifest: dict, work: Path) -> Lineup:
     return Lineup([llvm], ferry, limit, "limit", keeps_programs=True, deadline=ROWS_DEADLINE)
 
 
+def line_up_for_report(lineup: Lineup, ledgers: str) -> Lineup:
+    variables = (*lineup.ferry.variables, ("FERRY_REPORT_DIRECTORY", ledgers))
+    return replace(lineup, peers=[], ferry=replace(lineup.ferry, label="With a report", variables=variables),
+                   bound=lineup.ferry, bound_program=None)
+
+
 def run_test(side: Side, test: dict) -> Optional[str]:
     """Returns what went wrong."""
     seconds = min(TEST_SECONDS, TESTS_DEADLINE - time.monotonic())
@@ -142,7 +148,9 @@ def run_kit(options: argparse.Namespace, manifest: dict, work: Path) -> bool:
     print_devices(lineup.ferry, manifest)
     passed = not tests or run_tests(lineup.ferry, tests)
     if benchmarks:
-        passed &= print_tables(tables_of(manifest), replace(lineup, peers=[]) if options.ferry_only else lineup, options)
+        with tempfile.TemporaryDirectory(prefix="ferry-ledgers-") as ledgers:
+            passed &= print_tables(tables_of(manifest), replace(lineup, peers=[]) if options.ferry_only else lineup,
+                                   options, {"Report": line_up_for_report(lineup, ledgers)})
     return passed
 
 

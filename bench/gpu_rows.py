@@ -43,6 +43,14 @@ KERNELS = [
     *(kernel_row(f"sum-1e{power}", f"sum of {10 ** power:,} doubles", slack=1.1) for power in (7, 8)),
 ]
 
-TABLES = {"GPU": GPU}
+def report_row(workload: str, description: str, program: str = "gpu") -> Row:
+    """The bound is the same workload with no report."""
+    return Row(f"report-{workload}", description, None, program, workload, 1.05, workload=workload)
+
+
+REPORT = [report_row("present", "region with 7 present arrays"), report_row("reduction", "sum of 1,024 present values")]
+
+TABLES = {"GPU": GPU, "Report": REPORT}
 # Twins say nothing about a device runtime.
-HARDWARE_TABLES = {**TABLES, "Kernels": KERNELS}
+HARDWARE_TABLES = {"GPU": GPU, "Kernels": KERNELS,
+                   "Report": [*REPORT, report_row("sum-1e5", "sum of 100,000 doubles, Ferry's device runtime", "kernels-22")]}

@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "tests"))
 from catalogue import GPU_CLANG_VERSION, Build, device_runtime_builds, gpu_programs  # noqa: E402
 
-DRIVER_FILES = ["gpu.py", "gpu_rows.py", "sides.py", "table.py"]
+DRIVER_FILES = ["gpu.py", "gpu_rows.py", "report_cost.py", "sides.py", "table.py"]
 # Every machine has its own, and a GPU driver may need newer ones than these.
 SYSTEM_LIBRARIES = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
 LLVM = Path(os.environ["TOOLCHAINS"]) / f"llvm-{GPU_CLANG_VERSION}"

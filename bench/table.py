@@ -23,6 +23,7 @@ class Row:
     has_peers: bool = True
     is_heavy: bool = False         # left out of a quick run
     ferry_program: Optional[str] = None  # if Ferry runs another build of the workload than its peers
+    workload: Optional[str] = None       # if not called as the row is
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,9 @@ def print_line(cells: Iterable[str]) -> None:
 
 
 def measure_row(row: Row, lineup: Lineup, servers: Servers, seconds: float) -> dict[Side, Result]:
-    jobs = [Job(side, row.program, row.name) for side in (lineup.peers if row.has_peers else [])]
-    jobs.append(Job(lineup.ferry, row.ferry_program or row.program, row.name))
+    workload = row.workload or row.name
+    jobs = [Job(side, row.program, workload) for side in (lineup.peers if row.has_peers else [])]
+    jobs.append(Job(lineup.ferry, row.ferry_program or row.program, workload))
     if row.bound and lineup.bound:
         jobs.append(Job(lineup.bound, lineup.bound_program or row.program, row.bound))
     results = measure(servers, jobs, seconds)
@@ -143,14 +145,16 @@ def print_table(rows: list[Row], lineup: Lineup, servers: Servers, seconds: floa
     return is_right
 
 
-def print_tables(tables: dict[str, list[Row]], lineup: Lineup, options: argparse.Namespace) -> bool:
+def print_tables(tables: dict[str, list[Row]], lineup: Lineup, options: argparse.Namespace,
+                 lineups_by_title: Optional[dict[str, Lineup]] = None) -> bool:
     """Returns whether Ferry ran every chosen row rightly. A missed target is no failure."""
     servers = Servers()
     is_right = True
     try:
         for title, rows in choose(tables, options).items():
             print(f"### {title}\n")
-            is_right &= print_table(rows, lineup, servers, 0 if options.quick else options.seconds)
+            is_right &= print_table(rows, (lineups_by_title or {}).get(title, lineup), servers,
+                                    0 if options.quick else options.seconds)
     finally:
         servers.close()
     return is_right

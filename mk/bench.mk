@@ -50,3 +50,11 @@ $(BENCH)/clang-%/offload-library.so: bench/workloads/library.c
 $(BENCH)/clang-%/host-library.so: bench/workloads/library.c
 	@mkdir -p $(@D)
 	clang-$* -O2 -fPIC -shared $< -o $@
+
+.PHONY: paced-driver
+paced-driver: $(BENCH)/paced/libcuda.so.1
+$(BENCH)/paced/libcuda.so.1: $(wildcard bench/paced/*.c)
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -D_GNU_SOURCE -fPIC -shared -Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror) -isystem $(CUDA_INCLUDE) $^ -o $@
+
+tidy/bench/paced/%: TIDY_FLAGS += -isystem $(CUDA_INCLUDE)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from harness import (BUILD, DRIVERS, ROOT, assert_passed, describe, locked, require_plugin, require_toolchain, run,
-                     search_path)
+from harness import (BUILD, DRIVERS, FERRY, ROOT, assert_passed, build_text, describe, libomp_directory, locked,
+                     require_plugin, require_toolchain, run, search_path)
 
 sys.path.append(str(ROOT / "bench"))
 import cpu  # noqa: E402
@@ -56,6 +56,30 @@ def test_chosen_workloads_run_beside_llvm(cpu_programs):
     assert all(map(is_figure, cells["empty"][:2] + cells["memset-small"][:3]))
 
 
+def report_cost(*command, env):
+    return run([sys.executable, ROOT / "bench/report_cost.py", "--ferry", FERRY, "--pairs", "2", "--", *command], env)
+
+
+@pytest.mark.parametrize("version", [19, 22])
+def test_report_cost_is_measured_on_the_paced_driver(version):
+    require_plugin("cuda")
+    make("paced-driver")
+    program = build_text("""int main(void) {
+            double sum = 0;
+            #pragma omp target teams distribute parallel for reduction(+ : sum)
+            for (int i = 0; i < 1000; i++) sum += i;
+            return sum != 1; /* the stand-in's answer, which neither a device nor the host would give */
+        }""", version=version, targets="sm_90")
+    env = {"LD_LIBRARY_PATH": search_path(BUILD / "bench/paced", libomp_directory(version))}
+    assert " added " in assert_passed(report_cost(program, env=env)).stdout
+
+
+@pytest.mark.parametrize("command, complaint", [("true", "ran nothing on a device"), ("false", "ended with status 1")])
+def test_report_cost_of_a_failed_run_is_refused(command, complaint):
+    result = report_cost(command, env={})
+    assert (result.returncode, result.stdout) == (1, "") and complaint in result.stderr
+
+
 def test_unknown_workload_is_refused():
     result = run_cpu("--list", "emtpy")
     assert result.returncode != 0 and "no workload is called 'emtpy'" in result.stderr
@@ -98,7 +122,8 @@ def test_gpu_kit_runs_on_the_driver_double(plugin, arch, launch, tmp_path):
     result = assert_passed(run([kit / "run", "--quick", "--unpack", tmp_path / "work"], env, timeout=300))
     assert "2 passed, 0 failed" in result.stdout
     cells = cells_by_workload(result.stdout)
-    assert list(cells) == light_names(gpu_rows.GPU)
+    assert list(cells) == light_names(gpu_rows.GPU + gpu_rows.REPORT)
+    assert all(is_figure(cell) for row in gpu_rows.REPORT for cell in cells[row.name][:2]), describe(result)
     for row in (row for row in gpu_rows.GPU if not row.is_heavy):
         llvm, ferry, limit = map(is_figure, cells[row.name][:3])
         assert llvm and ferry and (plugin != "cuda" or limit == bool(row.bound)), describe(result)
