@@ -43,6 +43,7 @@ KERNELS = [
     *(kernel_row(f"sum-1e{power}", f"sum of {10 ** power:,} doubles", slack=1.1) for power in (7, 8)),
 ]
 
+
 def report_row(workload: str, description: str, program: str = "gpu") -> Row:
     """The bound is the same workload with no report."""
     return Row(f"report-{workload}", description, None, program, workload, 1.05, workload=workload)
