@@ -40,7 +40,6 @@ typedef struct {
 Buffer *addBuffer(DeviceState *device, const Event *event, Reach reach);
 Buffer *findBuffer(const DeviceState *device, uintptr_t address);
 void removeBuffer(DeviceState *device, uintptr_t address);
-
 void extendReach(const DeviceState *device, uintptr_t address, Reach reach);
 
 void noteUpload(const DeviceState *device, Buffer *buffer, FlowRecord *flow, const Event *copy);

@@ -36,12 +36,11 @@ void announceStage(Lane *lane, const Event *event, const FlowRecord *flow)
 Lane *beginExecution(const Event *event)
 {
     const char *routine = event->kind == EVENT_FILL ? "memset" : "memcpy";
-    bool showsEachExecution = commentsOn(COMMENT_TIMES) || *core->options->profile;
     lock(&sessionLock);
     Row *row = event->construct ? rowOfConstruct(event->construct) : rowOfRoutine(routine, core->routineCallSite());
     row->record->count++;
     Lane *lane = occupyLane(event, row);
-    lane->execution.isTimed = usesGpuClock(lane) && (showsEachExecution || deservesTiming(lane));
+    lane->execution.isTimed = usesGpuClock(lane) && deservesTiming(lane);
     unlock(&sessionLock);
     if (commentsOn(COMMENT_TIMES))
         commentOnBeginning(lane);

@@ -2,6 +2,7 @@
 
 #include "device/device.h"
 #include "mapping/construct.h"
+#include "report/recorder/commentary.h"
 
 /* After its first samples a row gets one for every 2^22 ns, or 4 ms, that it runs. So the events take the
  * same small share of a program's time, however long its constructs are. */
@@ -9,13 +10,19 @@ enum { FIRST_SAMPLES = RECENT_COUNT, FIRST_ALLOCATIONS = 4, SAMPLING_BITS = 22 }
 /* Starting a batch of copies takes about as long as moving this much. */
 #define COPY_LATENCY_BYTES (128 * KIB)
 
+/* The host's clock does not see a nowait region end, and the two streams show each execution. */
+static bool isAlwaysTimed(const Execution *execution)
+{
+    return execution->construct->isNowait || commentsOn(COMMENT_TIMES) || *core->options->profile;
+}
+
 bool deservesTiming(const Lane *lane)
 {
     const Execution *execution = &lane->execution;
     const Samples *samples = &execution->row->samples;
     /* Not every so many, which could fall in step with the program's loop. */
     bool isDrawn = hashAddress(execution->tag, SAMPLING_BITS) < samples->latestNs;
-    return isDrawn || execution->construct->isNowait || samples->overheadNs.count < FIRST_SAMPLES;
+    return isDrawn || isAlwaysTimed(execution) || samples->overheadNs.count < FIRST_SAMPLES;
 }
 
 void timeUnusualAllocation(Lane *lane, const FlowRecord *flow)
@@ -144,7 +151,7 @@ void addSample(const Lane *lane)
     Samples *samples = &execution->row->samples;
     bool isFirst = samples->latestNs == 0; /* it pays for loading the kernel and for pinned memory */
     samples->latestNs = execution->endNs - execution->beginNs;
-    if (!execution->isTimed || isFirst || execution->construct->isNowait)
+    if (!execution->isTimed || isFirst || isAlwaysTimed(execution))
         return;
     uint64_t weight = weighCopies(lane);
     if (weight)
