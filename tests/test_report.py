@@ -118,7 +118,7 @@ def test_counts_agree_with_the_driver(tmp_path):
     assert report["processes"][0]["bytesFromDevice"] == received
     # The device's clock is read for a sample: three phases each, of an upload, a kernel and a download.
     row = construct_at(report, "launch")
-    assert 0 < row["estimatedCount"] <= 500 - 17
+    assert 300 < row["estimatedCount"] <= 500 - 17
     assert len(named(calls, "cuEventElapsedTime")) == 3 * (501 - row["estimatedCount"])
 
 
