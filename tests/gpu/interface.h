@@ -2,10 +2,10 @@
 #ifndef GPU_INTERFACE_H
 #define GPU_INTERFACE_H
 
+#include "cause.h"
 #include "support.h"
 
 #include <ferry/plugin.h>
-#include <stdarg.h>
 
 #define CHECK_OK(call) checkThat((call) == FERRY_OK, lastCause, __FILE__, __LINE__)
 
@@ -22,21 +22,11 @@ void addStep(int *value)
     *value += step;
 }
 
-static char lastCause[512];
 static const FerryPlugin *plugin;
 static int deviceCount;
 static FerryDevice *device;
 static FerryQueue *queue;
 static int *host, *onDevice;
-
-__attribute__((format(printf, 2, 3))) static FerryStatus recordCause(FerryStatus status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(lastCause, sizeof lastCause, format, arguments);
-    va_end(arguments);
-    return status;
-}
 
 static void failOnWarning(const char *attempt)
 {

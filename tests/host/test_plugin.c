@@ -1,4 +1,6 @@
 /* The CPU plugin, through the plugin interface. usage: test_plugin PLUGIN IMAGE */
+#include "../programs/cause.h"
+
 #include <ferry/plugin.h>
 
 #include <dirent.h>
@@ -27,16 +29,6 @@ static const FerryPlugin *plugin;
 static FerryDevice *devices[2];
 static _Alignas(16) unsigned char original[1 << 18], edited[sizeof original];
 static FerryImage image = {original, 0};
-static char cause[512];
-
-__attribute__((format(printf, 2, 3))) static FerryStatus recordFailure(FerryStatus status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
-    va_end(arguments);
-    return status;
-}
 
 static FerryModule *load(int device, const FerryModuleSettings *settings)
 {
@@ -208,10 +200,10 @@ TEST(otherKindsOfImageAreRefused)
     ASSERT_OK(plugin->checkImage(0, &image));
     copyImage()->e_machine = EM_AARCH64;
     assert_int_equal(plugin->checkImage(0, &(FerryImage){edited, image.size}), FERRY_UNSUPPORTED);
-    assert_non_null(strstr(cause, "not x86-64"));
+    assert_non_null(strstr(lastCause, "not x86-64"));
     copyImage()->e_type = ET_REL;
     assert_int_equal(plugin->checkImage(0, &(FerryImage){edited, image.size}), FERRY_UNSUPPORTED);
-    assert_non_null(strstr(cause, "not a shared object"));
+    assert_non_null(strstr(lastCause, "not a shared object"));
 }
 
 /* The core has checked this much before a plugin sees an image. */
@@ -303,7 +295,7 @@ TEST(blocksAreAlignedAndGivenBack)
 
 static bool setUp(const char *pluginPath, const char *imagePath)
 {
-    static const FerryCore core = {.fail = recordFailure, .debug = print_error};
+    static const FerryCore core = {.fail = recordCause, .debug = print_error};
     FILE *file = fopen(imagePath, "r");
     if (!file)
         return false;
