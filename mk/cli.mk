@@ -1,6 +1,6 @@
 # The `ferry` command. A subcommand that needs more adds prerequisites to $(FERRY), and to CLI_LIBS.
 FERRY := $(BUILD)/bin/ferry
-CLI_CORE_SOURCES := src/device/plugins.c $(addprefix src/support/,log.c memory.c options.c status.c)
+CLI_CORE_SOURCES := src/device/plugins.c $(addprefix src/support/,loaded.c log.c memory.c options.c status.c)
 AUDITOR := $(PLUGIN_DIR)/audit.so
 
 all: $(FERRY) $(AUDITOR)

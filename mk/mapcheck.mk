@@ -1,7 +1,7 @@
 # `ferry check`: the tool inside the program, the process that runs its kernels, and the command's view.
 CHECK_TOOL := $(PLUGIN_DIR)/check.so
 CHECK_DEVICE := $(PLUGIN_DIR)/check-device
-CHECK_COMMON := $(wildcard src/check/*.c)
+CHECK_COMMON := $(wildcard src/check/*.c) src/support/loaded.c
 
 $(FERRY): $(call objectsOf,$(wildcard src/check/view/*.c) src/observe/source.c)
 
@@ -14,13 +14,13 @@ endif
 # Their loops over bytes need vectors, which gcc leaves to -O3.
 $(call objectsOf,$(addprefix src/check/tool/,marks.c storage.c survey.c transfers.c)): FERRY_CFLAGS += -ftree-vectorize -fvect-cost-model=dynamic
 
-$(CHECK_TOOL): $(call objectsOf,$(wildcard src/check/tool/*.c) $(CHECK_COMMON) \
+$(CHECK_TOOL): $(call objectsOf,$(wildcard src/check/tool/*.c) $(CHECK_COMMON) src/image/elf.c \
                                $(addprefix src/support/,index.c log.c memory.c options.c status.c))
 	@mkdir -p $(@D)
 	$(LINK) $(LTO) -shared -Wl,-z,nodelete,-z,defs,-z,now $^ -lZydis -lelf -o $@
 
 $(CHECK_DEVICE): $(call objectsOf,$(wildcard src/check/device/*.c) $(CHECK_COMMON))
 	@mkdir -p $(@D)
-	$(LINK) -rdynamic $^ -lZydis -o $@
+	$(LINK) $(LTO) -rdynamic $^ -lZydis -o $@
 
 tidy/tests/check/%: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)

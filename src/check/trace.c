@@ -1,7 +1,7 @@
 #include "check/journal.h"
+#include "support/loaded.h"
 
 #include <execinfo.h>
-#include <link.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -15,26 +15,15 @@ void primeTraces(void)
         programPath[0] = '\0';
 }
 
-static int locateInObject(struct dl_phdr_info *object, size_t size, void *context)
-{
-    (void)size;
-    Frame *frame = context;
-    uintptr_t address = frame->address - object->dlpi_addr;
-    for (size_t at = 0; at < object->dlpi_phnum; at++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[at];
-        if (segment->p_type == PT_LOAD && address - segment->p_vaddr < segment->p_memsz) {
-            snprintf(frame->path, sizeof frame->path, "%s", *object->dlpi_name ? object->dlpi_name : programPath);
-            frame->address = address;
-            return 1;
-        }
-    }
-    return 0;
-}
-
 Frame frameAt(uintptr_t instruction)
 {
     Frame frame = {.address = instruction};
-    dl_iterate_phdr(locateInObject, &frame);
+    LoadedObject object;
+    if (findLoadedObject(instruction, &object)) {
+        /* Another process reads the frame, and /proc/self would be its own. */
+        snprintf(frame.path, sizeof frame.path, "%s", object.isProgram ? programPath : object.path);
+        frame.address -= object.bias;
+    }
     return frame;
 }
 

@@ -1,8 +1,10 @@
 #include "image/elf.h"
 
+#include <fcntl.h>
 #include <libelf.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 __attribute__((constructor(102))) static void startLibelf(void)
 {
@@ -15,82 +17,108 @@ static Elf *openElf(FerryImage image)
     return elf_memory((char *)image.bytes, image.size);
 }
 
-static bool liesInside(FerryImage image, uint64_t offset, uint64_t size)
+static void walkTable(Elf *elf, Elf_Scn *table, const Elf64_Shdr *header, SymbolVisitor *visit, void *context)
 {
-    return offset <= image.size && size <= image.size - offset;
+    const Elf_Data *symbols = elf_getdata(table, NULL);
+    const Elf_Data *strings = elf_getdata(elf_getscn(elf, header->sh_link), NULL);
+    if (!symbols || !symbols->d_buf || !strings || !strings->d_buf)
+        return;
+    /* Checked once, because elf_strptr for each name would take most of the time. */
+    const char *names = strings->d_buf;
+    const char *lastTerminator = memrchr(names, '\0', strings->d_size);
+    for (size_t at = 0; lastTerminator && at < symbols->d_size / sizeof(Elf64_Sym); at++) {
+        const Elf64_Sym *symbol = (const Elf64_Sym *)symbols->d_buf + at;
+        if (symbol->st_name <= (size_t)(lastTerminator - names))
+            visit(context,
+                  &(ElfSymbol){names + symbol->st_name, symbol->st_value, symbol->st_size,
+                               ELF64_ST_TYPE(symbol->st_info), symbol->st_shndx, header->sh_type == SHT_DYNSYM});
+    }
 }
 
-static Status failDamaged(FerryImage image, const char *part)
+static void walkSymbols(Elf *elf, SymbolVisitor *visit, void *context)
 {
-    return fail(FERRY_FAILED, "the device image is truncated or corrupt: its ELF %s outside its %zu bytes", part,
-                image.size);
-}
-
-static Status checkParts(FerryImage image, Elf *elf, const Elf64_Ehdr *header)
-{
-    if (!liesInside(image, header->e_phoff, (uint64_t)header->e_phnum * sizeof(Elf64_Phdr)) ||
-        !liesInside(image, header->e_shoff, (uint64_t)header->e_shnum * sizeof(Elf64_Shdr)))
-        return failDamaged(image, "header tables lie");
-    if (header->e_phoff % 8 != 0 || header->e_shoff % 8 != 0)
-        return fail(FERRY_FAILED, "the device image is corrupt: its ELF header tables are misaligned");
-    const Elf64_Phdr *segments = header->e_phnum ? elf64_getphdr(elf) : NULL;
-    for (size_t at = 0; at < header->e_phnum; at++)
-        if (!segments || !liesInside(image, segments[at].p_offset, segments[at].p_filesz))
-            return failDamaged(image, "segments lie");
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const Elf64_Shdr *about = elf64_getshdr(section);
-        /* NVIDIA gives types of its own to some sections that take no room in the file. */
-        if (!about || (about->sh_type != SHT_NOBITS && about->sh_type < SHT_LOPROC &&
-                       !liesInside(image, about->sh_offset, about->sh_size)))
-            return failDamaged(image, "sections lie");
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (header && (header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM))
+            walkTable(elf, section, header, visit, context);
     }
-    return FERRY_OK;
 }
 
-Status checkElf(FerryImage image, unsigned *machine)
+void forEachElfSymbol(FerryImage image, SymbolVisitor *visit, void *context)
 {
-    if ((uintptr_t)image.bytes % 8 != 0)
-        return fail(FERRY_FAILED, "the device image is not aligned to 8 bytes");
-    Elf *elf = image.size >= sizeof(Elf64_Ehdr) ? openElf(image) : NULL;
-    const Elf64_Ehdr *header = elf && elf_kind(elf) == ELF_K_ELF ? elf64_getehdr(elf) : NULL;
-    Status status;
-    if (!header || header->e_ident[EI_DATA] != ELFDATA2LSB) {
-        status = fail(FERRY_FAILED, "the device image is corrupt, or not a 64-bit little-endian ELF file");
-    } else {
-        *machine = header->e_machine;
-        status = checkParts(image, elf, header);
-    }
+    Elf *elf = openElf(image);
+    walkSymbols(elf, visit, context);
     elf_end(elf);
-    return status;
 }
 
-static const void *findValue(FerryImage image, Elf *elf, const Elf64_Sym *symbol)
+void forEachSymbolInFile(const char *path, SymbolVisitor *visit, void *context)
 {
-    const Elf64_Shdr *home = symbol->st_shndx < SHN_LORESERVE ? elf64_getshdr(elf_getscn(elf, symbol->st_shndx)) : NULL;
-    if (!home || home->sh_type == SHT_NOBITS || home->sh_type == SHT_NULL ||
-        !liesInside(image, home->sh_offset, home->sh_size))
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    walkSymbols(elf, visit, context);
+    elf_end(elf);
+    close(file);
+}
+
+/* Null if the section takes no room in the file. */
+static const char *findContents(FerryImage image, const Elf64_Shdr *section)
+{
+    bool hasContents = section && section->sh_type != SHT_NOBITS && section->sh_type != SHT_NULL &&
+                       liesInImage(image, section->sh_offset, section->sh_size);
+    return hasContents ? (const char *)image.bytes + section->sh_offset : NULL;
+}
+
+typedef struct {
+    FerryImage image;
+    Elf *elf;
+    ObjectVisitor *visit;
+    void *context;
+} ObjectWalk;
+
+static const void *findValue(const ObjectWalk *walk, const ElfSymbol *symbol)
+{
+    const Elf64_Shdr *section =
+        symbol->section < SHN_LORESERVE ? elf64_getshdr(elf_getscn(walk->elf, symbol->section)) : NULL;
+    const char *contents = findContents(walk->image, section);
+    if (!contents)
         return NULL;
-    uint64_t offset = symbol->st_value - home->sh_addr;
-    if (offset > home->sh_size || symbol->st_size > home->sh_size - offset)
-        return NULL;
-    return (const char *)image.bytes + home->sh_offset + offset;
+    uint64_t offset = symbol->address - section->sh_addr;
+    return offset <= section->sh_size && symbol->size <= section->sh_size - offset ? contents + offset : NULL;
+}
+
+static void visitIfObject(void *context, const ElfSymbol *symbol)
+{
+    const ObjectWalk *walk = context;
+    if (symbol->size && symbol->type != STT_FUNC)
+        walk->visit(walk->context, &(ElfObject){symbol->name, findValue(walk, symbol), symbol->size});
 }
 
 void forEachElfObject(FerryImage image, ObjectVisitor *visit, void *context)
 {
+    ObjectWalk walk = {image, openElf(image), visit, context};
+    walkSymbols(walk.elf, visitIfObject, &walk);
+    elf_end(walk.elf);
+}
+
+const char *findElfSection(FerryImage image, const char *name, size_t *size)
+{
     Elf *elf = openElf(image);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        const Elf64_Shdr *about = elf64_getshdr(section);
-        const Elf_Data *data =
-            about->sh_type == SHT_SYMTAB || about->sh_type == SHT_DYNSYM ? elf_getdata(section, NULL) : NULL;
-        for (size_t at = 0; data && at < data->d_size / sizeof(Elf64_Sym); at++) {
-            const Elf64_Sym *symbol = (const Elf64_Sym *)data->d_buf + at;
-            const char *name = elf_strptr(elf, about->sh_link, symbol->st_name);
-            if (name && symbol->st_size && ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
-                visit(context, &(ElfObject){name, findValue(image, elf, symbol), symbol->st_size});
-        }
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    const char *contents = NULL;
+    *size = 0;
+    for (Elf_Scn *section = NULL; !contents && (section = elf_nextscn(elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        const char *candidate = elf_strptr(elf, names, header->sh_name);
+        if (candidate && strcmp(candidate, name) == 0)
+            contents = findContents(image, header);
+        if (contents)
+            *size = header->sh_size;
     }
     elf_end(elf);
+    return contents;
 }
 
 unsigned findClangVersion(FerryImage image)

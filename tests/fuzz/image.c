@@ -25,6 +25,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         findKernelTraits(&traits, "kernel");
         free(traits.byName.at);
         findClangVersion(image->elf);
+        size_t commentSize;
+        const char *comment = findElfSection(image->elf, ".comment", &commentSize);
+        INSIST(!comment || liesInImage(image->elf, (uintptr_t)comment - begin, commentSize));
         readSharedObject(&image->elf, &(SharedObject){0});
     }
     freeContents(&contents);

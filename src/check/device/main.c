@@ -1,10 +1,10 @@
 /* Serves the program's requests with the CPU plugin, whose path is the one argument. */
 #include "check/device/device.h"
+#include "support/loaded.h"
 
 #include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
-#include <link.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -41,17 +41,16 @@ static void showFailure(const char *attempt)
 }
 
 /* The plugin loads images through /proc, and the newest object comes last. */
-static int describeIfImage(struct dl_phdr_info *object, size_t size, void *context)
+static bool describeIfImage(void *context, const LoadedObject *object)
 {
-    (void)size;
     Image *image = context;
-    if (strncmp(object->dlpi_name, "/proc/", strlen("/proc/")) != 0)
-        return 0;
+    if (object->isProgram || strncmp(object->path, "/proc/", strlen("/proc/")) != 0)
+        return false;
     uintptr_t constantEnd = 0;
-    image->loadedAs = object->dlpi_name;
+    image->loadedAs = object->path;
     image->variables = (Range){0, 0};
-    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum; segment++) {
-        Range range = {object->dlpi_addr + segment->p_vaddr, object->dlpi_addr + segment->p_vaddr + segment->p_memsz};
+    for (const Elf64_Phdr *segment = object->headers; segment < object->headers + object->headerCount; segment++) {
+        Range range = segmentRange(object, segment);
         if (segment->p_type == PT_GNU_RELRO)
             constantEnd = pageOf(range.end);
         else if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W))
@@ -60,7 +59,7 @@ static int describeIfImage(struct dl_phdr_info *object, size_t size, void *conte
             image->code = range;
     }
     image->variables.begin = minSize(maxSize(image->variables.begin, constantEnd), image->variables.end);
-    return 0;
+    return false;
 }
 
 static FerryStatus mapFile(const char *path, FerryImage *mapped)
@@ -103,7 +102,7 @@ static FerryStatus loadImage(Channel *channel)
         freeImage(image);
         return status;
     }
-    dl_iterate_phdr(describeIfImage, image);
+    searchLoadedObjects(describeIfImage, image);
     image->device = channel->number;
     image->next = images;
     channel->handle = images = image;

@@ -1,19 +1,9 @@
 /* The extents of the host's global variables, from the symbol tables of the loaded files. */
 #include "check/tool/links.h"
+#include "image/elf.h"
+#include "support/loaded.h"
 
-#include <fcntl.h>
-#include <gelf.h>
-#include <link.h>
 #include <string.h>
-#include <unistd.h>
-
-typedef struct {
-    uintptr_t address; /* the question */
-    Range range;
-    bool isWritable;
-    uintptr_t base;
-    const char *path;
-} Segment;
 
 typedef struct {
     size_t size;
@@ -25,57 +15,24 @@ typedef struct {
     Index variables; /* by their addresses in the file */
 } SymbolTable;
 
-static int findSegment(struct dl_phdr_info *object, size_t size, void *context)
-{
-    (void)size;
-    Segment *found = context;
-    for (const ElfW(Phdr) *header = object->dlpi_phdr; header < object->dlpi_phdr + object->dlpi_phnum; header++) {
-        Range range = {object->dlpi_addr + header->p_vaddr, object->dlpi_addr + header->p_vaddr + header->p_memsz};
-        if (header->p_type == PT_LOAD && isWithin(found->address, range)) {
-            *found = (Segment){found->address, range, (header->p_flags & PF_W) != 0, object->dlpi_addr,
-                               *object->dlpi_name ? object->dlpi_name : "/proc/self/exe"};
-            return 1;
-        }
-    }
-    return 0;
-}
-
 Range segmentAround(const void *address)
 {
-    Segment segment = {.address = (uintptr_t)address};
-    dl_iterate_phdr(findSegment, &segment);
-    return segment.range;
+    LoadedObject object;
+    findLoadedObject((uintptr_t)address, &object);
+    return object.segment;
 }
 
-static void readSymbols(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, Index *variables)
+static void addIfVariable(void *variables, const ElfSymbol *symbol)
 {
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Sym symbol;
-    for (int at = 0; data && gelf_getsym(data, at, &symbol); at++) {
-        if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || !symbol.st_size || !symbol.st_value ||
-            symbol.st_shndx == SHN_UNDEF)
-            continue;
-        Variable *variable = findExactly(variables, symbol.st_value);
-        if (!variable)
-            insertKey(variables, symbol.st_value, variable = allocZeroed(1, sizeof *variable));
-        if (symbol.st_size > variable->size)
-            *variable = (Variable){symbol.st_size, keepText(elf_strptr(elf, header->sh_link, symbol.st_name))};
-    }
-}
-
-static void readTable(SymbolTable *table)
-{
-    int file = open(table->path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
+    if (symbol->type != STT_OBJECT || !symbol->size || !symbol->address || symbol->section == SHN_UNDEF)
         return;
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-            readSymbols(elf, section, &header, &table->variables);
-    elf_end(elf);
-    close(file);
+    Variable *variable = findExactly(variables, symbol->address);
+    if (!variable) {
+        variable = allocZeroed(1, sizeof *variable);
+        insertKey(variables, symbol->address, variable);
+    }
+    if (symbol->size > variable->size)
+        *variable = (Variable){symbol->size, keepText(symbol->name)};
 }
 
 static const Index *variablesOf(const char *path)
@@ -86,18 +43,18 @@ static const Index *variablesOf(const char *path)
             return &(*table)->variables;
     SymbolTable *table = *PUSH(tables) = allocZeroed(1, sizeof *table);
     table->path = keepText(path);
-    readTable(table);
+    forEachSymbolInFile(path, addIfVariable, &table->variables);
     return &table->variables;
 }
 
 HostBlock findGlobal(uintptr_t address)
 {
-    Segment segment = {.address = address};
-    if (!dl_iterate_phdr(findSegment, &segment))
+    LoadedObject object;
+    if (!findLoadedObject(address, &object))
         return (HostBlock){0};
-    IndexHit hit = findAtOrBelow(variablesOf(segment.path), address - segment.base);
+    IndexHit hit = findAtOrBelow(variablesOf(object.path), address - object.bias);
     const Variable *variable = hit.value;
-    Range range = {segment.base + hit.key, segment.base + hit.key + (variable ? variable->size : 0)};
-    return variable && isWithin(address, range) ? (HostBlock){range, variable->name, segment.isWritable, false}
+    Range range = {object.bias + hit.key, object.bias + hit.key + (variable ? variable->size : 0)};
+    return variable && isWithin(address, range) ? (HostBlock){range, variable->name, object.isWritable, false}
                                                 : (HostBlock){0};
 }

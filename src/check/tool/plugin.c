@@ -2,6 +2,7 @@
  * All work is done at once, so queues and events are empty. */
 #include "check/tool/host.h"
 #include "check/tool/links.h"
+#include "support/loaded.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -22,10 +23,11 @@ const FerryCore *core;
 bool needsUnifiedMemory;
 static const FerryPlugin *hostPlugin;
 
+/* Null for the program itself, which the device process cannot load. */
 static const char *libraryAt(const void *address)
 {
-    Dl_info owner;
-    return address && dladdr(address, &owner) ? owner.dli_fname : NULL;
+    LoadedObject owner;
+    return findLoadedObject((uintptr_t)address, &owner) && !owner.isProgram ? owner.path : NULL;
 }
 
 static FerryStatus start(const FerryCore *services, int *deviceCount)

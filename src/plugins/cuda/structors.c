@@ -3,9 +3,9 @@
  */
 #include "structors.h"
 
+#include "image/elf.h"
 #include "module.h"
 
-#include <gelf.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,8 +27,10 @@ typedef struct {
 } Structor;
 
 typedef struct {
-    Structor *items;
+    const Phase *phase;
+    Structor *items; /* null while they are only being counted */
     size_t count;
+    bool hasSymbols;
 } StructorList;
 
 typedef struct RunningModule {
@@ -47,30 +49,33 @@ static int compareStructors(const void *left, const void *right)
     return (a->position > b->position) - (a->position < b->position);
 }
 
-static Elf_Data *findSymbolTable(Elf *elf, GElf_Shdr *header)
+static void addIfStructor(void *context, const ElfSymbol *symbol)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, header) && header->sh_type == SHT_SYMTAB)
-            return elf_getdata(section, NULL);
-    return NULL;
+    StructorList *list = context;
+    const char *prefix = list->phase->objectPrefix;
+    if (symbol->isDynamic)
+        return;
+    list->hasSymbols = true;
+    if (strncmp(symbol->name, prefix, strlen(prefix)) != 0)
+        return;
+    if (list->items)
+        list->items[list->count] =
+            (Structor){symbol->name, strtoul(strrchr(symbol->name, '_') + 1, NULL, 10), list->count};
+    list->count++;
 }
 
-/* The names last as long as `elf`. */
-static FerryStatus listStructors(Elf *elf, const Phase *phase, StructorList *list)
+static FerryStatus listStructors(FerryImage image, StructorList *list)
 {
-    GElf_Shdr header;
-    Elf_Data *symbols = findSymbolTable(elf, &header);
-    if (!symbols)
+    StructorList counted = {.phase = list->phase};
+    forEachElfSymbol(image, addIfStructor, &counted);
+    if (!counted.hasSymbols)
         return core->fail(FERRY_FAILED, "the GPU image has no readable symbol table");
-    list->items = calloc(symbols->d_size / sizeof(Elf64_Sym) + 1, sizeof *list->items);
+    if (!counted.count)
+        return FERRY_OK;
+    list->items = calloc(counted.count, sizeof *list->items);
     if (!list->items)
         return failForHostMemory();
-    GElf_Sym symbol;
-    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
-        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-        if (name && strncmp(name, phase->objectPrefix, strlen(phase->objectPrefix)) == 0)
-            list->items[list->count++] = (Structor){name, strtoul(strrchr(name, '_') + 1, NULL, 10), i};
-    }
+    forEachElfSymbol(image, addIfStructor, list);
     qsort(list->items, list->count, sizeof *list->items, compareStructors);
     return FERRY_OK;
 }
@@ -117,14 +122,11 @@ static FerryStatus callStructors(FerryModule *module, const Phase *phase, const 
 
 static FerryStatus runPhase(FerryModule *module, const Phase *phase)
 {
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_memory((char *)module->image.bytes, module->image.size);
-    StructorList list = {0};
-    FerryStatus status = listStructors(elf, phase, &list);
+    StructorList list = {.phase = phase};
+    FerryStatus status = listStructors(module->image, &list);
     if (status == FERRY_OK && list.count > 0)
         status = IN_CONTEXT(module->device, callStructors(module, phase, &list));
     free(list.items);
-    elf_end(elf);
     return status;
 }
 

@@ -1,38 +1,15 @@
 #include "report/recorder/code.h"
 
+#include "image/elf.h"
+#include "support/loaded.h"
+
 #include <errno.h>
-#include <fcntl.h>
-#include <gelf.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* A program with C++ names has brought it along. */
 __attribute__((weak)) char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
-
-typedef struct {
-    uintptr_t address;
-    uintptr_t bias;
-    const char *path;
-} ModuleSearch;
-
-/* Not dladdr, which waits for a dlopen whose constructor may be waiting for this thread. */
-static int matchModule(struct dl_phdr_info *module, size_t size, void *context)
-{
-    (void)size;
-    ModuleSearch *search = context;
-    for (size_t at = 0; at < module->dlpi_phnum; at++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[at];
-        if (segment->p_type == PT_LOAD && search->address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
-            search->bias = module->dlpi_addr;
-            search->path = module->dlpi_name;
-            return 1;
-        }
-    }
-    return 0;
-}
 
 /* "void f<int>(int*)" becomes "f<int>". */
 static const char *trimSignature(char *name)
@@ -80,45 +57,23 @@ static bool readKernelName(const char *name, CodePlace *place)
     return true;
 }
 
-static const char *findInSection(Elf *elf, Elf_Scn *section, uintptr_t offset)
+static void nameIfItHoldsPlace(void *context, const ElfSymbol *symbol)
 {
-    GElf_Shdr header;
-    if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
-        return NULL;
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Sym symbol;
-    for (int at = 0; gelf_getsym(data, at, &symbol); at++)
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && offset - symbol.st_value < symbol.st_size)
-            return elf_strptr(elf, header.sh_link, symbol.st_name);
-    return NULL;
-}
-
-static void readSymbolTable(const char *path, CodePlace *place)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return;
-    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
-    const char *symbol = NULL;
-    for (Elf_Scn *section = NULL; !symbol && (section = elf_nextscn(elf, section));)
-        symbol = findInSection(elf, section, place->offset);
-    if (symbol)
-        setFunction(place, symbol, strlen(symbol));
-    elf_end(elf);
-    close(file);
+    CodePlace *place = context;
+    if (symbol->type == STT_FUNC && place->offset - symbol->address < symbol->size && !*place->function)
+        setFunction(place, symbol->name, strlen(symbol->name));
 }
 
 void describeCode(const void *address, const char *kernelName, CodePlace *place)
 {
     /* A return address belongs to whatever follows the call. */
-    ModuleSearch search = {(uintptr_t)address - 1, 0, NULL};
-    dl_iterate_phdr(matchModule, &search);
-    bool isProgram = search.path && !*search.path;
-    *place = (CodePlace){.module = isProgram     ? program_invocation_short_name
-                                   : search.path ? basename(search.path)
-                                                 : "",
-                         .path = isProgram ? "/proc/self/exe" : search.path,
-                         .offset = search.address - search.bias};
-    if (!(kernelName && readKernelName(kernelName, place)) && search.path)
-        readSymbolTable(place->path, place);
+    uintptr_t call = (uintptr_t)address - 1;
+    LoadedObject object;
+    bool isLoaded = findLoadedObject(call, &object);
+    *place = (CodePlace){.module = "", .path = object.path, .offset = call - object.bias};
+    if (isLoaded)
+        place->module = object.isProgram ? program_invocation_short_name : basename(object.path);
+    bool isNamed = kernelName && readKernelName(kernelName, place);
+    if (isLoaded && !isNamed)
+        forEachSymbolInFile(object.path, nameIfItHoldsPlace, place);
 }
