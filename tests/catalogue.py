@@ -13,7 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
-CLANG_VERSIONS = (14, 15, 16, 19, 22, 23)
+DEBIAN_VERSIONS = (14, 15, 16, 19, 22)
+CONDA_VERSIONS = (17, 18, 20, 21, 23)
+CLANG_VERSIONS = tuple(sorted(DEBIAN_VERSIONS + CONDA_VERSIONS))
 GPU_CLANG_VERSION = 19
 # What a source that includes check.h is built with.
 CHECK_FLAGS = ("-D_GNU_SOURCE", "-fopenmp-version=51", "-pthread")

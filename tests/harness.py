@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from catalogue import CHECK_FLAGS, CLANG_VERSIONS, PROGRAMS, gpu_programs  # noqa: F401
+from catalogue import CHECK_FLAGS, CLANG_VERSIONS, CONDA_VERSIONS, PROGRAMS, gpu_programs  # noqa: F401
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("BUILD", "build")
@@ -27,11 +27,12 @@ SHARED_HEADERS = (PROGRAMS, ROOT / "tests" / "gpu", ROOT / "include" / "ferry")
 OMPCC = ROOT / "scripts" / "ompcc"
 TOOLCHAINS = Path(os.environ.get("TOOLCHAINS") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ferry")
 
-# The ompcc TARGETS whose programs run through each plugin. The GPU ones need clang 19.
+# The ompcc TARGETS whose programs run through each plugin.
 PLUGIN_TARGETS = {"host": "cpu", "cuda": "cpu+sm_90", "amdgpu": "cpu+gfx90a"}
 DRIVER_DOUBLES = {"cuda": "libcuda.so", "amdgpu": "libhsa-runtime64.so"}
 NEEDS_GPU = "needs a physical GPU"
 TIMEOUT = 120
+SHORTCUTS_ON_AND_OFF = ({}, {"FERRY_TEST_SHORTCUTS": "off"})
 
 
 def require(condition, reason):
@@ -50,8 +51,9 @@ def require_tool(name):
 
 
 def require_toolchain(version, targets="cpu", cuda=12):
-    if version == 23:
-        require((TOOLCHAINS / "clang-23" / ".complete").exists(), "clang 23 is not installed (scripts/setup test)")
+    if version in CONDA_VERSIONS:
+        require((TOOLCHAINS / f"clang-{version}" / ".complete").exists(),
+                f"clang {version} is not installed (scripts/setup test)")
     else:
         require_tool(f"clang-{version}")
         require((TOOLCHAINS / f"llvm-{version}").is_dir(), f"LLVM {version}'s runtime is not unpacked (scripts/setup test)")
@@ -158,7 +160,7 @@ def version_of(program):
 
 
 def libomp_directory(version):
-    return TOOLCHAINS / "clang-23" / "lib" if version == 23 else TOOLCHAINS / f"llvm-{version}" / "libomp"
+    return TOOLCHAINS / (f"clang-{version}/lib" if version in CONDA_VERSIONS else f"llvm-{version}/libomp")
 
 
 def search_path(*directories):
@@ -185,9 +187,18 @@ def llvm_env(version, doubles=False):
 
 
 def run_on_ferry(program, *arguments, plugin="host", env=None, **options):
-    # Without this, a program that clang 14 to 16 built would quietly find LLVM's runtime through its RUNPATH.
+    # Without this, a program that clang 14 to 18 built would quietly find LLVM's runtime.
     assert (LIB / "libomptarget.so").exists(), "Ferry is not built: run make"
     return run([program, *arguments], {**ferry_env(plugin, version_of(program)), **(env or {})}, **options)
+
+
+def assert_passes_both_ways(program, *arguments, env=None, **options):
+    """On Ferry, with its shortcuts and without."""
+    __tracebackhide__ = True
+    for shortcuts in SHORTCUTS_ON_AND_OFF:
+        result = run_on_ferry(program, *arguments, env={**(env or {}), **shortcuts}, **options)
+        if result.returncode != 0:
+            pytest.fail(f"with shortcuts {'off' if shortcuts else 'on'}, {describe(result)}")
 
 
 def run_on_llvm(program, *arguments, version=None, doubles=False, env=None, **options):

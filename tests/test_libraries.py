@@ -4,12 +4,11 @@ import sys
 
 import pytest
 
+from catalogue import DEBIAN_VERSIONS
 from harness import (CHECK_FLAGS, CLANG_VERSIONS, LIB, PROGRAMS, TOOLCHAINS, assert_passed, build, build_text, ferry_env,
                      libomp_directory, require_toolchain, run, run_on_ferry, search_path)
 
 LOADER = PROGRAMS / "driven" / "loader.c"
-# clang 23 asks for libomp by another name, and two of those cannot share a process.
-DEBIAN_VERSIONS = [version for version in CLANG_VERSIONS if version != 23]
 
 
 def library(version):
@@ -41,7 +40,8 @@ def test_compilers_mix_in_a_program_without_openmp(plain_loader, versions):
 
 
 @pytest.mark.parametrize("versions", [CLANG_VERSIONS, CLANG_VERSIONS[::-1]], ids=str)
-def test_clang_23_mixes_with_the_others_on_one_libomp(plain_loader, versions, tmp_path):
+def test_all_compilers_mix_on_one_libomp(plain_loader, versions, tmp_path):
+    """conda-forge's ask for libomp by another name than Debian's, and two of those cannot share a process."""
     libraries = [library(version) for version in versions]
     for name in ("libomp.so", "libomp.so.5"):
         (tmp_path / name).symlink_to(libomp_directory(23) / "libomp.so")

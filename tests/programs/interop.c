@@ -1,5 +1,5 @@
 // expects: an interop object describes its device, orders itself after tasks, and on NVIDIA holds a real stream.
-// compilers: 14 19 22 23
+// compilers: 14 17 18 19 20 21 22 23
 #include "check.h"
 
 #include <unistd.h>

@@ -1,5 +1,5 @@
 // expects: the device memory routines and device queries do what OpenMP says, and report misuse by their result.
-// compilers: 19 22 23
+// compilers: 18 19 20 21 22 23
 #include "check.h"
 
 enum { INITIAL_DEVICE = -1 }; /* omp_initial_device, which older omp.h files lack */
