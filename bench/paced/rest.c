@@ -18,6 +18,7 @@ enum { SUCCESS = 0, NOT_SUPPORTED = 801 };
 GIVES(cuDriverGetVersion, int, 12000)
 GIVES(cuDeviceGetCount, int, 1)
 GIVES(cuDeviceTotalMem_v2, size_t, (size_t)80 << 30)
+GIVES(cuMemGetInfo_v2, size_t, (size_t)80 << 30)
 GIVES(cuDevicePrimaryCtxRetain, size_t, 1)
 GIVES(cuCtxGetCurrent, size_t, 1)
 
@@ -31,6 +32,7 @@ RETURNS(cuMemFree_v2, SUCCESS)
 RETURNS(cuMemFreeHost, SUCCESS)
 RETURNS(cuPointerGetAttributes, SUCCESS)
 RETURNS(cuStreamWaitEvent, SUCCESS)
+RETURNS(cuThreadExchangeStreamCaptureMode, SUCCESS)
 
 RETURNS(cuGetErrorName, NOT_SUPPORTED)
 RETURNS(cuGetErrorString, NOT_SUPPORTED)

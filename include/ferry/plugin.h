@@ -14,7 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define FERRY_PLUGIN_ABI 1
+#define FERRY_PLUGIN_ABI 2
 
 /* Every status after FERRY_NOT_READY is returned through FerryCore.fail, which records its cause. */
 typedef enum {
@@ -149,6 +149,13 @@ typedef struct {
     /* Aligned to at least 256 bytes. Exhaustion is FERRY_OUT_OF_MEMORY. */
     FerryStatus (*allocate)(FerryDevice *device, FerryMemoryKind kind, size_t size, void **address);
     FerryStatus (*release)(FerryDevice *device, FerryMemoryKind kind, void *address, size_t size);
+    /* The device memory that the process could still allocate, or SIZE_MAX if that is unknown. May be null. */
+    size_t (*measureFreeMemory)(FerryDevice *device);
+    /* A hint that this part of an allocation will be written all over. May be null. */
+    void (*expectDenseUse)(FerryDevice *device, void *address, size_t size);
+    /* Called on a thread of the core's own, which wants to measure and release memory at a moment that the program
+     * does not know of. Says whether it may. Null means never. */
+    bool (*allowBackgroundCalls)(void);
 
     FerryStatus (*launch)(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *launch);
     /* Ends any idle threads that are known to libomp, which is about to shut down. May be null. */

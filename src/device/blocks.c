@@ -14,14 +14,13 @@ struct UserBlock {
     unsigned sizeClass; /* zero if it is never cached */
 };
 
-void initUserBlocks(UserBlocks *blocks, const Pool *pool)
+void initUserBlocks(UserBlocks *blocks, size_t poolCeiling, size_t poolThreshold)
 {
     initLock(&blocks->lock, RANK_LEAF, NULL);
-    blocks->cacheLimit = minSize(CACHE_LIMIT, pool->chunks.idleLimit);
+    blocks->cacheLimit = minSize(CACHE_LIMIT, poolCeiling);
     /* The pool keeps large device memory, but nothing else would keep the other kinds. */
     for (FerryMemoryKind kind = 0; kind < (FerryMemoryKind)MEMORY_KIND_COUNT; kind++)
-        blocks->largestCached[kind] =
-            minSize(kind == FERRY_MEMORY_DEVICE ? 128 * KIB : CACHE_LIMIT / 2, pool->threshold);
+        blocks->largestCached[kind] = minSize(kind == FERRY_MEMORY_DEVICE ? 128 * KIB : CACHE_LIMIT / 2, poolThreshold);
 }
 
 static UserBlock **findLink(const UserBlocks *blocks, uintptr_t address)
@@ -68,7 +67,9 @@ static NOINLINE Status allocNewBlock(Device *device, FerryMemoryKind kind, size_
     }
     UserBlocks *blocks = &device->blocks;
     lock(&blocks->lock);
-    if (++blocks->count * 2 > (size_t)1 << blocks->bucketBits)
+    blocks->cachesUpTo[kind] = blocks->cacheLimit;
+    blocks->count++;
+    if (blocks->count * 2 > (size_t)1 << blocks->bucketBits)
         growBuckets(blocks);
     UserBlock *block = takeRecord(&blocks->records, sizeof *block);
     *block = (UserBlock){.storage = request.storage, .requestedSize = size, .kind = kind, .sizeClass = sizeClass};
@@ -79,9 +80,9 @@ static NOINLINE Status allocNewBlock(Device *device, FerryMemoryKind kind, size_
 
 static UserBlock *popCached(UserBlocks *blocks, FerryMemoryKind kind, unsigned sizeClass)
 {
-    UserBlock *block = blocks->cached[kind][sizeClass];
+    UserBlock *block = blocks->cached[kind][sizeClass].first;
     if (block) {
-        blocks->cached[kind][sizeClass] = block->nextCached;
+        blocks->cached[kind][sizeClass].first = block->nextCached;
         blocks->cachedBytes -= block->storage.size;
     }
     return block;
@@ -118,6 +119,39 @@ static NOINLINE Status unlockAndRelease(Device *device, UserBlock *record)
     return status == FERRY_SHUT_DOWN ? FERRY_OK : status;
 }
 
+/* Each size class of one kind, or only those that have expired. */
+static Status dropCachedKind(Device *device, FerryMemoryKind kind, bool onlyExpired)
+{
+    UserBlocks *blocks = &device->blocks;
+    lock(&blocks->lock);
+    for (unsigned sizeClass = 0; sizeClass < BIN_COUNT && blocks->cachedBytes; sizeClass++) {
+        CachedBlocks *cached = &blocks->cached[kind][sizeClass];
+        if (!cached->first || (onlyExpired && !hasExpired(&cached->expiry, blocks->now)))
+            continue;
+        if (onlyExpired)
+            doublePatience(&cached->expiry);
+        while (cached->first) {
+            TRY(unlockAndRelease(device, popCached(blocks, kind, sizeClass)));
+            lock(&blocks->lock);
+        }
+    }
+    unlock(&blocks->lock);
+    return FERRY_OK;
+}
+
+/* The caller holds the lock, and this drops it. Device blocks overflow the cache when the program frees a great many.
+ * The cached ones may then be all that keeps each arena from being empty, so none is cached until the next allocation.
+ */
+static NOINLINE Status unlockAndBypassCache(Device *device, UserBlock *block)
+{
+    size_t *cachesUpTo = &device->blocks.cachesUpTo[FERRY_MEMORY_DEVICE];
+    bool hasOverflowed = block->sizeClass && block->kind == FERRY_MEMORY_DEVICE && *cachesUpTo;
+    if (hasOverflowed)
+        *cachesUpTo = 0;
+    TRY(unlockAndRelease(device, block));
+    return hasOverflowed ? dropCachedKind(device, FERRY_MEMORY_DEVICE, false) : FERRY_OK;
+}
+
 Status freeUserBlock(Device *device, void *address)
 {
     UserBlocks *blocks = &device->blocks;
@@ -141,26 +175,33 @@ Status freeUserBlock(Device *device, void *address)
                       .value = block->kind});
         lock(&blocks->lock);
     }
-    if (!block->sizeClass || blocks->cachedBytes + block->storage.size > blocks->cacheLimit)
-        return unlockAndRelease(device, block);
-    block->nextCached = blocks->cached[block->kind][block->sizeClass];
-    blocks->cached[block->kind][block->sizeClass] = block;
+    if (!block->sizeClass || blocks->cachedBytes + block->storage.size > blocks->cachesUpTo[block->kind])
+        return unlockAndBypassCache(device, block);
+    CachedBlocks *cached = &blocks->cached[block->kind][block->sizeClass];
+    block->nextCached = cached->first;
+    cached->first = block;
+    cached->expiry.neededAt = blocks->now;
     blocks->cachedBytes += block->storage.size;
     unlock(&blocks->lock);
     return FERRY_OK;
 }
 
+static Status dropCached(Device *device, bool onlyExpired)
+{
+    for (FerryMemoryKind kind = 0; kind < (FerryMemoryKind)MEMORY_KIND_COUNT; kind++)
+        TRY(dropCachedKind(device, kind, onlyExpired));
+    return FERRY_OK;
+}
+
 Status dropCachedBlocks(Device *device)
 {
+    return dropCached(device, false);
+}
+
+Status sweepUserBlocks(Device *device)
+{
     lock(&device->blocks.lock);
-    for (FerryMemoryKind kind = 0; kind < (FerryMemoryKind)MEMORY_KIND_COUNT; kind++) {
-        for (unsigned sizeClass = 0; sizeClass < BIN_COUNT; sizeClass++) {
-            for (UserBlock *block; (block = popCached(&device->blocks, kind, sizeClass));) {
-                TRY(unlockAndRelease(device, block));
-                lock(&device->blocks.lock);
-            }
-        }
-    }
+    device->blocks.now++;
     unlock(&device->blocks.lock);
-    return FERRY_OK;
+    return dropCached(device, true);
 }

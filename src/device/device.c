@@ -1,6 +1,27 @@
 #include "device/device.h"
 
 #include "observe/event.h"
+#include "support/log.h"
+
+/* Only grows, at the front, and only in startDevice. */
+static Device *startedDevices;
+
+static bool usesHostMemory(const Device *device)
+{
+    return device->kind == PLUGIN_HOST && device->info.hostAddressable;
+}
+
+static ChunkCache *chooseChunkCache(const Device *device, size_t ceiling)
+{
+    bool isFixed = options.poolLimit != OPTION_AUTO;
+    for (const Device *other = startedDevices; other && usesHostMemory(device); other = other->nextStarted) {
+        if (usesHostMemory(other)) {
+            raiseCeiling(other->pool.chunks.cache, isFixed ? ceiling : 0); /* FERRY_POOL_LIMIT is per device */
+            return other->pool.chunks.cache;
+        }
+    }
+    return createChunkCache(device->plugin, device->handle, ceiling, isFixed);
+}
 
 Status startDevice(Device *device)
 {
@@ -9,22 +30,55 @@ Status startDevice(Device *device)
                             .kind = EVENT_DEVICE_START, .device = device);
     if (status != FERRY_OK)
         return addContext(status, "starting %s", device->info.name);
-    size_t limit = options.poolLimit == OPTION_AUTO ? device->info.memoryBytes / 8 : options.poolLimit;
-    initPool(&device->pool, device->plugin, device->handle, limit, options.poolThreshold);
+    size_t ceiling = options.poolLimit == OPTION_AUTO ? device->info.memoryBytes / 8 : options.poolLimit;
+    initPool(&device->pool, chooseChunkCache(device, ceiling), options.poolThreshold);
     initQueues(device);
-    initUserBlocks(&device->blocks, &device->pool);
+    initUserBlocks(&device->blocks, ceiling, options.poolThreshold);
     initLock(&device->locked.lock, RANK_LEAF, NULL);
+    device->nextStarted = startedDevices;
+    STORE(startedDevices, device);
     return FERRY_OK;
 }
 
-static COLD Status giveBackCaches(Device *device)
+/* Also those of the devices that share its memory. */
+static COLD Status giveBackCaches(const Device *needy)
 {
-    TRY(dropCachedBlocks(device));
-    return trimPool(&device->pool);
+    for (Device *device = LOAD(startedDevices); device; device = device->nextStarted) {
+        if (device->pool.chunks.cache == needy->pool.chunks.cache) {
+            TRY(dropCachedBlocks(device));
+            TRY(trimPool(&device->pool));
+        }
+    }
+    return FERRY_OK;
+}
+
+static COLD Status sweepDevice(Device *device, bool sweepsChunks, bool isTimed)
+{
+    sweepQueues(device);
+    TRY(sweepUserBlocks(device));
+    return sweepsChunks ? sweepChunks(device->pool.chunks.cache, isTimed) : FERRY_OK;
+}
+
+void sweepOnTimer(void)
+{
+    for (Device *device = LOAD(startedDevices); device; device = device->nextStarted) {
+        const FerryPlugin *plugin = device->plugin;
+        if (!plugin->allowBackgroundCalls || !plugin->allowBackgroundCalls())
+            continue;
+        bool madeChunkCache = device->pool.chunks.cache->device == device->handle; /* a shared one is swept once */
+        /* A device that has failed says so again to the next construct, which can report it. */
+        if (sweepDevice(device, madeChunkCache, true) != FERRY_OK)
+            debug("giving back idle memory of device %d: %s", device->number, failureText());
+    }
 }
 
 Status allocStorage(Device *device, StorageRequest *requests, size_t count)
 {
+    /* Racing threads may lose a count, which only delays a sweep. */
+    uint32_t allocations = LOAD(device->pool.allocations) + 1;
+    STORE(device->pool.allocations, allocations);
+    if (UNLIKELY(allocations % ALLOCATIONS_PER_SWEEP == 0))
+        TRY(sweepDevice(device, true, false));
     Status status = takeFromPool(&device->pool, requests, count, false);
     if (LIKELY(status != FERRY_OUT_OF_MEMORY))
         return status;

@@ -15,18 +15,23 @@ typedef struct Device {
     const FerryPlugin *plugin;
     FerryDevice *handle;
     FerryDeviceInfo info;
+    struct Device *nextStarted;
     _Alignas(CACHE_LINE) Queues queues;
     _Alignas(CACHE_LINE) Pool pool;
     _Alignas(CACHE_LINE) UserBlocks blocks;
     LockedRanges locked;
 } Device;
 
-/* The fields up to `info` are set, except `handle`, and the rest is zero. */
+/* The fields up to `info` are set, except `handle`, and the rest is zero. One thread at a time may start devices,
+ * and they last as long as the process. */
 Status startDevice(Device *device);
 
 /* Like takeFromPool, but gives back everything cached before it reports exhaustion. */
 Status allocStorage(Device *device, StorageRequest *requests, size_t count);
 /* The same for memory that bypasses the pool. */
 Status allocDirectly(Device *device, FerryMemoryKind kind, size_t size, void **address);
+
+/* Sweeps every started device, from the timer's thread; see sweep.h. */
+void sweepOnTimer(void);
 
 #endif

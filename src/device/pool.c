@@ -3,18 +3,18 @@
 #define ARENA_SIZE (4 * MIB)
 /* The last granule stays unused, so that the holes of neighbouring arenas never touch. */
 #define ARENA_CAPACITY (ARENA_SIZE - GRANULE)
-/* Larger items gain nothing from sharing a copy, and would part the smaller ones. */
+/* Larger items gain nothing from sharing a copy, so they are not placed between the smaller ones. */
 #define NEIGHBOUR_LIMIT (64 * KIB)
 #define DRIVER_ALIGNMENT ((size_t)256)
-/* Beyond this much in holes, splitting a group is better than growing. */
+/* With this many bytes in holes, items asked for together are spread over them rather than given a new arena. */
 #define HOLE_ALLOWANCE (2 * ARENA_SIZE)
 
-void initPool(Pool *pool, const FerryPlugin *plugin, FerryDevice *device, size_t idleLimit, size_t threshold)
+void initPool(Pool *pool, ChunkCache *cache, size_t threshold)
 {
     pool->threshold = threshold;
     pool->smallLimit = minSize(threshold, ARENA_ITEM_LIMIT);
     initLock(&pool->lock, RANK_LEAF, NULL);
-    initChunks(&pool->chunks, plugin, device, idleLimit);
+    pool->chunks.cache = cache;
 }
 
 static size_t paddingFrom(uintptr_t address, const StorageRequest *request)
@@ -22,7 +22,7 @@ static size_t paddingFrom(uintptr_t address, const StorageRequest *request)
     return (request->remainder - address) & (request->alignment - 1);
 }
 
-/* What it takes in a hole that begins at the worst address. */
+/* The bytes that a request takes if its hole begins where it needs the most padding. */
 static size_t worstCaseSize(const StorageRequest *request)
 {
     return alignUp(request->storage.size + request->remainder % GRANULE, GRANULE) +
@@ -87,14 +87,14 @@ static bool fitsBetween(uintptr_t begin, uintptr_t end, const StorageRequest *re
 }
 
 /* A hole for `wanted` bytes, or else one for the first request alone, or null if a new arena is better. */
-static Extent *chooseHole(Pool *pool, const StorageRequest *first, size_t wanted, bool isScarce)
+static Extent *chooseHole(Pool *pool, const StorageRequest *first, size_t wanted, bool mustBeFrugal)
 {
     Extent *hole = pool->newestHole;
     if (hole && wanted == worstCaseSize(first) && sizeOfExtent(hole) <= 2 * wanted &&
         fitsBetween(hole->begin, hole->end, first))
         return hole;
     hole = findFitting(&pool->holesBySize, minSize(wanted, ARENA_SIZE / 2));
-    if (hole || (!isScarce && pool->holeBytes < HOLE_ALLOWANCE))
+    if (hole || (!mustBeFrugal && pool->holeBytes < HOLE_ALLOWANCE))
         return hole;
     hole = findLargest(&pool->holesBySize);
     return hole && fitsBetween(hole->begin, hole->end, first) ? hole : NULL;
@@ -111,8 +111,17 @@ static void grant(StorageRequest *request, uintptr_t from)
     request->storage.address = from + request->storage.padding;
 }
 
+/* An arena of small items will be written all over, unless it is the only one that a small program needs. */
+static NOINLINE Status takeArena(Pool *pool, size_t sizeLimit, uintptr_t *arena)
+{
+    TRY(takeChunk(&pool->chunks, ARENA_SIZE, 0, arena));
+    if (sizeLimit <= NEIGHBOUR_LIMIT && LOAD(pool->chunks.totalBytes) > ARENA_SIZE)
+        announceDenseUse(&pool->chunks, (Range){*arena, *arena + ARENA_SIZE});
+    return FERRY_OK;
+}
+
 /* Grants the waiting requests up to a size, side by side as far as holes allow. */
-static Status cutFromArenas(Pool *pool, StorageRequest *next, StorageRequest *end, size_t sizeLimit, bool isScarce)
+static Status cutFromArenas(Pool *pool, StorageRequest *next, StorageRequest *end, size_t sizeLimit, bool mustBeFrugal)
 {
     size_t wanted = 0;
     for (const StorageRequest *request = next; request < end; request++)
@@ -123,11 +132,11 @@ static Status cutFromArenas(Pool *pool, StorageRequest *next, StorageRequest *en
     while (wanted > 0) {
         while (!isWaiting(next, sizeLimit))
             next++;
-        Extent *hole = chooseHole(pool, next, wanted, isScarce);
+        Extent *hole = chooseHole(pool, next, wanted, mustBeFrugal);
         if (UNLIKELY(!hole)) {
             uintptr_t arena;
             unlock(&pool->lock);
-            TRY(takeChunk(&pool->chunks, ARENA_SIZE, 0, &arena));
+            TRY(takeArena(pool, sizeLimit, &arena));
             lock(&pool->lock);
             hole = addHole(pool, (Range){arena, arena + ARENA_CAPACITY});
         }
@@ -148,28 +157,28 @@ static Status cutFromArenas(Pool *pool, StorageRequest *next, StorageRequest *en
     return FERRY_OK;
 }
 
-static NOINLINE Status takeWholeChunk(Pool *pool, StorageRequest *request, bool isScarce)
+static NOINLINE Status takeWholeChunk(Pool *pool, StorageRequest *request, bool mustBeFrugal)
 {
     size_t size = request->storage.size;
     if (size > PTRDIFF_MAX / 2)
         return fail(FERRY_OUT_OF_MEMORY, "no device has that much memory");
     size += request->remainder % DRIVER_ALIGNMENT + maxSize(request->alignment, DRIVER_ALIGNMENT) - DRIVER_ALIGNMENT;
     uintptr_t chunk;
-    bool mustBeExact = isScarce || request->storage.size > pool->threshold;
+    bool mustBeExact = mustBeFrugal || request->storage.size > pool->threshold;
     TRY(takeChunk(&pool->chunks, alignUp(size, GRANULE), mustBeExact ? 0 : size / 2, &chunk));
     grant(request, chunk);
     return FERRY_OK;
 }
 
-Status takeFromPool(Pool *pool, StorageRequest *requests, size_t count, bool isScarce)
+Status takeFromPool(Pool *pool, StorageRequest *requests, size_t count, bool mustBeFrugal)
 {
     StorageRequest *end = requests + count;
-    TRY(cutFromArenas(pool, requests, end, minSize(pool->smallLimit, NEIGHBOUR_LIMIT), isScarce));
+    TRY(cutFromArenas(pool, requests, end, minSize(pool->smallLimit, NEIGHBOUR_LIMIT), mustBeFrugal));
     for (StorageRequest *request = requests; request < end; request++) {
         if (isWaiting(request, pool->smallLimit))
-            TRY(cutFromArenas(pool, request, request + 1, pool->smallLimit, isScarce));
+            TRY(cutFromArenas(pool, request, request + 1, pool->smallLimit, mustBeFrugal));
         else if (!request->storage.address)
-            TRY(takeWholeChunk(pool, request, isScarce));
+            TRY(takeWholeChunk(pool, request, mustBeFrugal));
     }
     return FERRY_OK;
 }
@@ -227,7 +236,7 @@ Status trimPool(Pool *pool)
         uintptr_t arena = retireEmptyArena(pool, false);
         unlock(&pool->lock);
         if (!arena)
-            return releaseIdleChunks(&pool->chunks, 0);
+            return releaseIdleChunks(pool->chunks.cache);
         TRY(returnChunk(&pool->chunks, arena, false));
     }
 }

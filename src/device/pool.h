@@ -1,5 +1,6 @@
-/* Device memory for mapped data. Small items are cut from arenas: those asked for together lie side
- * by side, so that one copy serves them all, yet each is freed alone. A large item has a chunk to itself. */
+/* Device memory for mapped data. A large item has a chunk to itself. Small items are cut from arenas, which are
+ * chunks of one size: items asked for together lie side by side, so that one copy serves them all, yet each is
+ * freed alone. A hole is a free stretch of an arena. */
 #ifndef FERRY_DEVICE_POOL_H
 #define FERRY_DEVICE_POOL_H
 
@@ -23,9 +24,10 @@ typedef struct {
 } StorageRequest;
 
 typedef struct {
-    size_t threshold;  /* nothing larger is kept for reuse */
-    size_t smallLimit; /* nothing larger is cut from an arena */
-    Lock lock;         /* guards the holes */
+    size_t threshold;     /* nothing larger is kept for reuse */
+    size_t smallLimit;    /* nothing larger is cut from an arena */
+    uint32_t allocations; /* counts towards the next sweep */
+    Lock lock;            /* guards the holes */
     Index holesByEnd;
     Bins holesBySize;
     Slab holeRecords;
@@ -40,11 +42,11 @@ static inline Range occupiedBy(Storage storage)
     return (Range){storage.address - storage.padding, alignUp(storage.address + storage.size, GRANULE)};
 }
 
-void initPool(Pool *pool, const FerryPlugin *plugin, FerryDevice *device, size_t idleLimit, size_t threshold);
+void initPool(Pool *pool, ChunkCache *cache, size_t threshold);
 
-/* Grants the requests that have no address yet. After a failure some may have one. When memory
- * `isScarce`, every hole is used before the driver is asked for more. */
-Status takeFromPool(Pool *pool, StorageRequest *requests, size_t count, bool isScarce);
+/* Grants the requests that have no address yet. After a failure some may have one. A retry after
+ * exhaustion `mustBeFrugal`: it uses every hole before the driver is asked for more, and no chunk that is too large. */
+Status takeFromPool(Pool *pool, StorageRequest *requests, size_t count, bool mustBeFrugal);
 Status returnToPool(Pool *pool, const Storage *pieces, size_t count);
 /* Gives the driver all that it can. */
 Status trimPool(Pool *pool);

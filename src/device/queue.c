@@ -38,15 +38,40 @@ Status borrowQueue(Device *device, Queue **queue)
     return FERRY_OK;
 }
 
+static COLD void catchUpOnSweeps(Queue *queue)
+{
+    ExpiredBuffers expired = {0};
+    takeExpiredBuffers(queue, &expired);
+    releaseExpiredBuffers(queue->device, &expired);
+}
+
 void returnQueue(Queue *queue)
 {
     if (queue->isImmediate)
         return;
     Queues *queues = &queue->device->queues;
+    if (UNLIKELY(queue->sweptAt != LOAD(queues->now)))
+        catchUpOnSweeps(queue);
     lock(&queues->lock);
     queue->nextIdle = queues->idle;
     queues->idle = queue;
     unlock(&queues->lock);
+}
+
+void sweepQueues(Device *device)
+{
+    Queues *queues = &device->queues;
+    if (!holdsMuchStaging(queues))
+        return;
+    FETCH_ADD(queues->now, 1);
+    ExpiredBuffers expired = {0};
+    lock(&queues->lock);
+    for (Queue *queue = queues->idle; queue; queue = queue->nextIdle)
+        takeExpiredBuffers(queue, &expired);
+    unlock(&queues->lock);
+    releaseExpiredBuffers(device, &expired);
+    if (holdsMuchStaging(queues))
+        requestTimedSweep();
 }
 
 static NOINLINE Status finishPluginQueue(Queue *queue)

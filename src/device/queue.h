@@ -24,6 +24,7 @@ typedef struct Queue {
     bool isImmediate;
     bool isBusy; /* the plugin has been given work since the last wait */
     uint32_t id;
+    uint32_t sweptAt; /* when its staging was last looked at */
     FerryQueue *handle;
     FerryEvent *uploadsDone;
     Pieces uploads;
@@ -38,15 +39,25 @@ typedef struct Queue {
 
 typedef struct {
     Queue immediate;
-    Lock lock; /* guards the rest */
+    size_t stagingBytes; /* of all queues; atomic */
+    uint32_t now;        /* in sweeps; atomic */
+    Lock lock;           /* guards the rest */
     Queue *idle;
     VECTOR(Queue *) byId;
 } Queues;
+
+static inline bool holdsMuchStaging(const Queues *queues)
+{
+    return LOAD(queues->stagingBytes) > NEGLIGIBLE_BYTES;
+}
 
 void initQueues(struct Device *device);
 Status borrowQueue(struct Device *device, Queue **queue);
 /* The queue has finished. */
 void returnQueue(Queue *queue);
+
+/* Gives back the pinned memory that recent copies have not needed. A queue in use does so when it is returned. */
+void sweepQueues(struct Device *device);
 
 /* Hands over the remaining copies, and returns when everything is done and has reached host memory. */
 Status finishQueue(Queue *queue);

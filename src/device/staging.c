@@ -1,5 +1,6 @@
 #include "device/device.h"
 #include "device/hostcopy.h"
+#include "support/log.h"
 
 #define SMALLEST_STAGE (1 * MIB)
 #define LARGEST_STAGE (16 * MIB)
@@ -45,19 +46,34 @@ static Status moveToNextBuffer(Queue *queue)
     return FERRY_OK;
 }
 
-static Status enlargeBuffer(Device *device, StagingBuffer *buffer, size_t capacity)
+static Range takeMemory(Device *device, StagingBuffer *buffer)
 {
-    void *memory = buffer->memory;
-    size_t oldCapacity = buffer->capacity;
+    Range memory = {(uintptr_t)buffer->memory, (uintptr_t)buffer->memory + buffer->capacity};
+    FETCH_ADD(device->queues.stagingBytes, -buffer->capacity);
     buffer->memory = NULL;
     buffer->capacity = 0;
-    if (memory)
-        TRY(device->plugin->release(device->handle, FERRY_MEMORY_PINNED, memory, oldCapacity));
+    return memory;
+}
+
+static Status releasePinned(const Device *device, Range memory)
+{
+    return device->plugin->release(device->handle, FERRY_MEMORY_PINNED, (void *)memory.begin,
+                                   memory.end - memory.begin);
+}
+
+static Status enlargeBuffer(Device *device, StagingBuffer *buffer, size_t capacity)
+{
+    if (buffer->memory)
+        TRY(releasePinned(device, takeMemory(device, buffer)));
+    void *memory;
     Status status = allocDirectly(device, FERRY_MEMORY_PINNED, capacity, &memory);
     if (status != FERRY_OK)
         return addContext(status, "allocating %zu bytes of pinned host memory for copies", capacity);
     buffer->memory = memory;
     buffer->capacity = capacity;
+    FETCH_ADD(device->queues.stagingBytes, capacity);
+    if (holdsMuchStaging(&device->queues))
+        requestTimedSweep();
     return FERRY_OK;
 }
 
@@ -65,7 +81,7 @@ Status reserveStaging(Queue *queue, size_t size, size_t totalSize, char **memory
 {
     Staging *staging = &queue->staging;
     StagingBuffer *buffer = &staging->buffers[staging->current];
-    /* Even where a larger buffer has room, a stage of its own lets the ring overlap it with the next. */
+    /* A buffer holds one stage even if it has room for more, so that the host can fill the next one meanwhile. */
     size_t stage = stageSizeFor(totalSize);
     if (buffer->used && buffer->used + size > minSize(buffer->capacity, stage)) {
         TRY(moveToNextBuffer(queue));
@@ -73,6 +89,8 @@ Status reserveStaging(Queue *queue, size_t size, size_t totalSize, char **memory
     }
     if (UNLIKELY(size > buffer->capacity))
         TRY(enlargeBuffer(queue->device, buffer, stage));
+    if (stage >= buffer->capacity)
+        buffer->expiry.neededAt = LOAD(queue->device->queues.now);
     *memory = buffer->memory + buffer->used;
     buffer->used += alignUp(size, CACHE_LINE);
     return FERRY_OK;
@@ -81,4 +99,26 @@ Status reserveStaging(Queue *queue, size_t size, size_t totalSize, char **memory
 void addDelivery(Staging *staging, FerryCopy copy, size_t totalSize)
 {
     *PUSH(staging->buffers[staging->current].deliveries) = (Delivery){copy, totalSize};
+}
+
+void takeExpiredBuffers(Queue *queue, ExpiredBuffers *expired)
+{
+    Queues *queues = &queue->device->queues;
+    queue->sweptAt = LOAD(queues->now);
+    for (unsigned at = STAGING_BUFFER_COUNT; at-- > 0 && holdsMuchStaging(queues);) {
+        StagingBuffer *buffer = &queue->staging.buffers[at];
+        if (buffer->memory && !buffer->used && hasExpired(&buffer->expiry, queue->sweptAt)) {
+            doublePatience(&buffer->expiry);
+            *PUSH(*expired) = takeMemory(queue->device, buffer);
+        }
+    }
+}
+
+/* A device that has failed says so again to the next construct, which can report it. */
+void releaseExpiredBuffers(Device *device, ExpiredBuffers *expired)
+{
+    FOR_EACH (memory, *expired)
+        if (releasePinned(device, *memory) != FERRY_OK)
+            debug("giving back pinned memory of device %d: %s", device->number, failureText());
+    free(expired->at);
 }

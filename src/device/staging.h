@@ -3,9 +3,11 @@
 #ifndef FERRY_DEVICE_STAGING_H
 #define FERRY_DEVICE_STAGING_H
 
+#include "device/sweep.h"
 #include "support/memory.h"
 #include "support/status.h"
 
+struct Device;
 struct Queue;
 
 enum { STAGING_BUFFER_COUNT = 4 };
@@ -20,6 +22,7 @@ typedef struct {
     char *memory;
     size_t capacity;
     size_t used;
+    Expiry expiry;    /* of the need for this much capacity */
     FerryEvent *done; /* recorded when the ring moves on from this buffer */
     VECTOR(Delivery) deliveries;
 } StagingBuffer;
@@ -38,5 +41,13 @@ Status reserveStaging(struct Queue *queue, size_t size, size_t totalSize, char *
 void addDelivery(Staging *staging, FerryCopy copy, size_t totalSize);
 /* After the queue has been waited for: makes the deliveries, and frees all buffers for reuse. */
 void drainStaging(Staging *staging);
+
+typedef VECTOR(Range) ExpiredBuffers;
+
+/* Takes the memory of the buffers that are larger than recent copies needed, and adds it to `expired`. Nobody else
+ * is using the queue. The two steps are apart so that no lock need be held while the driver is called. */
+void takeExpiredBuffers(struct Queue *queue, ExpiredBuffers *expired);
+/* Also disposes of the vector. */
+void releaseExpiredBuffers(struct Device *device, ExpiredBuffers *expired);
 
 #endif

@@ -42,6 +42,12 @@ static inline size_t maxSize(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+/* The difference, or zero if that would be negative. */
+static inline size_t excessOver(size_t amount, size_t other)
+{
+    return amount - minSize(amount, other);
+}
+
 /* For qsort. */
 static inline int compareAddresses(uintptr_t a, uintptr_t b)
 {

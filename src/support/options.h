@@ -9,7 +9,7 @@
     X(plugins, PluginSet, "FERRY_PLUGINS", "cuda,amdgpu,host", "Plugins that may be used") \
     X(pluginPath, Text, "FERRY_PLUGIN_PATH", "", "Directory of the plugins, instead of ferry/ beside the library") \
     X(hostDevices, Count, "FERRY_HOST_DEVICES", "4", "Number of CPU devices") \
-    X(poolLimit, Size, "FERRY_POOL_LIMIT", "auto", "Freed memory kept for reuse per device; auto is an eighth of its memory") \
+    X(poolLimit, Size, "FERRY_POOL_LIMIT", "auto", "Freed memory kept for reuse per device; auto follows recent need and free memory") \
     X(copyThreads, Count, "FERRY_COPY_THREADS", "auto", "Threads that share a large copy; auto is the process's cores, up to 12") \
     X(reportDirectory, Text, "FERRY_REPORT_DIRECTORY", "", "Where a process records for `ferry report`, which sets it") \
     X(checkDirectory, Text, "FERRY_CHECK_DIRECTORY", "", "Where a process records for `ferry check`, which sets it") \

@@ -5,9 +5,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Attributes that are newer than some supported headers. An older runtime refuses them. */
-#define AGENT_CLOCK_HERTZ 0xA016
-#define AGENT_NEAREST_CPU 0xA113
 #define USUAL_CLOCK_HERTZ 100000000
 
 /* What the compiler itself assumes for a call of unknown depth in code object 4. */

@@ -7,6 +7,11 @@
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
 
+/* Attributes that are newer than some supported headers. An older runtime refuses them. */
+#define AGENT_FREE_MEMORY 0xA015
+#define AGENT_CLOCK_HERTZ 0xA016
+#define AGENT_NEAREST_CPU 0xA113
+
 #define HSA_CALLS(X)                             \
     X(hsa_init)                                  \
     X(hsa_status_string)                         \

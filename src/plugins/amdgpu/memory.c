@@ -99,6 +99,20 @@ FerryStatus release(FerryDevice *device, FerryMemoryKind kind, void *address, si
     return HSA(hsa_amd_memory_pool_free, address);
 }
 
+size_t measureFreeMemory(FerryDevice *device)
+{
+    uint64_t freeBytes = 0;
+    if (driverIsInParent)
+        return SIZE_MAX;
+    hsa_status_t status = driver.hsa_agent_get_info(device->agent, (hsa_agent_info_t)AGENT_FREE_MEMORY, &freeBytes);
+    return status == HSA_STATUS_SUCCESS ? freeBytes : SIZE_MAX;
+}
+
+bool allowBackgroundCalls(void)
+{
+    return !driverIsInParent;
+}
+
 static FerryStatus addLock(void *address, size_t size)
 {
     HostRange *range = findRange(address, size);

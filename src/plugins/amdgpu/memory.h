@@ -6,6 +6,8 @@
 
 FerryStatus allocate(FerryDevice *device, FerryMemoryKind kind, size_t size, void **address);
 FerryStatus release(FerryDevice *device, FerryMemoryKind kind, void *address, size_t size);
+size_t measureFreeMemory(FerryDevice *device);
+bool allowBackgroundCalls(void);
 FerryStatus lockHost(FerryDevice *device, void *address, size_t size);
 FerryStatus unlockHost(FerryDevice *device, void *address);
 bool isPinned(FerryDevice *device, const void *address, size_t size);

@@ -30,6 +30,8 @@ const FerryPlugin *ferryPlugin(void)
         .unloadImage = unloadImage,
         .allocate = allocate,
         .release = release,
+        .measureFreeMemory = measureFreeMemory,
+        .allowBackgroundCalls = allowBackgroundCalls,
         .launch = launchKernel,
         .createQueue = createQueue,
         .waitQueue = waitQueue,

@@ -21,6 +21,19 @@ FerryStatus releaseMemory(FerryDevice *device, FerryMemoryKind kind, void *addre
                                                           : CUDA(cuMemFree_v2, (CUdeviceptr)address));
 }
 
+size_t measureFreeMemory(FerryDevice *device)
+{
+    size_t freeBytes = 0, totalBytes = 0;
+    return IN_CONTEXT(device, CUDA(cuMemGetInfo_v2, &freeBytes, &totalBytes)) == FERRY_OK ? freeBytes : SIZE_MAX;
+}
+
+/* In a thread's default mode, freeing memory would ruin a graph that another thread is capturing. */
+bool allowBackgroundCalls(void)
+{
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    return !driverIsInParent && CUDA(cuThreadExchangeStreamCaptureMode, &mode) == FERRY_OK;
+}
+
 FerryStatus lockHost(FerryDevice *device, void *address, size_t size)
 {
     return IN_CONTEXT(device, CUDA(cuMemHostRegister_v2, address, size, CU_MEMHOSTREGISTER_PORTABLE));

@@ -20,6 +20,8 @@ const FerryPlugin *ferryPlugin(void)
         .unloadImage = unloadImage,
         .allocate = allocateMemory,
         .release = releaseMemory,
+        .measureFreeMemory = measureFreeMemory,
+        .allowBackgroundCalls = allowBackgroundCalls,
         .launch = launchKernel,
         .createQueue = createQueue,
         .waitQueue = waitQueue,

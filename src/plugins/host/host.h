@@ -13,12 +13,13 @@ typedef void (*Function)(void);
 
 struct FerryDevice {
     int number;
-    atomic_size_t mappedBytes;
 };
 
 extern const FerryCore *core;
 
 FerryStatus allocateMemory(FerryDevice *device, FerryMemoryKind kind, size_t size, void **address);
 FerryStatus releaseMemory(FerryDevice *device, FerryMemoryKind kind, void *address, size_t size);
+size_t measureFreeMemory(FerryDevice *device);
+void expectDenseUse(FerryDevice *device, void *address, size_t size);
 
 #endif

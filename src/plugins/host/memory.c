@@ -1,5 +1,6 @@
 /* Device memory, which is ordinary memory of every kind. */
 #include "host.h"
+#include "room.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -8,21 +9,20 @@
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 /* Smaller blocks would use up the kernel's allowance of mappings. */
 #define SMALLEST_MAPPING ((size_t)128 << 10)
-/* A device that holds no more than this gets small pages, so that a small program stays small. */
-#define SMALL_DEVICE_BYTES ((size_t)4 << 20)
 
-static char *mapPages(size_t size, int advice)
+/* Pages are small until expectDenseUse, so that memory of which a kernel touches little stays mostly absent. */
+static char *mapPages(size_t size)
 {
     char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
         return NULL;
-    madvise(pages, size, advice);
+    madvise(pages, size, MADV_NOHUGEPAGE);
     return pages;
 }
 
-static char *mapHugePages(size_t size)
+static char *mapAlignedForHugePages(size_t size)
 {
-    char *pages = mapPages(size + HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    char *pages = mapPages(size + HUGE_PAGE_BYTES);
     if (!pages)
         return NULL;
     size_t lead = -(uintptr_t)pages % HUGE_PAGE_BYTES;
@@ -32,22 +32,18 @@ static char *mapHugePages(size_t size)
     return pages + lead;
 }
 
-static void *mapBlock(FerryDevice *device, size_t size)
+static void *mapBlock(size_t size)
 {
-    bool huge = size >= HUGE_PAGE_BYTES && device->mappedBytes + size > SMALL_DEVICE_BYTES;
-    void *block = huge ? mapHugePages(alignUp(size, PAGE_BYTES)) : mapPages(size, MADV_NOHUGEPAGE);
-    if (block)
-        device->mappedBytes += size;
-    return block;
+    return size >= HUGE_PAGE_BYTES ? mapAlignedForHugePages(alignUp(size, PAGE_BYTES)) : mapPages(size);
 }
 
 FerryStatus allocateMemory(FerryDevice *device, FerryMemoryKind kind, size_t size, void **address)
 {
-    (void)kind;
+    (void)device, (void)kind;
     if (size < SMALLEST_MAPPING)
         *address = aligned_alloc(ALIGNMENT, alignUp(size, ALIGNMENT));
     else
-        *address = size <= PTRDIFF_MAX ? mapBlock(device, size) : NULL;
+        *address = size <= PTRDIFF_MAX ? mapBlock(size) : NULL;
     if (!*address)
         return core->fail(FERRY_OUT_OF_MEMORY, "the system refused %zu bytes of memory", size);
     return FERRY_OK;
@@ -55,13 +51,28 @@ FerryStatus allocateMemory(FerryDevice *device, FerryMemoryKind kind, size_t siz
 
 FerryStatus releaseMemory(FerryDevice *device, FerryMemoryKind kind, void *address, size_t size)
 {
-    (void)kind;
+    (void)device, (void)kind;
     if (size < SMALLEST_MAPPING) {
         free(address);
         return FERRY_OK;
     }
     if (munmap(address, size) != 0)
         return core->fail(FERRY_FAILED, "cannot unmap %zu bytes at %p: %m", size, address);
-    device->mappedBytes -= size;
     return FERRY_OK;
+}
+
+size_t measureFreeMemory(FerryDevice *device)
+{
+    (void)device;
+    return measureRoom("");
+}
+
+/* Asks for huge pages where the range touches every small page of one. */
+void expectDenseUse(FerryDevice *device, void *address, size_t size)
+{
+    (void)device;
+    uintptr_t begin = alignUp((uintptr_t)address & -PAGE_BYTES, HUGE_PAGE_BYTES);
+    uintptr_t end = alignUp((uintptr_t)address + size, PAGE_BYTES) & -HUGE_PAGE_BYTES;
+    if (begin < end)
+        madvise((void *)begin, end - begin, MADV_HUGEPAGE);
 }

@@ -42,6 +42,11 @@ static FerryStatus openDevice(int ordinal, const FerryDeviceSettings *settings, 
     return FERRY_OK;
 }
 
+static bool allowBackgroundCalls(void)
+{
+    return true;
+}
+
 const FerryPlugin *ferryPlugin(void)
 {
     static const FerryPlugin plugin = {
@@ -58,6 +63,9 @@ const FerryPlugin *ferryPlugin(void)
         .unloadImage = unloadImage,
         .allocate = allocateMemory,
         .release = releaseMemory,
+        .measureFreeMemory = measureFreeMemory,
+        .expectDenseUse = expectDenseUse,
+        .allowBackgroundCalls = allowBackgroundCalls,
         .launch = launchKernel,
         .releaseThreads = releaseThreads,
     };

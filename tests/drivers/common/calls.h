@@ -5,6 +5,7 @@
  *                           a trailing + also fails the later ones ("cuMemAlloc_v2:3+")
  *   TEST_DRIVER_DEVICES=N   the number of devices; 1 by default
  *   TEST_DRIVER_MEMORY=N    bytes of memory per device, with an optional K, M or G; 4G by default
+ *   TEST_DRIVER_OTHERS=N    how many of those bytes other processes hold; a program may change it as it runs
  */
 #ifndef DRIVERS_CALLS_H
 #define DRIVERS_CALLS_H

@@ -106,9 +106,15 @@ static char *findSpace(Arena *arena, size_t size)
     return NULL;
 }
 
+static uint64_t bytesFreeIn(const Arena *arena)
+{
+    uint64_t held = arena->bytesInUse + readSetting("TEST_DRIVER_OTHERS", 0);
+    return deviceMemoryBytes() - MIN(held, deviceMemoryBytes());
+}
+
 static char *allocateOnDevice(Arena *arena, RegionKind kind, size_t size)
 {
-    if (kind == REGION_DEVICE && size > deviceMemoryBytes() - arena->bytesInUse)
+    if (kind == REGION_DEVICE && size > bytesFreeIn(arena))
         return NULL;
     if (!arena->size)
         createArena(arena);
@@ -212,10 +218,10 @@ Region requireRegion(const char *call, unsigned kinds, const void *address, size
     return region;
 }
 
-uint64_t deviceBytesInUse(int device)
+uint64_t deviceBytesFree(int device)
 {
     pthread_mutex_lock(&lock);
-    uint64_t bytes = arenas[device].bytesInUse;
+    uint64_t bytes = bytesFreeIn(&arenas[device]);
     pthread_mutex_unlock(&lock);
     return bytes;
 }

@@ -42,7 +42,8 @@ void setRegionFlags(const void *begin, uint64_t flags);
 bool findRegion(const void *address, size_t size, Region *region);
 /* Aborts unless the whole range lies in one region of one of the `kinds`. */
 Region requireRegion(const char *call, unsigned kinds, const void *address, size_t size);
-uint64_t deviceBytesInUse(int device);
+/* What neither this process nor others hold. */
+uint64_t deviceBytesFree(int device);
 
 /* The driver's own way to any memory, protected or not. */
 void copyMemory(void *to, const void *from, size_t size);

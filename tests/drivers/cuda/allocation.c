@@ -88,7 +88,18 @@ CUresult cuMemGetInfo(size_t *available, size_t *total)
 {
     ENTER(NEEDS_CONTEXT, "");
     *total = deviceMemoryBytes();
-    *available = *total - deviceBytesInUse(deviceOfContext(currentContext));
+    *available = deviceBytesFree(deviceOfContext(currentContext));
+    return CUDA_SUCCESS;
+}
+
+/* Graph capture is not modelled, so the mode has no effect. */
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+{
+    static _Thread_local CUstreamCaptureMode current = CU_STREAM_CAPTURE_MODE_GLOBAL;
+    ENTER(NEEDS_INIT, "mode=%d", *mode);
+    CUstreamCaptureMode former = current;
+    current = *mode;
+    *mode = former;
     return CUDA_SUCCESS;
 }
 

@@ -1,4 +1,5 @@
 /* Start-up, agents, instruction sets and system events. */
+#include "../common/memory.h"
 #include "double.h"
 #include "engine.h"
 
@@ -8,7 +9,12 @@
 #include <string.h>
 
 enum { FIRST_AGENT = 0xA6E00, FIRST_ISA = 0x15A00, MAX_TARGETS = 4, MAX_HANDLERS = 4, NAME_BYTES = 64 };
-enum { AGENT_CLOCK_HERTZ = 0xA016, AGENT_NEAREST_CPU = 0xA113, SYSTEM_XNACK_ENABLED = 0x206 };
+enum {
+    AGENT_FREE_MEMORY = 0xA015,
+    AGENT_CLOCK_HERTZ = 0xA016,
+    AGENT_NEAREST_CPU = 0xA113,
+    SYSTEM_XNACK_ENABLED = 0x206
+};
 
 /* Some releases of the header declare these without a prototype. */
 hsa_status_t hsa_init(void);
@@ -181,6 +187,8 @@ static hsa_status_t describeGpu(int device, int attribute, void *value)
         return ANSWER(uint32_t, 110);
     case HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU:
         return ANSWER(uint32_t, 32);
+    case AGENT_FREE_MEMORY:
+        return ANSWER(uint64_t, deviceBytesFree(device));
     case AGENT_CLOCK_HERTZ:
         return ANSWER(uint64_t, 25000000);
     case AGENT_NEAREST_CPU:
