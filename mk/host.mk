@@ -3,9 +3,11 @@ HOST_PLUGIN := $(PLUGIN_DIR)/libferry-host.so
 
 all: $(HOST_PLUGIN)
 
-$(HOST_PLUGIN): $(call objectsOf,$(wildcard src/plugins/host/*.c))
+$(HOST_PLUGIN): $(call objectsOf,$(wildcard src/plugins/host/*.c) src/support/loaded.c)
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-z,nodelete $^ -o $@
+	$(LINK) $(LTO) -shared -Wl,-z,nodelete $^ -o $@
+
+$(BUILD)/tests/unit/test_room: $(call objectsOf,src/plugins/host/room.c)
 
 test-build: $(BUILD)/tests/host/test_plugin $(BUILD)/tests/host/image.so
 tidy/tests/host/%: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)

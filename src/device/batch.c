@@ -8,7 +8,7 @@
 /* Below this, staging costs less than asking the driver whether the memory is pinned. */
 #define PINNED_QUERY_MINIMUM (32 * KIB)
 
-/* Sorted pieces that one stretch of device memory covers. */
+/* Pieces, in the order of their device addresses, that lie close enough together to travel in one copy. */
 typedef struct {
     Range device;
     const SortKey *first;
@@ -40,8 +40,8 @@ static int compareRanges(const void *left, const void *right)
     return compareAddresses(((const Range *)left)->begin, ((const Range *)right)->begin);
 }
 
-/* Whether nothing has been written there yet, so that an upload may run across it. Gaps are asked
- * about in ascending order, and `cursor` remembers the place. */
+/* Whether the gap between two pieces is storage that has just been allocated, so that an upload may overwrite it.
+ * Gaps are asked about in ascending order, and `cursor` remembers the place in freshStorage. */
 static bool isFresh(const Queue *queue, Range gap, size_t *cursor)
 {
     while (*cursor < queue->freshStorage.count && queue->freshStorage.at[*cursor].end < gap.end)
@@ -71,7 +71,8 @@ static Run findRun(Queue *queue, const Piece *pieces, bool isUpload, const SortK
     return run;
 }
 
-/* Moves the part of a piece that falls in a stage, to its staged bytes or later from them. */
+/* For the part of a piece that falls in a stage: copies an upload into the staged bytes now, or arranges for a
+ * download to be copied out of them once it has arrived. */
 static void stagePiece(Queue *queue, const Piece *piece, bool isUpload, Range stage, char *staged)
 {
     uintptr_t begin = maxSize(piece->device, stage.begin);
@@ -127,7 +128,7 @@ static Status flushPieces(Queue *queue, Pieces *pieces, bool isUpload)
     size_t stagedCount = orderPieces(queue, pieces);
     for (const Piece *piece = pieces->at + stagedCount; piece < pieces->at + pieces->count; piece++) {
         TRY(queueContiguous(queue, isUpload, piece->device, (void *)piece->host, piece->size));
-        queue->freshStorage.count = 0; /* it is no longer all unwritten */
+        queue->freshStorage.count = 0; /* this copy may have written to it, so later ones must not run across it */
     }
     size_t freshCursor = 0;
     for (const SortKey *key = queue->order.at; key < queue->order.at + stagedCount;) {

@@ -30,7 +30,7 @@ static inline size_t sizeOfClass(unsigned sizeClass)
     return GRANULE * (sizeClass < 8 ? sizeClass : (size_t)(sizeClass % 4 + 4) << (sizeClass / 4 - 1));
 }
 
-/* A stretch of device memory. The host cannot touch that, so the record lives apart from it. */
+/* A stretch of device memory. The host may be unable to write there, so the record is kept in host memory. */
 typedef struct Extent {
     uintptr_t begin;
     uintptr_t end;

@@ -18,7 +18,7 @@ void initUserBlocks(UserBlocks *blocks, size_t poolCeiling, size_t poolThreshold
 {
     initLock(&blocks->lock, RANK_LEAF, NULL);
     blocks->cacheLimit = minSize(CACHE_LIMIT, poolCeiling);
-    /* The pool keeps large device memory, but nothing else would keep the other kinds. */
+    /* Large device blocks are left to the pool's own cache. Pinned and managed ones have only this one. */
     for (FerryMemoryKind kind = 0; kind < (FerryMemoryKind)MEMORY_KIND_COUNT; kind++)
         blocks->largestCached[kind] = minSize(kind == FERRY_MEMORY_DEVICE ? 128 * KIB : CACHE_LIMIT / 2, poolThreshold);
 }
@@ -166,7 +166,7 @@ Status freeUserBlock(Device *device, void *address)
     }
     size_t size = block->requestedSize;
     block->requestedSize = 0;
-    if (OBSERVING) { /* before another thread can be given the same address */
+    if (OBSERVING) { /* emitted before the block is cached, when another thread could be given its address */
         unlock(&blocks->lock);
         emit(&(Event){.kind = EVENT_USER_FREE,
                       .device = device,

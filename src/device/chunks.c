@@ -14,6 +14,8 @@ struct Chunk {
     Range dense;        /* the part that announceDenseUse last told the plugin of */
 };
 
+ChunkCache *hostChunkCache;
+
 ChunkCache *createChunkCache(const FerryPlugin *plugin, FerryDevice *device, size_t ceiling, bool isFixed)
 {
     ChunkCache *cache = allocCacheLines(sizeof *cache);
@@ -255,9 +257,8 @@ uintptr_t findChunkEnd(Chunks *chunks, uintptr_t address)
     return end;
 }
 
-void announceDenseUse(Chunks *chunks, Range range)
+void announceDenseUse(ChunkCache *cache, Range range)
 {
-    ChunkCache *cache = chunks->cache;
     if (!cache->plugin->expectDenseUse)
         return;
     lock(&cache->lock);

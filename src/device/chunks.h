@@ -22,6 +22,9 @@ typedef struct {
     Budget budget;
 } ChunkCache;
 
+/* The one that the CPU devices share. Null until one of them has started. */
+extern ChunkCache *hostChunkCache;
+
 /* One device's use of a cache. */
 typedef struct {
     ChunkCache *cache;
@@ -43,7 +46,8 @@ Status sweepChunks(ChunkCache *cache, bool isTimed);
 
 /* The end of the chunk that holds an address in use, or zero if none does. */
 uintptr_t findChunkEnd(Chunks *chunks, uintptr_t address);
-/* Tells the plugin, if it cares and has not been told, that all of a range in use is about to be written. */
-void announceDenseUse(Chunks *chunks, Range range);
+/* Tells the plugin, if it cares and has not been told, that every page of a range is about to be written. Does
+ * nothing for a range outside the cache's chunks. */
+void announceDenseUse(ChunkCache *cache, Range range);
 
 #endif

@@ -6,21 +6,16 @@
 /* Only grows, at the front, and only in startDevice. */
 static Device *startedDevices;
 
-static bool usesHostMemory(const Device *device)
-{
-    return device->kind == PLUGIN_HOST && device->info.hostAddressable;
-}
-
 static ChunkCache *chooseChunkCache(const Device *device, size_t ceiling)
 {
     bool isFixed = options.poolLimit != OPTION_AUTO;
-    for (const Device *other = startedDevices; other && usesHostMemory(device); other = other->nextStarted) {
-        if (usesHostMemory(other)) {
-            raiseCeiling(other->pool.chunks.cache, isFixed ? ceiling : 0); /* FERRY_POOL_LIMIT is per device */
-            return other->pool.chunks.cache;
-        }
-    }
-    return createChunkCache(device->plugin, device->handle, ceiling, isFixed);
+    if (device->kind != PLUGIN_HOST || !device->info.hostAddressable)
+        return createChunkCache(device->plugin, device->handle, ceiling, isFixed);
+    if (!hostChunkCache)
+        STORE(hostChunkCache, createChunkCache(device->plugin, device->handle, ceiling, isFixed));
+    else if (isFixed)
+        raiseCeiling(hostChunkCache, ceiling); /* FERRY_POOL_LIMIT is per device */
+    return hostChunkCache;
 }
 
 Status startDevice(Device *device)

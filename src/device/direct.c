@@ -65,10 +65,7 @@ static Status copyBetweenRemotes(const Route *route, const FerryCopy *copy)
 static Status moveRows(const Route *route, const FerryCopy *copy)
 {
     if (!route->queue) {
-        if (copy->rows == 1)
-            copyBytesTo(route->to, copy->to, copy->from, copy->width);
-        else
-            copyRows(copy);
+        copyRows(copy);
         return FERRY_OK;
     }
     if (isRemote(route->to) && isRemote(route->from))
@@ -137,7 +134,7 @@ Status copySection(Device *toDevice, Device *fromDevice, const Section *section)
     if (section->dimensionCount || isRemote(toDevice) || isRemote(fromDevice) || OBSERVING)
         return routeSection(toDevice, fromDevice, section);
     if (section->elementSize)
-        copyBytesTo(toDevice, (void *)section->to, (const void *)section->from, section->elementSize);
+        copyBytes((void *)section->to, (const void *)section->from, section->elementSize);
     return FERRY_OK;
 }
 
@@ -157,8 +154,6 @@ Status fillMemory(Device *device, void *address, uint8_t value, size_t size)
     Route route = {device, NULL, NULL};
     if (!device)
         return fillAndFinish(NULL, address, value, size);
-    if (size >= SHARED_COPY_MINIMUM)
-        announceDenseUse(&device->pool.chunks, (Range){(uintptr_t)address, (uintptr_t)address + size});
     TRY(openRoute(&route));
     TRY(IN_SPAN(fillAndFinish(route.queue, address, value, size), .kind = EVENT_FILL, .device = device,
                 .queue = route.queue, .deviceAddress = (uintptr_t)address, .size = size, .value = value));

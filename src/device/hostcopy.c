@@ -1,11 +1,13 @@
 #include "device/hostcopy.h"
 
+#include "device/chunks.h"
 #include "support/crew.h"
 
 #include <emmintrin.h>
 
+#define PAGE_BYTES (4 * KIB)
 #define PART_SIZE (128 * KIB)
-/* Beyond this the target would not stay in the cache anyway, and reading it in first is waste. */
+/* A larger target would not stay in the processor's cache, so it is written with stores that bypass the cache. */
 #define STREAMING_MINIMUM (16 * MIB)
 
 typedef struct {
@@ -14,6 +16,14 @@ typedef struct {
     uint8_t value;
     bool bypassesCache;
 } Job;
+
+/* If the target is a CPU device's memory, that can then use huge pages, which fault and copy faster. */
+static void announceWrite(void *to, size_t size)
+{
+    ChunkCache *cache = LOAD(hostChunkCache);
+    if (cache)
+        announceDenseUse(cache, (Range){(uintptr_t)to, (uintptr_t)to + size});
+}
 
 static void copyAroundCache(char *to, const char *from, size_t size)
 {
@@ -48,17 +58,19 @@ void copyLarge(void *to, const void *from, size_t size, size_t totalSize)
         memmove(to, from, size);
         return;
     }
+    announceWrite(to, size);
     Job job = {.copy = {.to = to, .from = from, .width = size}, .bypassesCache = totalSize >= STREAMING_MINIMUM};
     shareWork(doContiguousPart, &job, divideUp(size, PART_SIZE));
 }
 
 void fillBytes(void *to, uint8_t value, size_t size)
 {
-    if (size < 4 * SHARED_COPY_MINIMUM)
+    if (size < 4 * SHARED_COPY_MINIMUM) {
         memset(to, value, size);
-    else
-        shareWork(doContiguousPart, &(Job){.copy = {.to = to, .width = size}, .value = value},
-                  divideUp(size, PART_SIZE));
+        return;
+    }
+    announceWrite(to, size);
+    shareWork(doContiguousPart, &(Job){.copy = {.to = to, .width = size}, .value = value}, divideUp(size, PART_SIZE));
 }
 
 static ALWAYS_INLINE void copyRowsOfWidth(FerryCopy copy, size_t width)
@@ -100,6 +112,8 @@ void copyRows(const FerryCopy *copy)
     } else if (copy->rows * copy->width < SHARED_COPY_MINIMUM) {
         copyRowsAlone(*copy);
     } else {
+        if (copy->toPitch < copy->width + PAGE_BYTES) /* so the rows skip no page */
+            announceWrite(copy->to, (copy->rows - 1) * copy->toPitch + copy->width);
         Job job = {.copy = *copy, .rowsPerPart = divideUp(PART_SIZE, copy->width)};
         shareWork(doRowsPart, &job, divideUp(copy->rows, job.rowsPerPart));
     }

@@ -116,7 +116,7 @@ static NOINLINE Status takeArena(Pool *pool, size_t sizeLimit, uintptr_t *arena)
 {
     TRY(takeChunk(&pool->chunks, ARENA_SIZE, 0, arena));
     if (sizeLimit <= NEIGHBOUR_LIMIT && LOAD(pool->chunks.totalBytes) > ARENA_SIZE)
-        announceDenseUse(&pool->chunks, (Range){*arena, *arena + ARENA_SIZE});
+        announceDenseUse(pool->chunks.cache, (Range){*arena, *arena + ARENA_SIZE});
     return FERRY_OK;
 }
 
@@ -183,7 +183,7 @@ Status takeFromPool(Pool *pool, StorageRequest *requests, size_t count, bool mus
     return FERRY_OK;
 }
 
-/* Takes the second empty arena, or with `keepsOne` false the first, out of the holes. Zero if none. */
+/* Takes an empty arena out of the holes and returns its address, or zero. With `keepsOne`, never the last one. */
 static uintptr_t retireEmptyArena(Pool *pool, bool keepsOne)
 {
     Extent *hole;

@@ -1,5 +1,6 @@
 /* A queue's pinned host memory, through which copies reach the device. It is a ring of buffers, so
- * that the host fills or empties one while the device works on another. */
+ * that the host fills or empties one while the device works on another. A stage is the part of a transfer that
+ * one buffer holds. */
 #ifndef FERRY_DEVICE_STAGING_H
 #define FERRY_DEVICE_STAGING_H
 

@@ -1,14 +1,6 @@
 #include "device/transfer.h"
 
 #include "device/batch.h"
-#include "device/device.h"
-
-NOINLINE void copyLargeTo(Device *device, void *to, const void *from, size_t size)
-{
-    if (device)
-        announceDenseUse(&device->pool.chunks, (Range){(uintptr_t)to, (uintptr_t)to + size});
-    copyLarge(to, from, size, size);
-}
 
 void noteFreshStorage(Queue *queue, Range storage)
 {

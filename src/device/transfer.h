@@ -6,22 +6,11 @@
 #include "device/hostcopy.h"
 #include "device/queue.h"
 
-/* To a device that the host can address, or with a null device to the host. */
-void copyLargeTo(struct Device *device, void *to, const void *from, size_t size);
-
-static inline void copyBytesTo(struct Device *device, void *to, const void *from, size_t size)
-{
-    if (LIKELY(size < SHARED_COPY_MINIMUM))
-        memmove(to, from, size);
-    else
-        copyLargeTo(device, to, from, size);
-}
-
 /* Up to `blockEnd` the device's memory is known to be one allocation. */
 static inline void submitData(Queue *queue, uintptr_t device, uintptr_t host, size_t size, uintptr_t blockEnd)
 {
     if (queue->isImmediate)
-        copyBytesTo(queue->device, (void *)device, (const void *)host, size);
+        copyBytes((void *)device, (const void *)host, size);
     else
         *PUSH(queue->uploads) = (Piece){device, size, blockEnd, host, false};
 }

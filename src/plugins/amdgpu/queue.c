@@ -122,7 +122,7 @@ static FerryStatus submitOperation(FerryQueue *queue, Operation *operation, cons
  * since they may belong to other queues. */
 static bool followsPacket(const FerryQueue *queue)
 {
-    return queue->lent || (queue->last && queue->last->work.hardware);
+    return queue->isExposed || (queue->last && queue->last->work.hardware);
 }
 
 static bool followsCopy(const FerryQueue *queue)
@@ -164,7 +164,7 @@ static FerryStatus appendBarrier(FerryQueue *queue, Operation *awaited)
 FerryStatus waitQueue(FerryQueue *queue)
 {
     RETURN_IF_FAILED(refuseForkedChild());
-    if (queue->lent)
+    if (queue->isExposed)
         RETURN_IF_FAILED(appendBarrier(queue, NULL));
     return drain(queue);
 }
@@ -185,7 +185,7 @@ void getNativeHandles(FerryDevice *device, FerryQueue *queue, FerryNativeHandles
 {
     *handles = (FerryNativeHandles){.device = &device->agent, .queue = queue ? queue->hardware->ring : NULL};
     if (queue)
-        queue->lent = true;
+        queue->isExposed = true;
 }
 
 FerryStatus createEvent(FerryDevice *device, bool timed, FerryEvent **event)
@@ -201,7 +201,7 @@ FerryStatus recordEvent(FerryQueue *queue, FerryEvent *event)
 {
     RETURN_IF_FAILED(refuseForkedChild());
     /* Only a packet gets a timestamp, or covers the program's own packets. */
-    if (event->timed || queue->lent) {
+    if (event->timed || queue->isExposed) {
         RETURN_IF_FAILED(makeRoom(queue, 0, NULL));
         RETURN_IF_FAILED(appendBarrier(queue, NULL));
     }

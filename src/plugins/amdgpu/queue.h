@@ -16,7 +16,7 @@ struct FerryQueue {
     Operation *last; /* null when the queue is known to be idle */
     unsigned length;
     unsigned polls;
-    bool lent; /* the program has the hardware queue, and may add packets of its own */
+    bool isExposed; /* through interop, so the program may add packets to the hardware queue */
     /* Kernel arguments and fill patterns, which the GPU reads when it gets to them. */
     char *arena;
     size_t arenaBytes;

@@ -103,7 +103,7 @@ static Function wrapFork(const char *name, Function bound)
     return bound;
 }
 
-void surveyImports(FerryModule *module)
+void classifyImports(FerryModule *module)
 {
     const SharedObject *object = &module->object;
     bool callsRuntime = false;

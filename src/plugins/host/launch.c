@@ -75,7 +75,7 @@ static void leaveHostTeam(Run *run, bool isInLeague)
     const Libomp *libomp = &run->module->libomp;
     /* The compiler applies `target thread_limit` to the launching task, not in the kernel. */
     int limit = libomp->setThreadLimit && !isInLeague ? libomp->threadLimit() : 0;
-    run->root = borrowRoot(libomp);
+    run->root = impersonateRoot(libomp);
     if (limit && limit != libomp->threadLimit()) {
         beginTask(run);
         libomp->setThreadLimit(&location, libomp->threadNumber(&location), limit);
@@ -109,7 +109,7 @@ static void leaveDevice(const Run *run)
     if (run->task)
         libomp->endTask(&location, libomp->threadNumber(&location), run->task);
     if (run->root)
-        returnRoot(run->root);
+        stopImpersonating(run->root);
 }
 
 FerryStatus launchKernel(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *launch)

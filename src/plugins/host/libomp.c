@@ -1,7 +1,10 @@
-/* libomp knows a thread only by a number in its thread-local storage. So a kernel need not move to
- * another thread to leave the host's team: its thread takes the number of one that registered with
- * libomp and then went to sleep. That costs nanoseconds, where waking a thread costs microseconds. */
+/* A kernel must start outside the host's team, as an initial thread, which libomp calls a root. libomp knows a thread
+ * only by a number in its thread-local storage. So the kernel's thread impersonates a root: it takes the number of a
+ * sleeper, a thread that registered with libomp and then went to sleep. That costs nanoseconds, where moving the
+ * kernel to another thread costs microseconds. */
 #include "libomp.h"
+
+#include "support/loaded.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -10,12 +13,12 @@
 #include <stdlib.h>
 
 struct Root {
-    _Alignas(64) atomic_bool isBorrowed; /* guards all but `next` */
-    int *borrowerSlot;
-    int borrowerNumber;
+    _Alignas(64) atomic_bool isInUse; /* guards all but `next` */
+    int *userSlot;                    /* where the impersonating thread keeps its number, and what that was */
+    int userNumber;
     Root *_Atomic next;
     bool hasSleeper;
-    int number;           /* the sleeper's, or negative if there is none to borrow */
+    int number;           /* the sleeper's, or negative if it has none that another thread could use */
     const Libomp *libomp; /* only until `registered` */
     pthread_t sleeper;
     sem_t registered;
@@ -32,17 +35,17 @@ void *__tls_get_addr(TlsIndex *index);
 
 /* Only grows. The oldest come first, so that few teams are kept awake. */
 static Root *_Atomic roots;
-static THREAD_LOCAL Root *lastBorrowed;
+static THREAD_LOCAL Root *lastUsed;
 
 bool findLibomp(void *image, Libomp *libomp)
 {
     /* Profilers wrap the usual entry points, but not this one. */
     const char *landmark = "__kmpc_global_num_threads";
     void *address = dlsym(RTLD_DEFAULT, landmark);
-    Dl_info owner;
-    if (!dladdr(address ? address : dlsym(image, landmark), &owner))
+    LoadedObject owner;
+    if (!findLoadedObject((uintptr_t)(address ? address : dlsym(image, landmark)), &owner))
         return false;
-    void *library = dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+    void *library = dlopen(owner.path, RTLD_LAZY | RTLD_NOLOAD);
     if (!library || dlinfo(library, RTLD_DI_TLS_MODID, &libomp->tlsModule) != 0 || !libomp->tlsModule)
         return false;
 #define FIND_CALL(field, symbol, ...) libomp->field = dlsym(library, #symbol);
@@ -66,7 +69,7 @@ static void *registerAndSleep(void *argument)
     Root *root = argument;
     pthread_setname_np(pthread_self(), "ferry-root");
     int number = root->libomp->threadNumber(NULL);
-    /* A root's first query binds it to a place. That must happen to this thread, not to a borrower. */
+    /* A root's first query binds it to a place. That must happen to this thread, not to one that impersonates it. */
     root->libomp->maxThreads();
     if (*threadNumberSlot(root->libomp) == number)
         root->number = number;
@@ -97,7 +100,7 @@ static void startSleeper(Root *root, const Libomp *libomp)
 static void forgetRoots(void)
 {
     roots = NULL;
-    lastBorrowed = NULL;
+    lastUsed = NULL;
 }
 
 __attribute__((constructor)) static void watchForks(void)
@@ -110,7 +113,7 @@ static Root *addRoot(void)
     Root *root = aligned_alloc(_Alignof(Root), sizeof *root);
     if (!root)
         return NULL;
-    *root = (Root){.isBorrowed = true};
+    *root = (Root){.isInUse = true};
     Root *_Atomic *link = &roots;
     for (Root *found = NULL; !atomic_compare_exchange_strong(link, &found, root); found = NULL)
         link = &found->next;
@@ -119,8 +122,8 @@ static Root *addRoot(void)
 
 static bool claim(Root *root)
 {
-    return !atomic_load_explicit(&root->isBorrowed, memory_order_relaxed) &&
-           !atomic_exchange_explicit(&root->isBorrowed, true, memory_order_acquire);
+    return !atomic_load_explicit(&root->isInUse, memory_order_relaxed) &&
+           !atomic_exchange_explicit(&root->isInUse, true, memory_order_acquire);
 }
 
 static Root *claimAnyRoot(void)
@@ -131,25 +134,25 @@ static Root *claimAnyRoot(void)
     return addRoot();
 }
 
-Root *borrowRoot(const Libomp *libomp)
+Root *impersonateRoot(const Libomp *libomp)
 {
-    Root *root = lastBorrowed && claim(lastBorrowed) ? lastBorrowed : claimAnyRoot();
-    lastBorrowed = root;
+    Root *root = lastUsed && claim(lastUsed) ? lastUsed : claimAnyRoot();
+    lastUsed = root;
     if (root && !root->hasSleeper)
         startSleeper(root, libomp);
     if (root && root->number >= 0) {
-        root->borrowerSlot = threadNumberSlot(libomp);
-        root->borrowerNumber = *root->borrowerSlot;
-        *root->borrowerSlot = root->number;
+        root->userSlot = threadNumberSlot(libomp);
+        root->userNumber = *root->userSlot;
+        *root->userSlot = root->number;
     }
     return root;
 }
 
-void returnRoot(Root *root)
+void stopImpersonating(Root *root)
 {
     if (root->number >= 0)
-        *root->borrowerSlot = root->borrowerNumber;
-    atomic_store_explicit(&root->isBorrowed, false, memory_order_release);
+        *root->userSlot = root->userNumber;
+    atomic_store_explicit(&root->isInUse, false, memory_order_release);
 }
 
 void releaseThreads(void)
@@ -162,6 +165,6 @@ void releaseThreads(void)
             pthread_join(root->sleeper, NULL);
             root->hasSleeper = false;
         }
-        root->isBorrowed = false;
+        root->isInUse = false;
     }
 }

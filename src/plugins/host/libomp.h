@@ -29,9 +29,9 @@ bool findLibomp(void *image, Libomp *libomp);
 /* An initial thread as libomp sees it: number 0 at level 0, with a team of its own to call on. */
 typedef struct Root Root;
 
-/* Makes the calling thread pass for an idle root until returnRoot. Null if none can be had. */
-Root *borrowRoot(const Libomp *libomp);
-void returnRoot(Root *root);
+/* Makes the calling thread pass for an idle root until stopImpersonating. Null if none can be had. */
+Root *impersonateRoot(const Libomp *libomp);
+void stopImpersonating(Root *root);
 /* Ends the threads behind the idle roots. libomp does not survive a hard pause while they exist. */
 void releaseThreads(void);
 

@@ -2,24 +2,10 @@
 #include "module.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <link.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
-
-FerryStatus writeAt(int file, const void *bytes, size_t size, off_t offset)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t written = pwrite(file, (const char *)bytes + done, size - done, offset + (off_t)done);
-        if (written < 0)
-            return core->fail(FERRY_FAILED, "cannot copy the image to a memory file: %m");
-        done += (size_t)written;
-    }
-    return FERRY_OK;
-}
 
 /* Images from clang 14 and 16 are not linked symbolically, and would use the host's variables.
  * An import that will be replaced need not exist anywhere. */
@@ -54,8 +40,8 @@ static bool isUnusedDependency(const SharedObject *object, const Elf64_Dyn *tag)
            !memmem(object->strings, object->stringBytes, "GCC_", strlen("GCC_"));
 }
 
-/* Hides such a dependency, and the code that dlopen and exit would run, so that startModule and stopModule decide when.
- */
+/* Hides an unused dependency from the dynamic loader. Also the constructors and destructors, which would run in
+ * dlopen and exit instead of in startModule and stopModule. */
 static FerryStatus hideTags(const SharedObject *object, int file)
 {
     size_t size = object->tagCount * sizeof(Elf64_Dyn);
@@ -73,21 +59,12 @@ static FerryStatus hideTags(const SharedObject *object, int file)
     return status;
 }
 
-/* glibc takes a path that it has seen for the same library, and descriptor numbers are reused. So
- * each load spells its serial number into the path, with "./" for a one and "/" for a zero. The
- * thread is named by number: a debugger would take /proc/self for itself, and that has no descriptors
- * once the main thread has ended. */
-static FerryStatus openLibrary(FerryModule *module, int file)
+static FerryStatus openLibrary(FerryModule *module)
 {
-    static atomic_uint_fast64_t loads;
-    char thread[32] = "", path[192];
-    if (readlink("/proc/thread-self", thread, sizeof thread - 1) < 0)
-        return core->fail(FERRY_FAILED, "the CPU device loads images through /proc/thread-self: %m");
-    char *end = path + sprintf(path, "/proc/%s/fd/", thread);
-    for (uint64_t serial = ++loads; serial; serial >>= 1)
-        end = stpcpy(end, serial & 1 ? "./" : "/");
-    sprintf(end, "%d", file);
-
+    char path[IMAGE_PATH_BYTES];
+    FerryStatus status = nameImageFile(&module->file, path);
+    if (status != FERRY_OK)
+        return status;
     struct link_map *map;
     module->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!module->library || dlinfo(module->library, RTLD_DI_LINKMAP, (void *)&map) != 0)
@@ -96,44 +73,23 @@ static FerryStatus openLibrary(FerryModule *module, int file)
     return FERRY_OK;
 }
 
-/* The file stays open, so that debuggers and sanitizers can read a kernel's symbols. It keeps clear
- * of the standard streams' numbers, which a program may have closed and still write to. */
-static int createFile(FerryModule *module)
-{
-    int first = memfd_create("ferry-image", MFD_CLOEXEC);
-    module->file = first;
-    if (first >= 0 && first <= STDERR_FILENO) {
-        module->file = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        close(first);
-    }
-    if (module->file >= 0)
-        fstat(module->file, &module->fileIdentity);
-    return module->file;
-}
-
-/* The program may have closed every descriptor, and have a file of its own under this number. */
-static void closeFile(const FerryModule *module)
-{
-    struct stat now;
-    if (module->file >= 0 && module->fileIdentity.st_ino && fstat(module->file, &now) == 0 &&
-        now.st_dev == module->fileIdentity.st_dev && now.st_ino == module->fileIdentity.st_ino)
-        close(module->file);
-}
-
 static FerryStatus loadCopy(FerryModule *module, const FerryImage *image)
 {
-    int file = createFile(module);
-    if (file < 0)
-        return core->fail(FERRY_FAILED, "cannot create a memory file for the image: %m");
-    FerryStatus status = writeAt(file, image->bytes, image->size, 0);
+    FerryStatus status = createImageFile(&module->file);
+    if (status != FERRY_OK)
+        return status;
+    int file = module->file.descriptor;
+    status = writeAt(file, image->bytes, image->size, 0);
     if (status == FERRY_OK)
         status = writeSymbols(module, file);
     if (status == FERRY_OK)
         status = hideTags(&module->object, file);
     if (status == FERRY_OK)
-        status = openLibrary(module, file);
+        status = openLibrary(module);
     if (status == FERRY_OK)
         status = rebindImports(module, file, (off_t)alignUp(image->size, PAGE_BYTES));
+    if (!module->file.staysOpen)
+        closeImageFile(&module->file);
     return status;
 }
 
@@ -161,7 +117,7 @@ FerryStatus unloadImage(FerryModule *module)
         dlclose(module->library);
     if (module->thunks)
         munmap(module->thunks, module->thunkBytes);
-    closeFile(module);
+    closeImageFile(&module->file);
     dropExitHandlers(module);
     free(module->exports);
     free(module);

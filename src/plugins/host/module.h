@@ -2,10 +2,9 @@
 #ifndef FERRY_HOST_MODULE_H
 #define FERRY_HOST_MODULE_H
 
+#include "file.h"
 #include "libomp.h"
 #include "object.h"
-
-#include <sys/stat.h>
 
 struct FerryKernel {
     Function function;
@@ -25,8 +24,7 @@ struct FerryModule {
     FerryDevice *device;
     SharedObject object;
     FerryModuleSettings settings;
-    int file;
-    struct stat fileIdentity;
+    ImageFile file;
     void *library;
     char *base;
     Export *exports; /* sorted by name */
@@ -53,16 +51,16 @@ typedef struct {
 /* module.c */
 FerryStatus loadImage(FerryDevice *device, const FerryImage *image, FerryModule **out);
 FerryStatus unloadImage(FerryModule *module);
-FerryStatus writeAt(int file, const void *bytes, size_t size, off_t offset);
 
 /* exports.c */
 FerryStatus indexExports(FerryModule *module);
 FerryStatus findGlobal(FerryModule *module, const char *name, void **address, size_t *size);
 FerryStatus findKernel(FerryModule *module, const char *name, FerryKernel **kernel, uint32_t *maxThreads);
 
-/* imports.c. `bound` is what the dynamic loader chose; false leaves it so. */
+/* imports.c */
 bool isReplacedImport(const char *name);
-void surveyImports(FerryModule *module);
+void classifyImports(FerryModule *module);
+/* `bound` is the function that the dynamic loader chose. False if the import should keep it. */
 bool redirectImport(const FerryModule *module, const char *name, Function bound, Redirection *redirection);
 
 /* thunks.c. The image's memory file is free from the page at `freeOffset` on. */
@@ -74,8 +72,9 @@ FerryStatus stopModule(FerryModule *module);
 int addExitHandler(Function function, void *argument, void *library, FerryModule *module);
 void dropExitHandlers(FerryModule *module);
 
-/* launch.c. Only thunks can call the gate. */
+/* launch.c */
 FerryStatus launchKernel(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *launch);
+/* The gate: a kernel's calls to libomp pass through it, by way of a thunk. C code cannot call it. */
 void runtimeGate(void);
 
 #endif

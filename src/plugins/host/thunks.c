@@ -115,7 +115,7 @@ FerryStatus rebindImports(FerryModule *module, int file, off_t freeOffset)
     Thunk *thunks = calloc(module->object.symbolCount, sizeof *thunks);
     if (!thunks)
         return core->fail(FERRY_OUT_OF_MEMORY, "no memory to rebind %zu symbols", module->object.symbolCount);
-    surveyImports(module);
+    classifyImports(module);
     size_t count = makeThunks(module, thunks);
     FerryStatus status = count ? mapThunks(module, thunks, count, file, freeOffset) : FERRY_OK;
     free(thunks);

@@ -226,6 +226,22 @@ uint64_t deviceBytesFree(int device)
     return bytes;
 }
 
+static void addAllocatedBytes(const void *node, VISIT visit, void *sum)
+{
+    const Region *region = *(Region *const *)node;
+    if ((visit == postorder || visit == leaf) && region->kind & (REGION_DEVICE | REGION_PINNED | REGION_MANAGED))
+        *(uint64_t *)sum += region->size;
+}
+
+uint64_t testDriverBytesAllocated(void)
+{
+    uint64_t bytes = 0;
+    pthread_mutex_lock(&lock);
+    twalk_r(regions, addAllocatedBytes, &bytes);
+    pthread_mutex_unlock(&lock);
+    return bytes;
+}
+
 static void countOpeners(int device, int change)
 {
     Arena *arena = &arenas[device];

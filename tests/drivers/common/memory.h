@@ -44,6 +44,8 @@ bool findRegion(const void *address, size_t size, Region *region);
 Region requireRegion(const char *call, unsigned kinds, const void *address, size_t size);
 /* What neither this process nor others hold. */
 uint64_t deviceBytesFree(int device);
+/* Device, pinned and managed memory together. Test programs find it with dlsym. */
+__attribute__((visibility("default"))) uint64_t testDriverBytesAllocated(void);
 
 /* The driver's own way to any memory, protected or not. */
 void copyMemory(void *to, const void *from, size_t size);
