@@ -5,7 +5,7 @@ AUDITOR := $(PLUGIN_DIR)/audit.so
 
 all: $(FERRY) $(AUDITOR)
 
-$(FERRY): $(call objectsOf,$(wildcard src/cli/*.c) $(CLI_CORE_SOURCES))
+$(FERRY): $(call objectsOf,$(wildcard src/cli/*.c src/tools/*.c) $(CLI_CORE_SOURCES))
 	@mkdir -p $(@D)
 	$(LINK) $(LTO) $^ $(CLI_LIBS) -o $@
 

@@ -4,7 +4,7 @@ FUZZ_FLAGS := -std=gnu11 -O1 -g -mcx16 -pthread -fsanitize=fuzzer,address,undefi
 FUZZERS := $(patsubst tests/fuzz/%.c,$(FUZZ)/%,$(wildcard tests/fuzz/*.c))
 fuzzObjectsOf = $(patsubst %.c,$(BUILD)/obj/fuzz/%.o,$(1))
 FUZZ_SOURCES := $(wildcard src/support/*.c src/image/*.c) src/observe/event.c src/observe/source.c src/abi/section.c \
-                src/plugins/host/object.c $(wildcard src/report/view/*.c) src/report/text.c src/report/rank.c src/cli/tree.c
+                src/plugins/host/object.c $(wildcard src/report/view/*.c src/tools/*.c)
 
 .PHONY: fuzzers
 test-build: fuzzers

@@ -1,17 +1,16 @@
 # `ferry report`: the recorder that runs inside the program, and the views that the command makes of its ledger.
 RECORDER := $(PLUGIN_DIR)/report.so
-REPORT_SHARED := src/report/rank.c src/report/text.c
 RECORDER_CORE_SOURCES := src/image/elf.c src/observe/source.c $(addprefix src/support/,index.c loaded.c log.c memory.c options.c status.c)
 
 all: $(RECORDER)
 
 $(call objectsOf,$(wildcard src/report/recorder/*.c)): FERRY_CFLAGS += $(LTO)
 
-$(RECORDER): $(call objectsOf,$(wildcard src/report/recorder/*.c) $(REPORT_SHARED) $(RECORDER_CORE_SOURCES))
+$(RECORDER): $(call objectsOf,$(wildcard src/report/recorder/*.c) $(addprefix src/tools/,output.c rank.c text.c) $(RECORDER_CORE_SOURCES))
 	@mkdir -p $(@D)
 	$(LINK) $(LTO) -shared -Wl,-z,nodelete,-z,defs $^ -lxxhash -lelf -o $@
 
-$(FERRY): $(call objectsOf,$(wildcard src/report/view/*.c) $(REPORT_SHARED))
+$(FERRY): $(call objectsOf,$(wildcard src/report/view/*.c))
 CLI_LIBS += -ljansson -ldw
 
 $(call objectsOf,src/report/view/page.c): $(addprefix src/report/view/,page.html page.js)

@@ -4,7 +4,6 @@
 #include "cli/files.h"
 #include "cli/program.h"
 #include "cli/tree.h"
-#include "report/rank.h"
 
 #include <err.h>
 #include <ftw.h>
@@ -16,7 +15,7 @@
 #include <unistd.h>
 
 typedef struct {
-    const char *json;
+    Outputs outputs;
     bool isPrecise;
 } Request;
 
@@ -34,7 +33,7 @@ static bool readRequest(int argc, char **argv, Request *request)
         else if (letter == ':' || !*optarg || strncmp(optarg, "--", 2) == 0)
             return !usageError("--json needs the name of a file");
         else
-            request->json = optarg;
+            request->outputs.names[OUTPUT_FINDINGS] = optarg;
     }
     return optind < argc || !usageError("no program given");
 }
@@ -100,7 +99,9 @@ int checkCommand(int argc, char **argv)
     Request request = {0};
     if (!readRequest(argc, argv, &request))
         return EXIT_USAGE;
-    requireWritable(request.json);
+    Outputs *outputs = &request.outputs;
+    setProgram(outputs, argv + optind);
+    requireSafeOutputs(outputs);
     char *directory = makeScratchDirectory("check");
     FILE *findings = createIn(directory, FINDINGS_FILE), *tallies = createIn(directory, TALLY_FILE);
     Tally tally = {.isPrecise = request.isPrecise};
@@ -111,14 +112,16 @@ int checkCommand(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     if (pread(fileno(tallies), &tally, sizeof tally, 0) != sizeof tally)
         err(EXIT_FAILURE, "cannot read in %s", directory);
-    json_t *report = buildCheckReport(findings, &tally);
+    char *ferryLibraries = pathInTree("lib/");
+    json_t *report = buildCheckReport(findings, &tally, ferryLibraries);
+    free(ferryLibraries);
     fclose(findings);
     fclose(tallies);
     nftw(directory, removeFile, 1, FTW_DEPTH | FTW_PHYS);
     free(directory);
 
     bool neverStarted = !tally.processes && WIFEXITED(status) && WEXITSTATUS(status) >= 126;
-    bool isSaved = neverStarted || !request.json || saveReport(writeReport, report, request.json, findRank());
+    bool isSaved = neverStarted || saveOutput(outputs, OUTPUT_FINDINGS, outputs->rank, writeReport, report);
     if (!neverStarted)
         printCheckReport(report, stderr);
     bool hasErrors = json_integer_value(json_object_get(report, "errors")) > 0 || tally.lostFindings > 0;

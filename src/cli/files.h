@@ -1,16 +1,30 @@
-/* The files of a subcommand that runs a program and then writes about it. */
+/* The files that a subcommand writes. */
 #ifndef FERRY_CLI_FILES_H
 #define FERRY_CLI_FILES_H
 
+#include "tools/output.h"
+
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdio.h>
 
-/* Exits unless the path is null or can be written: before a long run, not after it. */
-void requireWritable(const char *path);
+typedef struct {
+    const char *names[OUTPUT_KIND_COUNT]; /* null for what was not asked for */
+    char *const *inputs;                  /* the program and its arguments, or the files to show; ends with a null */
+    int rank;                             /* this process's, which goes into each name */
+} Outputs;
 
-/* Under the path, numbered for the rank. Says why if it fails. */
-bool saveReport(void (*write)(const json_t *report, FILE *stream), const json_t *report, const char *path, int rank);
+/* For a subcommand that runs a program, which will write the trace that LIBOMPTARGET_PROFILE names. */
+void setProgram(Outputs *outputs, char *const *command);
+
+/* Exits with a message unless all can be written and nothing of value would be replaced. Call it before a long run. */
+void requireSafeOutputs(const Outputs *outputs);
+
+/* False if it was not asked for, or if its name leads nowhere. */
+bool findOutput(const Outputs *outputs, OutputKind kind, Destination *destination);
+
+/* Numbers the file for `rank`. Does nothing if it was not asked for. Says why if it fails. */
+typedef void ReportWriter(const json_t *report, FILE *stream);
+bool saveOutput(const Outputs *outputs, OutputKind kind, int rank, ReportWriter *write, const json_t *report);
 
 /* The absolute path of a new directory in TMPDIR. The caller frees it. */
 char *makeScratchDirectory(const char *subcommand);

@@ -3,8 +3,8 @@
 #include "cli/files.h"
 #include "cli/program.h"
 #include "cli/tree.h"
-#include "report/rank.h"
 #include "report/view/view.h"
+#include "tools/rank.h"
 
 #include <dirent.h>
 #include <err.h>
@@ -17,8 +17,7 @@
 #include <unistd.h>
 
 typedef struct {
-    const char *json;
-    const char *html;
+    Outputs outputs;
     bool showsAll;
 } Request;
 
@@ -34,19 +33,17 @@ static bool readRequest(int argc, char **argv, bool stopsAtOperand, Request *req
         if (letter == 'a') {
             request->showsAll = true;
         } else if (letter == '?') {
-            optopt &&optopt != 'a' ? usageError("unknown option '-%c'", optopt)
-                                   : usageError("unknown option '%s'", argv[optind - 1]);
+            if (optopt && optopt != 'a')
+                usageError("unknown option '-%c'", optopt);
+            else
+                usageError("unknown option '%s'", argv[optind - 1]);
             return false;
         } else if (letter == ':' || !*optarg || strncmp(optarg, "--", 2) == 0) {
             usageError("--%s needs the name of a file", (letter == ':' ? optopt : letter) == 'j' ? "json" : "html");
             return false;
         } else {
-            *(letter == 'j' ? &request->json : &request->html) = optarg;
+            request->outputs.names[letter == 'j' ? OUTPUT_REPORT : OUTPUT_PAGE] = optarg;
         }
-    }
-    if (request->json && request->html && strcmp(request->json, request->html) == 0) {
-        usageError("--json and --html name the same file");
-        return false;
     }
     return true;
 }
@@ -92,8 +89,11 @@ static json_t *mergeRank(const json_t *reports, int rank, bool takesAll)
 }
 
 /* The launcher ran inside the command, and each of its ranks still gets a file. */
-static bool saveEachRank(const json_t *reports, const char *path)
+static bool saveEachRank(const Outputs *outputs, const json_t *reports)
 {
+    Destination merged;
+    if (!findOutput(outputs, OUTPUT_REPORT, &merged) || merged.isStream)
+        return true;
     bool isSaved = true;
     size_t at;
     json_t *report;
@@ -104,17 +104,18 @@ static bool saveEachRank(const json_t *reports, const char *path)
             first++;
         if (first == at && rank != NO_RANK) {
             json_t *own = mergeRank(reports, rank, false);
-            isSaved &= saveReport(writeJson, own, path, rank);
+            isSaved &= saveOutput(outputs, OUTPUT_REPORT, rank, writeJson, own);
             json_decref(own);
         }
     }
     return isSaved;
 }
 
-static bool saveRequested(const Request *request, const json_t *report, int rank)
+static bool saveRequested(const Outputs *outputs, const json_t *report)
 {
-    bool isSaved = !request->json || saveReport(writeJson, report, request->json, rank);
-    return (!request->html || saveReport(writePage, report, request->html, rank)) && isSaved;
+    bool isReportSaved = saveOutput(outputs, OUTPUT_REPORT, outputs->rank, writeJson, report);
+    bool isPageSaved = saveOutput(outputs, OUTPUT_PAGE, outputs->rank, writePage, report);
+    return isReportSaved && isPageSaved;
 }
 
 int reportCommand(int argc, char **argv)
@@ -124,12 +125,13 @@ int reportCommand(int argc, char **argv)
         return EXIT_USAGE;
     if (optind == argc)
         return usageError("no program given");
-    requireWritable(request.json);
-    requireWritable(request.html);
+    Outputs *outputs = &request.outputs;
+    setProgram(outputs, argv + optind);
+    requireSafeOutputs(outputs);
     char *directory = makeScratchDirectory("report");
     char *settings[] = {formatText("FERRY_REPORT_DIRECTORY=%s", directory), NULL};
     int status = runOnFerry(argv + optind, settings);
-    /* A launcher repeats its signal, and a closed pipe must not cost the files. */
+    /* The files must still be saved if a launcher sends its signal again, or if nobody reads the summary. */
     sigset_t held, previous;
     sigemptyset(&held);
     sigaddset(&held, SIGINT);
@@ -137,16 +139,15 @@ int reportCommand(int argc, char **argv)
     sigaddset(&held, SIGPIPE);
     sigprocmask(SIG_BLOCK, &held, &previous);
 
-    bool savesFiles = request.json || request.html;
+    bool savesFiles = outputs->names[OUTPUT_REPORT] || outputs->names[OUTPUT_PAGE];
     json_t *reports = collectLedgers(directory, savesFiles);
     bool neverStarted = !json_array_size(reports) && WIFEXITED(status) && WEXITSTATUS(status) >= 126;
     json_t *report = mergeRank(reports, NO_RANK, true);
-    int rank = findRank();
-    bool isSaved = neverStarted || saveRequested(&request, report, rank);
-    if (request.json && rank == NO_RANK)
-        isSaved &= saveEachRank(reports, request.json);
+    bool isSaved = neverStarted || saveRequested(outputs, report);
+    if (outputs->rank == NO_RANK)
+        isSaved &= saveEachRank(outputs, reports);
     /* When every rank saves a file, one screen is enough. */
-    if (!neverStarted && (rank <= 0 || !savesFiles))
+    if (!neverStarted && (outputs->rank <= 0 || !savesFiles))
         printSummary(report, request.showsAll, stderr);
     json_decref(report);
     json_decref(reports);
@@ -158,6 +159,44 @@ int reportCommand(int argc, char **argv)
     exitLike(status);
 }
 
+/* As opposed to a merge, which can be made again from its parts. */
+static bool isOfOneProcessOrRank(const json_t *report)
+{
+    const json_t *processes = json_object_get(report, "processes");
+    const json_t *firstRank = json_object_get(json_array_get(processes, 0), "rank");
+    for (size_t at = 1; at < json_array_size(processes); at++)
+        if (json_is_null(firstRank) || !json_equal(firstRank, json_object_get(json_array_get(processes, at), "rank")))
+            return false;
+    return json_array_size(processes) > 0;
+}
+
+/* In `ferry show --json run.*.json` the option takes the first match, and rank 0's report would be lost. */
+static void requireNoRecordingLost(const Outputs *outputs, const json_t *merged)
+{
+    Destination destination;
+    if (!findOutput(outputs, OUTPUT_REPORT, &destination) || destination.isStream ||
+        !holdsSaved(&destination, OUTPUT_REPORT))
+        return;
+    json_t *old = loadReport(destination.name);
+    bool wouldBeLost = isOfOneProcessOrRank(old) && !sharesProcess(merged, old);
+    json_decref(old);
+    if (wouldBeLost)
+        errx(EXIT_FAILURE,
+             "will not replace %s, which holds a process that the other files lack; name another file, or remove it",
+             destination.name);
+}
+
+/* A file or pipe that the summary would spoil. */
+static bool writesToStandardOutput(const Outputs *outputs)
+{
+    Destination destination;
+    for (OutputKind kind = 0; kind < OUTPUT_KIND_COUNT; kind++)
+        if (findOutput(outputs, kind, &destination) && isOpenAs(&destination, STDOUT_FILENO) &&
+            !S_ISCHR(destination.facts.st_mode))
+            return true;
+    return false;
+}
+
 int showCommand(int argc, char **argv)
 {
     Request request = {0};
@@ -165,17 +204,22 @@ int showCommand(int argc, char **argv)
         return EXIT_USAGE;
     if (optind == argc)
         return usageError("no file given");
+    Outputs *outputs = &request.outputs;
+    outputs->inputs = argv + optind;
+    outputs->rank = NO_RANK;
+    requireSafeOutputs(outputs);
     json_t *merged = createReport();
     for (int at = optind; at < argc; at++) {
-        json_t *report = loadReport(argv[at]);
+        json_t *report = loadReport(strcmp(argv[at], "-") == 0 ? "/dev/stdin" : argv[at]);
         if (sharesProcess(merged, report))
             errx(EXIT_FAILURE, "%s holds a process that an earlier file has too, and would be counted twice", argv[at]);
         mergeReport(merged, report);
         json_decref(report);
     }
     sortReport(merged);
-    bool isSaved = saveRequested(&request, merged, NO_RANK);
-    printSummary(merged, request.showsAll, stdout);
+    requireNoRecordingLost(outputs, merged);
+    bool isSaved = saveRequested(outputs, merged);
+    printSummary(merged, request.showsAll, writesToStandardOutput(outputs) ? stderr : stdout);
     json_decref(merged);
     return isSaved ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -2,20 +2,7 @@
 
 #include <err.h>
 #include <libgen.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
-
-char *formatText(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0)
-        err(EXIT_FAILURE, NULL);
-    va_end(arguments);
-    return text;
-}
 
 char *pathInTree(const char *relative)
 {

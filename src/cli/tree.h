@@ -2,12 +2,9 @@
 #ifndef FERRY_CLI_TREE_H
 #define FERRY_CLI_TREE_H
 
-#include "support/base.h"
+#include "tools/text.h"
 
 /* The absolute path of a file such as "lib/libomptarget.so". The caller frees it. */
 char *pathInTree(const char *relative);
-
-/* Like asprintf, but exits if memory runs out. */
-char *formatText(const char *format, ...) PRINTF_LIKE(1);
 
 #endif

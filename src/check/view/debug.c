@@ -1,7 +1,7 @@
 #include "check/view/debug.h"
 
 #include "check/view/finding.h"
-#include "report/view/lines.h"
+#include "tools/lines.h"
 
 #include <dwarf.h>
 #include <stdlib.h>

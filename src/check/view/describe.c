@@ -1,9 +1,8 @@
 #include "check/view/debug.h"
 #include "check/view/finding.h"
 
-#include "cli/tree.h"
 #include "observe/source.h"
-#include "report/text.h"
+#include "tools/text.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -218,21 +217,20 @@ static json_t *placeOf(const Origination *origination)
     return first;
 }
 
-static bool isFerrys(const Frame *frame)
+static bool liesUnder(const Frame *frame, const char *directory)
 {
-    char *own = pathInTree("lib/"), *path = realpath(frame->path, NULL);
-    bool isOwn = path && strncmp(path, own, strlen(own)) == 0;
-    free(own);
+    char *path = realpath(frame->path, NULL);
+    bool isUnder = path && strncmp(path, directory, strlen(directory)) == 0;
     free(path);
-    return isOwn;
+    return isUnder;
 }
 
 /* An outlined region adds frames that only repeat its directive's line. */
-static json_t *stackOf(const Trace *trace)
+static json_t *stackOf(const Trace *trace, const char *ferryLibraries)
 {
     json_t *stack = json_array();
     for (const Frame *frame = trace->frames; frame < trace->frames + FRAME_LIMIT; frame++)
-        if (*frame->path && !isFerrys(frame))
+        if (*frame->path && !liesUnder(frame, ferryLibraries))
             appendPlaces(stack, frame);
     for (size_t at = json_array_size(stack); at-- > 1;)
         if (json_is_null(json_object_get(json_array_get(stack, at - 1), "function")))
@@ -263,7 +261,7 @@ static void setMainPlace(json_t *described)
     json_object_set(described, "line", json_is_null(place) ? place : json_object_get(place, "line"));
 }
 
-json_t *describeFinding(const CheckFinding *finding)
+json_t *describeFinding(const CheckFinding *finding, const char *ferryLibraries)
 {
     const Wording *wording = &wordings[finding->cause];
     Subject subject = subjectOf(finding);
@@ -277,7 +275,7 @@ json_t *describeFinding(const CheckFinding *finding)
     json_object_set_new(described, "offset", finding->hasOffset ? json_integer(finding->offset) : json_null());
     json_object_set_new(described, "message", fillIn(wording->message, &subject, false));
     json_object_set_new(described, "fix", fillIn(fix, &subject, true));
-    json_object_set_new(described, "stack", stackOf(&finding->trace));
+    json_object_set_new(described, "stack", stackOf(&finding->trace, ferryLibraries));
     json_object_set_new(described, "region", placeOf(&finding->construct));
     json_object_set_new(described, "mapped", placeOf(&finding->mapped));
     json_object_set_new(described, "moved", placeOf(&finding->moved));

@@ -27,12 +27,12 @@ static char *foldingKey(const json_t *finding)
     return key;
 }
 
-static json_t *readFindings(FILE *journal)
+static json_t *readFindings(FILE *journal, const char *ferryLibraries)
 {
     static CheckFinding finding;
     json_t *findings = json_array(), *seen = json_object();
     while (fread(&finding, sizeof finding, 1, journal) == 1 && finding.cause < CAUSE_COUNT) {
-        json_t *described = describeFinding(&finding);
+        json_t *described = describeFinding(&finding, ferryLibraries);
         char *key = foldingKey(described);
         if (!json_object_get(seen, key))
             json_array_append(findings, described);
@@ -71,9 +71,9 @@ static json_t *notesOn(const json_t *findings, const Tally *tally)
     return notes;
 }
 
-json_t *buildCheckReport(FILE *journal, const Tally *tally)
+json_t *buildCheckReport(FILE *journal, const Tally *tally, const char *ferryLibraries)
 {
-    json_t *findings = readFindings(journal);
+    json_t *findings = readFindings(journal, ferryLibraries);
     size_t at, errors = 0;
     const json_t *finding;
     json_array_foreach (findings, at, finding)

@@ -2,9 +2,9 @@
 
 #include "device/kernel.h"
 #include "mapping/construct.h"
-#include "report/rank.h"
 #include "report/recorder/contents.h"
-#include "report/text.h"
+#include "tools/rank.h"
+#include "tools/text.h"
 
 #include <errno.h>
 #include <stdarg.h>

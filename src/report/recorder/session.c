@@ -1,9 +1,9 @@
 #include "report/recorder/session.h"
 
 #include "device/device.h"
-#include "report/rank.h"
-#include "report/text.h"
 #include "support/log.h"
+#include "tools/rank.h"
+#include "tools/text.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,8 @@
 #include "report/recorder/trace.h"
 
-#include "report/rank.h"
 #include "support/log.h"
+#include "tools/output.h"
+#include "tools/rank.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,10 +19,18 @@ enum { RUNTIME_TRACK = 0 };
 #define MICROSECONDS "%zu.%03zu"
 #define AS_MICROSECONDS(ns) (ns) / 1000, (ns) % 1000
 
-static char *tracePath; /* absolute; null if there is no trace */
+static char *tracePath; /* absolute, as the program may change directory; null if there is no trace */
 static int file = -1;
 static off_t length;
 static VECTOR(char) pending;
+static char *const *commandLine;
+
+/* glibc passes main's arguments to constructors too. */
+__attribute__((constructor)) static void noteCommandLine(int argc, char **argv)
+{
+    (void)argc;
+    commandLine = argv;
+}
 
 static PRINTF_LIKE(1) void append(const char *format, ...)
 {
@@ -62,61 +71,45 @@ static void continueSlice(const char *category, uint64_t ns)
     append("\",\"cat\":\"%s\",\"dur\":" MICROSECONDS ",\"args\":{", category, AS_MICROSECONDS(ns));
 }
 
-static void stopTrace(int error)
+static void stopTracing(void)
 {
-    say("the trace ends early, because %s cannot be written: %s", tracePath, strerror(error));
     free(tracePath);
     tracePath = NULL;
-    if (length && pwrite(file, ending, strlen(ending), length) > 0)
-        (void)!ftruncate(file, length + (off_t)strlen(ending));
+}
+
+/* Sets errno if it fails. */
+static bool writeWithEnding(void)
+{
+    size_t eventBytes = pending.count;
+    append("%s", ending);
+    size_t size = pending.count;
+    pending.count = 0;
+    for (size_t done = 0; done < size;) {
+        ssize_t written = pwrite(file, pending.at + done, size - done, length + (off_t)done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            return false;
+    }
+    length += (off_t)eventBytes;
+    return true;
 }
 
 static void writePending(void)
 {
-    size_t eventBytes = pending.count;
-    append("%s", ending);
-    for (size_t done = 0; done < pending.count && tracePath;) {
-        ssize_t written = pwrite(file, pending.at + done, pending.count - done, length + (off_t)done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno != EINTR)
-            stopTrace(errno);
-    }
-    length += (off_t)eventBytes;
-    pending.count = 0;
+    if (writeWithEnding())
+        return;
+    say("the trace ends early, because %s cannot be written: %m", tracePath);
+    stopTracing();
+    if (pwrite(file, ending, strlen(ending), length) > 0)
+        (void)!ftruncate(file, length + (off_t)strlen(ending));
 }
 
-/* Returns an error number, which is EWOULDBLOCK if another process is writing the file. */
-static int claimFile(int number)
-{
-    char *path = numberedPath(tracePath, number);
-    if (!path)
-        return ENOMEM;
-    file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
-    /* Some cluster file systems have no locks. */
-    bool isTaken = file >= 0 && flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    int error = file < 0 || isTaken || ftruncate(file, 0) != 0 ? errno : 0;
-    free(path);
-    if (error)
-        forgetTrace();
-    return error;
-}
-
-static void openTrace(bool mayUsePlainName)
+static Status writeBeginning(const Destination *destination)
 {
     const Ledger *ledger = session.ledger;
-    int error = mayUsePlainName ? claimFile(ledger->rank) : EWOULDBLOCK;
-    if (error == EWOULDBLOCK)
-        error = claimFile(ledger->pid);
-    if (error) {
-        say("ignoring LIBOMPTARGET_PROFILE: cannot write %s: %s", tracePath,
-            error == EINVAL ? "it is not a regular file" : strerror(error));
-        free(tracePath);
-        tracePath = NULL;
-        return;
-    }
-    append("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
-           "{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"",
+    append(TRACE_BEGINNING "\"ns\",\"traceEvents\":[\n"
+                           "{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"",
            ledger->pid);
     appendEscaped(ledger->program);
     if (ledger->rank != NO_RANK)
@@ -124,12 +117,75 @@ static void openTrace(bool mayUsePlainName)
     append("\"}}");
     beginEvent('M', RUNTIME_TRACK, 0);
     append("thread_name\",\"args\":{\"name\":\"runtime\"}}");
-    writePending();
+    return writeWithEnding() ? FERRY_OK : failToWrite(destination);
+}
+
+/* A process holds a lock on its trace for as long as it lives. Some cluster file systems have no locks. */
+static bool lockUnlessTaken(int descriptor)
+{
+    return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+/* The draft takes the old file's place as soon as it is a whole trace, so that it is there however the process ends. */
+static Status replaceWithNewTrace(const Destination *destination)
+{
+    Draft draft;
+    TRY(createDraft(destination, &draft));
+    file = draft.file;
+    lockUnlessTaken(file);
+    Status status = writeBeginning(destination);
+    if (status == FERRY_OK)
+        return publishDraft(destination, &draft);
+    unlink(draft.path);
+    return status;
+}
+
+/* Processes that start together take turns through a lock on the old file, so an empty one is made if need be. */
+static Status claimFile(int number, bool *isTaken)
+{
+    Destination destination;
+    TRY(findDestination(tracePath, number, &destination));
+    if (destination.exists && !S_ISREG(destination.facts.st_mode))
+        return fail(FERRY_FAILED, "cannot write %s: it is not a regular file", destination.name);
+    if (destination.isStream && destination.facts.st_size)
+        return fail(FERRY_FAILED, "will not write %s: it is open already, and not empty", destination.name);
+    TRY(checkDestination(&destination, OUTPUT_TRACE, commandLine));
+    int old = open(destination.path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
+    if (old < 0)
+        return failToWrite(&destination);
+    bool isLocked = lockUnlessTaken(old);
+    /* Between the open and the lock, another process may have put its own trace under the name. */
+    Status status = findDestination(tracePath, number, &destination);
+    *isTaken = !isLocked || !isOpenAs(&destination, old);
+    if (*isTaken) {
+        status = fail(FERRY_FAILED, "cannot write %s: another process is writing it", destination.name);
+    } else if (status == FERRY_OK && destination.isStream) {
+        file = old;
+        return writeBeginning(&destination);
+    } else if (status == FERRY_OK) {
+        status = replaceWithNewTrace(&destination);
+    }
+    close(old);
+    return status;
+}
+
+static void openTrace(bool mayUsePlainName)
+{
+    bool isTaken = !mayUsePlainName;
+    Status status = isTaken ? FERRY_FAILED : claimFile(session.ledger->rank, &isTaken);
+    if (isTaken)
+        status = claimFile(session.ledger->pid, &isTaken);
+    if (status != FERRY_OK) {
+        say("ignoring LIBOMPTARGET_PROFILE: %s", failureText());
+        forgetTrace();
+        stopTracing();
+    }
 }
 
 void startTrace(const char *path)
 {
-    char *directory = *path == '/' ? NULL : get_current_dir_name();
+    bool isRelative = *path != '/' && strcmp(path, "-") != 0;
+    char *directory = isRelative ? get_current_dir_name() : NULL;
     append("%s%s%s", directory ? directory : "", directory ? "/" : "", path);
     tracePath = copyText(pending.at);
     pending.count = 0;

@@ -1,6 +1,6 @@
 #include "report/view/advice.h"
 
-#include "cli/tree.h"
+#include "tools/text.h"
 
 #include <stdlib.h>
 #include <string.h>

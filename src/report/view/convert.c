@@ -1,9 +1,9 @@
 /* Turns one process's ledger into a report. */
-#include "cli/tree.h"
-#include "report/rank.h"
 #include "report/view/advice.h"
-#include "report/view/lines.h"
 #include "report/view/view.h"
+#include "tools/lines.h"
+#include "tools/rank.h"
+#include "tools/text.h"
 
 #include <err.h>
 #include <fcntl.h>

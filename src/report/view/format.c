@@ -1,8 +1,7 @@
 /* The saved format. One table of fields says how a report is checked, merged and ordered. */
-#include "cli/tree.h"
-#include "report/text.h"
 #include "report/view/view.h"
 #include "support/base.h"
+#include "tools/text.h"
 
 #include <err.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The report on one screen. */
-#include "cli/tree.h"
 #include "report/view/table.h"
 #include "report/view/view.h"
 #include "support/base.h"
+#include "tools/text.h"
 
 #include <err.h>
 #include <stdlib.h>

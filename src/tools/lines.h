@@ -1,6 +1,6 @@
 /* Source positions of calls that carry none of their own: routines, and flang's directives. */
-#ifndef FERRY_REPORT_LINES_H
-#define FERRY_REPORT_LINES_H
+#ifndef FERRY_TOOLS_LINES_H
+#define FERRY_TOOLS_LINES_H
 
 #include <elfutils/libdw.h>
 #include <stdbool.h>

@@ -1,6 +1,20 @@
-#include "report/text.h"
+#include "tools/text.h"
 
-#include "support/base.h"
+#include <err.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+char *formatText(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        err(EXIT_FAILURE, NULL);
+    va_end(arguments);
+    return text;
+}
 
 /* Zero unless a printable character begins here. */
 static size_t measureCharacter(const unsigned char *text)

@@ -1,4 +1,4 @@
-#include "report/rank.h"
+#include "tools/rank.h"
 
 #include "support/base.h"
 
@@ -37,13 +37,10 @@ int findRank(void)
     return NO_RANK;
 }
 
-char *numberedPath(const char *path, int number)
+void numberPath(const char *path, int number, char *numbered, size_t size)
 {
-    if (number == NO_RANK)
-        return strdup(path);
     const char *name = basename(path);
     const char *dot = strrchr(name, '.');
     const char *ending = dot && dot != name ? dot : name + strlen(name);
-    char *numbered;
-    return asprintf(&numbered, "%.*s.%d%s", (int)(ending - path), path, number, ending) < 0 ? NULL : numbered;
+    snprintf(numbered, size, "%.*s.%d%s", (int)(ending - path), path, number, ending);
 }

@@ -1,8 +1,7 @@
-#include "report/view/lines.h"
+#include "tools/lines.h"
 
-#include "cli/tree.h"
-#include "report/text.h"
 #include "support/memory.h"
+#include "tools/text.h"
 
 #include <fcntl.h>
 #include <string.h>

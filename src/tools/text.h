@@ -1,0 +1,14 @@
+/* Text for people and for saved files. */
+#ifndef FERRY_TOOLS_TEXT_H
+#define FERRY_TOOLS_TEXT_H
+
+#include "support/base.h"
+
+/* Like asprintf, but exits if memory runs out. */
+char *formatText(const char *format, ...) PRINTF_LIKE(1);
+
+/* Puts '?' for control characters and for bytes that are not UTF-8, so that a name from a program or
+ * a file is fit for JSON and cannot command a terminal. */
+void cleanText(char *text);
+
+#endif
