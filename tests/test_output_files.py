@@ -24,7 +24,7 @@ WRITERS = {
 RUNNERS = [writer for writer in WRITERS if not writer.startswith("show")]
 MARKS = {"show-json": '"ferry-report"', "report-json": '"ferry-report"', "check-json": '"ferry-check"',
          "show-html": "<!doctype html>", "report-html": "<!doctype html>", "trace": '"traceEvents"'}
-SECOND_OF_TWO_RANKS = {"PMI_RANK": 1, "PMI_SIZE": 2}
+SECOND_OF_TWO_RANKS = {"PMI_RANK": "1", "PMI_SIZE": "2"}
 
 
 def ferry(directory, *words, env=None, **options):
