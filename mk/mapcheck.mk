@@ -12,7 +12,7 @@ INSTALL_FILES += $(CHECK_DEVICE)
 endif
 
 # Their loops over bytes need vectors, which gcc leaves to -O3.
-$(call objectsOf,$(addprefix src/check/tool/,marks.c storage.c survey.c transfers.c)): FERRY_CFLAGS += -ftree-vectorize -fvect-cost-model=dynamic
+$(call objectsOf,$(addprefix src/check/tool/,marks.c snapshots.c storage.c transfers.c)): FERRY_CFLAGS += -ftree-vectorize -fvect-cost-model=dynamic
 
 $(CHECK_TOOL): $(call objectsOf,$(wildcard src/check/tool/*.c) $(CHECK_COMMON) src/image/elf.c \
                                $(addprefix src/support/,index.c log.c memory.c options.c status.c))

@@ -87,7 +87,7 @@ Instruction decodeAt(const ucontext_t *context)
     return instruction;
 }
 
-uintptr_t findWholePiece(const Access *read, const uint8_t *states, uint8_t state)
+uintptr_t findValueInState(const Access *read, const uint8_t *states, uint8_t state)
 {
     for (size_t piece = 0; read->unit && piece + read->unit <= sizeOf(read->range); piece += read->unit) {
         size_t matching = 0;

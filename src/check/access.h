@@ -2,7 +2,7 @@
 #ifndef FERRY_CHECK_ACCESS_H
 #define FERRY_CHECK_ACCESS_H
 
-#include "check/arena.h"
+#include "check/shared.h"
 
 #include <ucontext.h>
 
@@ -10,7 +10,7 @@ enum { TRAP_FLAG = 0x100 };
 
 typedef struct {
     Range range;
-    unsigned unit; /* the smallest piece that is surely a value of its own, and not a struct's padding */
+    unsigned unit; /* the size of one value in it; fewer unwritten bytes than this may be a struct's padding */
     bool reads;
     bool writes;
 } Access;
@@ -20,15 +20,16 @@ typedef struct {
     unsigned count;
     Access accesses[4]; /* masked and gathering accesses are left out */
     bool isSystemCall;
-    bool isRepeated; /* a string instruction, whose ranges are those of all its rounds */
-    /* It does the same anywhere else in memory, and a segment prefix would move its one access. */
+    bool isRepeated; /* a string instruction with a REP prefix; its ranges cover all the repetitions */
+    /* A copy of it would work at another address, and a segment prefix would redirect its one memory access. */
     bool isMovable;
 } Instruction;
 
 Instruction decodeAt(const ucontext_t *context);
 
-/* The first piece of a read whose states are all `state`, or zero. `states` begins with the read's first byte. */
-uintptr_t findWholePiece(const Access *read, const uint8_t *states, uint8_t state);
+/* The address of the first value in the read whose bytes all have `state`, or zero. `states` begins with the read's
+ * first byte. */
+uintptr_t findValueInState(const Access *read, const uint8_t *states, uint8_t state);
 
 static inline uintptr_t instructionOf(const ucontext_t *context)
 {

@@ -3,8 +3,8 @@
 #ifndef FERRY_CHECK_CHANNEL_H
 #define FERRY_CHECK_CHANNEL_H
 
-#include "check/arena.h"
 #include "check/journal.h"
+#include "check/shared.h"
 #include "ferry/plugin.h"
 
 #include <errno.h>
@@ -12,7 +12,7 @@
 #include <sys/socket.h>
 
 /* The descriptors that the device process starts with. */
-enum { SOCKET_DESCRIPTOR = 3, ARENA_DESCRIPTOR = 4 };
+enum { SOCKET_DESCRIPTOR = 3, MEMORY_DESCRIPTOR = 4 };
 
 typedef enum {
     MESSAGE_HUNG_UP,
@@ -43,7 +43,7 @@ typedef struct {
     ByteState state;
     bool isWild; /* it is not device memory at all */
     bool isWrite;
-    Trace trace;
+    CallStack stack;
 } Fault;
 
 enum { CLOSING_LIMIT = 64, TEXT_LIMIT = 1 << 16, WORD_LIMIT = 1 << 24 };
@@ -51,13 +51,14 @@ enum { CLOSING_LIMIT = 64, TEXT_LIMIT = 1 << 16, WORD_LIMIT = 1 << 24 };
 typedef struct {
     cpu_set_t processors;
 
-    /* These go with every request. The device guards the listed pages again first; all, if the list overflowed. */
+    /* These go with every request. The device process first closes these pages again, or all if the list overflowed. */
     size_t closingCount;
     Range closing[CLOSING_LIMIT];
-    /* How many single accesses to watch for each reason that a page may be suspect, and how many were. */
+    /* How many accesses a kernel may have watched one by one, for each reason that makes a page suspect. The other
+     * two come back: how many were watched, and how many pages were opened when the allowance ran out. */
     int64_t accessAllowance;
     uint64_t watchedAccesses;
-    uint64_t unseenPages;
+    uint64_t unwatchedPages;
 
     void *handle;
     int number;
@@ -72,7 +73,7 @@ typedef struct {
     uint64_t words[WORD_LIMIT];
 } Channel;
 
-#define CHANNEL ((Channel *)viewOf(VIEW_PAGES, ARENA_BEGIN + ARENA_BYTES / 2))
+#define CHANNEL ((Channel *)viewOf(VIEW_PAGES, GUARDED_BEGIN + VIEW_BYTES / 2))
 
 static inline void sendMessage(int socket, Message message)
 {

@@ -6,7 +6,7 @@
 #include "support/base.h"
 
 #define FINDINGS_FILE "findings" /* one CheckFinding after another */
-#define TALLY_FILE "tally"       /* one Tally, which all processes map */
+#define COUNTERS_FILE "counters" /* one Counters, which all processes map */
 
 typedef enum {
     CAUSE_UNMAPPED_ITEM,
@@ -38,13 +38,13 @@ typedef struct {
 /* The innermost frame first. */
 typedef struct {
     Frame frames[FRAME_LIMIT];
-} Trace;
+} CallStack;
 
-/* A directive, or a call of a routine. */
+/* Where a directive or a call of a routine is, in a form that another process can look up. */
 typedef struct {
     char place[NAME_BYTES]; /* encoded; see observe/source.h */
     Frame call;
-} Origination;
+} SavedSite;
 
 typedef struct {
     Cause cause;
@@ -57,8 +57,8 @@ typedef struct {
     int64_t firstOffset;   /* of the section */
     uint64_t size;         /* of the section */
     uintptr_t address;     /* on the host, of an unmapped access */
-    Trace trace;
-    Origination construct, mapped, moved, released;
+    CallStack stack;
+    SavedSite construct, mapped, moved, released;
 } CheckFinding;
 
 typedef struct {
@@ -70,12 +70,12 @@ typedef struct {
     uint64_t hostFallbacks;
     uint64_t stoppedProcesses;
     uint64_t lostFindings;
-} Tally;
+} Counters;
 
-/* trace.c. These work in a signal handler, once primeTraces has been called. */
-void primeTraces(void);
+/* stack.c. These work in a signal handler, once prepareStacks has been called. */
+void prepareStacks(void);
 Frame frameAt(uintptr_t instruction);
 /* The calling thread's stack, from the frame that is at `instruction` or returns there. */
-void captureTrace(Trace *trace, uintptr_t instruction);
+void captureStack(CallStack *stack, uintptr_t instruction);
 
 #endif

@@ -103,28 +103,28 @@ int checkCommand(int argc, char **argv)
     setProgram(outputs, argv + optind);
     requireSafeOutputs(outputs);
     char *directory = makeScratchDirectory("check");
-    FILE *findings = createIn(directory, FINDINGS_FILE), *tallies = createIn(directory, TALLY_FILE);
-    Tally tally = {.isPrecise = request.isPrecise};
-    if (fwrite(&tally, sizeof tally, 1, tallies) != 1 || fflush(tallies) != 0)
+    FILE *findings = createIn(directory, FINDINGS_FILE), *countersFile = createIn(directory, COUNTERS_FILE);
+    Counters counters = {.isPrecise = request.isPrecise};
+    if (fwrite(&counters, sizeof counters, 1, countersFile) != 1 || fflush(countersFile) != 0)
         err(EXIT_FAILURE, "cannot write in %s", directory);
 
     int status = runChecked(argv + optind, directory);
     signal(SIGPIPE, SIG_IGN);
-    if (pread(fileno(tallies), &tally, sizeof tally, 0) != sizeof tally)
+    if (pread(fileno(countersFile), &counters, sizeof counters, 0) != sizeof counters)
         err(EXIT_FAILURE, "cannot read in %s", directory);
     char *ferryLibraries = pathInTree("lib/");
-    json_t *report = buildCheckReport(findings, &tally, ferryLibraries);
+    json_t *report = buildCheckReport(findings, &counters, ferryLibraries);
     free(ferryLibraries);
     fclose(findings);
-    fclose(tallies);
+    fclose(countersFile);
     nftw(directory, removeFile, 1, FTW_DEPTH | FTW_PHYS);
     free(directory);
 
-    bool neverStarted = !tally.processes && WIFEXITED(status) && WEXITSTATUS(status) >= 126;
+    bool neverStarted = !counters.processes && WIFEXITED(status) && WEXITSTATUS(status) >= 126;
     bool isSaved = neverStarted || saveOutput(outputs, OUTPUT_FINDINGS, outputs->rank, writeReport, report);
     if (!neverStarted)
         printCheckReport(report, stderr);
-    bool hasErrors = json_integer_value(json_object_get(report, "errors")) > 0 || tally.lostFindings > 0;
+    bool hasErrors = json_integer_value(json_object_get(report, "errors")) > 0 || counters.lostFindings > 0;
     json_decref(report);
     if (hasErrors || (!isSaved && status == 0))
         return EXIT_FAILURE;

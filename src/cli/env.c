@@ -19,7 +19,7 @@ int envCommand(int argc, char **argv)
 {
     if (argc > 1)
         return usageError("unexpected argument '%s'", argv[1]);
-    /* For its complaints about unreadable values and unknown names. */
+    /* Only for its warnings about unreadable values and unknown names. */
     readOptions();
 #define PRINT_OPTION(field, type, variable, fallback, help) printOption(variable, fallback, help);
     OPTIONS(PRINT_OPTION)

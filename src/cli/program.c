@@ -60,7 +60,7 @@ void execOnFerry(char *const *command, char *const *settings)
     err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s", command[0]);
 }
 
-/* A terminal signals its whole foreground group, so the child has those already. */
+/* Ctrl-C and Ctrl-\ are not passed on: a terminal sends them to the child as well. */
 static int waitPassingSignals(pid_t child, const sigset_t *signals)
 {
     int status;

@@ -30,7 +30,7 @@ typedef struct {
     uint64_t peakBytes;
 } DeviceRecord;
 
-/* A construct, or a routine that copies. */
+/* A row of the report: the totals of one directive, or of one call of a routine that copies. */
 typedef struct {
     Record record;
     uint64_t fingerprint;
@@ -39,7 +39,7 @@ typedef struct {
     Ref function;
     Ref site; /* module+offset */
     uint32_t line;
-    Ref modulePath; /* if the file is unknown, for the module's line table to tell */
+    Ref modulePath; /* set if the source file is unknown, so that the view can find it in the module's line table */
     uint64_t offset;
     Ref hostReason;
     uint64_t hostCount;
@@ -59,7 +59,7 @@ typedef struct {
     uint32_t line;
 } VariableRecord;
 
-/* Why something was wasted. Each has its own advice, and belongs to one of the report's five kinds. */
+/* Why a transfer or allocation was wasted. Each cause has its own advice; see view/advice.c. */
 typedef enum {
     CAUSE_MAPPED_AGAIN,
     CAUSE_UPDATED_AGAIN,
@@ -82,7 +82,7 @@ typedef struct {
     uint64_t ns;
 } Tally;
 
-/* The part of `ns` that falls to `part` of `whole`. */
+/* ns * part / whole, and at most ns. */
 static inline uint64_t shareOf(uint64_t ns, uint64_t part, uint64_t whole)
 {
     return part >= whole ? ns : (uint64_t)((double)ns * (double)part / (double)whole);
@@ -90,7 +90,7 @@ static inline uint64_t shareOf(uint64_t ns, uint64_t part, uint64_t whole)
 
 typedef enum { TALLY_TO, TALLY_FROM, TALLY_ALLOCATED, TALLY_COUNT } TallyKind;
 
-/* What one row did with one variable. */
+/* A flow: what one row did with one variable. */
 typedef struct {
     Record record;
     Ref row;
@@ -107,7 +107,8 @@ typedef struct {
 
 enum { MEMORY_LANE = UINT16_MAX, SLICE_CAPACITY = 16384 };
 
-/* A stretch of one queue's work, or of a device's memory use. Times count from the process's start. */
+/* A piece of the timeline: some of one lane's work, or of a device's memory use. Times count from the process's start.
+ */
 typedef struct {
     uint64_t beginNs;
     uint64_t endNs;
@@ -122,7 +123,7 @@ typedef struct {
         };
     };
     uint64_t count;
-    Ref row; /* of several, one that took long */
+    Ref row; /* if several were joined, one that took long */
     uint16_t device;
     uint16_t lane;
 } Slice;

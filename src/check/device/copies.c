@@ -11,11 +11,11 @@ EXPORT void *judgedSet(void *to, int value, size_t size) __asm__("memset");
 
 #define CALLER ((uintptr_t)__builtin_return_address(0) - 1)
 
-/* Returns the address to use instead. */
+/* For device memory, returns the same bytes in the open view, where the copy will not fault. */
 static void *judgeRange(const void *address, size_t size, bool isWrite, uintptr_t caller)
 {
     Range range = {(uintptr_t)address, (uintptr_t)address + size};
-    if (!isInArena(range.begin) || size >= ARENA_BYTES || !isInArena(range.end))
+    if (!isInGuardedView(range.begin) || size >= VIEW_BYTES || !isInGuardedView(range.end))
         return (void *)address;
     FOR_EACH_PART (part, range) {
         uint8_t flags = *flagsOf(part.begin);

@@ -24,10 +24,10 @@ typedef struct Image {
 extern Image *images;
 
 /* judge.c */
-/* Zero for an address that is not device memory. */
+/* See shared.h. Zero for an address that is not device memory. */
 uintptr_t homeOf(uintptr_t address);
 bool isImageCode(uintptr_t instruction);
-/* Reports what is wrong with an access, and notes what it writes. It lies in one block or image. */
+/* Reports what is wrong with an access, and makes the bytes that it writes valid. It lies in one buffer or image. */
 void judgeAccess(const Access *access, uintptr_t instruction);
 void reportFault(uintptr_t address, ByteState state, bool isWrite, uintptr_t instruction);
 void forgetReportedFaults(void);
@@ -35,7 +35,7 @@ void forgetReportedFaults(void);
 /* guard.c */
 bool startGuard(void);
 void catchFaults(void);
-/* Takes the channel's allowance and closes the pages that it lists. */
+/* Before a request: closes the pages that the channel lists, and takes its allowance of watched accesses. */
 void prepareGuard(void);
 void forgetMovedInstructions(void);
 

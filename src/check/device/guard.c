@@ -1,4 +1,4 @@
-/* Keeps suspect pages closed, and lets a kernel's accesses to them through one at a time. */
+/* Keeps suspect pages (see shared.h) closed, so that each access of a kernel faults. It is checked, and let through. */
 #include "check/device/device.h"
 
 #include <asm/prctl.h>
@@ -11,8 +11,8 @@
 
 enum { MOVED_BITS = 16, STEP_COST = 4 };
 
-/* A copy of an instruction that reaches the open view through the GS segment, and then jumps back. Its page
- * stays closed, so no other thread slips through, and it needs no second trap. */
+/* A copy of a faulting instruction with a GS prefix, which redirects its access to the open view, and then a jump
+ * back. The page stays closed, so no other thread gets through unchecked, and no single step is needed. */
 typedef struct {
     uint8_t code[40];
     uintptr_t original;
@@ -22,13 +22,14 @@ static MovedInstruction *moved;
 static size_t movedCount;
 static pthread_mutex_t moving = PTHREAD_MUTEX_INITIALIZER;
 
-/* Apart, so that neither filling a large array nor reading a small one often uses up another's share. */
+/* Each reason for watching has an allowance of its own, so that filling a large array cannot use up the one for a
+ * stale read. Edge pages are spread over many by their address. */
 enum { EDGE_BITS = 8, FOR_UNWRITTEN = 1 << EDGE_BITS, FOR_STALE, FOR_GAPS, ALLOWANCE_COUNT };
 static int64_t allowances[ALLOWANCE_COUNT];
 
-/* Open for one step of this thread. */
-static THREAD_LOCAL uintptr_t lentPages[32];
-static THREAD_LOCAL size_t lentCount;
+/* The pages that are open while this thread runs one instruction. */
+static THREAD_LOCAL uintptr_t openedPages[32];
+static THREAD_LOCAL size_t openedCount;
 
 static void closePages(Range pages)
 {
@@ -37,7 +38,7 @@ static void closePages(Range pages)
 
 static void closeEverything(void)
 {
-    closePages((Range){ARENA_BEGIN, ARENA_BEGIN + ARENA_BYTES});
+    closePages((Range){GUARDED_BEGIN, GUARDED_BEGIN + VIEW_BYTES});
     for (const Image *image = images; image; image = image->next)
         if (image->home)
             closePages(image->variables);
@@ -45,7 +46,7 @@ static void closeEverything(void)
 
 static void openPages(Range pages)
 {
-    /* Closed pages merge, which makes room when the kernel's allowance of mappings is used up. */
+    /* Fails at the operating system's limit on mappings. Closed neighbours merge into one, which makes room. */
     if (mprotect((void *)pages.begin, sizeOf(pages), PROT_READ | PROT_WRITE) != 0) {
         closeEverything();
         mprotect((void *)pages.begin, sizeOf(pages), PROT_READ | PROT_WRITE);
@@ -69,7 +70,7 @@ static bool needsNoWatch(uintptr_t page)
 {
     uintptr_t home = homeOf(page);
     uint8_t flags = home ? *flagsOf(home) : 0;
-    return (flags & PAGE_LIVE) && (!(flags & PAGE_SUSPECT) || (flags & (PAGE_UNSEEN | PAGE_EDGE)) == PAGE_UNSEEN);
+    return (flags & PAGE_LIVE) && (!(flags & PAGE_SUSPECT) || (flags & (PAGE_UNWATCHED | PAGE_EDGE)) == PAGE_UNWATCHED);
 }
 
 static void openRunAround(uintptr_t page)
@@ -84,8 +85,8 @@ static void openRunAround(uintptr_t page)
 
 static void stopWatching(uintptr_t page)
 {
-    __atomic_fetch_or(flagsOf(homeOf(page)), PAGE_UNSEEN | PAGE_BLURRED, __ATOMIC_SEQ_CST);
-    FETCH_ADD(CHANNEL->unseenPages, 1);
+    __atomic_fetch_or(flagsOf(homeOf(page)), PAGE_UNWATCHED | PAGE_EVER_UNWATCHED, __ATOMIC_SEQ_CST);
+    FETCH_ADD(CHANNEL->unwatchedPages, 1);
     openPages((Range){page, page + PAGE_BYTES});
 }
 
@@ -140,9 +141,9 @@ static bool runMoved(ucontext_t *context, size_t length)
     return isMoved;
 }
 
-static void lendPage(ucontext_t *context, uintptr_t page)
+static void openForOneStep(ucontext_t *context, uintptr_t page)
 {
-    lentPages[lentCount++] = page;
+    openedPages[openedCount++] = page;
     openPages((Range){page, page + PAGE_BYTES});
     setStepping(context, true);
 }
@@ -150,8 +151,8 @@ static void lendPage(ucontext_t *context, uintptr_t page)
 static void onStep(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info;
-    while (lentCount) {
-        uintptr_t page = lentPages[--lentCount];
+    while (openedCount) {
+        uintptr_t page = openedPages[--openedCount];
         closePages((Range){page, page + PAGE_BYTES});
     }
     setStepping(context, false);
@@ -183,13 +184,14 @@ static void passAccess(uintptr_t address, ucontext_t *context)
         return;
     }
     Instruction instruction = decodeAt(context);
-    if (!lentCount)
+    if (!openedCount)
         judgeInstruction(&instruction, address, context);
-    bool isMovable = instruction.isMovable && isInArena(address);
-    if (instruction.isRepeated || lentCount == COUNT_OF(lentPages) || !spendAllowance(page, isMovable ? 1 : STEP_COST))
+    bool isMovable = instruction.isMovable && isInGuardedView(address);
+    if (instruction.isRepeated || openedCount == COUNT_OF(openedPages) ||
+        !spendAllowance(page, isMovable ? 1 : STEP_COST))
         stopWatching(page);
     else if (!isMovable || !runMoved(context, instruction.length))
-        lendPage(context, page);
+        openForOneStep(context, page);
 }
 
 /* Before clang 23, CPU code calls an `indirect` function at its host address. */
@@ -218,7 +220,7 @@ static void onFault(int number, siginfo_t *info, void *context)
     }
     if (redirectCall(context))
         return;
-    /* The processor does not say which impossible address it was given. */
+    /* The fault for a non-canonical address does not carry the address. */
     if (info->si_code == SI_KERNEL)
         address = decodeAt(context).accesses[0].range.begin;
     if (address == instructionOf(context)) { /* a call of a host function; name the caller */

@@ -14,7 +14,7 @@ static bool hasReported;
 
 uintptr_t homeOf(uintptr_t address)
 {
-    if (isInArena(address))
+    if (isInGuardedView(address))
         return address;
     for (const Image *image = images; image; image = image->next)
         if (image->home && isWithin(address, image->variables))
@@ -37,9 +37,9 @@ void forgetReportedFaults(void)
     hasReported = false;
 }
 
-static void nameImages(Trace *trace)
+static void nameImages(CallStack *stack)
 {
-    for (Frame *frame = trace->frames; frame < trace->frames + FRAME_LIMIT; frame++)
+    for (Frame *frame = stack->frames; frame < stack->frames + FRAME_LIMIT; frame++)
         for (const Image *image = images; image; image = image->next)
             if (strcmp(frame->path, image->loadedAs) == 0)
                 strncpy(frame->path, image->path, sizeof frame->path - 1);
@@ -47,7 +47,7 @@ static void nameImages(Trace *trace)
 
 void reportFault(uintptr_t address, ByteState state, bool isWrite, uintptr_t instruction)
 {
-    /* Blocks are further apart than this, so one instruction is reported for each that it strays in. */
+    /* Buffers are over 1 MiB apart, so an instruction is reported once for each buffer that it misuses. */
     uintptr_t key = instruction * 8 + state + (address >> 20 << 40);
     uintptr_t *slot = &reported[hashAddress(key, REPORTED_BITS)];
     if (LOAD(*slot) == key)
@@ -58,8 +58,8 @@ void reportFault(uintptr_t address, ByteState state, bool isWrite, uintptr_t ins
     fault->state = state;
     fault->isWild = !homeOf(address);
     fault->isWrite = isWrite;
-    captureTrace(&fault->trace, instruction);
-    nameImages(&fault->trace);
+    captureStack(&fault->stack, instruction);
+    nameImages(&fault->stack);
     sendMessage(SOCKET_DESCRIPTOR, TELL_FAULT);
     Message reply = receiveMessage(SOCKET_DESCRIPTOR);
     if (reply == MESSAGE_HUNG_UP)
@@ -79,19 +79,19 @@ static bool holdsPoison(uintptr_t home, size_t size)
     return true;
 }
 
-/* A write that nobody watched leaves the states as they were, so the bytes themselves must agree. */
+/* An unwatched write does not update the states, so a state is believed only if the bytes bear it out. */
 static void judgeRead(const Access *read, uintptr_t home, uintptr_t instruction)
 {
     const uint8_t *states = viewOf(VIEW_STATES, home);
     uint8_t flags = *flagsOf(home) | *flagsOf(home + sizeOf(read->range) - 1);
-    uintptr_t unwritten = findWholePiece(read, states, BYTE_UNWRITTEN);
-    if (unwritten && (read->unit >= 4 || !(flags & PAGE_BLURRED)) &&
+    uintptr_t unwritten = findValueInState(read, states, BYTE_UNWRITTEN);
+    if (unwritten && (read->unit >= 4 || !(flags & PAGE_EVER_UNWATCHED)) &&
         holdsPoison(home + (unwritten - read->range.begin), read->unit))
         reportFault(unwritten, BYTE_UNWRITTEN, false, instruction);
-    for (ByteState state = BYTE_STALE; state <= BYTE_RESENT && !(flags & PAGE_UNSEEN); state++) {
+    for (ByteState state = BYTE_STALE; state <= BYTE_RESENT && !(flags & PAGE_UNWATCHED); state++) {
         const uint8_t *found = memchr(states, state, sizeOf(read->range));
         uintptr_t at = found ? (uintptr_t)(found - states) : 0;
-        if (found && *viewOf(VIEW_OPEN, home + at) == *viewOf(VIEW_SEEN, home + at))
+        if (found && *viewOf(VIEW_OPEN, home + at) == *viewOf(VIEW_SNAPSHOT, home + at))
             reportFault(read->range.begin + at, state, false, instruction);
     }
 }

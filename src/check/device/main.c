@@ -90,8 +90,10 @@ static void freeImage(Image *image)
 static FerryStatus loadImage(Channel *channel)
 {
     Image *image = calloc(1, sizeof *image);
-    if (!image || !(image->path = strdup(channel->text)))
+    char *path = strdup(channel->text);
+    if (!image || !path)
         err(EXIT_FAILURE, "cannot load an image");
+    image->path = path;
     FerryDevice *device;
     FerryStatus status = mapFile(image->path, &image->file);
     if (status == FERRY_OK)
@@ -110,7 +112,7 @@ static FerryStatus loadImage(Channel *channel)
     return FERRY_OK;
 }
 
-/* Moves the image's variables into the arena's file, where the program can reach them. */
+/* Moves the image's variables into the shared memory, where the program can reach them. */
 static FerryStatus shareVariables(Image *image, uintptr_t home)
 {
     FOR_EACH_PART (part, image->variables) {
@@ -119,11 +121,11 @@ static FerryStatus shareVariables(Image *image, uintptr_t home)
         if (memcmp((const void *)part.begin, zeros, PAGE_BYTES) == 0)
             continue;
         memcpy(viewOf(VIEW_OPEN, partHome), (const void *)part.begin, PAGE_BYTES);
-        memcpy(viewOf(VIEW_SEEN, partHome), (const void *)part.begin, PAGE_BYTES);
+        memcpy(viewOf(VIEW_SNAPSHOT, partHome), (const void *)part.begin, PAGE_BYTES);
     }
     if (sizeOf(image->variables) &&
         mmap((void *)image->variables.begin, sizeOf(image->variables), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-             ARENA_DESCRIPTOR, (off_t)(home - ARENA_BEGIN)) == MAP_FAILED)
+             MEMORY_DESCRIPTOR, (off_t)(home - GUARDED_BEGIN)) == MAP_FAILED)
         return failRequest(FERRY_FAILED, "cannot share the image's variables: %m");
     image->home = home;
     return FERRY_OK;
@@ -133,7 +135,8 @@ static FerryStatus startImage(Image *image, const Channel *channel)
 {
     FerryModuleSettings settings = channel->settings;
     size_t size = settings.indirectCallCount * sizeof(FerryIndirectCall);
-    if (!(image->indirectCalls = malloc(size + 1)))
+    image->indirectCalls = malloc(size + 1);
+    if (!image->indirectCalls)
         err(EXIT_FAILURE, "cannot start an image");
     image->indirectCallCount = settings.indirectCallCount;
     settings.indirectCalls = memcpy(image->indirectCalls, channel->words, size);
@@ -143,10 +146,10 @@ static FerryStatus startImage(Image *image, const Channel *channel)
 static FerryStatus unloadImage(Image *image)
 {
     FerryStatus status = plugin->unloadImage(image->module);
-    Image **link = &images;
-    while (*link != image)
-        link = &(*link)->next;
-    *link = image->next;
+    Image **buffer = &images;
+    while (*buffer != image)
+        buffer = &(*buffer)->next;
+    *buffer = image->next;
     freeImage(image);
     forgetMovedInstructions();
     return status;
@@ -232,7 +235,7 @@ static void *awaitHangUp(void *unused)
 static void takeSignals(void)
 {
     static const int crashes[] = {SIGABRT, SIGFPE, SIGILL, SIGBUS, SIGPIPE};
-    /* These go to the whole group, and the program may choose to carry on. */
+    /* A terminal or launcher sends these to the whole process group, and the program may choose to carry on. */
     static const int ignored[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
     for (size_t at = 0; at < COUNT_OF(crashes); at++)
         sigaction(crashes[at], &(struct sigaction){.sa_handler = onCrash}, NULL);
@@ -246,7 +249,8 @@ static void followProgram(void)
     takeSignals();
     on_exit(onExit, NULL);
     pthread_t thread;
-    if ((errno = pthread_create(&thread, NULL, awaitHangUp, NULL)))
+    errno = pthread_create(&thread, NULL, awaitHangUp, NULL);
+    if (errno)
         err(EXIT_FAILURE, "cannot start a thread");
 }
 
@@ -267,20 +271,20 @@ int main(int argc, char **argv)
 {
     if (argc != 2)
         errx(2, "only `ferry check` runs this");
-    /* The program must not find a child that it never started. */
+    /* The real work goes on in a grandchild, so that the program's wait() finds no child that it never started. */
     if (fork() > 0)
         return EXIT_SUCCESS;
-    if (!mapArena(ARENA_DESCRIPTOR) || !startGuard())
+    if (!mapViews(MEMORY_DESCRIPTOR) || !startGuard())
         err(EXIT_FAILURE, "cannot set up device memory");
     sched_setaffinity(0, sizeof CHANNEL->processors, &CHANNEL->processors);
-    primeTraces();
+    prepareStacks();
     startPlugin(argv[1]);
     followProgram();
     for (;;) {
         Message request = receiveMessage(SOCKET_DESCRIPTOR);
         prepareGuard();
         CHANNEL->status = serve(request, CHANNEL);
-        /* An image needs every library that its program was linked with, and MPI's install handlers. */
+        /* Loading an image also loads the libraries of its program, and those of MPI install signal handlers. */
         if (request == ASK_LOAD_LIBRARY || request == ASK_LOAD_IMAGE)
             takeSignals();
         fflush(NULL);

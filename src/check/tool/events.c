@@ -1,6 +1,6 @@
 /* Follows the core's events. */
+#include "check/tool/buffers.h"
 #include "check/tool/host.h"
-#include "check/tool/links.h"
 
 #include "image/library.h"
 #include "mapping/construct.h"
@@ -14,11 +14,11 @@ THREAD_LOCAL bool isInRuntime;
 /* Of declare-target variables, by host address. */
 static Index initialValues;
 
-Moment momentOf(const Construct *construct)
+Site siteOf(const Construct *construct)
 {
     if (construct)
-        return (Moment){keepText(construct->place), (uintptr_t)construct->callSite - 1};
-    return (Moment){NULL, (uintptr_t)toolCore->routineCallSite() - 1};
+        return (Site){keepText(construct->place), (uintptr_t)construct->callSite - 1};
+    return (Site){NULL, (uintptr_t)toolCore->routineCallSite() - 1};
 }
 
 static bool isNamed(const char *name)
@@ -40,13 +40,13 @@ static const char *nameFor(const Event *event)
     return name;
 }
 
-static Link *addLinkFor(const Event *event, LinkKind kind)
+static Buffer *addBufferFor(const Event *event, BufferKind kind)
 {
-    Link *link = addLink(kind, (Range){event->deviceAddress, event->deviceAddress + event->size}, nameFor(event),
-                         kind == LINK_GLOBAL ? (Moment){0} : momentOf(event->construct));
-    if (link && link->home && kind != LINK_GLOBAL && kind != LINK_ASSOCIATION)
-        openSection(link->device);
-    return link;
+    Buffer *buffer = addBuffer(kind, (Range){event->deviceAddress, event->deviceAddress + event->size}, nameFor(event),
+                               kind == BUFFER_GLOBAL ? (Site){0} : siteOf(event->construct));
+    if (buffer && buffer->home && kind != BUFFER_GLOBAL && kind != BUFFER_ASSOCIATION)
+        fillAsUnwritten(buffer->device);
+    return buffer;
 }
 
 static Range ownPagesOf(Range host, HostBlock block)
@@ -57,44 +57,44 @@ static Range ownPagesOf(Range host, HostBlock block)
                    ownsLast ? alignUp(host.end, PAGE_BYTES) : pageOf(host.end)};
 }
 
-static void onCreate(const Event *event, LinkKind kind)
+static void onCreate(const Event *event, BufferKind kind)
 {
-    Link *link = addLinkFor(event, kind);
-    if (!link)
+    Buffer *buffer = addBufferFor(event, kind);
+    if (!buffer)
         return;
     Range host = {event->host, event->host + event->size};
     /* The base of what a mapper or a Fortran descriptor names may be some other object. */
-    link->lead = event->value && event->value <= event->host ? event->host - event->value : 0;
+    buffer->baseOffset = event->value && event->value <= event->host ? event->host - event->value : 0;
     HostBlock block = findHostBlock(host.begin);
     if (block.range.end && host.end > block.range.end) {
-        link->host = host;
-        reportOversized(link, block.range);
+        buffer->host = host;
+        reportOversized(buffer, block.range);
         host.end = block.range.end;
     }
-    link->host = kind == LINK_PRIVATE ? (Range){0, 0} : host;
-    if (!link->home || kind == LINK_PRIVATE)
+    buffer->host = kind == BUFFER_PRIVATE ? (Range){0, 0} : host;
+    if (!buffer->home || kind == BUFFER_PRIVATE)
         return;
-    followHost(link, host);
-    link->ownPages = ownPagesOf(host, block);
-    if (link->hostSeen && block.isWritable && sizeOf(link->ownPages))
-        link->openPages = allocZeroed(sizeOf(pagesOf(host)) / PAGE_BYTES, 1);
-    if (kind == LINK_GLOBAL)
-        compareWithInitialValue(link, findExactly(&initialValues, host.begin));
+    followHost(buffer, host);
+    buffer->ownPages = ownPagesOf(host, block);
+    if (buffer->hostSnapshot && block.isWritable && sizeOf(buffer->ownPages))
+        buffer->openPages = allocZeroed(sizeOf(pagesOf(host)) / PAGE_BYTES, 1);
+    if (kind == BUFFER_GLOBAL)
+        compareWithInitialValue(buffer, findExactly(&initialValues, host.begin));
 }
 
 static void onRemove(const Event *event, Index *index)
 {
-    Link *link = findExactly(index, event->deviceAddress);
-    if (!link)
+    Buffer *buffer = findExactly(index, event->deviceAddress);
+    if (!buffer)
         return;
-    if (link->kind == LINK_GLOBAL) { /* its library is about to go */
-        releaseMarks(link->host);
-    } else if (link->home) {
-        if (link->hostSeen)
-            surveyDevice(link, (Range){0, sizeOf(link->host)}, true);
-        checkEdges(link);
+    if (buffer->kind == BUFFER_GLOBAL) { /* its library is about to go */
+        releaseMarks(buffer->host);
+    } else if (buffer->home) {
+        if (buffer->hostSnapshot)
+            findDeviceChanges(buffer, (Range){0, sizeOf(buffer->host)}, true);
+        checkEdges(buffer);
     }
-    retireLink(link, momentOf(event->construct));
+    retireBuffer(buffer, siteOf(event->construct));
 }
 
 static void onRegister(const Contents *contents)
@@ -159,26 +159,26 @@ static void dispatch(const Event *event)
         onUnregister(event->library->extent);
         break;
     case EVENT_HOST_FALLBACK:
-        FETCH_ADD(tally->hostFallbacks, event->text != NULL);
+        FETCH_ADD(counters->hostFallbacks, event->text != NULL);
         isInRuntime = false;
         endStretch();
         break;
     case EVENT_MAP_CREATE:
-        onCreate(event, LINK_MAPPING);
+        onCreate(event, BUFFER_MAPPING);
         break;
     case EVENT_PRIVATE_CREATE:
-        onCreate(event, LINK_PRIVATE);
+        onCreate(event, BUFFER_PRIVATE);
         break;
     case EVENT_ASSOCIATE:
-        onCreate(event, event->name ? LINK_GLOBAL : LINK_ASSOCIATION);
+        onCreate(event, event->name ? BUFFER_GLOBAL : BUFFER_ASSOCIATION);
         break;
     case EVENT_USER_ALLOC:
-        addLinkFor(event, LINK_USER_BLOCK);
+        addBufferFor(event, BUFFER_USER_BLOCK);
         break;
     case EVENT_MAP_REMOVE:
     case EVENT_PRIVATE_REMOVE:
     case EVENT_DISASSOCIATE:
-        onRemove(event, &liveLinks);
+        onRemove(event, &liveBuffers);
         break;
     case EVENT_USER_FREE:
         onRemove(event, &userBlocks);
@@ -187,8 +187,8 @@ static void dispatch(const Event *event)
         noteAttachment(event);
         break;
     case EVENT_LAUNCH:
-        FETCH_ADD(tally->launches, !event->isEnd);
-        FETCH_ADD(tally->watchedLaunches, !event->isEnd && isConstructWatched);
+        FETCH_ADD(counters->launches, !event->isEnd);
+        FETCH_ADD(counters->watchedLaunches, !event->isEnd && isConstructWatched);
         break;
     default:
         readSpan(event);

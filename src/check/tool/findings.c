@@ -1,6 +1,6 @@
 /* Works out what a bad access means, and writes it to the journal. Much of this runs in signal handlers. */
+#include "check/tool/buffers.h"
 #include "check/tool/host.h"
-#include "check/tool/links.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -22,12 +22,12 @@ static bool isRepeat(Cause cause, const char *name, uintptr_t where)
     return wasWritten;
 }
 
-static Origination originationOf(Moment moment)
+static SavedSite saveSite(Site site)
 {
-    Origination origination = {.call = frameAt(moment.call)};
-    if (moment.place)
-        strncpy(origination.place, moment.place, sizeof origination.place - 1);
-    return origination;
+    SavedSite saved = {.call = frameAt(site.call)};
+    if (site.place)
+        strncpy(saved.place, site.place, sizeof saved.place - 1);
+    return saved;
 }
 
 static void beginFinding(Cause cause, const char *name)
@@ -37,18 +37,18 @@ static void beginFinding(Cause cause, const char *name)
         strncpy(finding.name, name, sizeof finding.name - 1);
 }
 
-static void beginFindingOn(Cause cause, const Link *link)
+static void beginFindingOn(Cause cause, const Buffer *buffer)
 {
-    beginFinding(cause, link ? link->name : NULL);
-    if (!link)
+    beginFinding(cause, buffer ? buffer->name : NULL);
+    if (!buffer)
         return;
-    finding.isUserBlock = link->kind == LINK_USER_BLOCK;
-    finding.firstOffset = (int64_t)link->lead;
-    finding.size = sizeOf(link->device);
-    finding.movedToDevice = link->movedToDevice;
-    finding.mapped = originationOf(link->mapped);
-    finding.moved = originationOf(link->moved);
-    finding.released = originationOf(link->released);
+    finding.isUserBlock = buffer->kind == BUFFER_USER_BLOCK;
+    finding.firstOffset = (int64_t)buffer->baseOffset;
+    finding.size = sizeOf(buffer->device);
+    finding.movedToDevice = buffer->movedToDevice;
+    finding.mapped = saveSite(buffer->mapped);
+    finding.moved = saveSite(buffer->moved);
+    finding.released = saveSite(buffer->released);
 }
 
 static void setOffset(int64_t offset)
@@ -57,10 +57,10 @@ static void setOffset(int64_t offset)
     finding.offset = offset;
 }
 
-static void setDeviceAddress(const Link *link, uintptr_t address)
+static void setDeviceAddress(const Buffer *buffer, uintptr_t address)
 {
-    if (link)
-        setOffset((int64_t)(address - link->device.begin + link->lead));
+    if (buffer)
+        setOffset((int64_t)(address - buffer->device.begin + buffer->baseOffset));
 }
 
 static void writeFinding(void)
@@ -69,42 +69,42 @@ static void writeFinding(void)
     snprintf(path, sizeof path, "%s/" FINDINGS_FILE, journalDirectory);
     int file = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (file < 0 || write(file, &finding, sizeof finding) != sizeof finding)
-        FETCH_ADD(tally->lostFindings, 1);
+        FETCH_ADD(counters->lostFindings, 1);
     if (file >= 0)
         close(file);
 }
 
 void endAfterFinding(void)
 {
-    FETCH_ADD(tally->stoppedProcesses, 1);
+    FETCH_ADD(counters->stoppedProcesses, 1);
     fcloseall();
     _exit(EXIT_FAILURE);
 }
 
-static Cause causeOfStray(const Link *link, uintptr_t address)
+static Cause causeOfStray(const Buffer *buffer, uintptr_t address)
 {
-    if (!link || link->released.call)
+    if (!buffer || buffer->released.call)
         return CAUSE_RELEASED;
-    return address < link->device.begin ? CAUSE_BEFORE_SECTION : CAUSE_AFTER_SECTION;
+    return address < buffer->device.begin ? CAUSE_BEFORE_SECTION : CAUSE_AFTER_SECTION;
 }
 
-/* The host may have put the old value back, or be gone. */
-static bool isStillStale(const Link *link, uintptr_t address)
+/* The host may have put the old value back, or freed the original. */
+static bool isStillStale(const Buffer *buffer, uintptr_t address)
 {
-    size_t offset = address - link->device.begin;
-    return link->hostSeen && offset < sizeOf(link->host) &&
-           link->hostSeen[offset] != *viewOf(VIEW_OPEN, link->home + offset);
+    size_t offset = address - buffer->device.begin;
+    return buffer->hostSnapshot && offset < sizeOf(buffer->host) &&
+           buffer->hostSnapshot[offset] != *viewOf(VIEW_OPEN, buffer->home + offset);
 }
 
 static void beginWildFinding(const Fault *fault)
 {
-    Suspect suspect = explainHostAddress(fault->address);
-    if (suspect.link)
-        beginFindingOn(suspect.cause, suspect.link);
+    Explanation explanation = explainHostAddress(fault->address);
+    if (explanation.buffer)
+        beginFindingOn(explanation.cause, explanation.buffer);
     else
-        beginFinding(suspect.cause, suspect.name);
-    if (suspect.name || suspect.link)
-        setOffset(suspect.offset);
+        beginFinding(explanation.cause, explanation.name);
+    if (explanation.name || explanation.buffer)
+        setOffset(explanation.offset);
     finding.address = fault->address;
 }
 
@@ -115,89 +115,91 @@ bool reportKernelFault(const Fault *fault)
     if (fault->isWild) {
         beginWildFinding(fault);
     } else {
-        Link *link = fault->state == BYTE_OUTSIDE ? findNearestLink(fault->address) : findLink(fault->address);
-        Cause cause = fault->state == BYTE_OUTSIDE ? causeOfStray(link, fault->address) : byState[fault->state];
-        if (cause == CAUSE_STALE_DEVICE && !(link && isStillStale(link, fault->address)))
+        Buffer *buffer = fault->state == BYTE_OUTSIDE ? findNearestBuffer(fault->address) : findBuffer(fault->address);
+        Cause cause = fault->state == BYTE_OUTSIDE ? causeOfStray(buffer, fault->address) : byState[fault->state];
+        if (cause == CAUSE_STALE_DEVICE && !(buffer && isStillStale(buffer, fault->address)))
             return false;
-        if (link && fault->state == BYTE_OUTSIDE && fault->isWrite)
-            link->hasOverrun = true;
-        if (isRepeat(cause, link ? link->name : NULL, fault->trace.frames[0].address))
+        if (buffer && fault->state == BYTE_OUTSIDE && fault->isWrite)
+            buffer->hasOverrun = true;
+        if (isRepeat(cause, buffer ? buffer->name : NULL, fault->stack.frames[0].address))
             return true;
-        beginFindingOn(cause, link);
-        setDeviceAddress(link, fault->address);
+        beginFindingOn(cause, buffer);
+        setDeviceAddress(buffer, fault->address);
     }
     finding.isWrite = fault->isWrite;
-    finding.trace = fault->trace;
-    finding.construct = originationOf(momentOf(runningConstruct));
+    finding.stack = fault->stack;
+    finding.construct = saveSite(siteOf(runningConstruct));
     writeFinding();
     return true;
 }
 
-void reportOverrun(Link *link, uintptr_t address)
+void reportOverrun(Buffer *buffer, uintptr_t address)
 {
-    link->hasOverrun = true;
-    Cause cause = causeOfStray(link, address);
-    if (isRepeat(cause, link->name, link->mapped.call))
+    buffer->hasOverrun = true;
+    Cause cause = causeOfStray(buffer, address);
+    if (isRepeat(cause, buffer->name, buffer->mapped.call))
         return;
-    beginFindingOn(cause, link);
-    setDeviceAddress(link, address);
+    beginFindingOn(cause, buffer);
+    setDeviceAddress(buffer, address);
     finding.isWrite = true;
     writeFinding();
 }
 
 bool reportHostRead(const Access *read, uintptr_t address, bool isUnwritten, uintptr_t instruction)
 {
-    const Link *link = findLinkOfHost(address);
+    const Buffer *buffer = findBufferOfHost(address);
     /* The C library's string functions read on beyond their own strings. */
-    if (!link || (isWithin(instruction, libcCode) && !isWithin(read->range.begin, link->host)))
+    if (!buffer || (isWithin(instruction, libcCode) && !isWithin(read->range.begin, buffer->host)))
         return false;
-    Cause cause = isUnwritten ? CAUSE_UNWRITTEN_ON_HOST : link->released.call ? CAUSE_DROPPED : CAUSE_STALE_HOST;
-    if (!isRepeat(cause, link->name, instruction)) {
-        beginFindingOn(cause, link);
-        setOffset((int64_t)(address - link->host.begin + link->lead));
-        captureTrace(&finding.trace, instruction);
+    Cause cause = isUnwritten ? CAUSE_UNWRITTEN_ON_HOST : buffer->released.call ? CAUSE_DROPPED : CAUSE_STALE_HOST;
+    if (!isRepeat(cause, buffer->name, instruction)) {
+        beginFindingOn(cause, buffer);
+        setOffset((int64_t)(address - buffer->host.begin + buffer->baseOffset));
+        captureStack(&finding.stack, instruction);
         writeFinding();
     }
-    clearMarks(link->host); /* the rest of the loop can run at full speed */
+    clearMarks(buffer->host); /* the rest of the loop can run at full speed */
     return true;
 }
 
 void reportDevicePointer(uintptr_t address, bool isWrite, uintptr_t instruction)
 {
-    const Link *link = findNearestLink(address);
-    beginFindingOn(CAUSE_DEVICE_POINTER, link);
-    setDeviceAddress(link, address);
+    const Buffer *buffer = findNearestBuffer(address);
+    beginFindingOn(CAUSE_DEVICE_POINTER, buffer);
+    setDeviceAddress(buffer, address);
     finding.isWrite = isWrite;
-    captureTrace(&finding.trace, instruction);
+    captureStack(&finding.stack, instruction);
     writeFinding();
 }
 
-void reportOversized(const Link *link, Range block)
+void reportOversized(const Buffer *buffer, Range block)
 {
-    if (isRepeat(CAUSE_OVERSIZED, link->name, link->mapped.call))
+    if (isRepeat(CAUSE_OVERSIZED, buffer->name, buffer->mapped.call))
         return;
-    beginFindingOn(CAUSE_OVERSIZED, link);
-    setOffset((int64_t)(block.end - link->host.begin + link->lead));
+    beginFindingOn(CAUSE_OVERSIZED, buffer);
+    setOffset((int64_t)(block.end - buffer->host.begin + buffer->baseOffset));
     writeFinding();
 }
 
-static void reportLeak(const Link *link)
+static void reportLeak(const Buffer *buffer)
 {
-    if (isRepeat(CAUSE_LEAK, link->name, link->mapped.call))
+    if (isRepeat(CAUSE_LEAK, buffer->name, buffer->mapped.call))
         return;
-    beginFindingOn(CAUSE_LEAK, link);
+    beginFindingOn(CAUSE_LEAK, buffer);
     writeFinding();
 }
 
 void reportLeaks(void)
 {
-    FOR_EACH_LINK (link, &liveLinks) {
-        checkEdges(link);
-        if (link->kind == LINK_MAPPING)
-            reportLeak(link);
+    FOR_EACH_BUFFER(buffer, &liveBuffers)
+    {
+        checkEdges(buffer);
+        if (buffer->kind == BUFFER_MAPPING)
+            reportLeak(buffer);
     }
-    FOR_EACH_LINK (link, &userBlocks) {
-        checkEdges(link);
-        reportLeak(link);
+    FOR_EACH_BUFFER(buffer, &userBlocks)
+    {
+        checkEdges(buffer);
+        reportLeak(buffer);
     }
 }

@@ -1,5 +1,5 @@
 /* The extents of the host's global variables, from the symbol tables of the loaded files. */
-#include "check/tool/links.h"
+#include "check/tool/buffers.h"
 #include "image/elf.h"
 #include "support/loaded.h"
 

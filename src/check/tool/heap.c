@@ -1,19 +1,20 @@
 /* Records the program's heap blocks, with the sizes that it asked for. Only a page that no other block shares can
- * be closed. So a block of a page or more lies within a larger room, and the first small ones get a page each. */
-#include "check/tool/links.h"
+ * be closed. So a block of a page or more lies within a larger allocation, its room, and the first small blocks get
+ * a page each. */
+#include "check/tool/buffers.h"
 
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <string.h>
 
-/* A block's value in the index holds three flags, its lead from the start of its room, and its size. */
+/* A block's value in the index holds three flags, its distance from the start of its room (its lead), and its size. */
 enum { BLOCK_PRESENT = 1, BLOCK_FOUND = 2, BLOCK_ALONE = 4, BLOCK_LEAD_SHIFT = 3, BLOCK_SIZE_SHIFT = 15 };
 enum { SMALL_BLOCK_PAGES = 4096 };
 
 static pthread_mutex_t heapLock = PTHREAD_MUTEX_INITIALIZER;
 static Index blocks;
-/* The index allocates too. */
+/* The index itself calls malloc, and those calls must not be recorded. */
 static THREAD_LOCAL bool holdsHeapLock;
 /* The lock is taken for the whole fork, during which other libraries' handlers may free their blocks. */
 static THREAD_LOCAL bool isForking;
@@ -111,7 +112,7 @@ static void *noteBlock(char *room, size_t size)
 static void *takeOwnPage(size_t size)
 {
     static size_t taken;
-    if (!size || size >= PAGE_BYTES || !LOAD(tally) || isInRuntime || !isProgramsCall() ||
+    if (!size || size >= PAGE_BYTES || !LOAD(counters) || isInRuntime || !isProgramsCall() ||
         LOAD(taken) >= SMALL_BLOCK_PAGES)
         return NULL;
     FETCH_ADD(taken, 1);

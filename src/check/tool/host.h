@@ -1,10 +1,11 @@
-/* Watching the host's own use of its copies.
+/* Watching the host's use of original list items.
  *
- * Bytes that the host should not read carry marks. A page that belongs wholly to a section on the heap or
- * in a global is closed. It is lent for each read, and its marks last until it is written. Other pages also
- * hold what system calls and other threads need, so they stay open, and the thread is single-stepped for a
- * stretch instead. When a stretch ends, the marks on open pages are forgotten, since nothing would see them
- * being overwritten. */
+ * A host byte that should not be read carries a mark. Reads of marked bytes are caught in one of two ways:
+ * - A page that holds nothing but one list item, on the heap or in a global, is closed (PROT_NONE). Each read faults,
+ *   is checked, and has the page opened for that one instruction. The marks last until the page is written.
+ * - Any other page also holds what system calls and other threads need, so it stays open, and the thread is
+ *   single-stepped for a limited number of instructions: a stretch. When a stretch ends, the marks on open pages
+ *   are forgotten, since nothing would see them being overwritten. */
 #ifndef FERRY_CHECK_HOST_H
 #define FERRY_CHECK_HOST_H
 
@@ -13,30 +14,32 @@
 
 #include <setjmp.h>
 
+/* Stale: a kernel has changed the device's copy. Unwritten: copied back from device bytes that nothing had written. */
 enum { MARK_NONE, MARK_STALE, MARK_UNWRITTEN };
 
 /* marks.c; these need the checker's lock. A part lies within one page. */
+/* Marks the host bytes that differ from what a kernel has just put in their place on the device. */
 void markChangedBytes(Range part, const uint8_t *device, const uint8_t *deviceBefore, bool mayClose);
 /* Carries out the closings that markChangedBytes has gathered. */
 void closeMarkedPages(void);
 void markUnwrittenBytes(Range host, uintptr_t home);
-/* Null if there are none, or if something unseen has written there. */
+/* The part's marks. Null if it has none, or if an unwatched write has changed a marked byte. */
 const uint8_t *currentMarks(Range part);
-/* Good to the end of the page, even if that is closed. */
+/* Where the checker can read host bytes, up to the end of their page: a closed page's are in its snapshot. */
 const uint8_t *readableHost(uintptr_t address);
 /* Also opens the pages. */
 void clearMarks(Range host);
 /* The same for memory that is going away. Not for a signal handler. */
 void releaseMarks(Range host);
-/* For a system call, which fails on a closed page and may take any time. */
-void openForGood(Range host);
+/* Opens pages and never closes them again. A system call fails on a closed page, and may use it at any later time. */
+void openPermanently(Range host);
 void openPagesOf(Range host);
 bool isHostPageClosed(uintptr_t address);
-/* For a page that a transfer has opened, if some of its marks are left. */
+/* Closes a page that a transfer has opened, if some of its marks are left. */
 void closeAgain(uintptr_t address);
-/* Makes a closed page readable, if it has marks and its share is not used up. Any thread's write still faults. */
-bool lendHostPage(uintptr_t address);
-void endLoan(uintptr_t address);
+/* Makes a closed page readable, if it has marks and its allowance of reads is not used up. A write still faults. */
+bool openForOneRead(uintptr_t address);
+void closeAfterRead(uintptr_t address);
 bool hasOpenMarks(void);
 void forgetAllMarks(void);
 /* Reports a read of marked bytes, and clears what is written. */
@@ -49,16 +52,17 @@ uint64_t countOpenings(void);
 /* steps.c */
 extern Range libcCode;
 extern bool hasMpi;
-/* The first uses the dynamic loader, and so comes before any lock is taken. */
+/* Calls the dynamic loader, so no lock may be held. */
 void prepareHostWatch(void);
 void startHostWatch(void);
 /* Where a fault in the checker's own reading of host memory goes. */
 extern THREAD_LOCAL sigjmp_buf *faultEscape;
 /* Stepping begins when the thread leaves the checker. */
 void beginStretch(void);
-/* Stops stepping and keeps the marks, for the runtime's own work. */
+/* Stops stepping while the runtime is at work, and keeps the marks. */
 void suspendStretch(void);
 void endStretch(void);
+/* Around the checker's own code. */
 void pauseStepping(void);
 void resumeStepping(void);
 

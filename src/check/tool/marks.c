@@ -1,22 +1,23 @@
+/* The marks on host bytes, and the closing of their pages; see host.h. */
+#include "check/tool/buffers.h"
 #include "check/tool/host.h"
-#include "check/tool/links.h"
 
 #include <string.h>
 #include <sys/mman.h>
 
 typedef struct {
-    uint64_t era; /* if it is open, its marks count only in this one */
+    uint64_t era; /* on an open page, the marks count only while this equals the global `era` */
     bool isClosed;
     bool wasClosed;
     bool staysOpen;
-    uint16_t loansLeft;
+    uint16_t readsLeft;
     uint16_t markCount;
     uint8_t marks[PAGE_BYTES];
-    uint8_t seen[PAGE_BYTES]; /* the marked bytes when they were marked; all the bytes, if it is closed */
+    uint8_t snapshot[PAGE_BYTES]; /* the marked bytes when they were marked; all the bytes, if it is closed */
 } HostPage;
 
 static Index pages;
-static uint64_t era = 1;
+static uint64_t era = 1; /* raised to forget the marks of all open pages at once */
 static uint64_t countedEra;
 static size_t openMarkCount; /* in countedEra */
 static uint64_t openings;
@@ -48,7 +49,7 @@ bool hasOpenMarks(void)
     return countedEra == LOAD(era) && openMarkCount > 0;
 }
 
-/* Every change to a page lies between these two, which keep the counts. */
+/* Every change to a page is made between these two, which drop forgotten marks and keep openMarkCount. */
 static void beginChange(HostPage *page)
 {
     uint64_t now = LOAD(era);
@@ -97,7 +98,7 @@ static HostPage *getPage(uintptr_t address)
 const uint8_t *readableHost(uintptr_t address)
 {
     const HostPage *page = findPage(address);
-    return page && page->isClosed ? page->seen + address % PAGE_BYTES : (const uint8_t *)address;
+    return page && page->isClosed ? page->snapshot + address % PAGE_BYTES : (const uint8_t *)address;
 }
 
 static void setClosed(HostPage *page, bool isClosed)
@@ -124,9 +125,9 @@ static void queueClosing(HostPage *page, uintptr_t begin)
         toClose.begin = begin;
     }
     toClose.end = begin + PAGE_BYTES;
-    memcpy(page->seen, (const void *)begin, PAGE_BYTES);
+    memcpy(page->snapshot, (const void *)begin, PAGE_BYTES);
     page->wasClosed = true;
-    page->loansLeft = PAGE_BYTES; /* enough to read it byte by byte */
+    page->readsLeft = PAGE_BYTES; /* enough to read it byte by byte */
     setClosed(page, true);
 }
 
@@ -144,16 +145,16 @@ bool isHostPageClosed(uintptr_t address)
     return page && page->isClosed;
 }
 
-bool lendHostPage(uintptr_t address)
+bool openForOneRead(uintptr_t address)
 {
     HostPage *page = findPage(address);
-    if (!isHostPageClosed(address) || !page->markCount || !page->loansLeft || !affordLoan())
+    if (!isHostPageClosed(address) || !page->markCount || !page->readsLeft || !payForHostRead())
         return false;
-    page->loansLeft--;
+    page->readsLeft--;
     return mprotect((void *)pageOf(address), PAGE_BYTES, PROT_READ) == 0;
 }
 
-void endLoan(uintptr_t address)
+void closeAfterRead(uintptr_t address)
 {
     if (isHostPageClosed(address))
         mprotect((void *)pageOf(address), PAGE_BYTES, PROT_NONE);
@@ -163,7 +164,7 @@ void markChangedBytes(Range part, const uint8_t *restrict device, const uint8_t 
 {
     HostPage *page = getPage(part.begin);
     uint8_t *restrict marks = page->marks + part.begin % PAGE_BYTES;
-    uint8_t *restrict host = page->seen + part.begin % PAGE_BYTES;
+    uint8_t *restrict host = page->snapshot + part.begin % PAGE_BYTES;
     if (!page->isClosed)
         memcpy(host, (const void *)part.begin, sizeOf(part));
     beginChange(page);
@@ -171,9 +172,9 @@ void markChangedBytes(Range part, const uint8_t *restrict device, const uint8_t 
         uint8_t mark = device[at] != host[at] ? MARK_STALE : MARK_NONE;
         marks[at] = device[at] != deviceBefore[at] ? mark : marks[at];
     }
-    /* A kernel that links up a deep copy stores device addresses, which the host has no use for. */
+    /* A kernel that sets the pointers of a deep copy stores device addresses, which the host has no use for. */
     for (size_t at = -part.begin % sizeof(uintptr_t); at + sizeof(uintptr_t) <= sizeOf(part); at += sizeof(uintptr_t))
-        if (isInArena(*(const uintptr_t *)(device + at)))
+        if (isInGuardedView(*(const uintptr_t *)(device + at)))
             memset(marks + at, MARK_NONE, sizeof(uintptr_t));
     page->markCount = countMarks(page->marks, PAGE_BYTES);
     endChange(page);
@@ -193,7 +194,7 @@ void markUnwrittenBytes(Range host, uintptr_t home)
             if (*viewOf(VIEW_STATES, byteHome) == BYTE_UNWRITTEN && *(const uint8_t *)at == poisonAt(byteHome))
                 page->marks[at % PAGE_BYTES] = MARK_UNWRITTEN;
         }
-        memcpy(page->seen + part.begin % PAGE_BYTES, (const void *)part.begin, sizeOf(part));
+        memcpy(page->snapshot + part.begin % PAGE_BYTES, (const void *)part.begin, sizeOf(part));
         page->markCount = countMarks(page->marks, PAGE_BYTES);
         endChange(page);
     }
@@ -207,7 +208,7 @@ const uint8_t *currentMarks(Range part)
         return NULL;
     const uint8_t *now = readableHost(part.begin);
     for (size_t at = 0; at < sizeOf(part) && !page->isClosed; at++)
-        if (page->marks[offset + at] && now[at] != page->seen[offset + at])
+        if (page->marks[offset + at] && now[at] != page->snapshot[offset + at])
             return NULL;
     return page->marks + offset;
 }
@@ -216,7 +217,7 @@ static void openRun(Range run)
 {
     if (!sizeOf(run))
         return;
-    /* Splitting a closed run fails when the kernel's allowance of mappings is used up, and opening all merges them. */
+    /* Opening part of a closed range fails at the operating system's limit on mappings. Opening all merges them. */
     if (mprotect((void *)run.begin, sizeOf(run), PROT_READ | PROT_WRITE) != 0) {
         FOR_EACH_HIT (hit, &pages) {
             if (((HostPage *)hit.value)->isClosed || isWithin(hit.key, run))
@@ -269,7 +270,7 @@ void releaseMarks(Range host)
     }
 }
 
-void openForGood(Range host)
+void openPermanently(Range host)
 {
     openPagesOf(host);
     FOR_EACH_PAGE (hit, host)
@@ -289,7 +290,7 @@ static uintptr_t findMarkedByte(const Access *read, Range part, bool *isUnwritte
     const uint8_t *marks = page->marks + part.begin % PAGE_BYTES;
     const uint8_t *stale = memchr(marks, MARK_STALE, sizeOf(part));
     Access piece = {part, read->unit >= 4 ? read->unit : 0, true, false};
-    uintptr_t found = stale ? part.begin + (uintptr_t)(stale - marks) : findWholePiece(&piece, marks, MARK_UNWRITTEN);
+    uintptr_t found = stale ? part.begin + (uintptr_t)(stale - marks) : findValueInState(&piece, marks, MARK_UNWRITTEN);
     *isUnwritten = !stale;
     /* Another thread or a system call may have written it. */
     return found && currentMarks(partOnPage((Range){found & -(uintptr_t)8, alignUp(found + 1, 8)}, found)) ? found : 0;

@@ -1,5 +1,5 @@
-/* The default level may spend a first second on watching, and then as long as it has gone without. Costs
- * are reckoned and not timed, so that a busy machine does not make a short run see less. */
+/* The default level has a credit of one second for watching, and earns as much again as it runs without watching.
+ * Costs come from a table and not from a clock, so that a busy machine does not make a short run see less. */
 #include "check/tool/tool.h"
 
 #include "support/index.h"
@@ -11,7 +11,7 @@
 static double credit = SECOND;
 static double lastEarned;
 static bool isSaving;
-static int64_t loansLeft;
+static int64_t readsLeft;
 
 void spend(Cost cost, uint64_t count)
 {
@@ -27,9 +27,9 @@ bool canAffordWatching(void)
     double now = (double)clock.tv_sec * SECOND + (double)clock.tv_nsec;
     credit += isSaving ? now - lastEarned : 0;
     lastEarned = now;
-    /* Launches are watched in runs, because a change on the host can be dated only between two of them. */
+    /* Credit is saved up for several launches in a row: a stale byte is certain only between two watched ones. */
     isSaving = credit < (isSaving ? SECOND / 4 : 0);
-    return tally->isPrecise || !isSaving;
+    return counters->isPrecise || !isSaving;
 }
 
 bool shouldWatchConstruct(const void *callSite)
@@ -39,15 +39,15 @@ bool shouldWatchConstruct(const void *callSite)
         insertKey(&visited, (uintptr_t)callSite, &visited);
     else if (!canAffordWatching())
         return false;
-    loansLeft = accessAllowance();
+    readsLeft = accessAllowance();
     return true;
 }
 
-bool affordLoan(void)
+bool payForHostRead(void)
 {
-    if (loansLeft == 0)
+    if (readsLeft == 0)
         return false;
-    loansLeft--;
+    readsLeft--;
     spend(COST_STEP, 1);
     spend(COST_PAGE, 2);
     return true;
@@ -55,10 +55,10 @@ bool affordLoan(void)
 
 int64_t accessAllowance(void)
 {
-    return tally->isPrecise ? INT64_MAX : 20000;
+    return counters->isPrecise ? INT64_MAX : 20000;
 }
 
 int64_t stepAllowance(void)
 {
-    return tally->isPrecise ? 5000000 : 20000;
+    return counters->isPrecise ? 5000000 : 20000;
 }

@@ -1,7 +1,7 @@
 /* Stands in for the CPU plugin: a device with memory of its own, whose kernels run in another process.
  * All work is done at once, so queues and events are empty. */
+#include "check/tool/buffers.h"
 #include "check/tool/host.h"
-#include "check/tool/links.h"
 #include "support/loaded.h"
 
 #include <dlfcn.h>
@@ -233,7 +233,7 @@ static FerryStatus release(FerryDevice *device, FerryMemoryKind kind, void *addr
     (void)device, (void)size;
     enterChecker();
     if (!isForkedChild)
-        releaseStorage((uintptr_t)address - (kind == FERRY_MEMORY_DEVICE ? 0 : ARENA_BYTES));
+        releaseStorage((uintptr_t)address - (kind == FERRY_MEMORY_DEVICE ? 0 : VIEW_BYTES));
     leaveChecker();
     return FERRY_OK;
 }
@@ -241,10 +241,11 @@ static FerryStatus release(FerryDevice *device, FerryMemoryKind kind, void *addr
 static bool isPinned(FerryDevice *device, const void *address, size_t size)
 {
     (void)device, (void)size;
-    return isInArena((uintptr_t)address - ARENA_BYTES);
+    return isInGuardedView((uintptr_t)address - VIEW_BYTES);
 }
 
-/* Null for memory that only the device process has, such as a kernel's malloc gives. */
+/* Where this process can reach the address. Null for memory that only the device process has, as from a kernel's
+ * malloc. */
 static uint8_t *reach(const void *address, bool isOnHost, View view)
 {
     uintptr_t home = isOnHost ? 0 : homeOf((uintptr_t)address);
@@ -267,20 +268,20 @@ static FerryStatus copyRows(const FerryCopy *copy, bool isToHost, bool isFromHos
     for (size_t row = 0; row < copy->rows; row++) {
         char *target = (char *)copy->to + row * copy->toPitch;
         const char *source = (const char *)copy->from + row * copy->fromPitch;
-        uint8_t *to = reach(target, isToHost, VIEW_OPEN), *seen = reach(target, isToHost, VIEW_SEEN);
+        uint8_t *to = reach(target, isToHost, VIEW_OPEN), *snapshot = reach(target, isToHost, VIEW_SNAPSHOT);
         const uint8_t *from = reach(source, isFromHost, VIEW_OPEN);
         if (!to || !from) {
             TRY(copyRemotely((FerryCopy){.to = target, .from = source, .width = copy->width}));
             continue;
         }
-        /* A survey between the two would take the copy for a kernel's work. */
+        /* Holds the lock over the copy and its snapshot, or a comparison would take the copy for a kernel's work. */
         enterChecker();
         /* Another transfer may have closed a page that it shares with this one. */
         uintptr_t host = (uintptr_t)(isToHost ? to : from);
         openPagesOf((Range){host, host + copy->width});
         memmove(to, from, copy->width);
-        if (seen != to)
-            memcpy(seen, to, copy->width);
+        if (snapshot != to)
+            memcpy(snapshot, to, copy->width);
         leaveChecker();
     }
     return FERRY_OK;
@@ -381,7 +382,7 @@ const FerryPlugin *standInFor(const FerryPlugin *original)
         .getNativeHandles = getNativeHandles,
     };
     if (needsUnifiedMemory) {
-        FETCH_ADD(tally->unifiedProcesses, 1);
+        FETCH_ADD(counters->unifiedProcesses, 1);
         return original;
     }
     hostPlugin = original;

@@ -1,5 +1,5 @@
 /* Starts the device process, and talks to it. */
-#include "check/tool/links.h"
+#include "check/tool/buffers.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -24,7 +24,8 @@ void noteProcessors(void)
     sched_getaffinity(0, sizeof processors, &processors);
 }
 
-/* Device code loads Ferry too, which must not check it in turn. The caller frees the list. */
+/* An image brings Ferry into the device process too, where it must not start another check. The caller frees the list.
+ */
 static char **deviceEnvironment(void)
 {
     static const char *const dropped[] = {"FERRY_",           "LD_PRELOAD=",     "OMP_TOOL",
@@ -42,15 +43,15 @@ static char **deviceEnvironment(void)
 }
 
 /* Returns an error number. */
-static int spawnDevice(char *program, const char *pluginPath, int socket, int arena)
+static int spawnDevice(char *program, const char *pluginPath, int socket, int memory)
 {
-    int spare = (int)maxSize(maxSize((size_t)socket, (size_t)arena), ARENA_DESCRIPTOR) + 1;
+    int spare = (int)maxSize(maxSize((size_t)socket, (size_t)memory), MEMORY_DESCRIPTOR) + 1;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, arena, spare);
+    posix_spawn_file_actions_adddup2(&actions, memory, spare);
     posix_spawn_file_actions_adddup2(&actions, socket, SOCKET_DESCRIPTOR);
-    posix_spawn_file_actions_adddup2(&actions, spare, ARENA_DESCRIPTOR);
-    posix_spawn_file_actions_addclosefrom_np(&actions, ARENA_DESCRIPTOR + 1);
+    posix_spawn_file_actions_adddup2(&actions, spare, MEMORY_DESCRIPTOR);
+    posix_spawn_file_actions_addclosefrom_np(&actions, MEMORY_DESCRIPTOR + 1);
     char **environment = deviceEnvironment();
     pid_t child;
     int error =
@@ -65,17 +66,17 @@ static int spawnDevice(char *program, const char *pluginPath, int socket, int ar
 Status startDeviceProcess(const char *pluginPath)
 {
     int sockets[2];
-    int arena = memfd_create("ferry-check", MFD_CLOEXEC);
-    if (arena < 0 || ftruncate(arena, VIEW_COUNT * ARENA_BYTES) != 0 || !mapArena(arena) ||
+    int memory = memfd_create("ferry-check", MFD_CLOEXEC);
+    if (memory < 0 || ftruncate(memory, VIEW_COUNT * VIEW_BYTES) != 0 || !mapViews(memory) ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
         return fail(FERRY_FAILED,
                     "cannot reserve addresses for device memory: %m; `ulimit -v` and -f must be unlimited");
     CHANNEL->processors = processors;
     char program[NAME_BYTES];
     snprintf(program, sizeof program, "%.*s/" DEVICE_PROGRAM, (int)(strrchr(pluginPath, '/') - pluginPath), pluginPath);
-    int error = spawnDevice(program, pluginPath, sockets[1], arena);
+    int error = spawnDevice(program, pluginPath, sockets[1], memory);
     close(sockets[1]);
-    close(arena);
+    close(memory);
     deviceSocket = sockets[0];
     return error ? fail(FERRY_FAILED, "cannot run %s: %s", program, strerror(error)) : FERRY_OK;
 }

@@ -1,5 +1,5 @@
+#include "check/tool/buffers.h"
 #include "check/tool/host.h"
-#include "check/tool/links.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -10,7 +10,7 @@
 
 const ToolCore *toolCore;
 const char *journalDirectory;
-Tally *tally;
+Counters *counters;
 Range coreCode, toolCode;
 bool isForkedChild;
 THREAD_LOCAL bool isInChecker;
@@ -59,10 +59,10 @@ static void onExit(int status, void *unused)
 static void openTally(void)
 {
     char path[NAME_BYTES];
-    snprintf(path, sizeof path, "%s/" TALLY_FILE, journalDirectory);
+    snprintf(path, sizeof path, "%s/" COUNTERS_FILE, journalDirectory);
     int file = open(path, O_RDWR | O_CLOEXEC);
-    tally = file < 0 ? MAP_FAILED : mmap(NULL, sizeof *tally, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (tally == MAP_FAILED) {
+    counters = file < 0 ? MAP_FAILED : mmap(NULL, sizeof *counters, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (counters == MAP_FAILED) {
         fail(FERRY_FAILED, "cannot use %s: %m; only `ferry check` should set FERRY_CHECK_DIRECTORY, on this machine",
              path);
         exitWithFailure();
@@ -75,8 +75,8 @@ void startTool(const ToolCore *services)
     toolCore = services;
     journalDirectory = copyText(services->options->checkDirectory);
     openTally();
-    FETCH_ADD(tally->processes, 1);
-    primeTraces();
+    FETCH_ADD(counters->processes, 1);
+    prepareStacks();
     coreCode = segmentAround((const void *)services->addEventReader);
     toolCode = segmentAround((const void *)startTool);
     prepareHostWatch();

@@ -1,6 +1,6 @@
-/* The program's faults and single steps. */
+/* The handlers for the program's faults and single steps; see host.h. */
+#include "check/tool/buffers.h"
 #include "check/tool/host.h"
-#include "check/tool/links.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -13,11 +13,12 @@ Range libcCode;
 bool hasMpi;
 THREAD_LOCAL sigjmp_buf *faultEscape;
 
+/* A function whose entry changes the course of a stretch. */
 typedef enum {
     LANDMARK_NONE,
-    LANDMARK_CONSTRUCT, /* stepping through the runtime would cost more than through the code between constructs */
-    LANDMARK_FORK,      /* by its return, other threads have written unseen */
-    LANDMARK_END,       /* the same from here on, or nothing more is of interest */
+    LANDMARK_CONSTRUCT, /* the stretch is suspended, as stepping through the runtime would use it up */
+    LANDMARK_FORK,      /* the stretch ends on its return, as other threads will have written unwatched */
+    LANDMARK_END,       /* the stretch ends now: other threads may have written, or the program is ending */
 } Landmark;
 
 static struct {
@@ -47,14 +48,14 @@ static struct sigaction programsFault, programsTrap;
 static THREAD_LOCAL int64_t stepsLeft;
 static THREAD_LOCAL uintptr_t lastStackPointer;
 static THREAD_LOCAL uintptr_t forkStackPointer;
-/* Such a stretch may have begun inside a parallel loop. */
+/* A stretch that began at a fault may be inside a parallel loop, so it ends on reaching libomp. */
 static THREAD_LOCAL bool beganAtFault;
 static THREAD_LOCAL bool isInHandler;
 static THREAD_LOCAL uint64_t knownOpenings;
-/* On the page that this thread has on loan for one instruction. */
-static THREAD_LOCAL uintptr_t lentAddress;
+/* Lies on the closed page that is open while this thread runs one instruction. Zero if none is. */
+static THREAD_LOCAL uintptr_t openedAddress;
 
-/* Below the red zone. */
+/* Changes the flags register through the stack, below the 128 bytes that a leaf function may be using. */
 #define CHANGE_FLAGS(operation, mask)                                                                          \
     __asm__ volatile("lea -128(%%rsp), %%rsp; pushfq; " operation " %0, (%%rsp); popfq; lea 128(%%rsp), %%rsp" \
                      :                                                                                         \
@@ -107,7 +108,7 @@ static Landmark landmarkAt(const ucontext_t *context)
     return LANDMARK_NONE;
 }
 
-/* A trap would be fatal with its signal blocked, and is not for a new thread or program. */
+/* SIGTRAP would be fatal if the call blocked it, and a new thread or program must not inherit the stepping. */
 static bool endsStepping(const Instruction *instruction, const ucontext_t *context)
 {
     switch (instruction->isSystemCall ? context->uc_mcontext.gregs[REG_RAX] : -1) {
@@ -136,7 +137,7 @@ static bool judgeStep(const ucontext_t *context, uintptr_t faultAddress)
     bool isProgram = !isInRuntime && !isWithin(at, coreCode) && !isWithin(at, toolCode);
     for (size_t index = 0; index < instruction.count; index++) {
         Access access = instruction.accesses[index];
-        /* Each round traps. */
+        /* Each repetition traps by itself, so only this page is at stake. */
         if (instruction.isRepeated)
             access.range = partOnPage(access.range, faultAddress ? faultAddress : access.range.begin);
         access.reads &= isProgram;
@@ -163,14 +164,14 @@ static void passOn(const struct sigaction *action, int number, siginfo_t *info, 
     }
 }
 
-static void returnLentPage(void)
+static void closeOpenedPage(void)
 {
     int savedError = errno;
     isInHandler = true;
     enterChecker();
-    endLoan(lentAddress);
+    closeAfterRead(openedAddress);
     leaveChecker();
-    lentAddress = 0;
+    openedAddress = 0;
     isInHandler = false;
     errno = savedError;
 }
@@ -181,10 +182,10 @@ static void onStep(int number, siginfo_t *info, void *context)
         passOn(&programsTrap, number, info, context);
         return;
     }
-    if (isInChecker) /* it is about to pause */
+    if (isInChecker) /* the checker is about to call pauseStepping */
         return;
-    if (lentAddress) {
-        returnLentPage();
+    if (openedAddress) {
+        closeOpenedPage();
         setStepping(context, stepsLeft > 0);
         if (stepsLeft <= 0)
             return;
@@ -211,17 +212,17 @@ static void onStep(int number, siginfo_t *info, void *context)
     errno = savedError;
 }
 
-/* What the C library reads may be on its way to a system call. */
-static bool mayBorrow(const ucontext_t *context)
+/* Not for the C library: what it reads may be on its way to a system call, so the page is left open. */
+static bool mayOpenForOneRead(const ucontext_t *context)
 {
-    return !lentAddress && !isInRuntime && !isWriteFault(context) && !isWithin(instructionOf(context), libcCode) &&
+    return !openedAddress && !isInRuntime && !isWriteFault(context) && !isWithin(instructionOf(context), libcCode) &&
            !sigismember(&context->uc_sigmask, SIGTRAP) && !decodeAt(context).isRepeated;
 }
 
 /* Returns whether the instruction may be tried again. */
 static bool passAccess(uintptr_t address, ucontext_t *context)
 {
-    if (!isHostPageClosed(address)) { /* another thread may have been first */
+    if (!isHostPageClosed(address)) { /* another thread may have opened it since the fault */
         bool mayHaveOpened = knownOpenings != countOpenings();
         knownOpenings = countOpenings();
         return mayHaveOpened;
@@ -231,8 +232,8 @@ static bool passAccess(uintptr_t address, ucontext_t *context)
         lastStackPointer = 0;
         judgeStep(context, address);
     }
-    if (mayBorrow(context) && lendHostPage(address)) {
-        lentAddress = address;
+    if (mayOpenForOneRead(context) && openForOneRead(address)) {
+        openedAddress = address;
         setStepping(context, true);
         return true;
     }
@@ -243,7 +244,7 @@ static bool passAccess(uintptr_t address, ucontext_t *context)
         beginStretchUnder(&context->uc_sigmask);
     else if (!isInRuntime)
         endStretch();
-    setStepping(context, stepsLeft > 0 || lentAddress);
+    setStepping(context, stepsLeft > 0 || openedAddress);
     return true;
 }
 

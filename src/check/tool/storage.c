@@ -5,16 +5,16 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define FIRST_HOME (ARENA_BEGIN + 16384 * MIB)
+#define FIRST_HOME (GUARDED_BEGIN + 16384 * MIB)
 #define SMALLEST_GAP MIB
-/* Addresses are reused after this many, or page tables would grow for ever. */
+/* Addresses are reused once this many bytes of them have been handed out, or page tables would grow for ever. */
 #define QUARANTINE_BYTES (65536 * MIB)
 #define BLOCK_ALIGNMENT ((size_t)256)
 
 typedef struct {
     Range pages;
     Range claim;     /* with its gaps */
-    Range variables; /* the addresses of an image's, which these pages stand for */
+    Range variables; /* for an image: where its variables, whose home these pages are, lie in the device process */
 } Block;
 
 static Index blocks;      /* by the beginning of their claims */
@@ -53,14 +53,14 @@ static uintptr_t findRoom(uintptr_t from, size_t size)
 static Block *addBlock(size_t size)
 {
     static uintptr_t cursor = FIRST_HOME;
-    if (size > ARENA_BYTES / 16)
+    if (size > VIEW_BYTES / 16)
         return NULL;
     size = alignUp(size, PAGE_BYTES);
     size_t gap = maxSize(SMALLEST_GAP / 2, 2 * size), whole = size + 2 * gap;
-    if (cursor - FIRST_HOME > minSize(QUARANTINE_BYTES + 4 * claimedBytes, ARENA_BYTES / 2))
+    if (cursor - FIRST_HOME > minSize(QUARANTINE_BYTES + 4 * claimedBytes, VIEW_BYTES / 2))
         cursor = FIRST_HOME;
     uintptr_t begin = findRoom(cursor, whole);
-    if (!isInArena(begin + whole))
+    if (!isInGuardedView(begin + whole))
         return NULL;
     cursor = begin + whole;
     claimedBytes += whole;
@@ -81,7 +81,7 @@ static void erasePages(Range pages)
 uintptr_t takeStorage(size_t size)
 {
     const Block *block = addBlock(size);
-    /* Overruns are the commoner, so the end lies next to the gap. */
+    /* More accesses stray past the end than before the beginning, so the end lies next to the unmapped gap. */
     return block ? block->pages.end - alignUp(size, BLOCK_ALIGNMENT) : 0;
 }
 
@@ -115,7 +115,7 @@ void removeImageStorage(uintptr_t home)
 
 uintptr_t homeOf(uintptr_t address)
 {
-    if (isInArena(address))
+    if (isInGuardedView(address))
         return address;
     const Block *block = findAtOrBelow(&imageBlocks, address).value;
     return block && isWithin(address, block->variables) ? block->pages.begin + (address - block->variables.begin) : 0;
@@ -155,26 +155,27 @@ void setStates(Range range, ByteState state)
     }
 }
 
-void openSection(Range section)
+void fillAsUnwritten(Range buffer)
 {
-    Range pages = pagesOf(section);
+    Range pages = pagesOf(buffer);
     for (View view = VIEW_OPEN; view <= VIEW_STATES; view++)
         madvise(viewOf(view, pages.begin), sizeOf(pages), MADV_POPULATE_WRITE);
-    uint32_t *bytes = (uint32_t *)viewOf(VIEW_OPEN, pages.begin), *seen = (uint32_t *)viewOf(VIEW_SEEN, pages.begin);
+    uint32_t *bytes = (uint32_t *)viewOf(VIEW_OPEN, pages.begin),
+             *snapshot = (uint32_t *)viewOf(VIEW_SNAPSHOT, pages.begin);
     for (size_t at = 0; at < sizeOf(pages) / sizeof *bytes; at++)
-        bytes[at] = seen[at] = POISON;
-    setStates(section, BYTE_UNWRITTEN);
+        bytes[at] = snapshot[at] = POISON;
+    setStates(buffer, BYTE_UNWRITTEN);
 }
 
 void resumeWatching(Range range)
 {
     FOR_EACH_PART (page, pagesOf(range)) {
         uint8_t *flags = flagsOf(page.begin), *states = viewOf(VIEW_STATES, page.begin);
-        if ((*flags & PAGE_UNSEEN) && (*flags & PAGE_STALE)) {
+        if ((*flags & PAGE_UNWATCHED) && (*flags & PAGE_STALE)) {
             for (size_t at = 0; at < PAGE_BYTES; at++)
                 states[at] = states[at] >= BYTE_STALE ? BYTE_VALID : states[at];
             refreshFlags(page.begin);
         }
-        *flags &= (uint8_t)~PAGE_UNSEEN;
+        *flags &= (uint8_t)~PAGE_UNWATCHED;
     }
 }

@@ -4,7 +4,7 @@
 
 #include "check/tool/tool.h"
 
-/* Addresses are far apart and are not used again soon, so that a stray access names its block. */
+/* Returns a device address. They are far apart and are not used again soon, so a stray access shows which was meant. */
 uintptr_t takeStorage(size_t size);
 void releaseStorage(uintptr_t home);
 
@@ -15,14 +15,15 @@ void removeImageStorage(uintptr_t home);
 /* Zero for an address that is not device memory. It needs no lock. */
 uintptr_t homeOf(uintptr_t address);
 
-/* The rest takes homes. */
-void openSection(Range section);
+/* The rest takes homes; see shared.h. */
+void fillAsUnwritten(Range buffer);
 void setStates(Range range, ByteState state);
-/* After states on the page have been changed directly. */
+/* Works out the page's flags again, after its states have been changed directly. */
 void refreshFlags(uintptr_t page);
-/* Nothing is known to be stale on a page that kernels have had unwatched. All pages are to be closed next. */
+/* Forgets what was stale on pages that were open to kernels, which may have written it. The caller closes all next. */
 void resumeWatching(Range range);
 
+/* The device process closes these pages before its next request. */
 void requestClosing(Range pages);
 void requestClosingAll(void);
 void takeClosings(Channel *channel);

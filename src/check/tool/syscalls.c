@@ -1,6 +1,6 @@
 /* A system call fails on a closed page instead of faulting, so the calls that take a buffer open it first. */
+#include "check/tool/buffers.h"
 #include "check/tool/host.h"
-#include "check/tool/links.h"
 
 #include <aio.h>
 #include <dlfcn.h>
@@ -9,8 +9,8 @@
 
 typedef enum { OUTPUT, INPUT, EITHER } Direction;
 
-/* No file's reader knows how much it will get, so all of an input buffer counts as written. */
-static void lend(const void *buffer, size_t size, Direction direction, uintptr_t caller)
+/* How much a read will get is not known beforehand, so all of an input buffer counts as written. */
+static void openRange(const void *buffer, size_t size, Direction direction, uintptr_t caller)
 {
     Range range = {(uintptr_t)buffer, (uintptr_t)buffer + minSize(size, UINTPTR_MAX - (uintptr_t)buffer)};
     if (isInChecker || !mayHaveMarks(range))
@@ -18,23 +18,23 @@ static void lend(const void *buffer, size_t size, Direction direction, uintptr_t
     enterChecker();
     if (direction == OUTPUT)
         judgeHostAccess(&(Access){range, 0, true, false}, caller);
-    openForGood(range);
+    openPermanently(range);
     clearMarks(range);
     leaveChecker();
 }
 
-static void lendVector(const struct iovec *vector, size_t count, Direction direction, uintptr_t caller)
+static void openVector(const struct iovec *vector, size_t count, Direction direction, uintptr_t caller)
 {
     for (size_t at = 0; vector && count <= UIO_MAXIOV && at < count; at++)
-        lend(vector[at].iov_base, vector[at].iov_len, direction, caller);
+        openRange(vector[at].iov_base, vector[at].iov_len, direction, caller);
 }
 
 #define CALLER ((uintptr_t)__builtin_return_address(0) - 1)
-#define BUFFER(size, direction) lend(buffer, size, direction, CALLER)
-#define VECTOR_OF(direction) lendVector(vector, (size_t)count, direction, CALLER)
+#define BUFFER(size, direction) openRange(buffer, size, direction, CALLER)
+#define VECTOR_OF(direction) openVector(vector, (size_t)count, direction, CALLER)
 #define MESSAGE(direction) \
-    lendVector(message ? message->msg_iov : NULL, message ? message->msg_iovlen : 0, direction, CALLER)
-#define REQUEST(direction) lend((const void *)request->aio_buf, request->aio_nbytes, direction, CALLER)
+    openVector(message ? message->msg_iov : NULL, message ? message->msg_iovlen : 0, direction, CALLER)
+#define REQUEST(direction) openRange((const void *)request->aio_buf, request->aio_nbytes, direction, CALLER)
 
 /* Under a name of its own, as the headers have macros and transparent unions for some. */
 #define WRAP(Result, name, parameters, arguments, preparation) \
@@ -50,7 +50,7 @@ static void lendVector(const struct iovec *vector, size_t count, Direction direc
 
 #define PLAIN(name, direction) \
     WRAP(ssize_t, name, (int file, void *buffer, size_t size), (file, buffer, size), BUFFER(size, direction))
-/* With one more argument, whatever it means. */
+/* For the calls that have one more argument, which is only passed on. */
 #define LONGER(name, direction) \
     WRAP(ssize_t, name, (int file, void *buffer, size_t size, long a), (file, buffer, size, a), BUFFER(size, direction))
 #define LONGEST(name, direction)                                                                                      \
@@ -108,19 +108,19 @@ WRAP(ssize_t, sendmsg, (int file, struct msghdr *message, int flags), (file, mes
 WRAP(ssize_t, getrandom, (void *buffer, size_t size, unsigned flags), (buffer, size, flags), BUFFER(size, INPUT))
 
 /* Any argument may be an address, so the rest of each section that one points into is opened. */
-static void lendArguments(const long *arguments, size_t count)
+static void openArguments(const long *arguments, size_t count)
 {
     for (const long *argument = arguments; argument < arguments + count; argument++) {
         uintptr_t address = (uintptr_t)*argument;
         if (isInChecker || !mayHaveMarks((Range){address, address + 1}))
             continue;
         enterChecker();
-        const Link *link = findLinkOfHost(address);
-        size_t size = link ? link->host.end - address : 0;
+        const Buffer *buffer = findBufferOfHost(address);
+        size_t size = buffer ? buffer->host.end - address : 0;
         leaveChecker();
-        lend((const void *)address, size, EITHER, 0);
+        openRange((const void *)address, size, EITHER, 0);
     }
 }
 
 WRAP(long, syscall, (long number, long a, long b, long c, long d, long e, long f), (number, a, b, c, d, e, f),
-     lendArguments((long[]){a, b, c, d, e, f}, 6))
+     openArguments((long[]){a, b, c, d, e, f}, 6))

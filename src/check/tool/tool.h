@@ -9,7 +9,7 @@
 #include "observe/tool.h"
 #include "support/status.h"
 
-/* The function that a preloaded one hides. */
+/* The definition that our preloaded one hides, such as the C library's malloc. */
 #define NEXT(name)                                \
     __extension__({                               \
         static __typeof__(name) *next;            \
@@ -21,7 +21,7 @@
 /* start.c */
 extern const ToolCore *toolCore;
 extern const char *journalDirectory;
-extern Tally *tally;
+extern Counters *counters;
 extern Range coreCode, toolCode;
 /* In a child that was forked after the device started, which leaves the parent's device alone. */
 extern bool isForkedChild;
@@ -30,7 +30,7 @@ extern THREAD_LOCAL bool isInChecker;
 /* The lock guards everything in the tool that names no other. */
 void enterChecker(void);
 void leaveChecker(void);
-/* For a thread that was stopped anywhere, perhaps with a lock that the holder needs. */
+/* For a signal handler: its thread may hold a lock, such as malloc's, that the checker's holder is waiting for. */
 bool tryToEnterChecker(void);
 
 /* plugin.c */
@@ -39,7 +39,7 @@ extern bool needsUnifiedMemory;
 const FerryPlugin *standInFor(const FerryPlugin *hostPlugin);
 
 /* remote.c */
-/* Before OpenMP binds this thread to one of them. */
+/* Saves the thread's CPU affinity for the device process, before libomp narrows it. */
 void noteProcessors(void);
 Status startDeviceProcess(const char *pluginPath);
 /* True if there was one. */
@@ -49,22 +49,22 @@ void unlockDevice(void);
 /* With the device's lock, and without the checker's. */
 Status ask(Message request);
 
-/* pace.c: what the default level can afford to watch. */
+/* pace.c: how much the default level may watch. To watch a construct is to check its accesses byte by byte. */
 typedef enum { COST_BYTE, COST_ACCESS, COST_PAGE, COST_STEP } Cost;
 void spend(Cost cost, uint64_t count);
 bool canAffordWatching(void);
 bool shouldWatchConstruct(const void *callSite);
 int64_t accessAllowance(void);
 int64_t stepAllowance(void);
-/* For one read of a closed page on the host, after which it stays closed. */
-bool affordLoan(void);
+/* Whether one more host read may be watched, with its page closed again after it. If so, it is paid for. */
+bool payForHostRead(void);
 
 /* heap.c and globals.c: the host's blocks. */
 typedef struct {
     Range range; /* empty if the address is in no known block */
     const char *name;
     bool isWritable;
-    bool ownsItsPages; /* the first and the last too */
+    bool ownsItsPages; /* no other block shares its first or last page */
 } HostBlock;
 
 /* The tool is told when a block that was found here is freed. */

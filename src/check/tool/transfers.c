@@ -1,28 +1,28 @@
 /* What a copy does to the states on both sides. */
+#include "check/tool/buffers.h"
 #include "check/tool/host.h"
-#include "check/tool/links.h"
 
 #include <string.h>
 
-/* One contiguous piece of a transfer, within a link that the checker can reach. */
+/* One contiguous piece of a transfer, within a buffer in the shared memory. */
 typedef struct {
-    Link *link;
-    Range offsets; /* in the link */
+    Buffer *buffer;
+    Range offsets; /* in the buffer */
     Range homes;
     Range host;
 } Row;
 
 static Row rowAt(uintptr_t device, uintptr_t host, size_t size)
 {
-    Row row = {.link = findLink(device), .host = {host, host + size}};
-    if (!row.link || !row.link->home)
+    Row row = {.buffer = findBuffer(device), .host = {host, host + size}};
+    if (!row.buffer || !row.buffer->home)
         return (Row){.host = row.host};
-    row.offsets.begin = device - row.link->device.begin;
+    row.offsets.begin = device - row.buffer->device.begin;
     /* A copy into a user block may run on beyond an association in it. */
-    const Link *block = row.link->kind == LINK_ASSOCIATION ? findAtOrBelow(&userBlocks, device).value : NULL;
-    size = minSize(size, maxSize(row.link->device.end, block ? block->device.end : 0) - device);
+    const Buffer *block = row.buffer->kind == BUFFER_ASSOCIATION ? findAtOrBelow(&userBlocks, device).value : NULL;
+    size = minSize(size, maxSize(row.buffer->device.end, block ? block->device.end : 0) - device);
     row.offsets.end = row.offsets.begin + size;
-    row.homes = (Range){row.link->home + row.offsets.begin, row.link->home + row.offsets.end};
+    row.homes = (Range){row.buffer->home + row.offsets.begin, row.buffer->home + row.offsets.end};
     return row;
 }
 
@@ -32,24 +32,24 @@ static Row rowOf(const Event *event, size_t index)
                  event->size);
 }
 
-/* The link's own host copy of the row, which a routine's buffer need not be. */
+/* The part of the buffer's original that corresponds to the row. omp_target_memcpy may use other host memory. */
 static Range ownHostOf(const Row *row)
 {
-    uintptr_t begin = row->link->host.begin;
-    return overlapOf((Range){begin + row->offsets.begin, begin + row->offsets.end}, row->link->host);
+    uintptr_t begin = row->buffer->host.begin;
+    return overlapOf((Range){begin + row->offsets.begin, begin + row->offsets.end}, row->buffer->host);
 }
 
 /* MPI may have another process or a network card fetch the current part of such a page while the rest is stale. */
 static void keepCutPagesOpen(const Row *row)
 {
     Range host = ownHostOf(row);
-    if (!hasMpi || !row->link->openPages || !sizeOf(host))
+    if (!hasMpi || !row->buffer->openPages || !sizeOf(host))
         return;
-    uintptr_t first = pageOf(row->link->host.begin);
+    uintptr_t first = pageOf(row->buffer->host.begin);
     if (host.begin % PAGE_BYTES)
-        row->link->openPages[(host.begin - first) / PAGE_BYTES] = true;
+        row->buffer->openPages[(host.begin - first) / PAGE_BYTES] = true;
     if (host.end % PAGE_BYTES)
-        row->link->openPages[(host.end - first) / PAGE_BYTES] = true;
+        row->buffer->openPages[(host.end - first) / PAGE_BYTES] = true;
 }
 
 /* Bytes that were stale or unwritten on the host are no better on the device. */
@@ -73,11 +73,11 @@ static void carryMarks(const Row *row)
 
 static void beginUpload(const Row *row)
 {
-    if (row->link) {
+    if (row->buffer) {
         setStates(row->homes, BYTE_VALID);
         carryMarks(row);
         clearMarks(ownHostOf(row));
-        refreshHostSeen(row->link, ownHostOf(row));
+        refreshHostSnapshot(row->buffer, ownHostOf(row));
     }
     clearMarks(row->host);
 }
@@ -85,18 +85,18 @@ static void beginUpload(const Row *row)
 static void endDownload(const Row *row)
 {
     clearMarks(row->host);
-    if (!row->link)
+    if (!row->buffer)
         return;
-    bool isOwnCopy = row->link->hostSeen && ownHostOf(row).begin == row->host.begin;
-    surveyDevice(row->link, row->offsets, !isOwnCopy);
+    bool isOwnCopy = row->buffer->hostSnapshot && ownHostOf(row).begin == row->host.begin;
+    findDeviceChanges(row->buffer, row->offsets, !isOwnCopy);
     if (!isOwnCopy)
         return;
-    refreshHostSeen(row->link, row->host);
+    refreshHostSnapshot(row->buffer, row->host);
     FOR_EACH_PART (part, row->homes) {
         uint8_t *states = viewOf(VIEW_STATES, part.begin);
         uintptr_t host = row->host.begin + (part.begin - row->homes.begin);
         if (*flagsOf(part.begin) & PAGE_UNWRITTEN)
-            markUnwrittenBytes(overlapOf((Range){host, host + sizeOf(part)}, row->link->host), part.begin);
+            markUnwrittenBytes(overlapOf((Range){host, host + sizeOf(part)}, row->buffer->host), part.begin);
         if (!(*flagsOf(part.begin) & PAGE_STALE))
             continue;
         for (size_t at = 0; at < sizeOf(part); at++)
@@ -107,8 +107,8 @@ static void endDownload(const Row *row)
 
 static void noteMove(const Row *row, const Event *event)
 {
-    row->link->moved = momentOf(event->construct);
-    row->link->movedToDevice = event->kind != EVENT_COPY_FROM_DEVICE;
+    row->buffer->moved = siteOf(event->construct);
+    row->buffer->movedToDevice = event->kind != EVENT_COPY_FROM_DEVICE;
 }
 
 /* The target of a copy between devices is in the event's host fields. */
@@ -117,20 +117,21 @@ static Row targetOf(const Event *event, size_t index)
     return rowAt(event->value + index * event->rows.hostPitch, 0, event->size);
 }
 
-/* An upload ends only after the kernel that follows it, so it counts from its beginning. */
+/* The end of a copy to the device is announced only after the kernel that follows it, so it counts from its beginning.
+ */
 void beginTransfer(const Event *event)
 {
     for (size_t index = 0; index < maxSize(event->rows.count, 1); index++) {
         Row row = event->kind == EVENT_COPY_BETWEEN ? targetOf(event, index) : rowOf(event, index);
-        if (row.link && index == 0)
+        if (row.buffer && index == 0)
             noteMove(&row, event);
-        if (row.link)
+        if (row.buffer)
             keepCutPagesOpen(&row);
         if (event->kind == EVENT_COPY_TO_DEVICE) {
             beginUpload(&row);
         } else if (event->kind == EVENT_COPY_FROM_DEVICE) {
             clearMarks(row.host);
-        } else if (row.link && event->kind == EVENT_COPY_BETWEEN) {
+        } else if (row.buffer && event->kind == EVENT_COPY_BETWEEN) {
             setStates(row.homes, BYTE_VALID);
         }
     }
@@ -153,8 +154,8 @@ void endTransfer(const Event *event)
 void noteAttachment(const Event *event)
 {
     Row row = rowAt(event->deviceAddress, event->host, sizeof(void *));
-    if (row.link) {
+    if (row.buffer) {
         setStates(row.homes, BYTE_VALID);
-        refreshHostSeen(row.link, row.host);
+        refreshHostSnapshot(row.buffer, row.host);
     }
 }

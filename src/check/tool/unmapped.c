@@ -1,5 +1,5 @@
 /* Looks for the pointer that led a kernel to a host address: among its arguments, and in its data. */
-#include "check/tool/links.h"
+#include "check/tool/buffers.h"
 
 #include "mapping/construct.h"
 
@@ -12,15 +12,15 @@ typedef struct {
     uintptr_t address;
     Range plausible;
     size_t distance;
-    Suspect best;
+    Explanation best;
 } Search;
 
-static void consider(Search *search, uintptr_t pointer, Suspect suspect)
+static void consider(Search *search, uintptr_t pointer, Explanation explanation)
 {
     size_t distance = pointer <= search->address ? search->address - pointer : REACH + (pointer - search->address);
     if (isWithin(pointer, search->plausible) && distance < search->distance) {
         search->distance = distance;
-        search->best = suspect;
+        search->best = explanation;
     }
 }
 
@@ -28,21 +28,22 @@ static void considerItem(Search *search, const MapItem *item)
 {
     if (item->name)
         consider(search, item->base,
-                 (Suspect){CAUSE_UNMAPPED_ITEM, item->name, (int64_t)(search->address - item->base), NULL});
+                 (Explanation){CAUSE_UNMAPPED_ITEM, item->name, (int64_t)(search->address - item->base), NULL});
 }
 
-static void considerContents(Search *search, const Link *link)
+static void considerContents(Search *search, const Buffer *buffer)
 {
-    size_t first = -link->device.begin % sizeof(uintptr_t);
-    for (size_t at = first; link->home && at + sizeof(uintptr_t) <= sizeOf(link->device); at += sizeof(uintptr_t)) {
+    size_t first = -buffer->device.begin % sizeof(uintptr_t);
+    for (size_t at = first; buffer->home && at + sizeof(uintptr_t) <= sizeOf(buffer->device); at += sizeof(uintptr_t)) {
         uintptr_t word;
-        memcpy(&word, viewOf(VIEW_OPEN, link->home + at), sizeof word);
+        memcpy(&word, viewOf(VIEW_OPEN, buffer->home + at), sizeof word);
         if (word)
-            consider(search, word, (Suspect){CAUSE_UNMAPPED_MEMBER, link->name, (int64_t)(link->lead + at), link});
+            consider(search, word,
+                     (Explanation){CAUSE_UNMAPPED_MEMBER, buffer->name, (int64_t)(buffer->baseOffset + at), buffer});
     }
 }
 
-Suspect explainHostAddress(uintptr_t address)
+Explanation explainHostAddress(uintptr_t address)
 {
     HostBlock block = findHostBlock(address);
     Search search = {address,
@@ -59,7 +60,7 @@ Suspect explainHostAddress(uintptr_t address)
             if ((clause->flags & MAP_FIRSTPRIVATE) && clause->base)
                 considerItem(&search, clause);
     }
-    FOR_EACH_LINK (link, &liveLinks)
-        considerContents(&search, link);
+    FOR_EACH_BUFFER(buffer, &liveBuffers)
+    considerContents(&search, buffer);
     return search.best;
 }

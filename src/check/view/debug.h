@@ -17,7 +17,7 @@ typedef struct {
     char *member;       /* of the struct, at the offset; the caller frees it */
 } VariableShape;
 
-/* Of the variable or member of that name in the unit of `frame`, best the one declared on `line`. */
+/* Looks for a variable or member of that name in the compilation unit of `frame`, preferring one declared on `line`. */
 VariableShape findShape(const Frame *frame, const char *name, unsigned line, int64_t offset);
 
 #endif

@@ -112,7 +112,7 @@ static Subject subjectOf(const CheckFinding *finding)
         subject.item = formatText("%s", finding->isUserBlock ? "a block from omp_target_alloc" : "an unnamed variable");
     }
     subject.variable = withoutSection(subject.item);
-    const Frame *units[] = {&finding->mapped.call, &finding->construct.call, &finding->trace.frames[0]};
+    const Frame *units[] = {&finding->mapped.call, &finding->construct.call, &finding->stack.frames[0]};
     for (size_t at = 0; subject.isNamed && at < COUNT_OF(units) && !subject.shape.elementSize && !subject.shape.member;
          at++)
         subject.shape = findShape(units[at], lastIdentifier(subject.variable), place.line, finding->offset);
@@ -199,9 +199,9 @@ static json_t *fillIn(const char *pattern, const Subject *subject, bool isCode)
     return packed;
 }
 
-static json_t *placeOf(const Origination *origination)
+static json_t *placeOf(const SavedSite *saved)
 {
-    SourcePlace place = parseConstructPlace(origination->place);
+    SourcePlace place = parseConstructPlace(saved->place);
     json_t *places = json_array();
     if (hasFile(place)) {
         char *file = formatText("%.*s", SPAN_ARGUMENTS(place.file));
@@ -210,7 +210,7 @@ static json_t *placeOf(const Origination *origination)
         free(file);
         free(function);
     } else {
-        appendPlaces(places, &origination->call);
+        appendPlaces(places, &saved->call);
     }
     json_t *first = json_array_size(places) ? json_incref(json_array_get(places, 0)) : json_null();
     json_decref(places);
@@ -226,10 +226,10 @@ static bool liesUnder(const Frame *frame, const char *directory)
 }
 
 /* An outlined region adds frames that only repeat its directive's line. */
-static json_t *stackOf(const Trace *trace, const char *ferryLibraries)
+static json_t *stackOf(const CallStack *calls, const char *ferryLibraries)
 {
     json_t *stack = json_array();
-    for (const Frame *frame = trace->frames; frame < trace->frames + FRAME_LIMIT; frame++)
+    for (const Frame *frame = calls->frames; frame < calls->frames + FRAME_LIMIT; frame++)
         if (*frame->path && !liesUnder(frame, ferryLibraries))
             appendPlaces(stack, frame);
     for (size_t at = json_array_size(stack); at-- > 1;)
@@ -275,7 +275,7 @@ json_t *describeFinding(const CheckFinding *finding, const char *ferryLibraries)
     json_object_set_new(described, "offset", finding->hasOffset ? json_integer(finding->offset) : json_null());
     json_object_set_new(described, "message", fillIn(wording->message, &subject, false));
     json_object_set_new(described, "fix", fillIn(fix, &subject, true));
-    json_object_set_new(described, "stack", stackOf(&finding->trace, ferryLibraries));
+    json_object_set_new(described, "stack", stackOf(&finding->stack, ferryLibraries));
     json_object_set_new(described, "region", placeOf(&finding->construct));
     json_object_set_new(described, "mapped", placeOf(&finding->mapped));
     json_object_set_new(described, "moved", placeOf(&finding->moved));

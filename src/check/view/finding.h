@@ -16,7 +16,7 @@ json_t *packText(const char *text);
 
 /* summary.c */
 /* Reads a journal's findings, and folds the repeats. */
-json_t *buildCheckReport(FILE *findings, const Tally *tally, const char *ferryLibraries);
+json_t *buildCheckReport(FILE *findings, const Counters *counters, const char *ferryLibraries);
 void printCheckReport(const json_t *report, FILE *stream);
 
 #endif

@@ -43,7 +43,7 @@ static json_t *readFindings(FILE *journal, const char *ferryLibraries)
     return findings;
 }
 
-static json_t *notesOn(const json_t *findings, const Tally *tally)
+static json_t *notesOn(const json_t *findings, const Counters *counters)
 {
     json_t *notes = json_array();
     size_t at, unplaced = 0;
@@ -55,13 +55,13 @@ static json_t *notesOn(const json_t *findings, const Tally *tally)
         const char *text;
     } possible[] = {
         {unplaced > 0, "compile with -g to see lines and variables"},
-        {tally->launches == 0 && !json_array_size(findings),
+        {counters->launches == 0 && !json_array_size(findings),
          "no kernel ran on a device; the program needs -fopenmp-targets=x86_64-pc-linux-gnu"},
-        {tally->hostFallbacks > 0, "some regions found no device code, and ran on the host unchecked"},
-        {tally->unifiedProcesses > 0, "with unified_shared_memory, only oversized-map and leak are looked for"},
-        {tally->stoppedProcesses > 0, "the program was stopped at an access that a real device could not carry out"},
-        {tally->lostFindings > 0, "some findings could not be written to the temporary directory, and are lost"},
-        {!tally->isPrecise && tally->launches > 0 && !tally->unifiedProcesses,
+        {counters->hostFallbacks > 0, "some regions found no device code, and ran on the host unchecked"},
+        {counters->unifiedProcesses > 0, "with unified_shared_memory, only oversized-map and leak are looked for"},
+        {counters->stoppedProcesses > 0, "the program was stopped at an access that a real device could not carry out"},
+        {counters->lostFindings > 0, "some findings could not be written to the temporary directory, and are lost"},
+        {!counters->isPrecise && counters->launches > 0 && !counters->unifiedProcesses,
          "only --precise watches every access of every launch, and follows the host for long after one; without it, "
          "a lone out-of-bounds, uninitialized or stale read can go unseen in a long loop or a long run"},
     };
@@ -71,7 +71,7 @@ static json_t *notesOn(const json_t *findings, const Tally *tally)
     return notes;
 }
 
-json_t *buildCheckReport(FILE *journal, const Tally *tally, const char *ferryLibraries)
+json_t *buildCheckReport(FILE *journal, const Counters *counters, const char *ferryLibraries)
 {
     json_t *findings = readFindings(journal, ferryLibraries);
     size_t at, errors = 0;
@@ -79,9 +79,9 @@ json_t *buildCheckReport(FILE *journal, const Tally *tally, const char *ferryLib
     json_array_foreach (findings, at, finding)
         errors += strcmp(textOf(finding, "severity"), "error") == 0;
     return json_pack("{s:s,s:i,s:s,s:I,s:I,s:I,s:I,s:o,s:o}", "format", "ferry-check", "version", FORMAT_VERSION,
-                     "level", tally->isPrecise ? "precise" : "default", "errors", (json_int_t)errors, "warnings",
-                     (json_int_t)(json_array_size(findings) - errors), "launches", (json_int_t)tally->launches,
-                     "watchedLaunches", (json_int_t)tally->watchedLaunches, "notes", notesOn(findings, tally),
+                     "level", counters->isPrecise ? "precise" : "default", "errors", (json_int_t)errors, "warnings",
+                     (json_int_t)(json_array_size(findings) - errors), "launches", (json_int_t)counters->launches,
+                     "watchedLaunches", (json_int_t)counters->watchedLaunches, "notes", notesOn(findings, counters),
                      "findings", findings);
 }
 

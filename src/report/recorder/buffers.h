@@ -1,8 +1,8 @@
 /* The live storage of each device, and what was sent to it for nothing.
  *
- * A kernel cannot read a buffer until some region has named it or a pointer has been attached to it. From
- * then on any kernel might, through a pointer that was kept. Once the program holds the device address,
- * a library might at any time. The caller holds the session's lock. */
+ * A buffer's reach says who might read it. No kernel can until a target construct has named it or a pointer has been
+ * attached to it. From then on any kernel might, through a pointer that was kept. Once the program holds the device
+ * address, a library might at any time. The caller holds the session's lock. */
 #ifndef FERRY_REPORT_BUFFERS_H
 #define FERRY_REPORT_BUFFERS_H
 
@@ -27,7 +27,7 @@ enum { MAX_UNREAD = 4 };
 
 typedef struct {
     Range device;
-    FlowRecord *flow;    /* that mapped it; null for a global and for the program's own block */
+    FlowRecord *flow;    /* that mapped it; null for a declare-target variable and for omp_target_alloc */
     uint64_t creatorTag; /* of the execution that mapped it */
     Reach reach;
     bool isPrivate;
@@ -43,9 +43,9 @@ void removeBuffer(DeviceState *device, uintptr_t address);
 void extendReach(const DeviceState *device, uintptr_t address, Reach reach);
 
 void noteUpload(const DeviceState *device, Buffer *buffer, FlowRecord *flow, const Event *copy);
-/* A copy out of the buffer needs what was sent there. */
+/* A copy out of the buffer counts as a use of what was sent there. */
 void noteRead(Buffer *buffer);
-/* At exit, what is still mapped has had its last chance. */
+/* At exit: counts the waste in buffers that are still mapped. */
 void judgeRemainingBuffers(DeviceState *device);
 
 void addWaste(FlowRecord *flow, Cause cause, uint64_t bytes, Ref relatedRow);

@@ -16,9 +16,11 @@ static const char *trimSignature(char *name)
 {
     char *begin = name;
     char *parameters = strrchr(name, ')');
-    for (int depth = 0; parameters && parameters > name; parameters--)
-        if ((depth += (*parameters == ')') - (*parameters == '(')) == 0)
+    for (int depth = 0; parameters && parameters > name; parameters--) {
+        depth += (*parameters == ')') - (*parameters == '(');
+        if (depth == 0)
             break;
+    }
     if (parameters && parameters > name)
         *parameters = '\0';
     int depth = 0;

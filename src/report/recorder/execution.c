@@ -19,8 +19,8 @@ static void chargeToRecorder(Lane *lane, uint64_t since)
 {
     uint64_t spent = readClock() - since;
     lane->execution.ownNs += spent;
-    if (lane->execution.isPhaseOpen)
-        correctPhase(lane, -(int64_t)spent);
+    if (lane->execution.isIntervalOpen)
+        correctInterval(lane, -(int64_t)spent);
 }
 
 void announceStage(Lane *lane, const Event *event, const FlowRecord *flow)
@@ -48,12 +48,12 @@ Lane *beginExecution(const Event *event)
     return lane;
 }
 
-/* A nowait region has a thread again. */
-static void reattach(Execution *execution)
+/* A thread has taken up a nowait region again, if this is one. */
+static void leaveBackground(Execution *execution)
 {
-    if (execution->isDetached)
-        execution->detachedNs = readClock() - execution->markNs;
-    execution->isDetached = false;
+    if (execution->isInBackground)
+        execution->backgroundNs = readClock() - execution->lastReadingNs;
+    execution->isInBackground = false;
 }
 
 static Step *lastStep(const Lane *lane)
@@ -65,23 +65,24 @@ static Step *lastStep(const Lane *lane)
 static void addStep(Lane *lane, StepKind kind, FlowRecord *flow, uint64_t bytes)
 {
     Execution *execution = &lane->execution;
-    bool startsPhase = usesGpuClock(lane) && !execution->isPhaseOpen;
-    if (startsPhase)
-        openPhase(lane);
-    bool isEstimated = usesGpuClock(lane) && !execution->isTimed; /* so is its beginning, which saves a clock read */
-    execution->markNs = isEstimated ? execution->beginNs + execution->ownNs : readClock();
-    if (!startsPhase && lane->steps.count && lastStep(lane)->kind == kind && lastStep(lane)->flow == flow)
+    bool startsInterval = usesGpuClock(lane) && !execution->isIntervalOpen;
+    if (startsInterval)
+        openInterval(lane);
+    /* Steps without timestamps get estimated times anyway, so the clock need not be read. */
+    bool isEstimated = usesGpuClock(lane) && !execution->isTimed;
+    execution->lastReadingNs = isEstimated ? execution->beginNs + execution->ownNs : readClock();
+    if (!startsInterval && lane->steps.count && lastStep(lane)->kind == kind && lastStep(lane)->flow == flow)
         lastStep(lane)->bytes += bytes;
     else
-        *PUSH(lane->steps) = (Step){kind, flow, bytes, execution->markNs, 0};
+        *PUSH(lane->steps) = (Step){kind, flow, bytes, execution->lastReadingNs, 0};
 }
 
 static void endStepOnHostClock(Lane *lane)
 {
     Execution *execution = &lane->execution;
     uint64_t now = readClock();
-    lastStep(lane)->ns += now - execution->markNs;
-    execution->markNs = now;
+    lastStep(lane)->ns += now - execution->lastReadingNs;
+    execution->lastReadingNs = now;
 }
 
 static bool looksForRepeats(const Event *copy)
@@ -104,7 +105,8 @@ static Movement movementOf(const Lane *lane, const Buffer *buffer)
     return buffer && buffer->flow && buffer->creatorTag == lane->execution.tag ? SENT_BY_MAP : SENT_BY_UPDATE;
 }
 
-/* A repeat is no news to the buffer: if it also counted as unused, following both findings would leave no copy. */
+/* A repeated transfer is not also counted as unread: a user who followed both pieces of advice would remove every copy.
+ */
 static FlowRecord *countTransfer(Lane *lane, const Event *copy, bool isUpload)
 {
     bool isHashed = isUpload && looksForRepeats(copy);
@@ -140,7 +142,7 @@ void beginCopy(Lane *lane, const Event *event)
                     : event->kind == EVENT_FILL             ? STEP_FILL
                                                             : STEP_BETWEEN;
     Execution *execution = &lane->execution;
-    reattach(execution);
+    leaveBackground(execution);
     if (!usesGpuClock(lane) && execution->openCopies)
         endStepOnHostClock(lane);
     FlowRecord *flow = kind <= STEP_FROM ? countTransfer(lane, event, kind == STEP_TO) : NULL;
@@ -164,21 +166,23 @@ static void examineDownload(Lane *lane, const Event *copy)
 void endCopy(Lane *lane, const Event *event)
 {
     Execution *execution = &lane->execution;
-    /* All the open copies have arrived when the first ends. After a GPU's wait, the host took them out of staging. */
-    if (execution->markNs && !usesGpuClock(lane))
+    /* When the first of several copies ends, all have arrived. On a GPU, the time since the wait went into emptying
+     * the staging buffers, which is part of the copy. */
+    if (execution->lastReadingNs && !usesGpuClock(lane))
         endStepOnHostClock(lane);
-    else if (execution->markNs && execution->hasWaited && lastStep(lane)->kind == STEP_FROM)
-        correctPhase(lane, (int64_t)(readClock() - execution->markNs));
-    execution->markNs = 0;
+    else if (execution->lastReadingNs && execution->hasWaited && lastStep(lane)->kind == STEP_FROM)
+        correctInterval(lane, (int64_t)(readClock() - execution->lastReadingNs));
+    execution->lastReadingNs = 0;
     if (usesGpuClock(lane))
-        closePhase(lane);
+        closeInterval(lane);
     if (event->kind == EVENT_COPY_FROM_DEVICE && looksForRepeats(event))
         examineDownload(lane, event);
-    if (--execution->openCopies == 0 && !execution->construct)
+    execution->openCopies--;
+    if (execution->openCopies == 0 && !execution->construct)
         endExecution(lane);
 }
 
-/* It has storage and travels each way, as if it were mapped, but in the kernel's own time. */
+/* A reduction's result in pinned memory counts as if it were mapped tofrom. Its time is part of the kernel's. */
 void countPinnedResult(Lane *lane, const Event *event)
 {
     lane->execution.bytes[STEP_TO] += event->size;
@@ -204,8 +208,8 @@ static void noteKernelMayRead(const Lane *lane)
 
 void beginKernel(Lane *lane, const Event *event)
 {
-    closePhase(lane);
-    if (!usesGpuClock(lane)) /* a GPU's turn comes once it is busy with the kernel */
+    closeInterval(lane);
+    if (!usesGpuClock(lane)) /* for a GPU, endLaunch does this while the kernel runs */
         noteKernelMayRead(lane);
     announceStage(lane, event, NULL);
     lane->execution.hasLaunched = true;
@@ -218,17 +222,17 @@ void endLaunch(Lane *lane)
         endStepOnHostClock(lane);
         return;
     }
-    closePhase(lane);
+    closeInterval(lane);
     noteKernelMayRead(lane);
-    lane->execution.isDetached = lane->execution.construct->isNowait;
-    if (lane->execution.isDetached)
-        lane->execution.markNs = readClock();
+    lane->execution.isInBackground = lane->execution.construct->isNowait;
+    if (lane->execution.isInBackground)
+        lane->execution.lastReadingNs = readClock();
 }
 
 void beginWait(Lane *lane, const Event *event)
 {
-    reattach(&lane->execution);
-    closePhase(lane);
+    leaveBackground(&lane->execution);
+    closeInterval(lane);
     announceStage(lane, event, NULL);
 }
 
@@ -237,11 +241,12 @@ void endWait(Lane *lane)
     if (!lane->execution.isTimed)
         return;
     lane->execution.hasWaited = true;
-    lane->execution.markNs = readClock();
+    lane->execution.lastReadingNs = readClock();
 }
 
-/* A pointer that was attached leads kernels to its target, and use_device_ptr leads anyone there. */
-static void noteWhatWasRevealed(const Lane *lane, const Construct *construct)
+/* Kernels can now reach the target of each attached pointer, and anyone the items of use_device_ptr or use_device_addr.
+ */
+static void extendReachAfterEntry(const Lane *lane, const Construct *construct)
 {
     FOR_EACH (attach, construct->attaches) {
         const Use *use = useOf(construct, &construct->items.at[attach->pointee]);
@@ -264,7 +269,7 @@ static void addUpSteps(Lane *lane)
     }
     uint64_t length = subtractOrZero(execution->endNs - execution->beginNs, execution->ownNs);
     execution->overheadNs =
-        subtractOrZero(length, maxSize(execution->kernelNs + execution->copyNs, execution->detachedNs));
+        subtractOrZero(length, maxSize(execution->kernelNs + execution->copyNs, execution->backgroundNs));
     RowRecord *row = execution->row->record;
     row->kernelNs += execution->kernelNs;
     row->copyNs += execution->copyNs;
@@ -275,13 +280,13 @@ static void addUpSteps(Lane *lane)
 void endExecution(Lane *lane)
 {
     Execution *execution = &lane->execution;
-    reattach(execution);
+    leaveBackground(execution);
     execution->endNs = readClock();
     if (usesGpuClock(lane))
         measureSteps(lane);
     lock(&sessionLock);
     if (execution->construct && execution->construct->kind == CONSTRUCT_ENTER_DATA)
-        noteWhatWasRevealed(lane, execution->construct);
+        extendReachAfterEntry(lane, execution->construct);
     if (usesGpuClock(lane) && !execution->isTimed && lane->steps.count) {
         estimateSteps(lane);
         execution->row->record->estimatedCount++;

@@ -16,7 +16,8 @@ void endLaunch(Lane *lane);
 void beginWait(Lane *lane, const Event *event);
 void endWait(Lane *lane);
 
-/* Prints a stage if OFFLOAD_REPORT asks for it, on the recorder's own time. The lane and the flow may be null. */
+/* Prints a stage if OFFLOAD_REPORT asks for it, and leaves the time for that out of the figures. The lane and the flow
+ * may be null. */
 void announceStage(Lane *lane, const Event *event, const FlowRecord *flow);
 
 #endif

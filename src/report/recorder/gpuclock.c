@@ -4,13 +4,13 @@
 #include "mapping/construct.h"
 #include "report/recorder/commentary.h"
 
-/* After its first samples a row gets one for every 2^22 ns, or 4 ms, that it runs. So the events take the
- * same small share of a program's time, however long its constructs are. */
+/* A sample is an execution that the GPU times. After its first samples a row gets one for every 2^22 ns, or 4 ms, that
+ * it runs. So timing takes the same small share of a program's time, however long its constructs are. */
 enum { FIRST_SAMPLES = RECENT_COUNT, FIRST_ALLOCATIONS = 4, SAMPLING_BITS = 22 };
 /* Starting a batch of copies takes about as long as moving this much. */
 #define COPY_LATENCY_BYTES (128 * KIB)
 
-/* The host's clock does not see a nowait region end, and the two streams show each execution. */
+/* The host's clock does not see a nowait region end, and OFFLOAD_REPORT and the trace show every execution. */
 static bool isAlwaysTimed(const Execution *execution)
 {
     return execution->construct->isNowait || commentsOn(COMMENT_TIMES) || *core->options->profile;
@@ -20,7 +20,7 @@ bool deservesTiming(const Lane *lane)
 {
     const Execution *execution = &lane->execution;
     const Samples *samples = &execution->row->samples;
-    /* Not every so many, which could fall in step with the program's loop. */
+    /* Drawn at random, because every nth could fall in step with the program's loop. */
     bool isDrawn = hashAddress(execution->tag, SAMPLING_BITS) < samples->latestNs;
     return isDrawn || isAlwaysTimed(execution) || samples->overheadNs.count < FIRST_SAMPLES;
 }
@@ -32,38 +32,39 @@ void timeUnusualAllocation(Lane *lane, const FlowRecord *flow)
 }
 
 /* A driver that refuses, as at exit, leaves the execution to be estimated. */
-static void recordMark(Lane *lane, size_t phase, bool isEnd)
+static void recordTimestamp(Lane *lane, size_t interval, bool isEnd)
 {
     if (!lane->execution.isTimed)
         return;
     const Device *device = lane->device;
-    FerryEvent **mark = &lane->marks[phase][isEnd];
+    FerryEvent **timestamp = &lane->timestamps[interval][isEnd];
     lane->execution.hasWaited = false;
-    lane->execution.isTimed = (*mark || device->plugin->createEvent(device->handle, true, mark) == FERRY_OK) &&
-                              device->plugin->recordEvent(lane->queue->handle, *mark) == FERRY_OK;
+    lane->execution.isTimed =
+        (*timestamp || device->plugin->createEvent(device->handle, true, timestamp) == FERRY_OK) &&
+        device->plugin->recordEvent(lane->queue->handle, *timestamp) == FERRY_OK;
 }
 
-void openPhase(Lane *lane)
+void openInterval(Lane *lane)
 {
     Execution *execution = &lane->execution;
-    if (!execution->isPhaseOpen && execution->phaseCount < MAX_PHASES) {
-        recordMark(lane, execution->phaseCount, false);
-        execution->phases[execution->phaseCount++] = (GpuPhase){.firstStep = lane->steps.count};
+    if (!execution->isIntervalOpen && execution->intervalCount < MAX_INTERVALS) {
+        recordTimestamp(lane, execution->intervalCount, false);
+        execution->intervals[execution->intervalCount++] = (GpuInterval){.firstStep = lane->steps.count};
     }
-    execution->isPhaseOpen = true;
+    execution->isIntervalOpen = true;
 }
 
-void closePhase(Lane *lane)
+void closeInterval(Lane *lane)
 {
-    if (lane->execution.isPhaseOpen)
-        recordMark(lane, lane->execution.phaseCount - 1, true);
-    lane->execution.isPhaseOpen = false;
+    if (lane->execution.isIntervalOpen)
+        recordTimestamp(lane, lane->execution.intervalCount - 1, true);
+    lane->execution.isIntervalOpen = false;
 }
 
-void correctPhase(Lane *lane, int64_t ns)
+void correctInterval(Lane *lane, int64_t ns)
 {
-    if (lane->execution.phaseCount)
-        lane->execution.phases[lane->execution.phaseCount - 1].correctionNs += ns;
+    if (lane->execution.intervalCount)
+        lane->execution.intervals[lane->execution.intervalCount - 1].correctionNs += ns;
 }
 
 /* Variables that travel together share the time by their bytes. */
@@ -97,24 +98,26 @@ void measureSteps(Lane *lane)
 {
     Execution *execution = &lane->execution;
     const FerryPlugin *plugin = lane->device->plugin;
-    closePhase(lane);
-    if (execution->isTimed && execution->phaseCount && !execution->hasWaited)
-        execution->isTimed = plugin->waitEvent(lane->marks[execution->phaseCount - 1][true]) == FERRY_OK;
-    for (size_t at = 0; at < execution->phaseCount && execution->isTimed; at++) {
-        const GpuPhase *phase = &execution->phases[at];
-        size_t endStep = at + 1 < execution->phaseCount ? phase[1].firstStep : lane->steps.count;
+    closeInterval(lane);
+    if (execution->isTimed && execution->intervalCount && !execution->hasWaited)
+        execution->isTimed = plugin->waitEvent(lane->timestamps[execution->intervalCount - 1][true]) == FERRY_OK;
+    for (size_t at = 0; at < execution->intervalCount && execution->isTimed; at++) {
+        const GpuInterval *interval = &execution->intervals[at];
+        size_t endStep = at + 1 < execution->intervalCount ? interval[1].firstStep : lane->steps.count;
         uint64_t ns = 0;
-        execution->isTimed = plugin->measureEvents(lane->marks[at][false], lane->marks[at][true], &ns) == FERRY_OK;
-        /* A driver that holds work back stamps the first mark late, when the recorder's own work is over. */
-        int64_t corrected = (int64_t)ns + phase->correctionNs;
-        shareTime(lane->steps.at + phase->firstStep, lane->steps.at + endStep,
+        execution->isTimed =
+            plugin->measureEvents(lane->timestamps[at][false], lane->timestamps[at][true], &ns) == FERRY_OK;
+        /* A driver that delays work takes the first timestamp after the recorder's own work, which then needs no
+         * correction. That shows as a negative length. */
+        int64_t corrected = (int64_t)ns + interval->correctionNs;
+        shareTime(lane->steps.at + interval->firstStep, lane->steps.at + endStep,
                   corrected > 0 ? (uint64_t)corrected : ns);
     }
     if (execution->isTimed)
         placeSteps(lane);
 }
 
-/* What the time of the execution's copies should be in proportion to. Zero if it has none. */
+/* The bytes that the execution copies, with its latency counted as bytes too. Zero if it has no copies. */
 static uint64_t weighCopies(const Lane *lane)
 {
     uint64_t bytes = 0;
@@ -123,8 +126,8 @@ static uint64_t weighCopies(const Lane *lane)
     return bytes ? bytes + COPY_LATENCY_BYTES : 0;
 }
 
-/* The host's clock gives the execution's length. Copies and overhead are as the samples foretell, and the
- * rest is the kernel's, whose length nothing foretells. */
+/* The host's clock gives the execution's length. Copies and overhead are predicted from the samples. The rest is the
+ * kernel's, because a kernel's length cannot be predicted. */
 void estimateSteps(Lane *lane)
 {
     const Execution *execution = &lane->execution;
@@ -132,12 +135,12 @@ void estimateSteps(Lane *lane)
     uint64_t length = subtractOrZero(execution->endNs - execution->beginNs, execution->ownNs + execution->allocationNs);
     uint64_t kernelNs = samples->kernelNs.least;
     uint64_t copyNs = (uint64_t)((double)samples->copyNsPerMib.median * (double)weighCopies(lane) / MIB);
-    uint64_t foretold = kernelNs + copyNs;
-    if (foretold > length) { /* the events themselves lengthened the samples */
-        kernelNs = shareOf(length, kernelNs, foretold);
+    uint64_t predicted = kernelNs + copyNs;
+    if (predicted > length) { /* taking timestamps made the samples longer */
+        kernelNs = shareOf(length, kernelNs, predicted);
         copyNs = length - kernelNs;
     }
-    *(execution->hasLaunched ? &kernelNs : &copyNs) += subtractOrZero(length, foretold + samples->overheadNs.median);
+    *(execution->hasLaunched ? &kernelNs : &copyNs) += subtractOrZero(length, predicted + samples->overheadNs.median);
     shareTime(lane->steps.at, lane->steps.at + lane->steps.count, copyNs);
     FOR_EACH (step, lane->steps)
         if (step->kind == STEP_KERNEL)

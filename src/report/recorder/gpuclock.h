@@ -7,15 +7,16 @@
 /* Timed events slow a short construct down, so only a sample of its executions gets them. Needs the
  * session's lock. */
 bool deservesTiming(const Lane *lane);
-/* A variable that is seldom absent brings copies that no sample may have had. Before the first step. */
+/* Times an execution that allocates a variable for one of the first few times, as the samples may have had none of
+ * its copies. Call it before the first step. */
 void timeUnusualAllocation(Lane *lane, const FlowRecord *flow);
 
-/* The steps added next belong to a new phase, unless one is open. */
-void openPhase(Lane *lane);
-/* The open phase, if any, has all been queued. */
-void closePhase(Lane *lane);
-/* Adds host time to the latest phase, or takes some away. */
-void correctPhase(Lane *lane, int64_t ns);
+/* The steps added next belong to a new interval, unless one is open. */
+void openInterval(Lane *lane);
+/* The open interval, if any, has all been queued. */
+void closeInterval(Lane *lane);
+/* Adds host time to the latest interval, or takes some away. */
+void correctInterval(Lane *lane, int64_t ns);
 
 /* Both give each step its time, once the execution has ended. The second needs the session's lock. */
 void measureSteps(Lane *lane);

@@ -17,23 +17,25 @@ typedef struct {
     uint64_t ns;
 } Step;
 
-/* Steps that a GPU runs together: a batch of copies, or a kernel. */
+/* Steps that a GPU times together, between two timestamps: a batch of copies, or a kernel. */
 typedef struct {
     size_t firstStep;
-    int64_t correctionNs; /* plus the host's part in delivering it, minus the recorder's own work during it */
-} GpuPhase;
+    int64_t
+        correctionNs; /* the host's time in emptying staging buffers, less the recorder's own work in the interval */
+} GpuInterval;
 
-enum { MAX_PHASES = 4 };
+enum { MAX_INTERVALS = 4 };
 
+/* One run of a directive or routine. */
 typedef struct {
     Row *row; /* null while the lane is idle */
     const struct Construct *construct;
-    uint64_t tag;
+    uint64_t tag; /* its serial number in the process */
     uint64_t beginNs;
     uint64_t endNs;
-    uint64_t ownNs;      /* the recorder's hashing and printing, which no figure includes */
-    uint64_t detachedNs; /* a nowait region's time without a thread */
-    uint64_t markNs;     /* when the latest copy, launch or wait began or ended */
+    uint64_t ownNs;         /* the recorder's hashing and printing, which no figure includes */
+    uint64_t backgroundNs;  /* from a nowait region's launch until a thread takes it up again */
+    uint64_t lastReadingNs; /* when the latest copy, launch or wait began or ended */
     uint64_t allocationNs;
     uint64_t allocatedBytes;
     uint64_t kernelNs;
@@ -42,13 +44,13 @@ typedef struct {
     uint64_t bytes[STEP_KERNEL];
     size_t openCopies;
     bool hasLaunched;
-    bool isDetached;
+    bool isInBackground;
     /* The rest is for a GPU. */
     bool isTimed;
-    bool isPhaseOpen;
+    bool isIntervalOpen;
     bool hasWaited;
-    size_t phaseCount;
-    GpuPhase phases[MAX_PHASES];
+    size_t intervalCount;
+    GpuInterval intervals[MAX_INTERVALS];
 } Execution;
 
 typedef struct Lane {
@@ -58,11 +60,11 @@ typedef struct Lane {
     unsigned number;     /* on its device */
     unsigned track;      /* in the process, from one */
     bool isInTrace;
-    struct Lane *outer;
+    struct Lane *outer;  /* on a CPU device, the lane of the construct that this one runs inside */
     Slice **latestSlice; /* its place in the session's latestSlices, once known */
     Execution execution;
     VECTOR(Step) steps;
-    FerryEvent *marks[MAX_PHASES][2];
+    FerryEvent *timestamps[MAX_INTERVALS][2];
 } Lane;
 
 /* The lane on which the event's construct or routine is running, or null. */

@@ -19,7 +19,7 @@ static void noteMemory(DeviceState *device)
     traceMemory(device, now);
 }
 
-/* A construct allocates all its storage at once, before its first entry is announced. */
+/* A construct allocates all its storage at once, before the event for its first entry. They share that time by size. */
 static uint64_t shareOfAllocation(Execution *execution, size_t size)
 {
     if (!execution->allocatedBytes) {
@@ -92,9 +92,13 @@ static void noteStartup(const Event *event)
     static _Thread_local unsigned depth; /* an image's constructor may cause another load */
     if (!event->isEnd) {
         announceStage(NULL, event, NULL);
-        if (depth++ == 0)
+        if (depth == 0)
             beginNs = readClock();
-    } else if (--depth == 0) {
+        depth++;
+        return;
+    }
+    depth--;
+    if (depth == 0) {
         lock(&sessionLock);
         DeviceState *device = stateOf(event->device);
         uint64_t now = session.ledger->latestNs = readClock();

@@ -5,33 +5,34 @@
 
 enum { SET_BITS = 14, WAYS = 4 };
 
-typedef struct Memory {
+typedef struct HistoryEntry {
     uintptr_t key;
     uint64_t age;      /* the number of the execution that wrote it; zero if it is free */
-    uint64_t contents; /* of an allocation, its variable */
+    uint64_t contents; /* the hash of a copy, or the variable of an allocation */
     Ref row;
     bool wasReturned;
-} Memory;
+} HistoryEntry;
 
-/* Stores the new memory, and returns the one that it replaces. That has no row if the range is new. */
-static Memory remember(Memory memory)
+/* Stores the entry, and returns the previous one of the same range. That has no row if there was none. */
+static HistoryEntry remember(HistoryEntry entry)
 {
     if (!session.history)
-        session.history = allocZeroed(WAYS << SET_BITS, sizeof(Memory));
-    Memory *set = session.history + WAYS * hashAddress(memory.key, SET_BITS);
-    Memory *chosen = set;
-    for (Memory *way = set; way < set + WAYS && chosen->key != memory.key; way++)
-        if (way->key == memory.key || way->age < chosen->age)
+        session.history = allocZeroed(WAYS << SET_BITS, sizeof(HistoryEntry));
+    HistoryEntry *set = session.history + WAYS * hashAddress(entry.key, SET_BITS);
+    HistoryEntry *chosen = set;
+    for (HistoryEntry *way = set; way < set + WAYS && chosen->key != entry.key; way++)
+        if (way->key == entry.key || way->age < chosen->age)
             chosen = way;
-    Memory previous = chosen->key == memory.key ? *chosen : (Memory){0};
-    memory.age = session.executionCount;
-    *chosen = memory;
+    HistoryEntry previous = chosen->key == entry.key ? *chosen : (HistoryEntry){0};
+    entry.age = session.executionCount;
+    *chosen = entry;
     return previous;
 }
 
 static uintptr_t keyOfRange(const Event *event, bool isAllocation)
 {
-    /* A routine may fill several blocks from one host array, and a mapping has only one counterpart. */
+    /* omp_target_memcpy may fill several blocks from one host array, which is no repeat. A mapping's device address
+     * is left out, as it may change each time that the range is mapped. */
     uintptr_t destination = event->construct ? 0 : event->deviceAddress;
     uintptr_t parts[] = {(uintptr_t)event->device->number,
                          event->host,
@@ -53,7 +54,7 @@ static Cause causeOfRepeat(Movement movement, bool wasReturned)
 
 bool noteContents(const Event *copy, Movement movement, FlowRecord *flow, uint64_t hash)
 {
-    Memory previous = remember((Memory){keyOfRange(copy, false), 0, hash, flow->row, movement == RETURNED});
+    HistoryEntry previous = remember((HistoryEntry){keyOfRange(copy, false), 0, hash, flow->row, movement == RETURNED});
     bool isRepeat = previous.row && previous.contents == hash;
     if (isRepeat)
         addWaste(flow, causeOfRepeat(movement, previous.wasReturned), bytesOf(copy), previous.row);
@@ -63,7 +64,7 @@ bool noteContents(const Event *copy, Movement movement, FlowRecord *flow, uint64
 /* The heap and the stack give one address to many variables, so the variable must be the same too. */
 void noteAllocation(const Event *creation, FlowRecord *flow)
 {
-    Memory previous = remember((Memory){keyOfRange(creation, true), 0, flow->variable, flow->row, false});
+    HistoryEntry previous = remember((HistoryEntry){keyOfRange(creation, true), 0, flow->variable, flow->row, false});
     if (previous.row && previous.contents == flow->variable)
         addWaste(flow, CAUSE_ALLOCATED_AGAIN, creation->size, previous.row);
 }

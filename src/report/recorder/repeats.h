@@ -1,5 +1,5 @@
-/* Finds what is copied or allocated again, by remembering the latest of each host range in a table of
- * fixed size. The caller holds the session's lock. */
+/* Finds what is copied or allocated again, by remembering the latest copy and allocation of each host range in a table
+ * of fixed size. The caller holds the session's lock. */
 #ifndef FERRY_REPORT_REPEATS_H
 #define FERRY_REPORT_REPEATS_H
 

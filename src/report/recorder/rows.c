@@ -190,10 +190,10 @@ static FlowRecord *identifyFlow(const Row *row, const Event *event, Ref variable
     return findFlow(row, findVariable(spanOf(text), place.file, place.line), spanOf(text));
 }
 
-FlowRecord *flowOf(const Row *row, const Event *event, const FlowRecord *mapper)
+FlowRecord *flowOf(const Row *row, const Event *event, const FlowRecord *mappedBy)
 {
-    Ref variable = mapper ? mapper->variable : 0;
-    size_t position = event->name || mapper ? 0 : positionOf(event);
+    Ref variable = mappedBy ? mappedBy->variable : 0;
+    size_t position = event->name || mappedBy ? 0 : positionOf(event);
     uintptr_t parts[] = {(uintptr_t)row, (uintptr_t)event->name, variable, position};
     uintptr_t key = keyOf(parts, sizeof parts, 0);
     FlowRecord *flow = findExactly(&session.flowsByName, key);

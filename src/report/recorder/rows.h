@@ -23,11 +23,11 @@ typedef struct {
 Row *rowOfConstruct(const struct Construct *construct);
 Row *rowOfRoutine(const char *kind, const void *callSite);
 
-/* For an event with a name and a host address. Without a name it joins the variable of `mapper`, the flow
- * that mapped the data, if there is one. */
-FlowRecord *flowOf(const Row *row, const Event *event, const FlowRecord *mapper);
+/* For an event with a name and a host address. Without a name it joins the variable of `mappedBy`, the flow that
+ * mapped the data, if there is one. */
+FlowRecord *flowOf(const Row *row, const Event *event, const FlowRecord *mappedBy);
 
-/* Another library may come to lie at the same addresses. */
+/* Call it when a library is closed, as another may be loaded at the same addresses. */
 void forgetAddresses(void);
 
 #endif

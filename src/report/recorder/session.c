@@ -16,7 +16,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-/* Address space only, so that records never move. */
+/* The ledger reserves this much address space at once, so that records never move as it grows. */
 #define LEDGER_LIMIT (256 * MIB)
 #define LEDGER_STEP MIB
 enum { TEXT_LIMIT = 4096 };

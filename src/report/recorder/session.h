@@ -28,7 +28,7 @@ typedef struct {
     DeviceState *devices[MAX_DEVICES];
     Index lanesByQueue;
     struct Lane *latestGpuLane; /* read without the lock */
-    /* The keys of these are hashes. Those of the first two are made of addresses, which dlclose frees. */
+    /* The keys of these are hashes. The first two hash addresses, and so are emptied when a library is closed. */
     Index rowsBySite;
     Index flowsByName;
     Index rowsByFingerprint;
@@ -36,12 +36,12 @@ typedef struct {
     Index flows;
     Index latestSlices; /* by device and lane */
     Slab bufferRecords;
-    struct Memory *history;
+    struct HistoryEntry *history;
 } Session;
 
 extern const ToolCore *core;
 extern Session session;
-/* Guards the session and the ledger. Nothing is hashed and no driver is called under it. */
+/* Guards the session and the ledger. No transferred data is hashed and no driver is called under it. */
 extern Lock sessionLock;
 
 void openSession(void);

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *kind;
-    TallyKind tally; /* of which it is a part */
+    TallyKind tally; /* the total of the flow that the waste is a part of */
     const char *reason;
 } WasteKind;
 
@@ -18,7 +18,7 @@ typedef struct {
     const char *related; /* the place that last moved or mapped the data; null if it is the same construct */
     bool alsoCopies;     /* the construct copies the item, besides allocating it */
     bool alsoReturns;
-    const char *keptAs; /* the map type that the advice on the variable's copies names, if there is any */
+    const char *keptAs; /* the map type of the `target data` that other advice on this variable proposes, or null */
 } Circumstances;
 
 /* The caller frees it. */

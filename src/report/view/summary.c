@@ -81,7 +81,7 @@ static void writeConstruct(const Summary *summary, json_t *table, const json_t *
 {
     char *label = labelOf(row);
     const char *function = textIn(row, "function");
-    /* The end of a long name says the most. */
+    /* A long name is cut at its beginning, which is mostly namespaces. */
     size_t skipped = summary->showsAll ? 0 : strlen(function) - minSize(strlen(function), FUNCTION_WIDTH);
     while ((function[skipped] & 0xc0) == 0x80)
         skipped++;

@@ -1,4 +1,4 @@
-#include "check/arena.h"
+#include "check/shared.h"
 
 #include <sys/mman.h>
 
@@ -9,8 +9,8 @@ static bool mapView(uintptr_t address, size_t size, int protection, int file)
            madvise((void *)address, size, MADV_DONTDUMP) == 0;
 }
 
-bool mapArena(int file)
+bool mapViews(int file)
 {
-    return mapView(ARENA_BEGIN, ARENA_BYTES, PROT_NONE, file) &&
-           mapView(ARENA_BEGIN + ARENA_BYTES, VIEW_COUNT * ARENA_BYTES, PROT_READ | PROT_WRITE, file);
+    return mapView(GUARDED_BEGIN, VIEW_BYTES, PROT_NONE, file) &&
+           mapView(GUARDED_BEGIN + VIEW_BYTES, VIEW_COUNT * VIEW_BYTES, PROT_READ | PROT_WRITE, file);
 }

@@ -7,7 +7,7 @@
 
 static char programPath[NAME_BYTES];
 
-void primeTraces(void)
+void prepareStacks(void)
 {
     void *frame;
     backtrace(&frame, 1); /* loads the unwinder */
@@ -27,14 +27,14 @@ Frame frameAt(uintptr_t instruction)
     return frame;
 }
 
-void captureTrace(Trace *trace, uintptr_t instruction)
+void captureStack(CallStack *stack, uintptr_t instruction)
 {
-    void *stack[2 * FRAME_LIMIT];
-    int depth = backtrace(stack, COUNT_OF(stack)), first = 0;
+    void *calls[2 * FRAME_LIMIT];
+    int depth = backtrace(calls, COUNT_OF(calls)), first = 0;
     /* A caller is named by the last byte of its call, as the return address may be on the next line. */
-    while (first < depth && (uintptr_t)stack[first] - instruction > 1)
+    while (first < depth && (uintptr_t)calls[first] - instruction > 1)
         first++;
-    trace->frames[0] = frameAt(instruction);
+    stack->frames[0] = frameAt(instruction);
     for (int at = 1; at < FRAME_LIMIT; at++)
-        trace->frames[at] = first + at < depth ? frameAt((uintptr_t)stack[first + at] - 1) : (Frame){0};
+        stack->frames[at] = first + at < depth ? frameAt((uintptr_t)calls[first + at] - 1) : (Frame){0};
 }

@@ -1,0 +1,104 @@
+/* A buffer is the checker's record of one piece of device storage and of its original on the host, if it has one.
+ * All but readEvent need the checker's lock. */
+#ifndef FERRY_CHECK_BUFFERS_H
+#define FERRY_CHECK_BUFFERS_H
+
+#include "check/access.h"
+#include "check/tool/storage.h"
+#include "support/index.h"
+
+/* Where a directive or a call of a routine is. */
+typedef struct {
+    const char *place; /* encoded; null for a routine */
+    uintptr_t call;    /* zero if it never happened */
+} Site;
+
+typedef enum { BUFFER_MAPPING, BUFFER_ASSOCIATION, BUFFER_GLOBAL, BUFFER_PRIVATE, BUFFER_USER_BLOCK } BufferKind;
+
+typedef struct {
+    BufferKind kind;
+    Range device;
+    uintptr_t home;    /* of the first byte (see shared.h); zero if it is not in the shared memory */
+    Range host;        /* empty if there is no host copy to follow */
+    size_t baseOffset; /* from the variable's base to the first byte */
+    const char *name;
+    Site mapped, moved, released;
+    uint8_t *hostSnapshot;  /* the host's bytes as of the last transfer or comparison */
+    uint8_t *openPages;     /* a flag for each host page that must stay open; null if all must */
+    Range ownPages;         /* the host pages that hold nothing but the section */
+    uint64_t snapshotAfter; /* how many unwatched kernels had run when hostSnapshot was last taken whole */
+    bool movedToDevice;
+    bool wasChanged; /* by a kernel, ever */
+    bool hasOverrun; /* and that has been reported */
+} Buffer;
+
+/* buffers.c */
+extern Index liveBuffers; /* by device address; an association may lie inside a block of omp_target_alloc, so those are
+                             kept apart */
+extern Index userBlocks;  /* from omp_target_alloc */
+
+#define FOR_EACH_BUFFER(buffer, index) \
+    for (Buffer *buffer = findAbove(index, 0).value; buffer; buffer = findAbove(index, buffer->device.begin).value)
+
+Buffer *addBuffer(BufferKind kind, Range device, const char *name, Site now);
+void retireBuffer(Buffer *buffer, Site now);
+Buffer *findBuffer(uintptr_t deviceAddress);
+/* These also search the buffers that were released lately. */
+Buffer *findNearestBuffer(uintptr_t deviceAddress);
+Buffer *findBufferOfHost(uintptr_t hostAddress);
+void stopFollowingHost(Buffer *buffer);
+void onHostBlockFreed(Range block);
+/* A copy that lasts for ever, as the library that holds the text may be closed. */
+const char *keepText(const char *text);
+
+static inline uintptr_t homeOfHost(const Buffer *buffer, uintptr_t host)
+{
+    return buffer->home + (host - buffer->host.begin);
+}
+
+/* events.c */
+void readEvent(const Event *event);
+/* Of the calling thread's kernel or copy; null outside constructs. */
+extern THREAD_LOCAL const struct Construct *runningConstruct;
+extern THREAD_LOCAL bool isConstructWatched;
+/* The runtime is at work on this thread, so that what it reads on the host is not the program's use. */
+extern THREAD_LOCAL bool isInRuntime;
+Site siteOf(const struct Construct *construct);
+
+/* snapshots.c: finds what kernels and the host have changed, by comparing their bytes with snapshots. */
+void followHost(Buffer *buffer, Range host);
+void compareWithInitialValue(Buffer *buffer, const uint8_t *hostInitial);
+void beforeKernel(void);
+void afterKernel(void);
+/* Makes the bytes that kernels have changed valid, and renews their snapshot. With `marksHost`, their originals
+ * become stale. */
+void findDeviceChanges(Buffer *buffer, Range offsets, bool marksHost);
+void refreshHostSnapshot(Buffer *buffer, Range host);
+void checkEdges(Buffer *buffer);
+
+/* transfers.c */
+void beginTransfer(const Event *event);
+void endTransfer(const Event *event);
+void noteAttachment(const Event *event);
+
+/* findings.c. The first two return false if there is nothing wrong after all. */
+bool reportKernelFault(const Fault *fault);
+bool reportHostRead(const Access *read, uintptr_t address, bool isUnwritten, uintptr_t instruction);
+void reportDevicePointer(uintptr_t address, bool isWrite, uintptr_t instruction);
+void reportOverrun(Buffer *buffer, uintptr_t address);
+void reportOversized(const Buffer *buffer, Range block);
+void reportLeaks(void);
+/* After an access that cannot be carried out. */
+_Noreturn void endAfterFinding(void);
+
+/* unmapped.c: how a kernel came by a host address. */
+typedef struct {
+    Cause cause;
+    const char *name;
+    int64_t offset; /* of the access from the item's base, or of the pointer in the buffer */
+    const Buffer *buffer;
+} Explanation;
+
+Explanation explainHostAddress(uintptr_t address);
+
+#endif
