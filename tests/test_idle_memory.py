@@ -7,6 +7,7 @@ import pytest
 from driver_log import named, read_calls, read_parts
 from gpu_support import MANDATORY, build_for
 from harness import CHECK_FLAGS, DRIVER_DOUBLES, ROOT, assert_passed, build, ferry_env, require_tool, run, run_on_ferry
+from test_sanitizers import RUNTIMES, run_sanitized
 
 HOST = ROOT / "tests" / "host"
 on_each_gpu = pytest.mark.parametrize("plugin", DRIVER_DOUBLES)
@@ -43,6 +44,12 @@ def test_timer_does_not_disturb_a_graph_capture(tmp_path):
     run_on_gpu("cuda", "noConstructAfterLargeOne", TEST_DRIVER_LOG=tmp_path / "log")
     calls = named(read_calls(tmp_path / "log"), "cuThreadExchangeStreamCaptureMode")
     assert {call.fields["mode"] for call in calls} == {"2"}  # relaxed
+
+
+@pytest.mark.parametrize("tree", RUNTIMES)
+@pytest.mark.parametrize("case", ["smallPhaseAfterLargeOne", "noConstructAfterLargeOne"])
+def test_sweeps_under_a_sanitizer(case, tree):
+    run_sanitized(tree, "cuda", [build_for("cuda", "idle.c"), case], TEST_DRIVER="libcuda.so.1")
 
 
 def many_libraries(tmp_path, count, used):

@@ -89,8 +89,7 @@ Status reserveStaging(Queue *queue, size_t size, size_t totalSize, char **memory
     }
     if (UNLIKELY(size > buffer->capacity))
         TRY(enlargeBuffer(queue->device, buffer, stage));
-    if (stage >= buffer->capacity)
-        buffer->expiry.neededAt = LOAD(queue->device->queues.now);
+    buffer->wasNeeded |= stage >= buffer->capacity;
     *memory = buffer->memory + buffer->used;
     buffer->used += alignUp(size, CACHE_LINE);
     return FERRY_OK;
@@ -107,6 +106,9 @@ void takeExpiredBuffers(Queue *queue, ExpiredBuffers *expired)
     queue->sweptAt = LOAD(queues->now);
     for (unsigned at = STAGING_BUFFER_COUNT; at-- > 0 && holdsMuchStaging(queues);) {
         StagingBuffer *buffer = &queue->staging.buffers[at];
+        if (buffer->wasNeeded)
+            buffer->expiry.neededAt = queue->sweptAt;
+        buffer->wasNeeded = false;
         if (buffer->memory && !buffer->used && hasExpired(&buffer->expiry, queue->sweptAt)) {
             doublePatience(&buffer->expiry);
             *PUSH(*expired) = takeMemory(queue->device, buffer);

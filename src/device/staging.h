@@ -23,7 +23,8 @@ typedef struct {
     char *memory;
     size_t capacity;
     size_t used;
-    Expiry expiry;    /* of the need for this much capacity */
+    bool wasNeeded; /* at its full capacity, since takeExpiredBuffers last looked */
+    Expiry expiry;
     FerryEvent *done; /* recorded when the ring moves on from this buffer */
     VECTOR(Delivery) deliveries;
 } StagingBuffer;
