@@ -4,8 +4,8 @@ CORE := $(BUILD)/lib/libomptarget.so
 CORE_LINKS := $(addprefix $(CORE).,$(SONAME_VERSIONS))
 
 # These parts know no compiler and need neither libomp nor a plugin.
-MAPPING_SOURCES := $(wildcard src/support/*.c src/device/*.c src/mapping/*.c) src/observe/event.c src/observe/source.c
-CORE_SOURCES := $(sort $(MAPPING_SOURCES) $(wildcard $(addsuffix /*.c,src/abi src/image src/observe src/runtime src/devicertl/cpu)))
+MAPPING_SOURCES := $(wildcard src/support/*.c src/device/*.c src/mapping/*.c) src/observe/event.c src/dialect/names.c
+CORE_SOURCES := $(sort $(MAPPING_SOURCES) $(wildcard $(addsuffix /*.c,src/abi src/routines src/dialect src/image src/readers src/runtime src/devicertl/cpu)))
 
 # A construct passes through many small functions in different files.
 LTO ?= $(if $(SANITIZE),,-flto=auto)
@@ -29,7 +29,7 @@ UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 .PHONY: unit-tests
 unit-tests: $(UNIT_TESTS)
 
-$(BUILD)/tests/libunit.a: $(call objectsOf,$(MAPPING_SOURCES) $(UNIT_SUPPORT) $(wildcard src/image/*.c))
+$(BUILD)/tests/libunit.a: $(call objectsOf,$(sort $(MAPPING_SOURCES) $(UNIT_SUPPORT) $(wildcard src/image/*.c src/dialect/*.c)))
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) rcs $@ $^
 

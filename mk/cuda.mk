@@ -19,7 +19,7 @@ $(CUDA_PLUGIN_OBJECTS) $(CUDA_DOUBLE_OBJECTS): FERRY_CPPFLAGS += -isystem $(CUDA
 tidy/src/plugins/cuda/% tidy/tests/drivers/cuda/%: TIDY_FLAGS += -isystem $(CUDA_INCLUDE)
 tidy/tests/cuda/%: TIDY_FLAGS += -isystem $(CUDA_INCLUDE) $(TIDY_OPENMP_FLAGS)
 
-$(CUDA_PLUGIN): $(CUDA_PLUGIN_OBJECTS) $(call objectsOf,src/image/elf.c)
+$(CUDA_PLUGIN): $(CUDA_PLUGIN_OBJECTS) $(call objectsOf,src/support/elf.c)
 	@mkdir -p $(@D)
 	$(LINK) $(LTO) -shared -Wl,-z,nodelete $^ -lelf -o $@
 

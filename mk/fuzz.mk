@@ -3,7 +3,7 @@ FUZZ := $(BUILD)/fuzz
 FUZZ_FLAGS := -std=gnu11 -O1 -g -mcx16 -pthread -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZERS := $(patsubst tests/fuzz/%.c,$(FUZZ)/%,$(wildcard tests/fuzz/*.c))
 fuzzObjectsOf = $(patsubst %.c,$(BUILD)/obj/fuzz/%.o,$(1))
-FUZZ_SOURCES := $(wildcard src/support/*.c src/image/*.c) src/observe/event.c src/observe/source.c src/abi/section.c \
+FUZZ_SOURCES := $(wildcard src/support/*.c src/image/*.c src/dialect/*.c) src/observe/event.c  \
                 src/plugins/host/object.c $(wildcard src/report/view/*.c src/tools/*.c)
 
 .PHONY: fuzzers

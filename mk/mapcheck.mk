@@ -3,7 +3,7 @@ CHECK_TOOL := $(PLUGIN_DIR)/check.so
 CHECK_DEVICE := $(PLUGIN_DIR)/check-device
 CHECK_COMMON := $(wildcard src/check/*.c) src/support/loaded.c
 
-$(FERRY): $(call objectsOf,$(wildcard src/check/view/*.c) src/observe/source.c)
+$(FERRY): $(call objectsOf,$(wildcard src/check/view/*.c) src/dialect/names.c)
 
 # The sanitizers replace malloc and claim addresses, as the checker does.
 ifeq ($(SANITIZE),)
@@ -14,7 +14,7 @@ endif
 # Their loops over bytes need vectors, which gcc leaves to -O3.
 $(call objectsOf,$(addprefix src/check/tool/,marks.c snapshots.c storage.c transfers.c)): FERRY_CFLAGS += -ftree-vectorize -fvect-cost-model=dynamic
 
-$(CHECK_TOOL): $(call objectsOf,$(wildcard src/check/tool/*.c) $(CHECK_COMMON) src/image/elf.c \
+$(CHECK_TOOL): $(call objectsOf,$(wildcard src/check/tool/*.c) $(CHECK_COMMON) src/support/elf.c \
                                $(addprefix src/support/,index.c log.c memory.c options.c status.c))
 	@mkdir -p $(@D)
 	$(LINK) $(LTO) -shared -Wl,-z,nodelete,-z,defs,-z,now $^ -lZydis -lelf -o $@

@@ -13,30 +13,31 @@ MAY_USE = {
     "cli": "report/view check/view tools device support",
     "cli/audit": "",
     "report/view": "report tools support",
-    "report/recorder": "report tools image mapping device observe support",
+    "report/recorder": "report tools readers/tool.h image mapping device observe dialect/names.h support",
     "report": "support",
-    "check/view": "check tools observe support",
-    "check/tool": "check image mapping observe support",
+    "check/view": "check tools dialect/names.h support",
+    "check/tool": "check readers/tool.h image mapping observe dialect/names.h support",
     "check/device": "check support",
     "check": "support",
     "tools": "support",
     "plugins/host": "support",
-    "plugins/cuda": "plugins/common image/elf.h",
+    "plugins/cuda": "plugins/common support/elf.h",
     "plugins/amdgpu": "plugins/common",
     "plugins/common": "",
-    "abi": "runtime image mapping device observe support",
-    "runtime": "devicertl/cpu image mapping device observe devicertl support",
+    "routines": "abi/exports.h runtime readers mapping device observe support",
+    "abi": "runtime readers image mapping observe dialect support",
+    "runtime": "devicertl/cpu readers image mapping device observe dialect devicertl support",
     "devicertl/cpu": "devicertl support",
     "devicertl/gpu": "devicertl",
-    "image": "device observe support",
-    "mapping": "device observe support",
-    "device": "observe devicertl support",
-    "observe": "image mapping device support",
+    "readers": "image mapping device observe dialect/names.h support",
+    "image": "observe dialect support",
+    "mapping": "device observe dialect/names.h support",
+    "device": "observe dialect/kernels.h support",
+    "observe": "support",
+    "dialect": "devicertl support",
     "devicertl": "",
     "support": "",
 }
-# The readers of events still lie in the directory of the events themselves.
-UPWARD = {("observe", "image"), ("observe", "mapping"), ("observe", "device")}
 
 
 def directory_of(name):
@@ -61,7 +62,7 @@ def test_the_table_has_every_directory_and_goes_down():
     order = list(MAY_USE)
     assert set(order) == {directory_of(source) for source in sources("*.[ch]")}
     assert {(user, used) for user in order for used in MAY_USE[user].split()
-            if order.index(directory_of(used)) <= order.index(user)} == UPWARD
+            if order.index(directory_of(used)) <= order.index(user)} == set()
 
 
 def test_includes_follow_the_table():

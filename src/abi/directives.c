@@ -1,33 +1,10 @@
-/* The calls that compilers emit for target directives, in each release's dialect. A nowait directive
- * arrives inside a task that libomp has ordered already, so its dependences are never read. */
-#include "abi/descriptors.h"
+/* The calls that compilers emit for target directives. A nowait directive arrives inside a task that libomp has ordered
+ * already, so its dependences are never read. */
 #include "abi/exports.h"
-#include "abi/present.h"
-#include "runtime/execute.h"
+#include "abi/shortcut.h"
+#include "abi/standins.h"
 
-#include <string.h>
-
-typedef struct {
-    uint32_t version;
-    uint32_t count;
-    void **bases;
-    void **begins;
-    const int64_t *sizes;
-    const int64_t *types;
-    const char *const *names;
-    Mapper *const *mappers;
-    uint64_t tripCount;
-    /* Version 1 ends here. */
-    uint64_t flags;
-    uint32_t teams[3];
-    uint32_t threads[3];
-    uint32_t sharedBytes;
-} KernelArguments;
-
-enum { VERSION_ENVIRONMENT_FIRST = 3, VERSION_ENVIRONMENT_LAST = 5 };
-enum { FLAG_NOWAIT = 0x1, FLAG_KERNEL_LANGUAGE = 0x2, FLAG_EXACT_GRID = 0x40 };
 enum { RAN_ON_DEVICE = 0, RUN_ON_HOST = -1, NO_TEAMS = -1 };
-#define NO_ENVIRONMENT UINT64_MAX
 
 #define SITE(kind, isNowait, ident, key) \
     (&(Site){kind, isNowait, (ident) ? ((const Ident *)(ident))->place : NULL, __builtin_return_address(0), key})
@@ -35,120 +12,111 @@ enum { RAN_ON_DEVICE = 0, RUN_ON_HOST = -1, NO_TEAMS = -1 };
 /* Clang 14 passes it in a call of its own, just before the launch. */
 static THREAD_LOCAL uint64_t pushedTripCount;
 
-static ALWAYS_INLINE void decodeOrAbandon(Construct *construct, const MapList *list)
+static ALWAYS_INLINE Construct *decodeConstruct(const Site *site, Target *target, const MapList *list)
 {
+    Construct *construct = openConstruct(site, target);
+    if (site->kind == CONSTRUCT_TARGET) {
+        RESERVE(construct->arguments, FIRST_ARGUMENT);
+        construct->arguments.count = FIRST_ARGUMENT;
+    }
     Status status = list->count > 0 ? decodeMaps(construct, list) : FERRY_OK;
     if (UNLIKELY(status != FERRY_OK))
         abandonConstruct(construct, status);
+    return construct;
 }
 
 static NOINLINE void runDataFully(const Site *site, Target *target, const MapList *list)
 {
-    Construct *construct = openConstruct(site, target);
-    decodeOrAbandon(construct, list);
+    Construct *construct = decodeConstruct(site, target, list);
     bool returnsAddresses = construct->translations.count > 0;
     executeData(construct, list->bases);
     if (UNLIKELY(returnsAddresses))
-        returnDescriptors(target, list);
+        returnStandIns(target, list);
     else if (UNLIKELY(standIns))
-        dropDescriptors(list);
+        dropStandIns(list);
+}
+
+static COLD void narrateUpdateOnLoan(const Site *site, Target *target, const MapList *list)
+{
+    narrateFinishedUpdate(decodeConstruct(site, target, list));
 }
 
 static ALWAYS_INLINE void runData(const Site *site, int64_t device, const MapList *list)
 {
     Target *target = findTarget(site, device);
-    if (target && !(site->kind == CONSTRUCT_UPDATE && mayBorrow(target, list) && updateOnLoan(&target->table, list)))
+    if (UNLIKELY(!target))
+        return;
+    if (site->kind != CONSTRUCT_UPDATE || !isPlainList(target, list) || !updateListOnLoan(&target->table, list))
         runDataFully(site, target, list);
+    else if (OBSERVING)
+        narrateUpdateOnLoan(site, target, list);
 }
 
-static ALWAYS_INLINE LaunchRequest requestOf(int32_t teams, int32_t threads, uint64_t tripCount)
+static ALWAYS_INLINE Region decodeRegion(int32_t teams, int32_t threads, const KernelArguments *given)
 {
-    return (LaunchRequest){.teams = {teams > 0 ? (uint32_t)teams : 0},
-                           .threads = {threads > 0 ? (uint32_t)threads : 0},
-                           .tripCount = tripCount,
-                           .hasTeams = teams != NO_TEAMS};
+    Region region = {.request = {.teams = {teams > 0 ? (uint32_t)teams : 0},
+                                 .threads = {threads > 0 ? (uint32_t)threads : 0},
+                                 .tripCount = given->tripCount,
+                                 .hasTeams = teams != NO_TEAMS,
+                                 .isExact = (launchFlagsOf(given) & LAUNCH_EXACT_GRID) != 0},
+                     .environment = environmentPlaceOf(given),
+                     .takesPointerArray = takesPointerArray(given)};
+    if (given->version >= VERSION_WITH_GRID) {
+        for (size_t axis = 1; axis < COUNT_OF(given->teams); axis++) {
+            region.request.teams[axis] = given->teams[axis];
+            region.request.threads[axis] = given->threads[axis];
+        }
+        region.request.sharedBytes = given->sharedBytes;
+    }
+    return region;
 }
 
-static bool isKnownVersion(uint32_t version)
+static NOINLINE Construct *decodeRegionsItems(const Site *site, Target *target, const KernelArguments *given)
 {
-    return (version >= 1 && version <= VERSION_ENVIRONMENT_FIRST) || version == VERSION_ENVIRONMENT_LAST;
-}
-
-static ALWAYS_INLINE MapList listOf(const KernelArguments *given)
-{
-    return (MapList){(int32_t)given->count, given->bases, given->begins, given->sizes,
-                     given->types,          given->names, given->mappers};
+    if (UNLIKELY(!isKnownLaunch(given)))
+        abandonConstruct(openConstruct(site, target), failUnknownLaunch(given));
+    MapList list = listOf(given);
+    Construct *construct = decodeConstruct(site, target, &list);
+    construct->isNowait |= (launchFlagsOf(given) & LAUNCH_NOWAIT) != 0;
+    return construct;
 }
 
 static NOINLINE int runRegionFully(const Site *site, Target *target, int32_t teams, int32_t threads,
                                    const KernelArguments *given)
 {
-    Construct *construct = openConstruct(site, target);
-    uint32_t version = given->version;
-    if (UNLIKELY(!isKnownVersion(version)))
-        abandonConstruct(construct, fail(FERRY_UNSUPPORTED,
-                                         "version %u of the compiler's kernel arguments is not supported", version));
-    Region region = {requestOf(teams, threads, given->tripCount), NO_ENVIRONMENT_SLOT,
-                     version >= VERSION_ENVIRONMENT_LAST};
-    if (version > 1) {
-        if (UNLIKELY(given->flags & FLAG_KERNEL_LANGUAGE))
-            abandonConstruct(construct, fail(FERRY_UNSUPPORTED, "kernel-language launches are not supported"));
-        memcpy(&region.request.teams[1], &given->teams[1], 2 * sizeof given->teams[0]);
-        memcpy(&region.request.threads[1], &given->threads[1], 2 * sizeof given->threads[0]);
-        region.request.sharedBytes = given->sharedBytes;
-        region.request.isExact = (given->flags & FLAG_EXACT_GRID) != 0;
-        construct->isNowait |= (given->flags & FLAG_NOWAIT) != 0;
-    }
-    if (version == VERSION_ENVIRONMENT_FIRST) {
-        region.environmentSlot = 0;
-        *PUSH(construct->arguments) = NO_ENVIRONMENT;
-    }
-    MapList list = listOf(given);
-    decodeOrAbandon(construct, &list);
-    if (version == VERSION_ENVIRONMENT_LAST && construct->arguments.count > 0) {
-        region.environmentSlot = (int)construct->arguments.count - 1;
-        construct->arguments.at[region.environmentSlot] = NO_ENVIRONMENT;
-    }
+    Construct *construct = decodeRegionsItems(site, target, given);
+    Region region = decodeRegion(teams, threads, given);
     return executeRegion(construct, &region) ? RAN_ON_DEVICE : RUN_ON_HOST;
 }
 
-/* The loan has become counts, so the region ends like any other. */
-static COLD void endRecalledRegion(const Site *site, Target *target, const KernelArguments *given)
+/* False, with nothing done, if the region must go the full way. */
+static ALWAYS_INLINE bool runRegionOnLoan(const Site *site, Target *target, int32_t teams, int32_t threads,
+                                          const KernelArguments *given)
 {
-    Site end = *site;
-    end.kind = CONSTRUCT_EXIT_DATA;
-    MapList list = listOf(given);
-    Construct *construct = openConstruct(&end, target);
-    decodeOrAbandon(construct, &list);
-    finishRecalledRegion(construct);
-}
-
-/* False, with nothing done, if the region must go the usual way. */
-static ALWAYS_INLINE bool runRegionOnLoan(const Site *site, Target *target, const KernelArguments *given)
-{
-    MapList list = listOf(given);
-    uint32_t version = given->version;
-    if (UNLIKELY(!mayBorrow(target, &list) || !isKnownVersion(version) ||
-                 (version > 1 && (given->flags & FLAG_KERNEL_LANGUAGE))))
+    if (UNLIKELY(!isKnownLaunch(given)))
         return false;
-    uint64_t arguments[LOAN_LIMIT + 2];
-    arguments[0] = NO_ENVIRONMENT;
+    MapList list = listOf(given);
+    if (UNLIKELY(!isPlainList(target, &list)))
+        return false;
+    uint64_t words[FIRST_ARGUMENT + LOAN_LIMIT];
     Privates privates;
     Loan loan = prepareLoan(&target->table);
-    const uint64_t *end = borrowArguments(&loan, &list, &privates, arguments + (version == VERSION_ENVIRONMENT_FIRST));
-    const Kernel *kernel = LIKELY(end) ? findExactly(&target->kernelsByKey, (uintptr_t)site->kernelKey) : NULL;
+    const uint64_t *end = borrowArguments(&loan, &list, &privates, words + FIRST_ARGUMENT);
+    const Kernel *kernel = LIKELY(end) ? findLoadedKernel(target, site->kernelKey) : NULL;
     if (UNLIKELY(!kernel)) {
         closeLoan(&loan);
         return false;
     }
-    FerryLaunch launch = describeLaunch(arguments, (size_t)(end - arguments), version > 1 ? given->sharedBytes : 0);
-    launch.takesPointerArray = version == VERSION_ENVIRONMENT_LAST;
     runLoan(&loan);
-    Status status = target->device.plugin->launch(NULL, kernel->handle, &launch);
+    Construct *narrated = OBSERVING ? decodeRegionsItems(site, target, given) : NULL;
+    Region region = decodeRegion(teams, threads, given);
+    Status status = launchOnLoan(target, kernel, &region, words, (size_t)(end - words), narrated);
     if (UNLIKELY(status != FERRY_OK))
         abandonConstruct(openConstruct(site, target), status);
     if (UNLIKELY(!repayLoan(&loan)))
-        endRecalledRegion(site, target, given);
+        finishRecalledRegion(narrated ? narrated : decodeRegionsItems(site, target, given), narrated);
+    else if (UNLIKELY(narrated))
+        finishNarratedRegion(narrated);
     return true;
 }
 
@@ -158,7 +126,8 @@ static ALWAYS_INLINE int runRegion(const Site *site, int64_t device, int32_t tea
     Target *target = findTarget(site, device);
     if (UNLIKELY(!target))
         return RUN_ON_HOST;
-    return runRegionOnLoan(site, target, given) ? RAN_ON_DEVICE : runRegionFully(site, target, teams, threads, given);
+    return runRegionOnLoan(site, target, teams, threads, given) ? RAN_ON_DEVICE
+                                                                : runRegionFully(site, target, teams, threads, given);
 }
 
 ENTRY_POINT(int __tgt_target_kernel(const Ident *ident, int64_t device, int32_t teams, int32_t threads, const void *key,
@@ -198,7 +167,7 @@ DEFINE_DATA_CALLS(__tgt_target_data_update_nowait, CONSTRUCT_UPDATE, true)
 
 static int runListedRegion(const Site *site, int64_t device, int32_t teams, int32_t threads, const MapList *list)
 {
-    KernelArguments arguments = {.version = 1,
+    KernelArguments arguments = {.version = VERSION_WITHOUT_GRID,
                                  .count = (uint32_t)list->count,
                                  .bases = list->bases,
                                  .begins = list->begins,

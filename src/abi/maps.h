@@ -1,49 +1,32 @@
-/* The compilers' map lists, and their decoding into a construct's items. */
+/* Turns a compiler's list into a construct's items. */
 #ifndef FERRY_ABI_MAPS_H
 #define FERRY_ABI_MAPS_H
 
-#include "abi/types.h"
+#include "dialect/maplist.h"
 #include "mapping/construct.h"
 
-#include <string.h>
+/* The map type and its modifiers, which have the same bits in a MapItem as in the list. */
+#define ITEM_FLAGS \
+    (MAP_TO | MAP_FROM | MAP_ALWAYS | MAP_DELETE | MAP_FIRSTPRIVATE | MAP_IMPLICIT | MAP_CLOSE | MAP_PRESENT | MAP_HOLD)
+_Static_assert(ITEM_FLAGS == (TYPE_TO | TYPE_FROM | TYPE_ALWAYS | TYPE_DELETE | TYPE_PRIVATE | TYPE_IMPLICIT |
+                              TYPE_CLOSE | TYPE_PRESENT | TYPE_HOLD),
+               "they are copied bit for bit");
 
-typedef void Mapper(void *handle, void *base, void *begin, int64_t size, int64_t type, const char *name);
-
-typedef struct {
-    int32_t count;
-    void **bases;
-    void **begins;
-    const int64_t *sizes;
-    const int64_t *types;
-    const char *const *names; /* null without -g */
-    Mapper *const *mappers;   /* null if no item has one */
-} MapList;
-
-static inline uintptr_t readPointer(uintptr_t address)
+/* For an item that is a range of storage. */
+static ALWAYS_INLINE MapItem mapItemOf(const ListItem *item)
 {
-    uintptr_t value;
-    memcpy(&value, (const void *)address, sizeof value);
-    return value;
+    /* use_device_ptr and use_device_addr alone map nothing. */
+    uint32_t lookup = UNLIKELY(item->type & TYPE_RETURNED) && item->size == 0 ? MAP_LOOKUP : 0;
+    return (MapItem){item->begin, item->size, item->base, item->name, ((uint32_t)item->type & ITEM_FLAGS) | lookup, 0};
 }
 
-/* What a lambda's field points at. For `this`, clang gives the field instead. */
-static inline uintptr_t capturedAddress(uintptr_t field, uintptr_t given)
+/* For a TYPE_ATTACH item. */
+static inline AttachRule attachRuleOf(int64_t type)
 {
-    return given == field ? readPointer(field) : given;
+    return (type & TYPE_ALWAYS) || options.attachesAlways ? ATTACH_ALWAYS : ATTACH_IF_NEW;
 }
 
-/* Expands mappers. For a region, also appends the kernel's arguments. */
+/* Expands mappers. For a region, also appends the kernel's arguments. The list is not empty. */
 Status decodeMaps(Construct *construct, const MapList *list);
-
-/* An item of a non-contiguous update. */
-typedef struct {
-    uintptr_t base;
-    uintptr_t first; /* the address of its first element, or zero to work that out from the base */
-    const void *records;
-    int64_t size; /* as the compiler gives it */
-    const char *name;
-} StridedItem;
-
-Status decodeSection(const StridedItem *item, const void *callSite, Section *section, Range *bounds);
 
 #endif

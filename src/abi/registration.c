@@ -1,7 +1,8 @@
 /* The library's start, and the registration of device code. Neither touches a driver. */
+#include "abi/dialects.h"
 #include "abi/exports.h"
-#include "observe/info.h"
-#include "observe/tool.h"
+#include "readers/info.h"
+#include "readers/tool.h"
 #include "runtime/module.h"
 
 /* Clang 14 to 16 pass them in a call of their own, just before the library that they belong to. */
@@ -49,6 +50,8 @@ ENTRY_POINT(void __tgt_unregister_lib(const Descriptor *descriptor))
     Library *library = unregisterLibrary(descriptor, &isClosing);
     if (library) {
         retireModules(library, isClosing);
+        if (isClosing)
+            forgetListDialects();
         dropLibrary(library);
     }
 }

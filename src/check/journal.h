@@ -42,7 +42,7 @@ typedef struct {
 
 /* Where a directive or a call of a routine is, in a form that another process can look up. */
 typedef struct {
-    char place[NAME_BYTES]; /* encoded; see observe/source.h */
+    char place[NAME_BYTES]; /* encoded; see dialect/names.h */
     Frame call;
 } SavedSite;
 

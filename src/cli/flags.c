@@ -181,8 +181,10 @@ static int printFlags(const Request *request)
     addTargets(request);
     /* Some flags serve only for compiling, and some only for linking. */
     bool isClang = request->compiler != FLANG_22;
+    /* Ferry needs the list items' names to tell which elements a section has. Like -g, asking for any remark makes
+     * clang pass them, and this adds no debug information and leaves the program's own -g alone. */
     if (isClang)
-        ADD("--start-no-unused-arguments");
+        ADD("--start-no-unused-arguments -Xarch_host -Rpass-missed=ferry-needs-names");
     if (request->gpuTriple)
         addDeviceRuntime(request, libraries);
     ADD("-L%s -Wl,-rpath,%s", libraries, libraries);

@@ -1,6 +1,5 @@
 #include "device/device.h"
 
-#include "observe/event.h"
 #include "support/log.h"
 
 /* Only grows, at the front, and only in startDevice. */
@@ -21,8 +20,7 @@ static ChunkCache *chooseChunkCache(const Device *device, size_t ceiling)
 Status startDevice(Device *device)
 {
     FerryDeviceSettings settings = {device->number, options.stackSize, options.heapSize};
-    Status status = IN_SPAN(device->plugin->openDevice(device->ordinal, &settings, &device->handle),
-                            .kind = EVENT_DEVICE_START, .device = device);
+    Status status = device->plugin->openDevice(device->ordinal, &settings, &device->handle);
     if (status != FERRY_OK)
         return addContext(status, "starting %s", device->info.name);
     size_t ceiling = options.poolLimit == OPTION_AUTO ? device->info.memoryBytes / 8 : options.poolLimit;

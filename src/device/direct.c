@@ -53,7 +53,7 @@ static Status copyBetweenRemotes(const Route *route, const FerryCopy *copy)
             return status;
     }
     Queue *target;
-    TRY(borrowQueue(route->to, &target));
+    TRY(takeQueue(route->to, &target));
     void *buffer = resizeArray(NULL, minSize(copy->rows * copy->width, RELAY_SIZE), 1);
     Status status = relayThrough((uintptr_t)buffer, route->queue, target, copy);
     free(buffer);
@@ -108,7 +108,7 @@ static Status visitRows(void *context, const FerryCopy *copy)
 static Status openRoute(Route *route)
 {
     Device *remote = isRemote(route->from) ? route->from : route->to;
-    return isRemote(remote) ? borrowQueue(remote, &route->queue) : FERRY_OK;
+    return isRemote(remote) ? takeQueue(remote, &route->queue) : FERRY_OK;
 }
 
 /* After a failure a queue is not returned, as it may still hold work. */

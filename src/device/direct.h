@@ -4,7 +4,7 @@
 #define FERRY_DEVICE_DIRECT_H
 
 #include "device/device.h"
-#include "device/strided.h"
+#include "support/strided.h"
 
 Status copySection(Device *toDevice, Device *fromDevice, const Section *section);
 Status fillMemory(Device *device, void *address, uint8_t value, size_t size);

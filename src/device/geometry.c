@@ -83,11 +83,13 @@ Status chooseGeometry(const FerryDeviceInfo *device, const KernelTraits *kernel,
     if (!isExact) {
         uint64_t threads = chooseThreads(device, kernel, request);
         uint64_t blocks = chooseBlocks(device, kernel, request, &threads);
-        if (kernel->mode == MODE_SPMD_NO_LOOP && blocks > device->maxBlocks)
+        blocks = capped(blocks, device->maxBlocks);
+        if (kernel->mode == MODE_SPMD_NO_LOOP && blocks * threads < request->tripCount)
             return fail(FERRY_UNSUPPORTED,
-                        "the kernel was compiled for one thread per iteration, and %zu iterations are too many",
-                        request->tripCount);
-        launch->blocks[0] = (uint32_t)capped(blocks, device->maxBlocks);
+                        "the kernel was compiled for one thread per iteration, and %zu iterations are too many for "
+                        "%zu teams of %zu threads",
+                        request->tripCount, blocks, threads);
+        launch->blocks[0] = (uint32_t)blocks;
         launch->threads[0] = (uint32_t)threads;
     }
     if (launch->sharedBytes > device->maxSharedBytes)

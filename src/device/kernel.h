@@ -3,18 +3,7 @@
 #define FERRY_DEVICE_KERNEL_H
 
 #include "device/device.h"
-#include "devicertl/environment.h"
-
-/* What the compiler recorded about a GPU kernel. Zero is unknown. */
-typedef struct {
-    KernelMode mode;
-    uint32_t minThreads;
-    uint32_t maxThreads;
-    uint32_t reductionBytes; /* per slot of a teams reduction's buffer */
-    uint32_t reductionSlots; /* zero: one per team, with the launch environment of clang 23 */
-    bool hasEnvironment;     /* before clang 17 only the mode is recorded */
-    bool hasOwnRuntime;      /* it was built with Ferry's device runtime */
-} KernelTraits;
+#include "dialect/kernels.h"
 
 typedef struct Kernel {
     FerryKernel *handle;

@@ -7,7 +7,7 @@ void initQueues(Device *device)
     initLock(&device->queues.lock, RANK_LEAF, NULL);
 }
 
-static NOINLINE Status borrowPluginQueue(Device *device, Queue **borrowed)
+static NOINLINE Status takePluginQueue(Device *device, Queue **borrowed)
 {
     Queues *queues = &device->queues;
     lock(&queues->lock);
@@ -30,10 +30,10 @@ static NOINLINE Status borrowPluginQueue(Device *device, Queue **borrowed)
     return FERRY_OK;
 }
 
-Status borrowQueue(Device *device, Queue **queue)
+Status takeQueue(Device *device, Queue **queue)
 {
     if (!device->info.hostAddressable)
-        return borrowPluginQueue(device, queue);
+        return takePluginQueue(device, queue);
     *queue = &device->queues.immediate;
     return FERRY_OK;
 }

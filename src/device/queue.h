@@ -32,8 +32,7 @@ typedef struct Queue {
     VECTOR(Range) freshStorage;
     SortKeys order;
     Staging staging;
-    VECTOR(Event) openSpans;         /* copies whose end is still to be reported */
-    struct KeptReduction *reduction; /* made on first use; see runtime/reduction.c */
+    VECTOR(Event) openSpans; /* copies whose end is still to be reported */
     struct Queue *nextIdle;
 } Queue;
 
@@ -52,7 +51,7 @@ static inline bool holdsMuchStaging(const Queues *queues)
 }
 
 void initQueues(struct Device *device);
-Status borrowQueue(struct Device *device, Queue **queue);
+Status takeQueue(struct Device *device, Queue **queue);
 /* The queue has finished. */
 void returnQueue(Queue *queue);
 

@@ -1,14 +1,12 @@
 #include "image/library.h"
 
-#include "image/elf.h"
-#include "image/traits.h"
 #include "observe/event.h"
 #include "support/index.h"
+#include "support/loaded.h"
 #include "support/lock.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <unistd.h>
 
 int __cxa_atexit(void (*handler)(void *), void *argument, void *owner);
@@ -24,43 +22,22 @@ THREAD_LOCAL bool hasOpenedLibrary;
 
 static void keepLibrariesAfter(uint64_t serial);
 
-typedef struct {
-    uintptr_t address;
-    Library *library;
-} OwnerSearch;
-
-static int noteOwner(struct dl_phdr_info *module, size_t size, void *context)
-{
-    (void)size;
-    OwnerSearch *search = context;
-    Range extent = {UINTPTR_MAX, 0};
-    for (const Elf64_Phdr *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
-        if (segment->p_type == PT_LOAD) {
-            extent.begin = minSize(extent.begin, module->dlpi_addr + segment->p_vaddr);
-            extent.end = maxSize(extent.end, module->dlpi_addr + segment->p_vaddr + segment->p_memsz);
-        }
-    }
-    if (search->address < extent.begin || search->address >= extent.end)
-        return 0;
-    search->library->path = copyText(module->dlpi_name);
-    search->library->extent = extent;
-    return 1;
-}
-
 void registerLibrary(const Descriptor *descriptor, uint64_t requirements)
 {
     Library *library = allocZeroed(1, sizeof *library);
     library->descriptor = descriptor;
     library->isRegistered = true;
     library->references = 1;
-    if (readDescriptor(descriptor, &library->contents) != FERRY_OK)
+    LoadedObject owner;
+    bool hasOwner = findLoadedObject((uintptr_t)descriptor, &owner);
+    library->path = copyText(hasOwner && !owner.isProgram ? owner.path : "");
+    library->extent = owner.extent;
+    library->outlivesProcess = owner.isProgram;
+    if (readDescriptor(descriptor, &library->contents) != FERRY_OK ||
+        settleDialect(&library->contents, hasOwner ? owner.path : "", &library->dialect) != FERRY_OK)
         library->whyUnusable = copyText(failureText());
     library->contents.requirements |= requirements;
     library->contents.hasState |= (library->contents.requirements & REQUIRES_UNIFIED_SHARED_MEMORY) != 0;
-    if (!dl_iterate_phdr(noteOwner, &(OwnerSearch){(uintptr_t)descriptor, library}))
-        library->path = copyText("");
-    else
-        library->outlivesProcess = !*library->path;
 
     lock(&libraryLock);
     library->serial = latestLibrary + 1;
@@ -222,32 +199,17 @@ const char *libraryName(const Library *library)
     return *library->path ? library->path : program_invocation_name;
 }
 
-static bool imageIsFromClang23(const Image *image)
-{
-    if (image->whyUnusable)
-        return false;
-    if (image->plugin == PLUGIN_HOST)
-        return findClangVersion(image->elf) >= 23;
-    ImageTraits traits = {0};
-    readImageTraits(image->elf, &traits);
-    free(traits.byName.at);
-    return traits.isFromClang23;
-}
-
-bool isFromClang23(const void *code)
+Status findDialect(const void *address, Dialect *dialect)
 {
     Library *library;
     lock(&libraryLock);
     TAILQ_FOREACH (library, &libraries, inOrder)
-        if (holdsAddress(library, code))
+        if (holdsAddress(library, address))
             break;
-    if (library && library->compiler == COMPILER_UNKNOWN) {
-        library->compiler = COMPILER_BEFORE_23;
-        FOR_EACH (image, library->contents.images)
-            if (imageIsFromClang23(image))
-                library->compiler = COMPILER_FROM_23;
-    }
-    bool answer = library && library->compiler == COMPILER_FROM_23;
+    Status status = !library ? FERRY_NOT_FOUND : FERRY_OK;
+    if (library && library->whyUnusable)
+        status = fail(FERRY_UNSUPPORTED, "%s: %s", libraryName(library), library->whyUnusable);
+    *dialect = library ? library->dialect : (Dialect){ANY_RELEASE, true};
     unlock(&libraryLock);
-    return answer;
+    return status;
 }

@@ -2,7 +2,7 @@
 #ifndef FERRY_IMAGE_LIBRARY_H
 #define FERRY_IMAGE_LIBRARY_H
 
-#include "image/descriptor.h"
+#include "dialect/dialect.h"
 
 #include <sys/queue.h>
 
@@ -13,9 +13,9 @@ typedef struct Library {
     Contents contents;
     char *path;   /* as the dynamic loader knows it; empty for the program itself */
     Range extent; /* of its code and data in memory */
-    enum { COMPILER_UNKNOWN, COMPILER_BEFORE_23, COMPILER_FROM_23 } compiler; /* found out when asked */
-    char *whyUnusable;                                                        /* null if its descriptor is sound */
-    uint64_t serial;                                                          /* counts registrations from 1 */
+    Dialect dialect;
+    char *whyUnusable; /* null if its descriptor is sound and its compiler is known */
+    uint64_t serial;   /* counts registrations from 1 */
     bool isRegistered;
     bool hasExitMarker;
     bool outlivesProcess; /* exit has begun, so its memory is there to the end */
@@ -56,7 +56,7 @@ void watchForExit(Library *library);
 /* The library's path, or the program's name. */
 const char *libraryName(const Library *library);
 
-/* Whether the code at an address came from clang 23 or later. */
-bool isFromClang23(const void *code);
+/* Of the library that holds the address. If none does, gives FERRY_NOT_FOUND and a dialect that rules nothing out. */
+Status findDialect(const void *address, Dialect *dialect);
 
 #endif

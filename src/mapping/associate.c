@@ -58,11 +58,11 @@ Status disassociatePtr(MappingTable *table, uintptr_t host, Origin origin)
         Event event = describe(EVENT_DISASSOCIATE, table, seen.host, seen.mapping->device, seen.mapping->name);
         emit(&event);
     }
-    Remains remains = {0};
+    PendingFrees pendingFrees = {0};
     lock(&table->lock);
-    deallocTgtPtr(table, seen.mapping, &remains);
+    deallocTgtPtr(table, seen.mapping, &pendingFrees);
     unlockAndWake(table);
-    Status status = freeRemains(table, &remains);
-    destroyRemains(&remains);
+    Status status = runPendingFrees(table, &pendingFrees);
+    destroyPendingFrees(&pendingFrees);
     return status;
 }

@@ -16,7 +16,7 @@ void destroyConstruct(Construct *construct)
     free(construct->absent.at);
     free(construct->requests.at);
     free(construct->attached.at);
-    destroyRemains(&construct->remains);
+    destroyPendingFrees(&construct->pendingFrees);
     free(construct);
 }
 
@@ -27,7 +27,7 @@ static COLD Construct *createConstruct(void)
     return construct;
 }
 
-Construct *borrowConstruct(ConstructKind kind, MappingTable *table)
+Construct *takeConstruct(ConstructKind kind, MappingTable *table)
 {
     OffloadThread *thread = thisThread();
     Construct *construct = LIKELY(thread->spareConstruct) ? thread->spareConstruct : createConstruct();
@@ -37,9 +37,9 @@ Construct *borrowConstruct(ConstructKind kind, MappingTable *table)
     construct->kernelKey = construct->kernelName = NULL;
     construct->items.count = construct->attaches.count = construct->sections.count = 0;
     construct->clauses.count = construct->translations.count = construct->arguments.count = 0;
-    construct->uses.count = 1;
-    construct->itemFlags = construct->useFlags = construct->sharedUse = 0;
-    construct->useFilter = construct->hashedUses = construct->requests.count = 0;
+    construct->itemFlags = construct->itemsCountedApart = 0;
+    construct->requests.count = 0;
+    forgetUses(construct);
     return construct;
 }
 

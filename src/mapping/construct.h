@@ -3,9 +3,9 @@
 #ifndef FERRY_MAPPING_CONSTRUCT_H
 #define FERRY_MAPPING_CONSTRUCT_H
 
-#include "device/strided.h"
 #include "mapping/attachments.h"
 #include "mapping/thread.h"
+#include "support/strided.h"
 
 /* A device address keeps its host address's alignment up to this, or up to MAX_ALIGNMENT if the item is as large. */
 #define KEPT_ALIGNMENT ((size_t)256)
@@ -29,14 +29,25 @@ enum {
     MAP_PRESENT = 0x1000,
     MAP_HOLD = 0x2000,
 
-    MAP_LOOKUP = 0x10000,   /* only translated: it is neither created, counted nor copied */
-    MAP_STRIDED = 0x20000,  /* the range bounds a section, and `base` is that section's position */
-    MAP_DEFERRED = 0x40000, /* resolved after the construct's new entries exist */
-    MAP_RETRIEVED = 0x80000,
-    MAP_IF_CREATING = 0x100000, /* a lookup that matters only if the construct creates an entry */
-    MAP_INTERNAL = 0x200000,    /* the runtime's own, which observers do not see */
-    MAP_UNCOUNTED = 0x400000,   /* a lookup whose entry may die, and be replaced, while other items are resolved */
+    MAP_LOOKUP = 0x10000,          /* only translated: it is neither created, counted nor copied */
+    MAP_STRIDED = 0x20000,         /* the range bounds a section, and `base` is that section's position */
+    MAP_DEFERRED = 0x40000,        /* resolved after the construct's new entries exist */
+    MAP_RETRIEVED = 0x80000,       /* its last copy back has been queued */
+    MAP_IF_CREATING = 0x100000,    /* a lookup that matters only if the construct creates an entry */
+    MAP_INTERNAL = 0x200000,       /* the runtime's own, which observers do not see */
+    MAP_UNCOUNTED = 0x400000,      /* a lookup whose entry may die, and be replaced, while other items are resolved */
+    MAP_SPANS_MEMBERS = 0x800000,  /* it keeps a struct's named members together, and names nothing itself */
+    MAP_PART = 0x1000000,          /* one mapped part of an item that no single entry holds */
+    MAP_COUNTED_APART = 0x2000000, /* see itemcounts.h */
 };
+
+/* An item without these needs only its count changed, if it is present and stays so. */
+#define MAP_ACTS_WHEN_PRESENT (MAP_ALWAYS | MAP_DELETE | MAP_HOLD | MAP_FIRSTPRIVATE)
+
+static inline bool isCopiedOnEntry(uint32_t flags, bool hasNewStorage)
+{
+    return (flags & MAP_TO) && (hasNewStorage || (flags & MAP_ALWAYS));
+}
 
 typedef struct {
     uintptr_t begin;
@@ -80,12 +91,16 @@ enum {
     USE_DYING = 0x80,     /* this construct removes the entry */
     USE_PRIVATE = 0x100,  /* storage without an entry, which ends with the region */
     USE_IN_PLACE = 0x200, /* unified memory: the host's storage serves the device */
-    USE_UNLISTED = 0x400, /* such storage, standing in for an entry that nobody could see */
+    USE_UNLISTED = 0x400, /* mapped only for this region while the process has one thread, so never put in the table */
     USE_LOCKED = 0x800,   /* the construct page-locked the host range */
-    USE_SCARCE = 0x1000,  /* the dying entry has a page lock or a chunk of its own, which a successor may need */
+    /* The dying entry gives up its page lock or its large block before it leaves the table, since the next mapping of
+     * the range may need the same. */
+    USE_RELEASES_EARLY = 0x1000,
+    USE_NAMED = 0x2000,       /* by a MAP_COUNTED_APART item */
+    USE_NAMED_AGAIN = 0x4000, /* by a second one */
 };
 
-/* A construct's hold on one entry, or on private storage. */
+/* What a construct has to do with one entry, or with one piece of private storage. */
 typedef struct {
     Mapping *mapping; /* pinned; null once that pin is dropped, and where there is no entry */
     Range host;
@@ -98,7 +113,7 @@ typedef struct {
 typedef struct Construct {
     ConstructKind kind;
     bool isNowait;
-    const char *place;      /* encoded; see observe/source.h */
+    const char *place;      /* encoded; see dialect/names.h */
     const void *callSite;   /* the return address in the program */
     const void *kernelKey;  /* the host address that stands for a region's kernel */
     const char *kernelName; /* null until the kernel is found */
@@ -112,7 +127,8 @@ typedef struct Construct {
     VECTOR(AttachItem) attaches;
     VECTOR(Section) sections; /* `from` and the from-pitches describe the host */
     VECTOR(Translation) translations;
-    VECTOR(uint64_t) arguments; /* of the kernel */
+    VECTOR(uint64_t) arguments; /* of the kernel, after one word that is kept for its launch environment */
+    uint32_t itemsCountedApart;
 
     /* The first use stands for "no counterpart". */
     VECTOR(Use) uses;
@@ -127,13 +143,20 @@ typedef struct Construct {
     SortKeys absent;
     VECTOR(StorageRequest) requests; /* each one's owner is a use */
     AttachedPointers attached;
-    Remains remains;
+    PendingFrees pendingFrees;
 } Construct;
 
 /* An empty construct. Each thread keeps one for reuse, so that no construct allocates. */
-Construct *borrowConstruct(ConstructKind kind, MappingTable *table);
+Construct *takeConstruct(ConstructKind kind, MappingTable *table);
 void returnConstruct(Construct *construct);
 void destroyConstruct(Construct *construct);
+
+static inline void forgetUses(Construct *construct)
+{
+    construct->uses.count = 1;
+    construct->useFlags = construct->sharedUse = 0;
+    construct->useFilter = construct->hashedUses = 0;
+}
 
 /* Returns the item's position. */
 static inline uint32_t addItem(Construct *construct, uintptr_t begin, size_t size, uintptr_t base, const char *name,
@@ -155,6 +178,11 @@ static inline Origin originOf(const Use *created)
     return created->flags & USE_LOCKED ? ORIGIN_MAPPED_AND_LOCKED : ORIGIN_MAPPED;
 }
 
+static inline uintptr_t baseOf(const MapItem *item)
+{
+    return item->base && !(item->flags & MAP_STRIDED) ? item->base : item->begin;
+}
+
 /* An item of no size stands for the byte that it points at. */
 static inline Range rangeOf(const MapItem *item)
 {
@@ -167,6 +195,11 @@ static inline const char *nameOfItem(const Construct *construct, const MapItem *
     if (item->name || item + 1 == construct->items.at + construct->items.count)
         return item->name;
     return item[1].begin - item->begin < item->size ? item[1].name : NULL;
+}
+
+static inline uintptr_t offsetOf(const Mapping *mapping)
+{
+    return LOAD(mapping->device) - LOAD(mapping->host.begin);
 }
 
 /* After enterConstruct. */

@@ -40,7 +40,7 @@ static ALWAYS_INLINE void copyRange(Construct *construct, const Use *use, Range 
         copyPlainly(construct->queue, use, host, isUpload);
 }
 
-static COLD Event beginCopySpan(const Construct *construct, const MapItem *item, const Rows *rows, bool isUpload)
+Event beginCopySpan(const Construct *construct, const MapItem *item, const Rows *rows, bool isUpload)
 {
     Event span = {.kind = isUpload ? EVENT_COPY_TO_DEVICE : EVENT_COPY_FROM_DEVICE,
                   .construct = construct,
@@ -64,23 +64,42 @@ static COLD void copyRangeObserved(Construct *construct, const MapItem *item, Ra
     endSpanOnArrival(construct->queue, &span);
 }
 
-void copyAnyItem(Construct *construct, const MapItem *item, bool isUpload)
-{
-    const Use *use = useOf(construct, item);
-    Range host = {maxSize(item->begin, use->host.begin), minSize(item->begin + item->size, use->host.end)};
-    if (UNLIKELY(host.begin >= host.end || (use->flags & USE_IN_PLACE)))
-        return;
-    if (OBSERVING && !(item->flags & MAP_INTERNAL))
-        copyRangeObserved(construct, item, host, isUpload);
-    else
-        copyRange(construct, use, host, isUpload);
-}
-
 typedef struct {
     Construct *construct;
     const MapItem *item;
     bool isUpload;
-} StridedCopy;
+} ItemCopy;
+
+/* Copies as much of the range as the item's use holds. */
+static ALWAYS_INLINE void copyMappedPart(const ItemCopy *job, Range named)
+{
+    const Use *use = useOf(job->construct, job->item);
+    Range host = {maxSize(named.begin, use->host.begin), minSize(named.end, use->host.end)};
+    if (UNLIKELY(host.begin >= host.end || (use->flags & USE_IN_PLACE)))
+        return;
+    if (OBSERVING && !(job->item->flags & MAP_INTERNAL))
+        copyRangeObserved(job->construct, job->item, host, job->isUpload);
+    else
+        copyRange(job->construct, use, host, job->isUpload);
+}
+
+static Status copyEachRow(void *job, const FerryCopy *rows)
+{
+    for (size_t row = 0; row < rows->rows; row++) {
+        uintptr_t begin = (uintptr_t)rows->from + row * rows->fromPitch;
+        copyMappedPart(job, (Range){begin, begin + rows->width});
+    }
+    return FERRY_OK;
+}
+
+void copyAnyItem(Construct *construct, const MapItem *item, bool isUpload)
+{
+    ItemCopy job = {construct, item, isUpload};
+    if (UNLIKELY(item->flags & MAP_STRIDED))
+        forEachRows(&construct->sections.at[item->base], copyEachRow, &job);
+    else
+        copyMappedPart(&job, (Range){item->begin, item->begin + item->size});
+}
 
 static Status copyRowsOfUse(Construct *construct, const Use *use, const Rows *rows, bool isUpload)
 {
@@ -100,7 +119,7 @@ static Status copyRowsOfUse(Construct *construct, const Use *use, const Rows *ro
 
 static Status visitRows(void *context, const FerryCopy *copy)
 {
-    const StridedCopy *job = context;
+    const ItemCopy *job = context;
     const Use *use = useOf(job->construct, job->item);
     uintptr_t host = (uintptr_t)copy->from;
     Rows rows = {host, host + use->offset, copy->width, copy->rows, copy->fromPitch, copy->fromPitch};
@@ -114,5 +133,5 @@ static Status visitRows(void *context, const FerryCopy *copy)
 
 Status copyStridedItem(Construct *construct, const MapItem *item, bool isUpload)
 {
-    return forEachRows(&construct->sections.at[item->base], visitRows, &(StridedCopy){construct, item, isUpload});
+    return forEachRows(&construct->sections.at[item->base], visitRows, &(ItemCopy){construct, item, isUpload});
 }

@@ -7,19 +7,22 @@
 
 void copyAnyItem(Construct *construct, const MapItem *item, bool isUpload);
 
-/* Copies the part of the item that its use covers, but not the attached pointers in it. */
+/* Copies the part of the item that its use holds, but not the attached pointers in it. */
 static ALWAYS_INLINE void copyItem(Construct *construct, const MapItem *item, bool isUpload)
 {
     const Use *use = useOf(construct, item);
     char *host = (char *)item->begin;
     char *device = (char *)(item->begin + use->offset);
-    if (!construct->queue->isImmediate || OBSERVING || (item->flags & MAP_IMPLICIT) || !use->offset ||
+    if (!construct->queue->isImmediate || OBSERVING || (item->flags & (MAP_IMPLICIT | MAP_STRIDED)) || !use->offset ||
         (use->mapping && LOAD(use->mapping->attachments)))
         copyAnyItem(construct, item, isUpload);
     else
         copyBytes(isUpload ? device : host, isUpload ? host : device, item->size);
 }
-/* The same for a MAP_STRIDED item. */
+
+/* The same for a MAP_STRIDED item of an update that one entry holds, with as few copies as the device can make. */
 Status copyStridedItem(Construct *construct, const MapItem *item, bool isUpload);
+
+COLD Event beginCopySpan(const Construct *construct, const MapItem *item, const Rows *rows, bool isUpload);
 
 #endif

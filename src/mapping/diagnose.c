@@ -5,28 +5,27 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { WARNING_LIMIT = 8, DESCRIPTOR_ITEMS = 8 };
+/* A variable's name is at most this many items before its data. */
+enum { DESCRIPTOR_ITEMS = 8 };
+
+typedef enum { WARNING_PARTLY_MAPPED, WARNING_COUNTED_ONCE, WARNING_KIND_COUNT } WarningKind;
+
+DEFINE_LOCK(warningLock, RANK_LEAF, NULL); /* guards changes to the next */
+static Index warnedDirectives[WARNING_KIND_COUNT];
 
 typedef struct {
     char text[512];
 } Description;
 
-/* flang names an array's descriptor, and gives the data only the same file, line and column. */
 const char *shownNameOf(const Construct *construct, const MapItem *item)
 {
-    static const char unnamed[] = ";unknown;";
     const char *name = nameOfItem(construct, item);
-    const char *gap = name ? strstr(name, unnamed) : NULL;
-    if (!gap || gap == name)
+    if (!name || !isNameless(name))
         return name;
-    size_t before = (size_t)(gap - name) + 1;
     const MapItem *first = item - minSize((size_t)(item - construct->items.at), DESCRIPTOR_ITEMS);
-    for (const MapItem *other = first; other < item; other++) {
-        const char *rest =
-            other->name && strncmp(other->name, name, before) == 0 ? strchr(other->name + before, ';') : NULL;
-        if (rest && strcmp(rest + 1, gap + strlen(unnamed)) == 0 && !strstr(other->name, unnamed))
+    for (const MapItem *other = item; other-- > first;)
+        if (namesDescriptorOf(other->name, name))
             return other->name;
-    }
     return name;
 }
 
@@ -103,22 +102,53 @@ Status failToAllocate(const Construct *construct, Status status)
                      "check the section's length, unmap what is no longer needed, or work on the data in parts");
 }
 
-void warnPartlyMapped(const Construct *construct, const MapItem *item, const Sighting *seen)
+/* An inlined directive has several call sites, but without -g all directives have the same place. */
+static bool isFirstWarning(const Construct *construct, WarningKind kind)
 {
-    static const void *warnedSites[WARNING_LIMIT];
-    for (size_t at = 0; at < WARNING_LIMIT; at++) {
-        const void *site = NULL;
-        if (__atomic_compare_exchange_n(&warnedSites[at], &site, construct->callSite, false, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED)) {
-            fail(FERRY_FAILED, "%s is skipped, because only %s of it is mapped", describeItem(construct, item).text,
-                 describeEntry(seen).text);
-            addConstructContext(FERRY_FAILED, construct);
-            say("warning: %s", failureText());
-            return;
-        }
-        if (site == construct->callSite)
-            return;
-    }
+    const void *directive = parseConstructPlace(construct->place).line ? construct->place : construct->callSite;
+    uintptr_t key = maxSize((uintptr_t)directive, 1);
+    lock(&warningLock);
+    bool isFirst = !findExactly(&warnedDirectives[kind], key);
+    if (isFirst)
+        insertKey(&warnedDirectives[kind], key, &warnedDirectives[kind]);
+    unlock(&warningLock);
+    return isFirst;
+}
+
+static void warnWithLastFailure(const Construct *construct)
+{
+    addConstructContext(FERRY_FAILED, construct);
+    say("warning: %s", failureText());
+}
+
+void warnPartlyMapped(const Construct *construct, const MapItem *item, const Sighting *lowest, size_t mappedBytes)
+{
+    if (!isFirstWarning(construct, WARNING_PARTLY_MAPPED))
+        return;
+    fail(FERRY_FAILED, "%s is only partly mapped, so the directive acts on the %zu bytes that are\n  mapped: %s",
+         describeRange(item->name, item->begin, item->size).text, mappedBytes, describeEntry(lowest).text);
+    warnWithLastFailure(construct);
+}
+
+void warnCountedOnce(const Construct *construct, const Use *use, bool isUnmapped, const char *otherPlace)
+{
+    if (!isFirstWarning(construct, WARNING_COUNTED_ONCE))
+        return;
+    Description entry = describeEntry(&(Sighting){use->mapping, loadState(use->mapping), use->host});
+    unsigned line = parseConstructPlace(survivingName(otherPlace)).line;
+    char where[32] = "";
+    if (line)
+        snprintf(where, sizeof where, " on line %u", line);
+    fail(FERRY_FAILED,
+         "%s %s: a directive%s names it in several list items, and OpenMP 5.2 changes the reference count once per "
+         "construct, where LLVM's runtime does so once per item",
+         entry.text,
+         isUnmapped ? "is unmapped here, but would stay mapped on LLVM"
+                    : "stays mapped here, but would be unmapped on LLVM",
+         where);
+    addAdvice(FERRY_FAILED,
+              "let the parts of one mapping enter and exit in the same groups, or each in its own directive");
+    warnWithLastFailure(construct);
 }
 
 Status addConstructContext(Status status, const Construct *construct)

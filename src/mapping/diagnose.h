@@ -2,8 +2,8 @@
 #ifndef FERRY_MAPPING_DIAGNOSE_H
 #define FERRY_MAPPING_DIAGNOSE_H
 
+#include "dialect/names.h"
 #include "mapping/uses.h"
-#include "observe/source.h"
 
 /* The encoded name to show for an item, which is a neighbour's where the compiler gave it none. */
 const char *shownNameOf(const Construct *construct, const MapItem *item);
@@ -12,8 +12,11 @@ const char *shownNameOf(const Construct *construct, const MapItem *item);
 COLD Status failToMap(const Construct *construct, const MapItem *item, Finding finding, const Sighting *seen);
 COLD Status failBadRange(const MapItem *item);
 COLD Status failToAllocate(const Construct *construct, Status status);
-/* OpenMP skips such an item in silence, which hides a lost copy. */
-COLD void warnPartlyMapped(const Construct *construct, const MapItem *item, const Sighting *seen);
+
+/* Each of these speaks once for a directive. */
+COLD void warnPartlyMapped(const Construct *construct, const MapItem *item, const Sighting *lowest, size_t mappedBytes);
+/* See itemcounts.h. `otherPlace` is the directive that named the entry several times. */
+COLD void warnCountedOnce(const Construct *construct, const Use *use, bool isUnmapped, const char *otherPlace);
 
 /* Names the directive, its file and line, and the device. */
 COLD Status addConstructContext(Status status, const Construct *construct);

@@ -1,6 +1,7 @@
 /* What happens on entry to a construct, once its items are resolved. */
 #include "device/transfer.h"
 #include "mapping/copy.h"
+#include "mapping/itemcounts.h"
 #include "mapping/rules.h"
 #include "mapping/uses.h"
 #include "support/log.h"
@@ -43,30 +44,40 @@ static void attachInOwnStorage(Construct *construct, const AttachItem *attach, c
     writePointer(construct, attach, holder, value);
 }
 
+/* Storage that this construct has allocated, and which no other thread uses yet. */
+static bool isOwnStorage(const Use *use)
+{
+    return (use->flags & (USE_CREATED | USE_PRIVATE)) != 0;
+}
+
+/* Returns whether the pointer was written. */
+static ALWAYS_INLINE bool attachPointer(Construct *construct, const AttachItem *attach, Use *holder)
+{
+    const MapItem *pointee = &construct->items.at[attach->pointee];
+    const Use *target = useOf(construct, pointee);
+    uintptr_t value = attach->value + target->offset;
+    bool hasTarget = pointee->use || LOAD(construct->table->isUnified);
+    if (isOwnStorage(holder)) {
+        if (hasTarget)
+            attachInOwnStorage(construct, attach, holder, value);
+        return hasTarget;
+    }
+    bool isTargetNew = (target->flags & (USE_CREATED | USE_UNLISTED | USE_IN_PLACE)) != 0;
+    if (!holder->mapping || (attach->rule == ATTACH_IF_NEW && !isTargetNew))
+        return false;
+    return attachInSharedEntry(construct, attach, holder, value, hasTarget);
+}
+
 static ALWAYS_INLINE void attachPointers(Construct *construct, bool inOwnStorage)
 {
     FOR_EACH (attach, construct->attaches) {
-        if (!construct->items.at[attach->holder].use)
-            continue;
         Use *holder = useOf(construct, &construct->items.at[attach->holder]);
-        bool isOwn = (holder->flags & (USE_CREATED | USE_PRIVATE)) != 0;
-        if (isOwn != inOwnStorage || (!isOwn && !holder->mapping) ||
-            !containsRange(holder->host, (Range){attach->pointer, attach->pointer + sizeof(void *)}))
+        Range pointer = {attach->pointer, attach->pointer + sizeof(void *)};
+        if (isOwnStorage(holder) != inOwnStorage || !containsRange(holder->host, pointer))
             continue;
-        const MapItem *pointee = &construct->items.at[attach->pointee];
-        const Use *target = useOf(construct, pointee);
-        uintptr_t value = attach->value + target->offset;
-        bool hasTarget = pointee->use || LOAD(construct->table->isUnified);
-        if (isOwn && hasTarget)
-            attachInOwnStorage(construct, attach, holder, value);
-        else if (isOwn ||
-                 (attach->rule == ATTACH_IF_NEW && !(target->flags & (USE_CREATED | USE_UNLISTED | USE_IN_PLACE))) ||
-                 !attachInSharedEntry(construct, attach, holder, value, hasTarget))
-            continue;
-        if (!(pointee->flags & MAP_INTERNAL))
-            EMIT(.kind = EVENT_ATTACH, .construct = construct, .device = construct->table->device,
-                 .host = attach->pointer, .deviceAddress = attach->pointer + holder->offset, .size = sizeof(void *),
-                 .value = value, .name = pointee->name);
+        bool isWritten = attachPointer(construct, attach, holder);
+        if (OBSERVING && isWritten)
+            emitAttachment(construct, attach);
     }
 }
 
@@ -77,8 +88,7 @@ static NOINLINE void sendData(Construct *construct)
     if (construct->attaches.count)
         attachPointers(construct, false);
     FOR_EACH (item, construct->items)
-        if ((item->flags & MAP_TO) &&
-            ((item->flags & MAP_ALWAYS) || (useOf(construct, item)->flags & (USE_CREATED | USE_PRIVATE))))
+        if (isCopiedOnEntry(item->flags, isOwnStorage(useOf(construct, item))))
             copyItem(construct, item, true);
     attachPointers(construct, true);
 }
@@ -128,8 +138,8 @@ static NOINLINE void publishEntries(Construct *construct, Phase phase)
     wakeWaiters(construct->table);
 }
 
-/* Lets other threads use the new entries without waiting for this construct's kernel. That costs an
- * event, so a lone thread leaves them half-made until its one wait. */
+/* On a GPU, lets other threads use the new entries without waiting for this construct's kernel. That costs an
+ * event, so the only offloading thread leaves them in PHASE_CREATING until the construct ends. */
 static NOINLINE Status publishEarly(Construct *construct)
 {
     bool isAlone = isOnlyOffloadingThread() && !construct->isNowait;
@@ -145,7 +155,11 @@ static NOINLINE Status publishEarly(Construct *construct)
 static COLD void emitEntries(const Construct *construct)
 {
     FOR_EACH (use, construct->uses) {
-        if (use->flags & USE_PRIVATE)
+        if (use->flags & USE_UNLISTED)
+            emitEntryEvent(
+                construct, EVENT_MAP_CREATE, use,
+                (EntryState){.dynamic = (use->flags & USE_DYNAMIC) != 0, .hold = (use->flags & USE_HOLD) != 0});
+        else if (use->flags & USE_PRIVATE)
             emitEntryEvent(construct, EVENT_PRIVATE_CREATE, use, (EntryState){0});
         else if (use->mapping && ((use->flags & USE_CREATED) || OBSERVING_ITEMS))
             emitEntryEvent(construct, use->flags & USE_CREATED ? EVENT_MAP_CREATE : EVENT_MAP_RETAIN, use,
@@ -190,6 +204,7 @@ void settleUploads(Construct *construct)
 
 Status finishEntry(Construct *construct)
 {
+    compareWithItemCounts(construct);
     TRY(finishQueue(construct->queue));
     settleUploads(construct);
     return unpinUses(construct);

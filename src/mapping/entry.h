@@ -85,7 +85,8 @@ static inline EntryState loadState(const Mapping *mapping)
 
 static inline bool swapState(Mapping *mapping, EntryState from, EntryState to)
 {
-    /* Not the builtin, which the thread sanitizer replaces with something that plain stores can split. */
+    /* Sequentially consistent, as every locked instruction is. Not the builtin, which the thread sanitizer replaces
+     * with something that plain stores can split. */
     bool isSwapped;
     ANNOUNCE_RELEASE(&mapping->state.counts);
     __asm__ volatile("lock cmpxchg16b %1"

@@ -1,5 +1,6 @@
 /* What happens at the end of a construct, and in target update. */
 #include "mapping/copy.h"
+#include "mapping/itemcounts.h"
 #include "mapping/loan.h"
 #include "mapping/rules.h"
 #include "mapping/uses.h"
@@ -21,8 +22,9 @@ static ALWAYS_INLINE EntryState withLoweredCounts(EntryState state, uint32_t use
 static ALWAYS_INLINE void noteLowered(Construct *construct, Use *use, EntryState before, EntryState after)
 {
     if (after.phase == PHASE_DYING && before.phase != PHASE_DYING) {
-        bool isScarce = after.origin == ORIGIN_MAPPED_AND_LOCKED || use->host.end - use->host.begin > ARENA_ITEM_LIMIT;
-        uint32_t flags = UNLIKELY(isScarce) ? USE_DYING | USE_SCARCE : USE_DYING;
+        bool releasesEarly =
+            after.origin == ORIGIN_MAPPED_AND_LOCKED || use->host.end - use->host.begin > ARENA_ITEM_LIMIT;
+        uint32_t flags = UNLIKELY(releasesEarly) ? USE_DYING | USE_RELEASES_EARLY : USE_DYING;
         use->flags |= flags;
         construct->useFlags |= flags;
     }
@@ -30,7 +32,8 @@ static ALWAYS_INLINE void noteLowered(Construct *construct, Use *use, EntryState
         emitEntryEvent(construct, EVENT_MAP_RELEASE, use, after);
 }
 
-/* An entry that nobody else has touched can die before the wait, so that its copy back shares it. */
+/* An entry that no other construct uses can be made dying while the kernel still runs. Its copy back is then queued
+ * behind the kernel, and one wait serves both. */
 static NOINLINE void claimUnsharedEntries(Construct *construct)
 {
     FOR_EACH (use, construct->uses) {
@@ -48,7 +51,8 @@ static NOINLINE void claimUnsharedEntries(Construct *construct)
     }
 }
 
-/* The construct's own work on the device has finished, so the last releaser may rely on everyone's. */
+/* Each construct lowers a count only after its own device work has finished, so whoever reaches zero may copy back.
+ * Returns whether the construct still pins an entry that another thread has deleted. */
 static ALWAYS_INLINE bool lowerCounts(Construct *construct)
 {
     bool hasPinsLeft = false;
@@ -89,7 +93,8 @@ static NOINLINE void retrieveItems(Construct *construct, bool isFirstPass)
     }
 }
 
-/* Unlisted storage has no record for a copy to go round, and no other thread saw the device's pointers. */
+/* Unlisted storage keeps no list of its attached pointers, so the copy back has brought their device values to the
+ * host. The process has one thread, so nothing has seen them. */
 static void restorePointers(const Construct *construct)
 {
     FOR_EACH (attach, construct->attaches)
@@ -103,8 +108,15 @@ static COLD void emitRemovals(const Construct *construct)
 {
     FOR_EACH (use, construct->uses)
         if (use->flags & (USE_DYING | USE_PRIVATE))
-            emitEntryEvent(construct, use->flags & USE_DYING ? EVENT_MAP_REMOVE : EVENT_PRIVATE_REMOVE, use,
-                           (EntryState){0});
+            emitEntryEvent(construct, use->flags & (USE_DYING | USE_UNLISTED) ? EVENT_MAP_REMOVE : EVENT_PRIVATE_REMOVE,
+                           use, (EntryState){0});
+}
+
+static COLD void emitUnlistedReleases(const Construct *construct)
+{
+    FOR_EACH (use, construct->uses)
+        if (use->flags & USE_UNLISTED)
+            emitEntryEvent(construct, EVENT_MAP_RELEASE, use, (EntryState){0});
 }
 
 static NOINLINE Status removeEntries(Construct *construct)
@@ -112,16 +124,16 @@ static NOINLINE Status removeEntries(Construct *construct)
     MappingTable *table = construct->table;
     if (OBSERVING)
         emitRemovals(construct);
-    if (UNLIKELY(construct->useFlags & USE_SCARCE))
+    if (UNLIKELY(construct->useFlags & USE_RELEASES_EARLY))
         FOR_EACH (use, construct->uses)
-            if (use->flags & USE_SCARCE)
+            if (use->flags & USE_RELEASES_EARLY)
                 TRY(releaseBeforeRemoval(table, use->mapping));
     if (construct->useFlags & USE_DYING) {
         lock(&table->lock);
         /* Backwards, because an index loses its highest keys most cheaply. */
         for (Use *use = construct->uses.at + construct->uses.count; use-- > construct->uses.at + 1;) {
             if (use->flags & USE_DYING) {
-                deallocTgtPtr(table, use->mapping, &construct->remains);
+                deallocTgtPtr(table, use->mapping, &construct->pendingFrees);
                 use->mapping = NULL;
             }
         }
@@ -130,13 +142,15 @@ static NOINLINE Status removeEntries(Construct *construct)
     if (construct->useFlags & USE_PRIVATE)
         FOR_EACH (request, construct->requests)
             if (construct->uses.at[request->owner].flags & USE_PRIVATE)
-                *PUSH(construct->remains.storage) = request->storage;
-    return freeRemains(table, &construct->remains);
+                *PUSH(construct->pendingFrees.storage) = request->storage;
+    return runPendingFrees(table, &construct->pendingFrees);
 }
 
 static ALWAYS_INLINE Status releaseUses(Construct *construct)
 {
     bool hasPinsLeft = lowerCounts(construct);
+    if (OBSERVING_ITEMS)
+        emitUnlistedReleases(construct);
     if ((construct->useFlags & (USE_DYING | USE_UNLISTED)) && (construct->itemFlags & MAP_FROM)) {
         retrieveItems(construct, false);
         if (construct->useFlags & USE_UNLISTED)
@@ -151,7 +165,7 @@ static ALWAYS_INLINE Status releaseUses(Construct *construct)
 static ALWAYS_INLINE Status retrieveEarly(Construct *construct, bool mayClaim)
 {
     if (construct->itemFlags & MAP_FROM) {
-        /* A claimed entry is copied only once, which is worth a wait. */
+        /* Waiting for the kernel first lets an `always` item be copied once, instead of now and again when it dies. */
         bool hasAlways = (construct->itemFlags & MAP_ALWAYS) != 0;
         if (hasAlways && !mayClaim)
             TRY(finishQueue(construct->queue));
@@ -174,6 +188,7 @@ Status leaveRegion(Construct *construct)
 Status exitData(Construct *construct)
 {
     TRY(findTargetPointers(construct));
+    compareWithItemCounts(construct);
     TRY(retrieveEarly(construct, true));
     return releaseUses(construct);
 }
@@ -184,7 +199,7 @@ Status updateData(Construct *construct)
     FOR_EACH (item, construct->items) {
         if (!item->use || !(item->flags & (MAP_TO | MAP_FROM)))
             continue;
-        if (UNLIKELY(item->flags & MAP_STRIDED))
+        if (UNLIKELY((item->flags & (MAP_STRIDED | MAP_PART)) == MAP_STRIDED))
             TRY(copyStridedItem(construct, item, item->flags & MAP_TO));
         else
             copyItem(construct, item, item->flags & MAP_TO);

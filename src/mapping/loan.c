@@ -73,14 +73,17 @@ static void countLoan(const OffloadThread *thread)
 void adoptLoan(Construct *construct)
 {
     const OffloadThread *thread = thisThread();
+    forgetUses(construct);
+    FOR_EACH (item, construct->items)
+        item->use = 0;
     for (size_t at = 0; at < thread->loanCount; at++) {
         if (isRepeat(thread, at))
             continue;
         const Mapping *mapping = thread->loans[at];
         uint32_t position = addUse(construct, thread->loans[at], mapping->host, USE_DYNAMIC, construct->items.at);
-        construct->uses.at[position].offset = mapping->device - mapping->host.begin;
+        construct->uses.at[position].offset = offsetOf(mapping);
         FOR_EACH (item, construct->items) {
-            if (containsRange(mapping->host, rangeOf(item))) {
+            if (!(item->flags & MAP_FIRSTPRIVATE) && containsRange(mapping->host, rangeOf(item))) {
                 item->use = position;
                 construct->uses.at[position].firstItem = (uint32_t)(item - construct->items.at);
             }
@@ -90,7 +93,7 @@ void adoptLoan(Construct *construct)
 
 static void recallFrom(OffloadThread *thread)
 {
-    uint64_t status = LOAD(thread->loanStatus);
+    uint64_t status = __atomic_load_n(&thread->loanStatus, __ATOMIC_SEQ_CST); /* pairs with borrowEntry */
     /* Any later loan sees the marks, so only this one matters. */
     for (uint64_t first = status; status == first && loanPhaseOf(status) == LOAN_OPEN;
          status = LOAD(thread->loanStatus))

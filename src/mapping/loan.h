@@ -2,8 +2,9 @@
  *
  * Raising and lowering a count costs two atomic operations per entry, on a cache line that every
  * thread using the entry shares. A construct that finds everything present takes a loan instead: it
- * lists the entries in its own thread's record. Whoever is about to remove an entry that has ever been
- * lent first recalls the loans on it, which turns them into the counts and pins that they stand for. */
+ * lists the entries in its own thread's record. A thread that is about to remove an entry which has been
+ * lent first recalls the loans on it: it raises the counts on the borrowers' behalf, and they lower
+ * them when their kernels end, as any other region does. */
 #ifndef FERRY_MAPPING_LOAN_H
 #define FERRY_MAPPING_LOAN_H
 
@@ -49,12 +50,13 @@ static ALWAYS_INLINE const Mapping *borrowEntry(Loan *loan, Range host)
         return NULL;
     Mapping *mapping = hint->mapping;
     if (loanPhaseOf(loan->status) == LOAN_NONE) {
-        /* A full barrier: a recaller sees this, or else the check below sees the recaller's mark. */
         loan->status += LOAN_OPEN;
         __atomic_store_n(&loan->thread->loanStatus, loan->status, __ATOMIC_SEQ_CST);
     }
-    if (UNLIKELY(LOAD(mapping->state.life) != hint->life || host.begin < LOAD(mapping->host.begin) ||
-                 host.end > LOAD(mapping->host.end)))
+    /* The borrower stores its status and then loads the entry; a recaller marks the entry and then loads the status.
+     * Both are sequentially consistent, so at least one of the two sees the other. */
+    uint64_t life = __atomic_load_n(&mapping->state.life, __ATOMIC_SEQ_CST);
+    if (UNLIKELY(life != hint->life || host.begin < LOAD(mapping->host.begin) || host.end > LOAD(mapping->host.end)))
         return NULL;
     STORE(loan->thread->loans[loan->count], mapping);
     loan->count += !isPermanent((EntryState){.life = hint->life});

@@ -8,7 +8,7 @@
 
 /* Arrays this large start on a boundary that suits wide loads, even if the host's copy does not. */
 #define WIDE_LOAD_MINIMUM (4 * KIB)
-/* Sorting so few costs less than looking them up again. */
+/* In a list this short, sorting the items inside an absent one costs less than looking them up later. */
 enum { FEW_ITEMS = 32 };
 
 /* The compiler passes no alignment, so whatever the item and its base have on the host is kept. */
@@ -58,18 +58,26 @@ static bool isFatal(const Construct *construct, const MapItem *item, Finding fin
 typedef struct {
     uint64_t version; /* of the index, when the search began */
     Range gap;        /* holds no entry */
-    Range shelter;    /* will get storage whatever else happens, so the items inside it can wait */
+    /* An absent item that is sure to get an entry. The items inside it need no search until that exists. */
+    Range largestAbsent;
     bool hasSeenDying;
 } Search;
+
+/* An item that cannot be mapped. Its message is written once the table's lock is free. */
+typedef struct {
+    const MapItem *item; /* null if there is none */
+    Finding finding;
+    Sighting seen;
+} Obstacle;
 
 static ALWAYS_INLINE Status noteAbsent(Construct *construct, MapItem *item, Search *search)
 {
     if (UNLIKELY(!item->begin))
         return item->flags & (MAP_TO | MAP_FROM) ? failBadRange(item) : FERRY_OK;
     *PUSH(construct->absent) = (SortKey){item->begin, (size_t)(item - construct->items.at)};
-    if (construct->items.count > FEW_ITEMS && item->size > search->shelter.end - search->shelter.begin &&
-        !(item->flags & MAP_IMPLICIT) && !LOAD(construct->table->isUnified))
-        search->shelter = rangeOf(item);
+    if (construct->items.count > FEW_ITEMS && item->size > search->largestAbsent.end - search->largestAbsent.begin &&
+        !(item->flags & MAP_IMPLICIT) && !LOAD(construct->table->isUnified) && options.shortcuts)
+        search->largestAbsent = rangeOf(item);
     return FERRY_OK;
 }
 
@@ -89,8 +97,8 @@ static ALWAYS_INLINE Status getTargetPointer(Construct *construct, MapItem *item
         return FERRY_OK;
     __builtin_prefetch((const void *)item->begin); /* a copy may follow, and the search hides the wait */
     Range host = rangeOf(item);
-    bool isSheltered = containsRange(search->shelter, host);
-    if (!(isSheltered || containsRange(search->gap, host)) || UNLIKELY(item->flags & MAP_PRESENT)) {
+    bool isInAbsentItem = containsRange(search->largestAbsent, host);
+    if (!(isInAbsentItem || containsRange(search->gap, host)) || UNLIKELY(item->flags & MAP_PRESENT)) {
         Sighting seen;
         Finding finding = retainEntry(construct, item, RETAIN_COUNTED, &seen);
         if (LIKELY(finding == FOUND_PRESENT)) {
@@ -104,7 +112,7 @@ static ALWAYS_INLINE Status getTargetPointer(Construct *construct, MapItem *item
         if (finding == FOUND_NOTHING)
             search->gap = seen.host;
     }
-    if (mayCreate(item) && !isSheltered)
+    if (mayCreate(item) && !isInAbsentItem)
         return noteAbsent(construct, item, search);
     addItemFlag(construct, item, MAP_DEFERRED);
     return FERRY_OK;
@@ -112,7 +120,7 @@ static ALWAYS_INLINE Status getTargetPointer(Construct *construct, MapItem *item
 
 /* Under the lock: drops the items that another thread has mapped meanwhile. A dying entry is waited
  * out before anything is created, so that its remover and this construct never wait for each other. */
-static NOINLINE Status recheckAbsent(Construct *construct)
+static NOINLINE bool recheckAbsent(Construct *construct, Obstacle *obstacle)
 {
     MappingTable *table = construct->table;
     for (bool hasSeenDying = true; hasSeenDying;) {
@@ -122,8 +130,10 @@ static NOINLINE Status recheckAbsent(Construct *construct)
             MapItem *item = &construct->items.at[key->position];
             Sighting seen;
             Finding finding = retainEntry(construct, item, RETAIN_COUNTED, &seen);
-            if (finding != FOUND_PRESENT && isFatal(construct, item, finding))
-                return failToMap(construct, item, finding, &seen);
+            if (finding != FOUND_PRESENT && isFatal(construct, item, finding)) {
+                *obstacle = (Obstacle){item, finding, seen};
+                return false;
+            }
             hasSeenDying |= finding == FOUND_DYING;
             if (finding != FOUND_PRESENT)
                 construct->absent.at[kept++] = *key;
@@ -132,7 +142,7 @@ static NOINLINE Status recheckAbsent(Construct *construct)
         if (hasSeenDying)
             awaitTableChange(table);
     }
-    return FERRY_OK;
+    return true;
 }
 
 /* Makes one entry for the absent items from `first` on that overlap each other. Returns the next item. */
@@ -168,40 +178,41 @@ static ALWAYS_INLINE const SortKey *createEntry(Construct *construct, const Sort
                         .pins = 1,
                         .isKept = construct->kind == CONSTRUCT_ENTER_DATA,
                         .phase = PHASE_CREATING};
-    Mapping *mapping = insertMapping(construct->table, host, leader->base ? leader->base : host.begin, 0,
-                                     nameOfItem(construct, leader), state);
+    Mapping *mapping = insertMapping(construct->table, host, baseOf(leader), 0, nameOfItem(construct, leader), state);
     addUse(construct, mapping, host, flags | USE_CREATED, leader);
     return key;
 }
 
 /* A pointer that matches nothing keeps its host value, as OpenMP 5.1 has it. */
-static Status resolveDeferred(Construct *construct, uint32_t dueFlags)
+static void resolveDeferred(Construct *construct, uint32_t dueFlags, Obstacle *obstacle)
 {
     /* Lookups are repeated now that the rest is counted, or a pointer could be attached in a dead entry. */
     dueFlags |= MAP_UNCOUNTED;
     if (!(construct->itemFlags & dueFlags))
-        return FERRY_OK;
+        return;
     construct->sharedUse = 0;
     FOR_EACH (item, construct->items) {
         if (!(item->flags & dueFlags) || !item->begin || hasBadRange(item))
             continue;
         Sighting seen;
         Finding finding = retainEntry(construct, item, item->size ? RETAIN_COUNTED : RETAIN_POINTER, &seen);
-        if (UNLIKELY(finding == FOUND_SATURATED))
-            return failToMap(construct, item, finding, &seen);
+        if (UNLIKELY(finding == FOUND_SATURATED)) {
+            *obstacle = (Obstacle){item, finding, seen};
+            return;
+        }
     }
-    return FERRY_OK;
 }
 
-static Status createEntries(Construct *construct, const Search *search)
+static void createEntries(Construct *construct, const Search *search, Obstacle *obstacle)
 {
-    if (search->hasSeenDying || construct->table->byBegin.version != search->version)
-        TRY(recheckAbsent(construct));
+    bool mayHaveChanged = search->hasSeenDying || construct->table->byBegin.version != search->version;
+    if (mayHaveChanged && !recheckAbsent(construct, obstacle))
+        return;
     const SortKey *last = construct->absent.at + construct->absent.count;
     for (const SortKey *key = construct->absent.at; key < last;)
         key = createEntry(construct, key, last, true);
-    /* Still under the lock, so that the construct joins no creator that came after it. */
-    return resolveDeferred(construct, MAP_DEFERRED | MAP_IF_CREATING);
+    /* Still under the lock. A construct may wait only for entries whose creators held the lock before it. */
+    resolveDeferred(construct, MAP_DEFERRED | MAP_IF_CREATING, obstacle);
 }
 
 /* In a process with one thread, nothing can look at the table while a CPU region runs, so the entries
@@ -209,30 +220,30 @@ static Status createEntries(Construct *construct, const Search *search)
 static bool mayStayUnlisted(const Construct *construct)
 {
     return __libc_single_threaded && construct->kind == CONSTRUCT_TARGET && construct->queue->isImmediate &&
-           !OBSERVING && !(construct->itemFlags & (MAP_DEFERRED | MAP_IF_CREATING)) &&
+           mayTakeShortcut(NEEDS_EVERY_STEP) && !(construct->itemFlags & (MAP_DEFERRED | MAP_IF_CREATING)) &&
            !LOAD(construct->table->isUnified);
 }
 
-static NOINLINE Status mapAbsent(Construct *construct, const Search *search)
+static NOINLINE void mapAbsent(Construct *construct, const Search *search, Obstacle *obstacle)
 {
     MappingTable *table = construct->table;
     if (UNLIKELY(LOAD(table->isUnified)) && !(construct->itemFlags & MAP_CLOSE) && !search->hasSeenDying) {
         uint32_t inPlace = addUse(construct, NULL, (Range){0, 0}, USE_IN_PLACE, construct->items.at);
         FOR_EACH (key, construct->absent)
             construct->items.at[key->position].use = inPlace;
-        return resolveDeferred(construct, MAP_DEFERRED | MAP_IF_CREATING);
+        resolveDeferred(construct, MAP_DEFERRED | MAP_IF_CREATING, obstacle);
+        return;
     }
     sortByAddress(&construct->absent);
     if (mayStayUnlisted(construct)) {
         const SortKey *last = construct->absent.at + construct->absent.count;
         for (const SortKey *key = construct->absent.at; key < last;)
             key = createEntry(construct, key, last, false);
-        return FERRY_OK;
+        return;
     }
     lock(&table->lock);
-    Status status = createEntries(construct, search);
+    createEntries(construct, search, obstacle);
     unlock(&table->lock);
-    return status;
 }
 
 static NOINLINE void requestPrivateStorage(Construct *construct)
@@ -268,10 +279,14 @@ Status getTargetPointers(Construct *construct)
     construct->absent.count = 0;
     FOR_EACH (item, construct->items)
         TRY(getTargetPointer(construct, item, &search));
+    Obstacle obstacle;
+    obstacle.item = NULL;
     if (construct->absent.count)
-        TRY(mapAbsent(construct, &search));
+        mapAbsent(construct, &search, &obstacle);
     else
-        TRY(resolveDeferred(construct, MAP_DEFERRED));
+        resolveDeferred(construct, MAP_DEFERRED, &obstacle);
+    if (UNLIKELY(obstacle.item))
+        return failToMap(construct, obstacle.item, obstacle.finding, &obstacle.seen);
     if (construct->itemFlags & MAP_FIRSTPRIVATE)
         requestPrivateStorage(construct);
     if (construct->requests.count)
@@ -283,8 +298,6 @@ static ALWAYS_INLINE Status getTgtPtrBegin(Construct *construct, MapItem *item)
 {
     if (UNLIKELY(hasBadRange(item)))
         return item->size ? failBadRange(item) : FERRY_OK;
-    if (UNLIKELY(item->flags & MAP_FIRSTPRIVATE)) /* of a region whose loan was recalled */
-        return FERRY_OK;
     __builtin_prefetch((const void *)item->begin);
     Sighting seen;
     Finding finding = retainEntry(construct, item, RETAIN_PINNED, &seen);
@@ -292,15 +305,15 @@ static ALWAYS_INLINE Status getTgtPtrBegin(Construct *construct, MapItem *item)
         return FERRY_OK;
     if (finding == FOUND_SATURATED || breaksPresent(construct, item, finding))
         return failToMap(construct, item, finding, &seen);
-    if (finding == FOUND_PARTIAL && (item->flags & (MAP_TO | MAP_FROM | MAP_DELETE)))
-        warnPartlyMapped(construct, item, &seen);
+    if (finding == FOUND_PARTIAL && !(item->flags & (MAP_SPANS_MEMBERS | MAP_LOOKUP)))
+        splitIntoMappedParts(construct, (size_t)(item - construct->items.at));
     return FERRY_OK;
 }
 
 Status findTargetPointers(Construct *construct)
 {
-    FOR_EACH (item, construct->items)
-        TRY(getTgtPtrBegin(construct, item));
+    for (size_t at = 0; at < construct->items.count; at++) /* the list may grow */
+        TRY(getTgtPtrBegin(construct, &construct->items.at[at]));
     TRY(awaitUses(construct));
     if (OBSERVING_ITEMS)
         emitResolution(construct);

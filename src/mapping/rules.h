@@ -15,12 +15,14 @@ Status leaveRegion(Construct *construct);
 Status exitData(Construct *construct);
 Status updateData(Construct *construct);
 
-/* Between those, for this directory. */
+/* The steps of those, which only this directory calls. */
 
 /* Finds or creates the entries, and allocates for the new ones. */
 Status getTargetPointers(Construct *construct);
 /* Finds the entries of an exit or update, and changes no count. */
 Status findTargetPointers(Construct *construct);
+/* Appends an item for each entry that the item at `position` overlaps. */
+COLD void splitIntoMappedParts(Construct *construct, size_t position);
 /* After the queue has finished: tells other threads that the construct's entries and pointers have arrived. */
 void settleUploads(Construct *construct);
 

@@ -105,17 +105,17 @@ Status releaseBeforeRemoval(MappingTable *table, Mapping *mapping)
 }
 
 /* The caller holds the lock, and nobody else uses the entry. */
-static void recycleEntry(MappingTable *table, Mapping *mapping, EntryState state, Remains *remains)
+static void recycleEntry(MappingTable *table, Mapping *mapping, EntryState state, PendingFrees *pendingFrees)
 {
     if (!isPermanent(state))
-        *PUSH(remains->storage) = storageOf(mapping, state);
+        *PUSH(pendingFrees->storage) = storageOf(mapping, state);
     if (mapping->attachments)
-        *PUSH(remains->attachments) = mapping->attachments;
+        *PUSH(pendingFrees->attachments) = mapping->attachments;
     storeState(mapping, (EntryState){.generation = state.generation + 1, .phase = PHASE_UNLINKED});
     recycleRecord(&table->entries, mapping);
 }
 
-void deallocTgtPtr(MappingTable *table, Mapping *mapping, Remains *remains)
+void deallocTgtPtr(MappingTable *table, Mapping *mapping, PendingFrees *pendingFrees)
 {
     removeKey(&table->byBegin, mapping->host.begin);
     EntryState state = loadState(mapping);
@@ -126,29 +126,29 @@ void deallocTgtPtr(MappingTable *table, Mapping *mapping, Remains *remains)
         if (swapState(mapping, state, unlinked))
             return;
     }
-    recycleEntry(table, mapping, state, remains);
+    recycleEntry(table, mapping, state, pendingFrees);
 }
 
-void disposeUnlinked(MappingTable *table, Mapping *mapping, Remains *remains)
+void disposeUnlinked(MappingTable *table, Mapping *mapping, PendingFrees *pendingFrees)
 {
     lock(&table->lock);
-    recycleEntry(table, mapping, loadState(mapping), remains);
+    recycleEntry(table, mapping, loadState(mapping), pendingFrees);
     unlock(&table->lock);
 }
 
-Status freeRemains(MappingTable *table, Remains *remains)
+Status runPendingFrees(MappingTable *table, PendingFrees *pendingFrees)
 {
-    FOR_EACH (attachments, remains->attachments)
+    FOR_EACH (attachments, pendingFrees->attachments)
         freeAttachments(*attachments);
-    size_t count = remains->storage.count;
-    remains->attachments.count = remains->storage.count = 0;
-    return count ? returnToPool(&table->device->pool, remains->storage.at, count) : FERRY_OK;
+    size_t count = pendingFrees->storage.count;
+    pendingFrees->attachments.count = pendingFrees->storage.count = 0;
+    return count ? returnToPool(&table->device->pool, pendingFrees->storage.at, count) : FERRY_OK;
 }
 
-void destroyRemains(Remains *remains)
+void destroyPendingFrees(PendingFrees *pendingFrees)
 {
-    free(remains->storage.at);
-    free((void *)remains->attachments.at);
+    free(pendingFrees->storage.at);
+    free((void *)pendingFrees->attachments.at);
 }
 
 static bool isBeingCreated(EntryState state, uint32_t generation)

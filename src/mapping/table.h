@@ -9,10 +9,11 @@ typedef struct MappingTable {
     _Alignas(CACHE_LINE) Device *device;
     bool isUnified; /* under unified_shared_memory, absent items stay in host memory */
     _Alignas(CACHE_LINE) Index byBegin;
-    /* Guards changes to the index and the slab. Never held across a copy or a driver call. */
+    /* Guards changes to the indexes and the slab. Never held across a copy or a driver call. */
     _Alignas(CACHE_LINE) Lock lock;
     Slab entries;
-    unsigned waiters; /* threads waiting for an entry to change phase; atomic */
+    Index countDifferences; /* by an entry's address; see itemcounts.h */
+    unsigned waiters;       /* threads waiting for an entry to change phase; atomic */
 } MappingTable;
 
 typedef enum { MATCH_ABSENT, MATCH_INSIDE, MATCH_PARTIAL } Match;
@@ -56,18 +57,18 @@ Mapping *insertMapping(MappingTable *table, Range host, uintptr_t hostBase, uint
 typedef struct {
     VECTOR(Storage) storage;
     VECTOR(struct Attachments *) attachments;
-} Remains;
+} PendingFrees;
 
 /* The caller has made the entry dying, and has copied it back. Gives up its page lock, and its storage
  * unless others have pins, so that a new mapping of the range never competes with the old one. */
 Status releaseBeforeRemoval(MappingTable *table, Mapping *mapping);
 /* The caller holds the lock, and a pin on an entry that it has made dying. Removes both. The storage
- * goes to `remains`, or stays until another construct drops the last pin. */
-void deallocTgtPtr(MappingTable *table, Mapping *mapping, Remains *remains);
+ * goes to `pendingFrees`, or stays until another construct drops the last pin. */
+void deallocTgtPtr(MappingTable *table, Mapping *mapping, PendingFrees *pendingFrees);
 /* The caller has dropped the last pin of an unlinked entry. */
-void disposeUnlinked(MappingTable *table, Mapping *mapping, Remains *remains);
-Status freeRemains(MappingTable *table, Remains *remains);
-void destroyRemains(Remains *remains);
+void disposeUnlinked(MappingTable *table, Mapping *mapping, PendingFrees *pendingFrees);
+Status runPendingFrees(MappingTable *table, PendingFrees *pendingFrees);
+void destroyPendingFrees(PendingFrees *pendingFrees);
 
 /* Returns the entry's state once it is past PHASE_CREATING, or another entry. */
 EntryState awaitCreation(MappingTable *table, const Mapping *mapping, uint32_t generation);

@@ -161,7 +161,8 @@ Finding retainEntry(Construct *construct, MapItem *item, Retention retention, Si
                 return retention == RETAIN_POINTER ? pinByExtendedRange(construct, item, seen) : FOUND_NOTHING;
             if (match == MATCH_PARTIAL)
                 return isPresentIn(seen->state) ? FOUND_PARTIAL : FOUND_DYING;
-            *hint = (Hint){host.begin, construct->table, seen->mapping, NEVER_LENT};
+            if (LIKELY(options.shortcuts))
+                *hint = (Hint){host.begin, construct->table, seen->mapping, NEVER_LENT};
         }
         if (UNLIKELY(!isPresentIn(seen->state)))
             return FOUND_DYING;
@@ -204,7 +205,7 @@ Status awaitUses(Construct *construct)
 
 Status unpinUses(Construct *construct)
 {
-    bool hasRemains = false;
+    bool hasPendingFrees = false;
     FOR_EACH (use, construct->uses) {
         if (!use->mapping)
             continue;
@@ -215,11 +216,11 @@ Status unpinUses(Construct *construct)
             unpinned.counts -= ONE_PIN;
         } while (UNLIKELY(!swapState(use->mapping, state, unpinned)));
         if (UNLIKELY(unpinned.phase == PHASE_UNLINKED && unpinned.pins == 0)) {
-            disposeUnlinked(construct->table, use->mapping, &construct->remains);
-            hasRemains = true;
+            disposeUnlinked(construct->table, use->mapping, &construct->pendingFrees);
+            hasPendingFrees = true;
         }
     }
-    return UNLIKELY(hasRemains) ? freeRemains(construct->table, &construct->remains) : FERRY_OK;
+    return UNLIKELY(hasPendingFrees) ? runPendingFrees(construct->table, &construct->pendingFrees) : FERRY_OK;
 }
 
 void emitEntryEvent(const Construct *construct, EventKind kind, const Use *use, EntryState state)
@@ -233,8 +234,23 @@ void emitEntryEvent(const Construct *construct, EventKind kind, const Use *use, 
                   .deviceAddress = use->host.begin + use->offset,
                   .size = use->host.end - use->host.begin,
                   .name = shownNameOf(construct, &construct->items.at[use->firstItem]),
-                  .value = construct->items.at[use->firstItem].base,
+                  .value = baseOf(&construct->items.at[use->firstItem]),
                   .counts = {state.dynamic, state.hold, isPermanent(state)}});
+}
+
+void emitAttachment(const Construct *construct, const AttachItem *attach)
+{
+    const MapItem *pointee = &construct->items.at[attach->pointee];
+    if (pointee->flags & MAP_INTERNAL)
+        return;
+    emit(&(Event){.kind = EVENT_ATTACH,
+                  .construct = construct,
+                  .device = construct->table->device,
+                  .host = attach->pointer,
+                  .deviceAddress = attach->pointer + useOf(construct, &construct->items.at[attach->holder])->offset,
+                  .size = sizeof(void *),
+                  .value = attach->value + useOf(construct, pointee)->offset,
+                  .name = pointee->name});
 }
 
 void emitResolution(const Construct *construct)

@@ -4,7 +4,7 @@
 #ifndef FERRY_OBSERVE_EVENT_H
 #define FERRY_OBSERVE_EVENT_H
 
-#include "support/base.h"
+#include "support/options.h"
 
 struct Construct;
 struct Device;
@@ -31,9 +31,9 @@ typedef enum {
     EVENT_USER_FREE,      /* the same */
     EVENT_EXPOSE,         /* deviceAddress: what omp_get_mapped_ptr gave the program */
     EVENT_FAILURE_EXIT,   /* text; the process ends next, without exit handlers */
-    /* Only while every reader is content with READS_WORK. */
+    /* Only while no reader NEEDS_EVERY_ENTRY. */
     EVENT_PINNED_RESULT, /* host, size, name: a reduction's variable that the queued kernel uses in pinned memory */
-    /* Only once a reader READS_ITEMS. */
+    /* Only once a reader NEEDS_ITEMS. */
     EVENT_MAP_RETAIN,     /* entry; a construct has found it present and raised its count */
     EVENT_MAP_RELEASE,    /* entry; a construct has lowered its count */
     EVENT_MAP_ABSENT,     /* host, size, name: an item without a counterpart, so nothing was done */
@@ -63,7 +63,7 @@ typedef struct {
     uintptr_t host;
     uintptr_t deviceAddress;
     size_t size;      /* of one row, if there are rows */
-    const char *name; /* encoded; see source.h */
+    const char *name; /* encoded; see dialect/names.h */
     uintptr_t value;
     struct {
         uint32_t dynamic;
@@ -85,15 +85,30 @@ typedef struct {
 
 typedef void EventReader(const Event *event);
 
-/* Each includes the one before, and every reader gets what the keenest has asked for. */
+/* What a reader needs. Every reader gets what any of them has asked for. */
+enum {
+    NEEDS_EVENTS = 0x1,
+    NEEDS_ITEMS = 0x2,       /* also what becomes of each list item */
+    NEEDS_EVERY_STEP = 0x4,  /* each event as its work happens, which rules out the CPU device's shortcuts */
+    NEEDS_EVERY_ENTRY = 0x8, /* an entry for every item, which rules out pinned results on a GPU */
+};
+
 typedef enum {
-    READS_WORK = 0x1,  /* what the runtime does for a construct, which is the same on a GPU as with no reader */
-    READS_ITEMS = 0x3, /* also what becomes of each list item, so none of them takes a short cut */
+    READS_STORY = NEEDS_EVENTS | NEEDS_ITEMS, /* changes nothing in how a construct runs */
+    READS_WORK = NEEDS_EVENTS | NEEDS_EVERY_STEP,
+    READS_ITEMS = NEEDS_EVENTS | NEEDS_ITEMS | NEEDS_EVERY_STEP | NEEDS_EVERY_ENTRY,
 } Interest;
 
 extern uint8_t readersInterest;
-#define OBSERVING UNLIKELY(__atomic_load_n(&readersInterest, __ATOMIC_RELAXED))
-#define OBSERVING_ITEMS UNLIKELY(__atomic_load_n(&readersInterest, __ATOMIC_RELAXED) == READS_ITEMS)
+#define READERS_NEED(need) (__atomic_load_n(&readersInterest, __ATOMIC_RELAXED) & (need))
+#define OBSERVING UNLIKELY(READERS_NEED(NEEDS_EVENTS))
+#define OBSERVING_ITEMS UNLIKELY(READERS_NEED(NEEDS_ITEMS))
+
+/* For a shortcut that would leave out what a reader with this need relies on. */
+static inline bool mayTakeShortcut(unsigned need)
+{
+    return LIKELY(options.shortcuts && !READERS_NEED(need));
+}
 
 /* A reader stays for good. Adding it again does nothing. */
 void addEventReader(EventReader *reader, Interest interest);

@@ -1,11 +1,10 @@
 #include "runtime/execute.h"
 
 #include "mapping/diagnose.h"
-#include "mapping/loan.h"
 #include "mapping/rules.h"
+#include "runtime/duplicates.h"
 #include "runtime/fallback.h"
 #include "runtime/module.h"
-#include "runtime/printing.h"
 #include "runtime/reduction.h"
 #include "support/libomp.h"
 
@@ -68,7 +67,7 @@ Target *findTarget(const Site *site, int64_t deviceNumber)
 
 Construct *openConstruct(const Site *site, Target *target)
 {
-    Construct *construct = borrowConstruct(site->kind, &target->table);
+    Construct *construct = takeConstruct(site->kind, &target->table);
     construct->isNowait = site->isNowait;
     construct->place = site->place;
     construct->callSite = site->callSite;
@@ -76,9 +75,9 @@ Construct *openConstruct(const Site *site, Target *target)
     return construct;
 }
 
-static ALWAYS_INLINE void beginWork(Construct *construct)
+ALWAYS_INLINE void beginWork(Construct *construct)
 {
-    require(construct, borrowQueue(construct->table->device, &construct->queue));
+    require(construct, takeQueue(construct->table->device, &construct->queue));
     construct->span.id = 0;
     if (OBSERVING) {
         construct->span = (Event){.kind = EVENT_CONSTRUCT,
@@ -89,7 +88,7 @@ static ALWAYS_INLINE void beginWork(Construct *construct)
     }
 }
 
-static ALWAYS_INLINE void endWork(Construct *construct)
+ALWAYS_INLINE void endWork(Construct *construct)
 {
     if (UNLIKELY(construct->span.id))
         endSpan(&construct->span);
@@ -97,9 +96,18 @@ static ALWAYS_INLINE void endWork(Construct *construct)
     returnConstruct(construct);
 }
 
+static Target *targetOf(const Construct *construct)
+{
+    return CONTAINER_OF(construct->table, Target, table);
+}
+
 void executeData(Construct *construct, void **answers)
 {
+    Target *target = targetOf(construct);
+    bool hasDuplicates = LOAD(target->hasDuplicates);
     beginWork(construct);
+    if (UNLIKELY(hasDuplicates))
+        require(construct, reconcileNamedDuplicates(target, construct));
     if (construct->kind == CONSTRUCT_ENTER_DATA) {
         require(construct, enterConstruct(construct));
         FOR_EACH (translation, construct->translations)
@@ -108,23 +116,30 @@ void executeData(Construct *construct, void **answers)
     } else {
         require(construct, construct->kind == CONSTRUCT_UPDATE ? updateData(construct) : exitData(construct));
     }
+    if (UNLIKELY(hasDuplicates))
+        require(construct, reconcileNamedDuplicates(target, construct));
     endWork(construct);
 }
 
-void finishRecalledRegion(Construct *construct)
+uintptr_t exposeDeviceAddress(Target *target, uintptr_t host)
 {
-    adoptLoan(construct);
-    beginWork(construct);
-    require(construct, leaveRegion(construct));
-    endWork(construct);
+    uintptr_t address = findDeviceAddress(&target->table, host);
+    EMIT(.kind = EVENT_EXPOSE, .device = &target->device, .deviceAddress = address);
+    return address;
 }
 
-static NOINLINE void prepareGpuLaunch(Construct *construct, const Region *region, const Kernel *kernel,
-                                      FerryLaunch *launch)
+Status failUnknownEnvironment(const Kernel *kernel)
 {
-    require(construct, chooseGeometry(&construct->table->device->info, &kernel->traits, &region->request, launch));
-    if (kernel->traits.reductionBytes && region->environmentSlot != NO_ENVIRONMENT_SLOT)
-        prepareReduction(construct, kernel, launch, (uint32_t)region->environmentSlot);
+    return failForUnknownRelease(moduleOf(kernel)->library->dialect.releases, "the arguments that a kernel takes");
+}
+
+static NOINLINE KeptReduction *prepareGpuLaunch(Construct *construct, const Region *region, PreparedLaunch *prepared)
+{
+    Target *target = targetOf(construct);
+    const KernelTraits *traits = &prepared->kernel->traits;
+    require(construct, chooseGeometry(&target->device.info, traits, &region->request, &prepared->launch));
+    bool isReducing = traits->reductionBytes && prepared->environmentSlot != NO_ENVIRONMENT_SLOT;
+    return isReducing ? prepareReduction(target, construct, prepared) : NULL;
 }
 
 /* Hands the region to libomp, which polls it between other tasks, so that its thread is free meanwhile. */
@@ -155,7 +170,7 @@ bool tryToFinishRegion(Construct *construct)
 
 bool executeRegion(Construct *construct, const Region *region)
 {
-    Target *target = CONTAINER_OF(construct->table, Target, table);
+    Target *target = targetOf(construct);
     const Kernel *kernel;
     Status status = getKernel(target, construct->kernelKey, &kernel);
     if (UNLIKELY(status != FERRY_OK)) {
@@ -165,32 +180,32 @@ bool executeRegion(Construct *construct, const Region *region)
     }
     construct->kernelName = kernel->name;
     construct->requestedTeams = region->request.hasTeams ? region->request.teams[0] : 1;
-    FerryLaunch launch =
-        describeLaunch(construct->arguments.at, construct->arguments.count, region->request.sharedBytes);
+    PreparedLaunch prepared;
+    require(construct, prepareLaunch(region, kernel, construct->arguments.at, construct->arguments.count, &prepared));
     beginWork(construct);
-    if (target->device.info.vendor == FERRY_VENDOR_CPU) {
-        launch.takesPointerArray = region->takesPointerArray;
-        launch.threadLimit = region->request.threads[0];
-    } else {
-        prepareGpuLaunch(construct, region, kernel, &launch);
-    }
+    bool isGpu = target->device.info.vendor != FERRY_VENDOR_CPU;
+    KeptReduction *pinnedResults = isGpu ? prepareGpuLaunch(construct, region, &prepared) : NULL;
 
     bool hasItems = construct->items.count > 0;
+    bool hasDuplicates = LOAD(target->hasDuplicates);
+    if (UNLIKELY(hasDuplicates))
+        require(construct, reconcileNamedDuplicates(target, construct));
     if (hasItems)
         require(construct, enterConstruct(construct));
     FOR_EACH (translation, construct->translations)
         construct->arguments.at[translation->slot] = translate(construct, translation);
-    if (UNLIKELY(kernel->printBuffer))
-        require(construct, runPrintingKernel(construct->queue, kernel, &launch, construct));
-    else
-        require(construct, launchKernel(construct->queue, kernel, &launch, construct));
-    if (OBSERVING && construct->queue->reduction)
-        emitPinnedResults(construct);
-    if (construct->isNowait && !construct->queue->isImmediate && leaveRunning(construct))
+    if (UNLIKELY(hasDuplicates))
+        require(construct, reconcileBeforeKernel(target, construct, moduleOf(kernel)));
+    require(construct, launchPrepared(construct->queue, &prepared, construct));
+    if (UNLIKELY(hasDuplicates))
+        require(construct, reconcileAfterKernel(target, construct, moduleOf(kernel)));
+    if (OBSERVING && pinnedResults)
+        emitPinnedResults(construct, pinnedResults);
+    if (construct->isNowait && construct->queue->isBusy && leaveRunning(construct))
         return true;
     require(construct, hasItems ? leaveRegion(construct) : finishQueue(construct->queue));
-    if (construct->queue->reduction)
-        finishReduction(construct->queue);
+    if (pinnedResults)
+        finishReduction(pinnedResults);
     endWork(construct);
     return true;
 }

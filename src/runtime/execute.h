@@ -2,11 +2,11 @@
 #ifndef FERRY_RUNTIME_EXECUTE_H
 #define FERRY_RUNTIME_EXECUTE_H
 
-#include "device/kernel.h"
 #include "mapping/construct.h"
+#include "runtime/launch.h"
 #include "runtime/target.h"
 
-enum { DEFAULT_DEVICE = -1, NO_ENVIRONMENT_SLOT = -1 };
+enum { DEFAULT_DEVICE = -1 };
 
 /* Where a directive stands in the program. */
 typedef struct {
@@ -16,22 +16,6 @@ typedef struct {
     const void *callSite;
     const void *kernelKey;
 } Site;
-
-typedef struct {
-    LaunchRequest request;
-    int environmentSlot; /* the kernel argument that takes the launch environment */
-    bool takesPointerArray;
-} Region;
-
-/* On one thread, until a GPU's geometry is chosen. */
-static inline FerryLaunch describeLaunch(const uint64_t *arguments, size_t count, uint32_t sharedBytes)
-{
-    return (FerryLaunch){.arguments = arguments,
-                         .argumentCount = (uint32_t)count,
-                         .blocks = {1, 1, 1},
-                         .threads = {1, 1, 1},
-                         .sharedBytes = sharedBytes ? sharedBytes : (uint32_t)options.sharedSize};
-}
 
 int defaultDeviceNumber(void);
 
@@ -45,9 +29,14 @@ Construct *openConstruct(const Site *site, Target *target);
 bool executeRegion(Construct *construct, const Region *region);
 /* Each translation's slot is a position in `answers`. */
 void executeData(Construct *construct, void **answers);
-/* For a region that ran on a loan, which was recalled. */
-COLD void finishRecalledRegion(Construct *construct);
 COLD _Noreturn void abandonConstruct(const Construct *construct, Status status);
+
+/* A construct's work lies between these two: they give it a queue, and tell the readers of events. */
+void beginWork(Construct *construct);
+void endWork(Construct *construct);
+
+/* The device address that the program gets for a host address, or zero if that is not mapped. */
+uintptr_t exposeDeviceAddress(Target *target, uintptr_t host);
 
 /* Finishes a nowait region that was left running, if its kernel has ended. */
 bool tryToFinishRegion(Construct *construct);

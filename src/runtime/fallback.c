@@ -1,6 +1,6 @@
 #include "runtime/fallback.h"
 
-#include "observe/source.h"
+#include "dialect/names.h"
 #include "support/log.h"
 
 static void announce(const Construct *construct, const char *reason)
@@ -28,7 +28,7 @@ Status fallBackWithoutDevice(const Site *site, int64_t deviceNumber, Status look
         return lookup;
     if (!isForced && !OBSERVING)
         return FERRY_OK;
-    Construct *construct = borrowConstruct(site->kind, NULL);
+    Construct *construct = takeConstruct(site->kind, NULL);
     construct->place = site->place;
     construct->callSite = site->callSite;
     construct->kernelKey = site->kernelKey;

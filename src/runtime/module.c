@@ -1,13 +1,15 @@
 #include "runtime/module.h"
 
+#include "runtime/duplicates.h"
 #include "support/log.h"
 
 enum { PATIENCE_SECONDS = 1 };
 
-/* These stand in a library's slot. Several threads may load its image, but only one starts it. */
+/* A library's slot for a device holds one of these until it has its module. Several threads may load its image, but
+ * only one starts it. */
 static Module beingLoaded, beingStarted;
 
-static bool isStandIn(const Module *module)
+static bool isPlaceholder(const Module *module)
 {
     return module == &beingLoaded || module == &beingStarted;
 }
@@ -35,7 +37,7 @@ static void destroyModule(Module *module)
     free(module->storage.at);
     free(module->indirectCalls.at);
     free(module->variables.at);
-    free(module->traits.byName.at);
+    free(module->records.at);
     free(module->whyUnusable);
     free(module);
 }
@@ -63,7 +65,7 @@ static Status loadAndStart(Module *module, const Image *image)
     if (!claimStart(module))
         return FERRY_OK;
     if (image->plugin != PLUGIN_HOST)
-        readImageTraits(image->elf, &module->traits);
+        readKernelRecords(image->elf, &module->records);
     return startModule(module);
 }
 
@@ -85,7 +87,7 @@ static Status loadModule(Module *module)
 }
 
 /* The target's lock is held. */
-static void installModule(Module *module)
+static Status installModule(Module *module)
 {
     Target *target = module->target;
     if (module->handle && (module->library->contents.requirements & REQUIRES_UNIFIED_SHARED_MEMORY))
@@ -93,22 +95,28 @@ static void installModule(Module *module)
     size_t kept = 0;
     FOR_EACH (variable, module->variables) {
         const Symbol *symbol = variable->symbol;
-        /* A weak variable that another library has brought already stays that one's. */
-        if (associatePtr(&target->table, (Range){symbol->host, symbol->host + variable->size}, variable->device,
-                         ORIGIN_GLOBAL, symbol->name) == FERRY_OK)
+        Status status = associatePtr(&target->table, (Range){symbol->host, symbol->host + variable->size},
+                                     variable->device, ORIGIN_GLOBAL, symbol->name);
+        if (status != FERRY_OK)
+            status = addDuplicate(target, variable);
+        if (status == FERRY_OK)
             module->variables.at[kept++] = *variable;
+        else if (status != FERRY_NOT_FOUND)
+            return status;
     }
     module->variables.count = kept;
     *slotOf(module) = module;
+    return FERRY_OK;
 }
 
-/* A thread that offloads from a library's constructor holds the dynamic loader's lock, which the thread that is
- * loading may need. So a waiter runs out of patience, and loads a copy of its own. A GPU's loads can be long, and
- * seldom need that lock, so there only a likely holder does so. Returns whether the caller must load. */
+/* Waits while another thread loads the image. Returns whether the caller must load it.
+ * A thread that offloads from a library's constructor holds the dynamic loader's lock, and the loading thread may be
+ * waiting for that lock. So the wait has a limit, after which the caller loads a copy of its own. GPU images can take
+ * long to load and seldom need that lock, so there the limit applies only to a thread that has opened a library. */
 static bool awaitOtherLoader(Target *target, Module *const *slot)
 {
     struct timespec deadline = secondsFromNow(PATIENCE_SECONDS);
-    while (isStandIn(*slot)) {
+    while (isPlaceholder(*slot)) {
         if (*slot == &beingStarted || (target->device.kind != PLUGIN_HOST && !hasOpenedLibrary))
             awaitChange(&target->lock);
         else if (!awaitChangeUntil(&target->lock, deadline) && *slot == &beingLoaded)
@@ -128,10 +136,10 @@ static Status loadAndInstall(Target *target, Library *library)
         return FERRY_OK;
     }
     lock(&target->lock);
-    installModule(module);
+    Status status = installModule(module);
     unlock(&target->lock);
     announceChange(&target->lock);
-    return FERRY_OK;
+    return status;
 }
 
 Status getModule(Target *target, Library *library, Module **module)
@@ -141,7 +149,10 @@ Status getModule(Target *target, Library *library, Module **module)
     while (awaitOtherLoader(target, slot)) {
         *slot = &beingLoaded;
         unlock(&target->lock);
-        TRY(loadAndInstall(target, library));
+        preparationDepth++;
+        Status status = loadAndInstall(target, library);
+        preparationDepth--;
+        TRY(status);
         lock(&target->lock);
     }
     *module = *slot;
@@ -153,7 +164,7 @@ void forgetVanishedLoaders(Lock *guard)
 {
     int number = CONTAINER_OF(guard, Target, lock)->device.number;
     for (Library *library = firstLibraryInChild(); library; library = TAILQ_NEXT(library, inOrder))
-        if (isStandIn(library->modules[number]))
+        if (isPlaceholder(library->modules[number]))
             library->modules[number] = NULL;
 }
 
@@ -164,7 +175,7 @@ static Status addKernel(Target *target, Library *library, uintptr_t key, const K
     const Symbol *symbol = library->contents.symbols.at;
     while (symbol->kind != SYMBOL_KERNEL || symbol->host != key)
         symbol++;
-    KeyedKernel found = {.key = key};
+    KeyedKernel found = {.key = key, .module = module};
     TRY(findKernel(module, symbol->name, &found.kernel));
     lock(&target->lock);
     *kernel = findExactly(&target->kernelsByKey, key);
@@ -195,9 +206,14 @@ static void uninstallModule(Module *module)
     FOR_EACH (kernel, module->kernels)
         removeKey(&target->kernelsByKey, (*kernel)->key);
     *slotOf(module) = NULL;
+    FOR_EACH (variable, module->variables) {
+        Status status = removeDuplicate(target, variable);
+        if (status == FERRY_NOT_FOUND)
+            disassociatePtr(&target->table, variable->symbol->host, ORIGIN_GLOBAL);
+        else
+            mentionFailure(status, module, "unloading");
+    }
     unlock(&target->lock);
-    FOR_EACH (variable, module->variables)
-        disassociatePtr(&target->table, variable->symbol->host, ORIGIN_GLOBAL);
 }
 
 void retireModules(Library *library, bool isClosing)
@@ -209,7 +225,7 @@ void retireModules(Library *library, bool isClosing)
         lock(&target->lock);
         Module *module = library->modules[number];
         unlock(&target->lock);
-        if (!module || isStandIn(module))
+        if (!module || isPlaceholder(module))
             continue;
         if (isClosing) {
             uninstallModule(module);

@@ -2,12 +2,14 @@
 #ifndef FERRY_RUNTIME_MODULE_H
 #define FERRY_RUNTIME_MODULE_H
 
-#include "image/traits.h"
+#include "device/kernel.h"
 #include "runtime/target.h"
 
 typedef struct {
     Kernel kernel;
+    /* The host address by which a region names it. */
     uintptr_t key;
+    const struct Module *module;
 } KeyedKernel;
 
 typedef struct {
@@ -25,7 +27,7 @@ typedef struct Module {
     bool isSpare; /* another thread loaded the image first, so this copy never starts */
     bool hasOwnRuntime;
     uintptr_t printBuffer;
-    ImageTraits traits;
+    KernelRecords records;
     VECTOR(Variable) variables;
     VECTOR(FerryIndirectCall) indirectCalls;
     VECTOR(Storage) storage;       /* for the device runtime's own use */
@@ -41,10 +43,21 @@ void forgetVanishedLoaders(Lock *guard);
 /* FERRY_NOT_FOUND if the kernel's library has no image for the device. */
 COLD Status loadKernel(Target *target, const void *key, const Kernel **kernel);
 
+/* Null until it has been loaded. */
+static inline const Kernel *findLoadedKernel(const Target *target, const void *key)
+{
+    return findExactly(&target->kernelsByKey, (uintptr_t)key);
+}
+
 static inline Status getKernel(Target *target, const void *key, const Kernel **kernel)
 {
-    *kernel = findExactly(&target->kernelsByKey, (uintptr_t)key);
+    *kernel = findLoadedKernel(target, key);
     return LIKELY(*kernel) ? FERRY_OK : loadKernel(target, key, kernel);
+}
+
+static inline const Module *moduleOf(const Kernel *kernel)
+{
+    return ((const KeyedKernel *)kernel)->module;
 }
 
 /* Runs the library's device destructors. If it is closing, also drops its kernels and variables. */

@@ -1,5 +1,5 @@
 /* For a small reduction, the copies before and after the kernel take longer than the kernel. Both can
- * go: Ferry's device runtime leaves its counters at zero, so a queue keeps one environment for good, and
+ * go: Ferry's device runtime leaves its counters at zero, so a device keeps one environment for good, and
  * a single thread reads and writes each result once, so the results can stay in pinned host memory. */
 #include "runtime/reduction.h"
 
@@ -9,22 +9,11 @@
 enum { MOST_RESULTS = 8, RESULT_BYTES = 64, KEPT_SLOTS = 4096 };
 
 typedef struct {
-    uint32_t counters[2];
-    uint64_t buffer;
-} Environment;
-
-typedef struct {
-    uint64_t buffer;
-    uint64_t rest[3];
-} Clang23Environment;
-
-typedef struct {
-    Environment environment;
-    Clang23Environment clang23Environment;
+    char environments[ENVIRONMENT_LAYOUT_COUNT * LARGEST_ENVIRONMENT]; /* one of each layout, end to end */
     _Alignas(256) char buffer[RESULT_BYTES * KEPT_SLOTS];
 } KeptStorage;
 
-typedef struct KeptReduction {
+struct KeptReduction {
     uintptr_t storage;             /* a KeptStorage on the device */
     char (*results)[RESULT_BYTES]; /* pinned */
     struct {
@@ -32,7 +21,7 @@ typedef struct KeptReduction {
         size_t size;
     } variables[MOST_RESULTS];
     size_t count;
-} KeptReduction;
+};
 
 static size_t slotsUsed(const KernelTraits *kernel, const FerryLaunch *launch)
 {
@@ -43,16 +32,15 @@ static size_t slotsUsed(const KernelTraits *kernel, const FerryLaunch *launch)
 static void addEnvironmentItems(Construct *construct, const KernelTraits *kernel, const FerryLaunch *launch,
                                 uint32_t slot)
 {
-    static _Alignas(32) const Clang23Environment zeros;
+    static _Alignas(32) const char zeros[LARGEST_ENVIRONMENT];
     static _Alignas(256) const char bufferStandIn[1];
     static const char name[] = "the buffer of a teams reduction";
-    bool isFromClang23 = kernel->reductionSlots == 0;
-    uintptr_t base = (uintptr_t)&zeros;
-    uint32_t environment = addItem(construct, base, isFromClang23 ? sizeof zeros : sizeof(Environment), base, name,
-                                   MAP_FIRSTPRIVATE | MAP_TO | MAP_INTERNAL);
+    EnvironmentLayout layout = environmentLayouts[kernel->environmentLayout];
+    uintptr_t base = (uintptr_t)zeros;
+    uint32_t environment = addItem(construct, base, layout.size, base, name, MAP_FIRSTPRIVATE | MAP_TO | MAP_INTERNAL);
     uint32_t buffer = addItem(construct, (uintptr_t)bufferStandIn, kernel->reductionBytes * slotsUsed(kernel, launch),
                               (uintptr_t)bufferStandIn, name, MAP_FIRSTPRIVATE | MAP_INTERNAL);
-    uintptr_t pointer = base + (isFromClang23 ? offsetof(Clang23Environment, buffer) : offsetof(Environment, buffer));
+    uintptr_t pointer = base + layout.bufferOffset;
     *PUSH(construct->attaches) = (AttachItem){pointer, (uintptr_t)bufferStandIn, environment, buffer, ATTACH_ALWAYS};
     *PUSH(construct->translations) = (Translation){slot, environment, base, false};
 }
@@ -95,13 +83,22 @@ static bool areResultsEvident(const Construct *construct, const KernelTraits *ke
 static bool canSkipCopies(const Construct *construct, const Kernel *kernel, const FerryLaunch *launch)
 {
     const KernelTraits *traits = &kernel->traits;
-    return traits->hasOwnRuntime && construct->table->device->info.vendor == FERRY_VENDOR_NVIDIA && !OBSERVING_ITEMS &&
-           !construct->isNowait && isOnlyOffloadingThread() && !LOAD(construct->table->isUnified) &&
-           construct->attaches.count == 0 && traits->reductionBytes <= RESULT_BYTES &&
-           slotsUsed(traits, launch) <= KEPT_SLOTS && areResultsEvident(construct, traits);
+    return traits->hasOwnRuntime && construct->table->device->info.vendor == FERRY_VENDOR_NVIDIA &&
+           mayTakeShortcut(NEEDS_EVERY_ENTRY) && !construct->isNowait && isOnlyOffloadingThread() &&
+           !LOAD(construct->table->isUnified) && construct->attaches.count == 0 &&
+           traits->reductionBytes <= RESULT_BYTES && slotsUsed(traits, launch) <= KEPT_SLOTS &&
+           areResultsEvident(construct, traits);
 }
 
-static COLD Status keepReduction(Queue *queue)
+static size_t keptEnvironmentOffset(size_t layout)
+{
+    size_t offset = 0;
+    while (layout-- > 0)
+        offset += environmentLayouts[layout].size;
+    return offset;
+}
+
+static COLD Status keepReduction(Queue *queue, KeptReduction **kept)
 {
     const Device *device = queue->device;
     void *storage, *results;
@@ -113,13 +110,12 @@ static COLD Status keepReduction(Queue *queue)
         return status;
     }
     uintptr_t begin = (uintptr_t)storage, buffer = begin + offsetof(KeptStorage, buffer);
-    for (uintptr_t word = 0; word < sizeof(Environment) + sizeof(Clang23Environment); word += sizeof word) {
-        bool isPointer = word == offsetof(KeptStorage, environment.buffer) ||
-                         word == offsetof(KeptStorage, clang23Environment.buffer);
-        submitPointer(queue, begin + word, isPointer ? buffer : 0, buffer);
-    }
-    queue->reduction = allocZeroed(1, sizeof *queue->reduction);
-    *queue->reduction = (KeptReduction){.storage = begin, .results = results};
+    for (size_t layout = 0; layout < ENVIRONMENT_LAYOUT_COUNT; layout++)
+        for (size_t word = 0; word < environmentLayouts[layout].size; word += sizeof(void *))
+            submitPointer(queue, begin + keptEnvironmentOffset(layout) + word,
+                          word == environmentLayouts[layout].bufferOffset ? buffer : 0, buffer);
+    *kept = allocZeroed(1, sizeof **kept);
+    **kept = (KeptReduction){.storage = begin, .results = results};
     return FERRY_OK;
 }
 
@@ -149,21 +145,25 @@ static void moveResultsToPinnedMemory(Construct *construct, const KernelTraits *
     }
 }
 
-void prepareReduction(Construct *construct, const Kernel *kernel, const FerryLaunch *launch, uint32_t slot)
+KeptReduction *prepareReduction(Target *target, Construct *construct, const PreparedLaunch *prepared)
 {
-    Queue *queue = construct->queue;
-    if (!canSkipCopies(construct, kernel, launch) || (!queue->reduction && keepReduction(queue) != FERRY_OK)) {
-        addEnvironmentItems(construct, &kernel->traits, launch, slot);
-        return;
+    const Kernel *kernel = prepared->kernel;
+    uint32_t slot = (uint32_t)prepared->environmentSlot;
+    /* Only the process's one offloading thread skips them, and its region ends before the next begins. */
+    bool skipsCopies = canSkipCopies(construct, kernel, &prepared->launch);
+    if (!skipsCopies ||
+        (!target->keptReduction && keepReduction(construct->queue, &target->keptReduction) != FERRY_OK)) {
+        addEnvironmentItems(construct, &kernel->traits, &prepared->launch, slot);
+        return NULL;
     }
-    moveResultsToPinnedMemory(construct, &kernel->traits, queue->reduction);
-    construct->arguments.at[slot] =
-        queue->reduction->storage + (kernel->traits.reductionSlots ? 0 : offsetof(KeptStorage, clang23Environment));
+    KeptReduction *kept = target->keptReduction;
+    moveResultsToPinnedMemory(construct, &kernel->traits, kept);
+    construct->arguments.at[slot] = kept->storage + keptEnvironmentOffset(kernel->traits.environmentLayout);
+    return kept;
 }
 
-void emitPinnedResults(const Construct *construct)
+void emitPinnedResults(const Construct *construct, const KeptReduction *kept)
 {
-    const KeptReduction *kept = construct->queue->reduction;
     for (size_t at = 0; at < kept->count; at++)
         emit(&(Event){.kind = EVENT_PINNED_RESULT,
                       .construct = construct,
@@ -173,9 +173,8 @@ void emitPinnedResults(const Construct *construct)
                       .name = shownNameOf(construct, kept->variables[at].item)});
 }
 
-void finishReduction(Queue *queue)
+void finishReduction(KeptReduction *kept)
 {
-    KeptReduction *kept = queue->reduction;
     for (size_t at = 0; at < kept->count; at++)
         memcpy((void *)kept->variables[at].item->begin, kept->results[at], kept->variables[at].size);
     kept->count = 0;

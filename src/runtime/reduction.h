@@ -3,17 +3,17 @@
 #ifndef FERRY_RUNTIME_REDUCTION_H
 #define FERRY_RUNTIME_REDUCTION_H
 
-#include "device/kernel.h"
 #include "mapping/construct.h"
+#include "runtime/launch.h"
+#include "runtime/target.h"
 
-/* Before the construct's items are resolved. `slot` is the environment's place among the arguments. */
-void prepareReduction(Construct *construct, const Kernel *kernel, const FerryLaunch *launch, uint32_t slot);
+typedef struct KeptReduction KeptReduction;
 
-/* These two are for a queue that has a `reduction`. */
-
+/* Before the construct's items are resolved. Unless it returns null, the results stay in pinned host memory. */
+KeptReduction *prepareReduction(Target *target, Construct *construct, const PreparedLaunch *prepared);
 /* While the kernel runs, so that the readers' work costs the program nothing. */
-COLD void emitPinnedResults(const Construct *construct);
-/* After the kernel has finished, and before its queue is returned. */
-void finishReduction(Queue *queue);
+COLD void emitPinnedResults(const Construct *construct, const KeptReduction *kept);
+/* After the kernel has finished. */
+void finishReduction(KeptReduction *kept);
 
 #endif

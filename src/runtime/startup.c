@@ -5,18 +5,6 @@
 #include "runtime/module.h"
 #include "support/log.h"
 
-/* Clang 14 to 16 have only the first four fields. */
-typedef struct {
-    uint32_t debugKind;
-    uint32_t deviceCount;
-    uint32_t deviceNumber;
-    uint32_t sharedBytes;
-    uint64_t clockHertz;
-    uint64_t indirectCalls;
-    uint64_t indirectCallCount;
-    uint64_t residentWarps;
-} DeviceEnvironment;
-
 /* The address is zero if the image has no such variable. */
 static Status findVariable(const Module *module, const char *name, Range *variable)
 {
@@ -44,7 +32,7 @@ static Status addIndirectCalls(Module *module, Queue *queue, const Symbol *symbo
     TRY(finishQueue(queue));
     for (size_t offset = 0; offset < symbol->size; offset += sizeof twin)
         *PUSH(module->indirectCalls) = (FerryIndirectCall){symbol->host + offset, twin + offset};
-    /* Before clang 23 no call consults that list. With an entry for the function's first byte, a pointer that a
+    /* Older compilers' calls do not consult that list. With an entry for the function's first byte, a pointer that a
      * region captures is translated like any other. */
     if (symbol->size == sizeof twin)
         *PUSH(module->variables) = (Variable){symbol, twin, 1};
@@ -87,10 +75,9 @@ static Status allocForModule(Module *module, size_t size, Range *memory)
 static Status writeDeviceEnvironment(Module *module, Queue *queue)
 {
     const Device *device = &module->target->device;
-    Range variable;
-    TRY(findVariable(module, "__omp_rtl_device_environment", &variable));
-    if (!variable.begin)
-        TRY(findVariable(module, "omptarget_device_environment", &variable));
+    Range variable = {0, 0};
+    for (size_t at = 0; !variable.begin && at < COUNT_OF(deviceEnvironmentNames); at++)
+        TRY(findVariable(module, deviceEnvironmentNames[at], &variable));
     Range calls = {0, 0};
     if (variable.begin && module->indirectCalls.count) {
         TRY(allocForModule(module, module->indirectCalls.count * sizeof(FerryIndirectCall), &calls));
@@ -108,7 +95,7 @@ static Status writeDeviceEnvironment(Module *module, Queue *queue)
     return writeNow(queue, variable, &environment, sizeof environment);
 }
 
-static Status surveyDeviceRuntime(Module *module)
+static Status detectOwnDeviceRuntime(Module *module)
 {
     Range marker, printBuffer = {0, 0};
     TRY(findVariable(module, "__ferry_deviceRuntime", &marker));
@@ -127,7 +114,8 @@ Status findKernel(const Module *module, const char *name, Kernel *kernel)
         return addContext(FERRY_FAILED, "finding the kernel %s", name);
     kernel->name = name;
     kernel->printBuffer = module->printBuffer;
-    kernel->traits = findKernelTraits(&module->traits, name);
+    if (findKernelTraits(&module->records, module->library->dialect, name, &kernel->traits) != FERRY_OK)
+        return addContext(FERRY_UNSUPPORTED, "the kernel %s", name);
     kernel->traits.hasOwnRuntime = module->hasOwnRuntime;
     if (maxThreads && (!kernel->traits.maxThreads || maxThreads < kernel->traits.maxThreads))
         kernel->traits.maxThreads = maxThreads;
@@ -151,7 +139,7 @@ Status startModule(Module *module)
     Device *device = &module->target->device;
     const Contents *contents = &module->library->contents;
     Queue *queue;
-    TRY(borrowQueue(device, &queue));
+    TRY(takeQueue(device, &queue));
     FOR_EACH (symbol, contents->symbols)
         if (symbol->size)
             TRY(addVariable(module, queue, symbol));
@@ -159,7 +147,7 @@ Status startModule(Module *module)
         qsort(module->indirectCalls.at, module->indirectCalls.count, sizeof(FerryIndirectCall), compareCalls);
     if (device->info.vendor != FERRY_VENDOR_CPU) {
         TRY(writeDeviceEnvironment(module, queue));
-        TRY(surveyDeviceRuntime(module));
+        TRY(detectOwnDeviceRuntime(module));
     }
     FerryModuleSettings settings = {countTargets(), module->indirectCalls.at, module->indirectCalls.count};
     TRY(device->plugin->startModule(module->handle, &settings));
@@ -177,7 +165,7 @@ Status stopModule(Module *module)
     Device *device = &module->target->device;
     const Contents *contents = &module->library->contents;
     Queue *queue;
-    TRY(borrowQueue(device, &queue));
+    TRY(takeQueue(device, &queue));
     for (size_t at = contents->symbols.count; at-- > 0;)
         if (contents->symbols.at[at].kind == SYMBOL_DESTRUCTOR)
             TRY(runOnOneThread(module, queue, &contents->symbols.at[at]));

@@ -1,7 +1,7 @@
 #include "runtime/target.h"
 
 #include "device/plugins.h"
-#include "observe/ompt.h"
+#include "readers/ompt.h"
 #include "runtime/module.h"
 #include "support/log.h"
 
@@ -9,11 +9,12 @@
 #include <string.h>
 
 Target *targets[MAX_DEVICES];
+THREAD_LOCAL unsigned preparationDepth;
 
 DEFINE_LOCK(setupLock, RANK_SETUP, NULL); /* guards changes to `targets` and the next three, and getPlugin */
 static int targetCount;
-static uint64_t surveyedLibrary;
-static char obstacles[1024];
+static uint64_t numberedLibrary; /* the libraries up to this serial have had their devices numbered */
+static char obstacles[1024];     /* why the images so far have no device */
 
 /* Reasons are joined into one line, each once. */
 static void addReason(char *reasons, size_t capacity, const char *subject, const char *reason)
@@ -93,7 +94,7 @@ static Status considerDevice(const Library *library, PluginKind kind, const Plug
     return FERRY_OK;
 }
 
-static void surveyPlugin(const Library *library, PluginKind kind)
+static void numberDevicesOfPlugin(const Library *library, PluginKind kind)
 {
     bool hasImage = false;
     FOR_EACH (image, library->contents.images) {
@@ -112,11 +113,11 @@ static void surveyPlugin(const Library *library, PluginKind kind)
             addReason(obstacles, sizeof obstacles, pluginNames[kind], failureText());
 }
 
-static COLD void surveyNewLibraries(uint64_t latest)
+static COLD void numberNewDevices(uint64_t latest)
 {
     VECTOR(HeldLibrary) held = {0};
     HeldLibrary next;
-    for (uint64_t serial = LOAD(surveyedLibrary); holdNextLibrary(serial, &next); serial = next.library->serial)
+    for (uint64_t serial = LOAD(numberedLibrary); holdNextLibrary(serial, &next); serial = next.library->serial)
         *PUSH(held) = next;
     FOR_EACH (each, held)
         FOR_EACH (image, each->library->contents.images)
@@ -125,9 +126,9 @@ static COLD void surveyNewLibraries(uint64_t latest)
     lock(&setupLock);
     for (PluginKind kind = 0; kind < PLUGIN_COUNT; kind++)
         FOR_EACH (each, held)
-            if (each->library->serial > surveyedLibrary)
-                surveyPlugin(each->library, kind);
-    STORE(surveyedLibrary, maxSize(surveyedLibrary, latest));
+            if (each->library->serial > numberedLibrary)
+                numberDevicesOfPlugin(each->library, kind);
+    STORE(numberedLibrary, maxSize(numberedLibrary, latest));
     unlock(&setupLock);
     FOR_EACH (each, held) {
         watchForExit(each->library);
@@ -139,8 +140,8 @@ static COLD void surveyNewLibraries(uint64_t latest)
 int countTargets(void)
 {
     uint64_t latest = LOAD(latestLibrary);
-    if (UNLIKELY(LOAD(surveyedLibrary) < latest) && options.offload != OFFLOAD_DISABLED)
-        surveyNewLibraries(latest);
+    if (UNLIKELY(LOAD(numberedLibrary) < latest) && options.offload != OFFLOAD_DISABLED)
+        numberNewDevices(latest);
     return LOAD(targetCount);
 }
 
@@ -156,18 +157,39 @@ const char *whyNoTargets(void)
     return *obstacles ? obstacles : "the program has no device image; build it with -fopenmp-targets or --offload-arch";
 }
 
+/* A tool hears of the start with no lock held, and may use the device at once. */
 static Status startTarget(Target *target)
 {
     connectOmpt(countTargets);
+    Event span = {.kind = EVENT_DEVICE_START, .device = &target->device};
     Status status = FERRY_OK;
     lock(&setupLock);
-    if (!target->isStarted && (status = startDevice(&target->device)) == FERRY_OK) {
+    bool starts = !target->isStarted;
+    if (starts && OBSERVING)
+        beginSpan(&span);
+    if (starts)
+        status = startDevice(&target->device);
+    if (starts && status == FERRY_OK) {
         initLock(&target->lock, RANK_LIBRARY, forgetVanishedLoaders);
         initTable(&target->table, &target->device);
         STORE(target->isStarted, true);
     }
+    /* Not for ever: the tool may be waiting for this thread. */
+    for (struct timespec deadline = secondsFromNow(1); !starts && !target->isAnnounced;)
+        if (!awaitChangeUntil(&setupLock, deadline))
+            break;
     unlock(&setupLock);
-    return status;
+    if (!starts || status != FERRY_OK)
+        return status;
+    preparationDepth++;
+    if (span.id)
+        endSpan(&span);
+    preparationDepth--;
+    lock(&setupLock);
+    STORE(target->isAnnounced, true);
+    unlock(&setupLock);
+    announceChange(&setupLock);
+    return FERRY_OK;
 }
 
 /* A library that has only kernels is loaded when one of them is launched. */
@@ -200,17 +222,25 @@ static COLD Status failBadNumber(int64_t number, int count)
         "choose a number below omp_get_num_devices(), and check OMP_DEFAULT_DEVICE; `ferry devices` lists them");
 }
 
+bool isHostNumber(int64_t number)
+{
+    return number == countTargets() || number == INITIAL_DEVICE || (options.offload == OFFLOAD_DISABLED && number >= 0);
+}
+
 Status prepareTarget(int64_t number, Target **target)
 {
     uint64_t latest = LOAD(latestLibrary);
     int count = countTargets();
     *target = NULL;
-    if (number == count || number == INITIAL_DEVICE)
+    if (isHostNumber(number))
         return FERRY_OK;
-    if (number < 0 || number > count)
+    if (number < 0 || number >= count)
         return failBadNumber(number, count);
     *target = LOAD(targets[number]);
-    if (!LOAD((*target)->isStarted))
+    /* A tool's call from inside a preparation must not wait for that same preparation. */
+    if (preparationDepth && LOAD((*target)->isStarted))
+        return FERRY_OK;
+    if (!LOAD((*target)->isAnnounced))
         TRY(startTarget(*target));
     return loadStatefulLibraries(*target, latest);
 }

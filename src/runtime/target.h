@@ -13,7 +13,12 @@ typedef struct {
     uint64_t currentLibrary; /* the device has started, and has the state of all libraries up to this serial */
     Index kernelsByKey;
     bool isStarted;
-    Lock lock; /* guards changes to kernelsByKey, and the libraries' modules for this device */
+    bool isAnnounced;   /* the readers of events have been told of the start */
+    bool hasDuplicates; /* some of the duplicates can change; see duplicates.h */
+    Lock lock; /* guards changes to kernelsByKey and the next two, and the libraries' modules for this device */
+    VECTOR(struct DuplicatedVariable *) duplicates;
+    const struct Module *lastWriter;     /* whose kernels have run since the duplicates last agreed; null for none */
+    struct KeptReduction *keptReduction; /* made on first use; see reduction.c */
     MappingTable table;
     Device device;
 } Target;
@@ -25,9 +30,12 @@ int countTargets(void);
 /* A numbered device that may not have started. */
 Target *peekTarget(int number);
 
+/* The host has two: countTargets, and INITIAL_DEVICE. With offloading disabled, every device's number means it too. */
+bool isHostNumber(int64_t number);
+
 Status prepareTarget(int64_t number, Target **target);
 
-/* A device that is ready for use, or null for either of the host's numbers. */
+/* A device that is ready for use, or null for the host. */
 static inline Status getTarget(int64_t number, Target **target)
 {
     *target = (uint64_t)number < MAX_DEVICES ? LOAD(targets[number]) : NULL;
@@ -38,6 +46,9 @@ static inline Status getTarget(int64_t number, Target **target)
 
 /* FERRY_NOT_FOUND, with the reasons, if none of the library's images suits the device. */
 Status chooseImage(const Library *library, const Device *device, const Image **chosen);
+
+/* Counts the steps that this thread is in, in which a tool may call back into the runtime before a device is ready. */
+extern THREAD_LOCAL unsigned preparationDepth;
 
 /* Why countTargets is zero. */
 const char *whyNoTargets(void);

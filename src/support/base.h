@@ -64,6 +64,12 @@ static inline bool rangesOverlap(Range a, Range b)
     return a.begin < b.end && b.begin < a.end;
 }
 
+/* The smallest range that holds both. */
+static inline Range unionOf(Range a, Range b)
+{
+    return (Range){minSize(a.begin, b.begin), maxSize(a.end, b.end)};
+}
+
 static inline uintptr_t alignUp(uintptr_t value, size_t powerOfTwo)
 {
     return (value + powerOfTwo - 1) & ~(powerOfTwo - 1);

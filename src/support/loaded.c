@@ -58,3 +58,16 @@ bool findLoadedObject(uintptr_t address, LoadedObject *found)
     *found = (LoadedObject){0};
     return searchLoadedObjects(keepIfItHoldsAddress, &(AddressSearch){address, found});
 }
+
+bool isConstantData(uintptr_t address)
+{
+    LoadedObject owner;
+    if (!findLoadedObject(address, &owner))
+        return false;
+    /* Constants that hold addresses are writable only until the loader has relocated them. */
+    for (const Elf64_Phdr *header = owner.headers; header < owner.headers + owner.headerCount; header++)
+        if (header->p_type == PT_GNU_RELRO &&
+            containsRange(segmentRange(&owner, header), (Range){address, address + 1}))
+            return true;
+    return !owner.isWritable;
+}

@@ -24,6 +24,9 @@ typedef struct {
 /* False, with `found` zeroed, if no object has a segment at the address. */
 bool findLoadedObject(uintptr_t address, LoadedObject *found);
 
+/* Whether the address is in an object's memory that the program cannot write. */
+bool isConstantData(uintptr_t address);
+
 /* Visits the oldest first, until a visit returns true. Returns whether one did. A visit must not call the loader. */
 typedef bool LoadedObjectVisitor(void *context, const LoadedObject *object);
 bool searchLoadedObjects(LoadedObjectVisitor *visit, void *context);

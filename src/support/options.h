@@ -29,7 +29,8 @@
     X(attachesAlways, Switch, "LIBOMPTARGET_TREAT_ATTACH_AUTO_AS_ALWAYS", "off", "Attach a pointer even if it and its target were both present, as clang 19 and older do") \
     X(lowTripThreads, Count, "LIBOMPTARGET_MIN_THREADS_FOR_LOW_TRIP_COUNT", "32", "Fewest threads per team for a short loop") \
     X(reuseBlocks, Switch, "LIBOMPTARGET_REUSE_BLOCKS_FOR_HIGH_TRIP_COUNT", "on", "Cap the teams of a long loop, so that each thread runs several iterations") \
-    X(teamsPerUnit, Count, "LIBOMPTARGET_AMDGPU_TEAMS_PER_CU", "4", "Default teams per compute unit of an AMD GPU")
+    X(teamsPerUnit, Count, "LIBOMPTARGET_AMDGPU_TEAMS_PER_CU", "4", "Default teams per compute unit of an AMD GPU") \
+    X(shortcuts, Switch, "FERRY_TEST_SHORTCUTS", "on", "For Ferry's own tests: off sends every construct the full way, with the same results")
 /* clang-format on */
 
 #define OPTION_AUTO UINT64_MAX

@@ -1,7 +1,7 @@
 /* A table of offload entries, of either size. Names are the linker's work, so they are always valid here. */
 #include "fuzz.h"
 
-#include "image/descriptor.h"
+#include "dialect/registration.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,10 +1,10 @@
 /* A registered image: its container, its ELF file, its kernel records and the CPU plugin's checks. */
 #include "fuzz.h"
 
-#include "image/descriptor.h"
-#include "image/elf.h"
-#include "image/traits.h"
+#include "dialect/kernels.h"
+#include "dialect/registration.h"
 #include "plugins/host/object.h"
+#include "support/elf.h"
 
 static const FerryCore calls = {.fail = fail};
 const FerryCore *core = &calls;
@@ -20,14 +20,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         uintptr_t begin = (uintptr_t)image->elf.bytes;
         INSIST(
             containsRange((Range){(uintptr_t)bytes, (uintptr_t)bytes + size}, (Range){begin, begin + image->elf.size}));
-        ImageTraits traits = {0};
-        readImageTraits(image->elf, &traits);
-        findKernelTraits(&traits, "kernel");
-        free(traits.byName.at);
-        findClangVersion(image->elf);
-        size_t commentSize;
-        const char *comment = findElfSection(image->elf, ".comment", &commentSize);
-        INSIST(!comment || liesInImage(image->elf, (uintptr_t)comment - begin, commentSize));
+        Dialect dialect;
+        if (settleDialect(&contents, "", &dialect) == FERRY_OK)
+            INSIST(dialect.releases && !(dialect.releases & ~ANY_RELEASE));
+        KernelRecords records = {0};
+        readKernelRecords(image->elf, &records);
+        findKernelTraits(&records, dialect, "kernel", &(KernelTraits){0});
+        free(records.at);
         readSharedObject(&image->elf, &(SharedObject){0});
     }
     freeContents(&contents);

@@ -182,7 +182,7 @@ int setUpQueued(void **state)
 
 Construct *describeConstruct(MappingTable *table, ConstructKind kind, const Clause *clauses, size_t count)
 {
-    Construct *construct = borrowConstruct(kind, table);
+    Construct *construct = takeConstruct(kind, table);
     for (const Clause *clause = clauses; clause < clauses + count; clause++) {
         uintptr_t begin = (uintptr_t)clause->begin;
         uintptr_t pointer = (uintptr_t)clause->pointer;
@@ -193,7 +193,7 @@ Construct *describeConstruct(MappingTable *table, ConstructKind kind, const Clau
             *PUSH(construct->attaches) = (AttachItem){pointer, base, holder, item, ATTACH_ALWAYS};
         }
     }
-    assert_int_equal(borrowQueue(table->device, &construct->queue), FERRY_OK);
+    assert_int_equal(takeQueue(table->device, &construct->queue), FERRY_OK);
     return construct;
 }
 

@@ -1,6 +1,6 @@
 /* The search of loaded objects and the symbol-table walker, tried on this program itself. */
 #include "fixture.h"
-#include "image/elf.h"
+#include "support/elf.h"
 #include "support/loaded.h"
 
 #include <fcntl.h>

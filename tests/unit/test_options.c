@@ -1,6 +1,6 @@
 /* Settings as people type them, and the compilers' encoded places. */
+#include "dialect/names.h"
 #include "fixture.h"
-#include "observe/source.h"
 
 static const Options *readWith(const char *variable, const char *value)
 {

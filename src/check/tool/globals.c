@@ -1,6 +1,6 @@
 /* The extents of the host's global variables, from the symbol tables of the loaded files. */
 #include "check/tool/buffers.h"
-#include "image/elf.h"
+#include "support/elf.h"
 #include "support/loaded.h"
 
 #include <string.h>

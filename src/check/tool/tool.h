@@ -6,7 +6,7 @@
 #define FERRY_CHECK_TOOL_H
 
 #include "check/channel.h"
-#include "observe/tool.h"
+#include "readers/tool.h"
 #include "support/status.h"
 
 /* The definition that our preloaded one hides, such as the C library's malloc. */

@@ -1,7 +1,7 @@
 #include "check/view/debug.h"
 #include "check/view/finding.h"
 
-#include "observe/source.h"
+#include "dialect/names.h"
 #include "tools/text.h"
 
 #include <ctype.h>

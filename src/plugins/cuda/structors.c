@@ -3,8 +3,8 @@
  */
 #include "structors.h"
 
-#include "image/elf.h"
 #include "module.h"
+#include "support/elf.h"
 
 #include <pthread.h>
 #include <stdlib.h>

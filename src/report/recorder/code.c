@@ -1,6 +1,6 @@
 #include "report/recorder/code.h"
 
-#include "image/elf.h"
+#include "support/elf.h"
 #include "support/loaded.h"
 
 #include <errno.h>

@@ -2,9 +2,9 @@
 #ifndef FERRY_REPORT_SESSION_H
 #define FERRY_REPORT_SESSION_H
 
+#include "dialect/names.h"
 #include "image/library.h"
-#include "observe/source.h"
-#include "observe/tool.h"
+#include "readers/tool.h"
 #include "report/ledger.h"
 #include "support/index.h"
 #include "support/lock.h"

@@ -1,0 +1,73 @@
+/* What the files that decode one list share. */
+#ifndef FERRY_ABI_DECODER_H
+#define FERRY_ABI_DECODER_H
+
+#include "abi/maps.h"
+
+#define NO_ITEM UINT32_MAX
+
+typedef struct {
+    Construct *construct;
+    const MapList *list;
+    ListDialect dialect;
+    bool isEntering;
+    /* The item of the latest struct or array. The pointers inside it need no lookup of their own. */
+    uint32_t aggregate;
+    Range aggregateRange;
+    bool isAggregateOneEntry;
+
+    /* The rest is for the item whose mapper is running. */
+    Range outer;
+    uint32_t outerFlags;
+    const char *outerName;
+    uint32_t firstInside; /* the first component that lies in `outer` */
+    uint32_t lastElement; /* the item that the next array element may extend */
+    uint32_t lastStruct;  /* the latest component, if it may turn out to span members */
+    int64_t componentCount;
+} Decoder;
+
+/* Gives the position of an item that holds the pointer. */
+static ALWAYS_INLINE uint32_t addHolder(Decoder *decoder, uintptr_t pointer)
+{
+    if (containsRange(decoder->aggregateRange, (Range){pointer, pointer + sizeof(void *)}))
+        return decoder->aggregate;
+    return addItem(decoder->construct, pointer, sizeof(void *), pointer, NULL, MAP_LOOKUP);
+}
+
+/* Adds a range of storage, and returns its position. `isPointee` is for TYPE_POINTER_AND_OBJECT. */
+static ALWAYS_INLINE uint32_t addObject(Decoder *decoder, const MapItem *item, bool isPointee)
+{
+    Construct *construct = decoder->construct;
+    Range range = {item->begin, item->begin + item->size};
+    if (!isPointee) {
+        uint32_t position = addItem(construct, item->begin, item->size, item->base, item->name, item->flags);
+        if (item->size && !containsRange(decoder->aggregateRange, range)) {
+            decoder->aggregate = position;
+            decoder->aggregateRange = range;
+            decoder->isAggregateOneEntry = false;
+        }
+        return position;
+    }
+    if (!decoder->isEntering)
+        return addItem(construct, item->begin, item->size, item->begin, item->name, item->flags);
+    uintptr_t value = readPointer(item->base);
+    uint32_t pointee = addItem(construct, item->begin, item->size, value, item->name, item->flags);
+    uint32_t holder = addHolder(decoder, item->base);
+    *PUSH(construct->attaches) = (AttachItem){item->base, value, holder, pointee, ATTACH_ALWAYS};
+    return pointee;
+}
+
+/* mappers.c. Returns the position of an item whose counterpart is laid out like the whole. */
+uint32_t runMapper(Decoder *decoder, Mapper *mapper, const ListItem *item);
+
+/* pointers.c. Attaches a pointer whose target another item maps, or none. */
+void addBasePointer(Decoder *decoder, const ListItem *attach, uint32_t holder, uint32_t pointee);
+/* After all other items, for the TYPE_ATTACH items and the captures from `first` on. */
+Status decodePointers(Decoder *decoder, int32_t first);
+COLD void dropUnreachableClose(Decoder *decoder);
+
+/* sections.c. Corrects an item that the compiler may have passed wrongly. In an update, it gets a null `begin` if
+ * everything that it names has been added already. */
+Status readTrueItem(Decoder *decoder, int32_t at, ListItem *item);
+
+#endif

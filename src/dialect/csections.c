@@ -1,0 +1,284 @@
+#include "dialect/csections.h"
+
+#include "dialect/subscripts.h"
+#include "support/loaded.h"
+
+/* A non-contiguous item's `begin` points at one record for each dimension, outermost first, and then at one that
+ * describes an element. */
+typedef struct {
+    uint64_t offset; /* an index, or bytes in releases that GIVES_OFFSETS_IN_BYTES */
+    uint64_t count;
+    uint64_t stride; /* bytes between the section's elements, so it includes the step */
+} Record;
+
+typedef struct {
+    const Record *records;
+    size_t rank;
+    size_t elementSize;
+    bool hasByteOffsets;
+    Span expression;
+    const Subscript *subscripts; /* one for each dimension; null without a name */
+} GivenSection;
+
+#define USE_NAMES "compile with -g, or with the flags from `ferry flags`, which also keep the names"
+#define USE_RECTANGLE "copy it with omp_target_memcpy_rect"
+
+static COLD Status refuse(Span expression, const char *reason, const char *advice)
+{
+    if (expression.begin == unknownSpan.begin)
+        fail(FERRY_UNSUPPORTED, "the elements of a non-contiguous section cannot be told: %s", reason);
+    else
+        fail(FERRY_UNSUPPORTED, "the elements of %.*s cannot be told: %s", SPAN_ARGUMENTS(expression), reason);
+    return addAdvice(FERRY_UNSUPPORTED, "%s", advice);
+}
+
+static void readSubscriptsOf(const char *name, Span *expression, Subscripts *subscripts)
+{
+    SourcePlace place = parseItemPlace(name);
+    bool isC = place.file.length > 2 && memcmp(place.file.begin + place.file.length - 2, ".c", 2) == 0;
+    *expression = place.name;
+    readCSubscripts(place.name, !isC, subscripts);
+}
+
+/* False if it is not a literal number. */
+static bool readStep(const Subscript *subscript, int64_t *step)
+{
+    *step = 1;
+    return !subscript->parts[2].length || readLiteral(subscript->parts[2], step);
+}
+
+bool namesAStep(const char *name)
+{
+    Span expression;
+    Subscripts subscripts;
+    int64_t step;
+    readSubscriptsOf(name, &expression, &subscripts);
+    return subscripts.count && (!readStep(&subscripts.at[subscripts.count - 1], &step) || step != 1);
+}
+
+Status readLostStep(const ListItem *item, Section *section)
+{
+    Span expression;
+    Subscripts subscripts;
+    readSubscriptsOf(item->name, &expression, &subscripts);
+    const Subscript *last = &subscripts.at[subscripts.count - 1];
+    int64_t length, step;
+    bool hasLength = readLiteral(last->parts[1], &length) && length > 0 && item->size % (size_t)length == 0;
+    section->from = item->begin;
+    section->elementSize = item->size;
+    section->dimensionCount = 0;
+    if (item->size <= 1 || (hasLength && length == 1))
+        return FERRY_OK;
+    if (!hasLength || !readStep(last, &step) || step <= 0)
+        return refuse(expression, "this clang passes it as neighbouring elements, without the step",
+                      "write the length and the step as numbers, build with clang 23, or " USE_RECTANGLE);
+    section->elementSize = item->size / (size_t)length;
+    section->dimensions[section->dimensionCount++] =
+        (Dimension){.count = (size_t)length, .fromPitch = (size_t)step * section->elementSize};
+    return FERRY_OK;
+}
+
+Status checkNonContiguousList(const MapList *list, Releases releases)
+{
+    int32_t member = 0;
+    while (member < list->count && parentOf(list->types[member]) < 0)
+        member++;
+    Answer isMisplaced = member < list->count ? hasHabit(releases, MISPLACES_MEMBER_SECTIONS) : ANSWER_NO;
+    if (isMisplaced == ANSWER_NO)
+        return FERRY_OK;
+    if (isMisplaced == ANSWER_UNKNOWN)
+        return failForUnknownRelease(releases, "how they pass a non-contiguous section beside a struct's member");
+    int32_t section = 0;
+    while (!(list->types[section] & TYPE_NON_CONTIGUOUS))
+        section++;
+    return refuse(itemName(nameAt(list, section)),
+                  "before release 22, clang passes wrong addresses for a directive that has both a non-contiguous "
+                  "section and a struct's member",
+                  "update the section through a local pointer, in a directive that names no member");
+}
+
+/* Without a name. The item's size is its number of records, but before release 23, if the innermost length is a
+ * variable, it is that length in bytes. A record is read only once the one before is known to be a dimension's. */
+static Status findRank(const MapList *list, int32_t at, Releases releases, size_t *rank)
+{
+    const Record *records = list->begins[at];
+    uint64_t size = (uint64_t)list->sizes[at];
+    *rank = size - 1;
+    if (hasHabit(releases, GIVES_OFFSETS_IN_BYTES) == ANSWER_YES || isConstantData((uintptr_t)list->sizes))
+        return FERRY_OK;
+    for (*rank = 1; *rank <= MAX_DIMENSIONS; ++*rank) {
+        const Record *record = &records[*rank];
+        bool fitsAsCount = size == *rank + 1 && (record->count == 1 || record->stride == 1);
+        bool fitsAsBytes = record->count == 1 && size == record[-1].count * record->stride;
+        if (record->offset != 0 || !(fitsAsCount || fitsAsBytes))
+            continue;
+        /* The record could also be that of a dimension [0:1], if further dimensions of 2 or more fit inside it. */
+        bool mayHoldBytes = size > 0 && size <= record->stride && record->stride > 1;
+        bool mayHoldRecords = size > *rank + 1 && size - *rank - 1 <= floorLog2(record->stride | 1);
+        if (mayHoldBytes || mayHoldRecords)
+            return refuse(unknownSpan, "without its name, its number of dimensions has two readings", USE_NAMES);
+        break;
+    }
+    return FERRY_OK;
+}
+
+/* The parent item begins at the first element of its first member, which is this one if there is no other. */
+static Status findMembersFirstElement(const MapList *list, int32_t at, const GivenSection *given, uintptr_t *first)
+{
+    int32_t parent = parentOf(list->types[at]);
+    bool hasSibling = at + 1 < list->count && parentOf(list->types[at + 1]) == parent;
+    if (parent != at - 1 || hasSibling || (uint64_t)list->sizes[parent] > given->elementSize)
+        return refuse(given->expression, "clang does not pass where this member lies in its struct",
+                      "update it through a local pointer to the member");
+    *first = (uintptr_t)list->begins[parent];
+    return FERRY_OK;
+}
+
+static bool hasArithmetic(Span array)
+{
+    for (int at = 0; array.length && array.begin[array.length - 1] == ')' && at < array.length; at++)
+        if (array.begin[at] == '+' || array.begin[at] == '[' || (array.begin[at] == '-' && array.begin[at + 1] != '>'))
+            return true;
+    return false;
+}
+
+/* Clang makes no record for an index before the first section, and leaves it out of the base too. */
+static Status checkBase(const Subscripts *subscripts, const GivenSection *given)
+{
+    for (const Subscript *leading = subscripts->at; leading < given->subscripts; leading++) {
+        int64_t index;
+        if (!readLiteral(leading->parts[0], &index) || index != 0)
+            return refuse(given->expression, "clang drops an index that comes before the first section",
+                          "write each such [i] as [i:1], or update it through a local pointer to that part");
+    }
+    if (hasArithmetic(subscripts->array))
+        return refuse(given->expression, "clang drops the arithmetic on its base",
+                      "compute the base into a local pointer first");
+    return FERRY_OK;
+}
+
+/* Whether the stride could be a step of 2 or more over rows that still hold the inner dimensions. */
+static bool mayHaveStep(const GivenSection *given, size_t dimension)
+{
+    uint64_t elements = given->records[dimension].stride / given->elementSize;
+    uint64_t step = 2;
+    while (step * step <= elements && elements % step != 0)
+        step++;
+    if (elements % step != 0)
+        step = elements;
+    const Record *inner = &given->records[dimension + 1];
+    bool isInnermost = dimension + 2 == given->rank;
+    uint64_t reach = (inner->count - 1) * inner->stride + given->elementSize +
+                     (isInnermost && !given->hasByteOffsets ? inner->offset * given->elementSize : 0);
+    return step > 1 && given->records[dimension].stride / step >= reach;
+}
+
+/* "[i::step]" reads like a C++ name in a scope, but an index has one element. */
+static bool hidesStep(const GivenSection *given, size_t dimension)
+{
+    const Subscript *subscript = &given->subscripts[dimension];
+    return subscript->hasScope && subscript->colons == 0 &&
+           (given->records[dimension].count != 1 ||
+            (dimension + 1 == given->rank && given->records[dimension].stride != given->elementSize));
+}
+
+/* Bytes from one index of the dimension to the next. */
+static Status findUnit(const GivenSection *given, size_t dimension, uint64_t *unit)
+{
+    int64_t step = 1;
+    *unit = given->elementSize;
+    if (dimension + 1 == given->rank)
+        return FERRY_OK;
+    bool isWritten =
+        given->subscripts && !hidesStep(given, dimension) && readStep(&given->subscripts[dimension], &step) && step > 0;
+    if (isWritten || !mayHaveStep(given, dimension)) {
+        *unit = given->records[dimension].stride / (isWritten ? (uint64_t)step : 1);
+        return FERRY_OK;
+    }
+    if (!given->subscripts)
+        return refuse(given->expression,
+                      "without its name, an outer dimension may be [first:length] or [first:length:step] over shorter "
+                      "rows, which begin at different places",
+                      USE_NAMES);
+    return refuse(given->expression, "clang does not pass the step of an outer dimension, and it is not a number",
+                  "write the step as a number, or " USE_RECTANGLE);
+}
+
+/* With a step and no length, OpenMP rounds the length up. Clang rounds it down. */
+static Status findLength(const GivenSection *given, size_t dimension, uint64_t *length)
+{
+    const Record *record = &given->records[dimension];
+    const Subscript *subscript = given->subscripts ? &given->subscripts[dimension] : NULL;
+    *length = record->count;
+    if (!subscript || dimension == 0 ||
+        !(hidesStep(given, dimension) || (subscript->parts[2].length && !subscript->parts[1].length)))
+        return FERRY_OK;
+    uint64_t unit = 1, rowBytes;
+    TRY(findUnit(given, dimension - 1, &rowBytes));
+    if (!given->hasByteOffsets)
+        TRY(findUnit(given, dimension, &unit));
+    if (record->stride > 0 && record->offset * unit <= rowBytes)
+        *length = divideUp(rowBytes - record->offset * unit, record->stride);
+    return FERRY_OK;
+}
+
+static Status readElement(GivenSection *given, Releases releases)
+{
+    const Record *element = given->rank - 1 < MAX_DIMENSIONS ? &given->records[given->rank] : NULL;
+    if (!element || element->offset != 0 || (element->count != 1 && element->stride != 1) || !element->count ||
+        !element->stride)
+        return refuse(given->expression, "clang's description of it cannot be read, or has over 32 dimensions",
+                      USE_RECTANGLE);
+    given->elementSize = element->count * element->stride;
+    /* The releases that give offsets in bytes describe an element as that many single bytes. */
+    Answer hasByteOffsets = given->elementSize > 1 ? (element->count > 1 ? ANSWER_YES : ANSWER_NO)
+                                                   : hasHabit(releases, GIVES_OFFSETS_IN_BYTES);
+    given->hasByteOffsets = hasByteOffsets == ANSWER_YES;
+    return hasByteOffsets == ANSWER_UNKNOWN ? failForUnknownRelease(releases, "where a section of bytes begins")
+                                            : FERRY_OK;
+}
+
+static Status addOffsets(const GivenSection *given, uintptr_t *address)
+{
+    for (size_t dimension = 0; dimension < given->rank; dimension++) {
+        uint64_t unit = 1;
+        if (!given->hasByteOffsets && given->records[dimension].offset)
+            TRY(findUnit(given, dimension, &unit));
+        *address += given->records[dimension].offset * unit;
+    }
+    return FERRY_OK;
+}
+
+Status readNonContiguousItem(const MapList *list, int32_t at, Releases releases, Section *section)
+{
+    ListItem item = listItemAt(list, at);
+    GivenSection given = {.records = list->begins[at]};
+    Subscripts subscripts;
+    readSubscriptsOf(item.name, &given.expression, &subscripts);
+    size_t leading = 0;
+    while (leading < subscripts.count && subscripts.at[leading].colons == 0)
+        leading++;
+    given.rank = subscripts.count - leading;
+    given.subscripts = given.rank ? &subscripts.at[leading] : NULL;
+    if (!given.rank)
+        TRY(findRank(list, at, releases, &given.rank));
+    TRY(readElement(&given, releases));
+
+    section->elementSize = given.elementSize;
+    section->dimensionCount = given.rank;
+    section->from = item.type & TYPE_POINTER_AND_OBJECT ? readPointer(item.base) : item.base;
+    bool isEmpty = false;
+    for (size_t dimension = 0; dimension < given.rank; dimension++) {
+        uint64_t length;
+        TRY(findLength(&given, dimension, &length));
+        section->dimensions[dimension] = (Dimension){.count = length, .fromPitch = given.records[dimension].stride};
+        isEmpty |= length == 0;
+    }
+    if (isEmpty)
+        return FERRY_OK;
+    if (parentOf(item.type) >= 0 && !(item.type & TYPE_POINTER_AND_OBJECT))
+        return findMembersFirstElement(list, at, &given, &section->from);
+    if (given.subscripts)
+        TRY(checkBase(&subscripts, &given));
+    return addOffsets(&given, &section->from);
+}

@@ -1,0 +1,115 @@
+#include "dialect/fortran.h"
+
+#include "dialect/names.h"
+
+enum { DESCRIPTOR_VERSION = 20240719, WORD = sizeof(void *), LARGEST_RANK = 15, LARGEST_ADDENDUM = 16 };
+
+static uintptr_t beginOf(const MapList *list, int32_t at)
+{
+    return (uintptr_t)list->begins[at];
+}
+
+/* Whether the two items before this one are a descriptor and its first word. */
+static ALWAYS_INLINE bool isDescribedData(const MapList *list, int32_t at)
+{
+    if (at < 2 || at >= list->count || list->sizes[at - 1] != WORD || parentOf(list->types[at]) < 0)
+        return false;
+    uintptr_t descriptor = beginOf(list, at - 1);
+    uintptr_t piece = beginOf(list, at - 2);
+    return (piece == descriptor || piece == descriptor + WORD) &&
+           piece + (size_t)list->sizes[at - 2] >= descriptor + sizeof(ArrayDescriptor) &&
+           parentOf(list->types[at - 2]) == parentOf(list->types[at]);
+}
+
+static Range descriptorOf(const MapList *list, int32_t data)
+{
+    return (Range){beginOf(list, data - 1), beginOf(list, data - 2) + (size_t)list->sizes[data - 2]};
+}
+
+static size_t sizeOfRank(size_t rank)
+{
+    return offsetof(ArrayDescriptor, dimensions) + rank * sizeof((ArrayDescriptor *)NULL)->dimensions[0];
+}
+
+static bool isKnownDescriptor(Range range)
+{
+    const ArrayDescriptor *descriptor = (const ArrayDescriptor *)range.begin;
+    return descriptor->version == DESCRIPTOR_VERSION && descriptor->rank <= LARGEST_RANK &&
+           range.end - range.begin - sizeOfRank(descriptor->rank) <= LARGEST_ADDENDUM;
+}
+
+/* For s%x, where s is a pointer or an element of an allocatable, flang passes all of s with the clause's map type,
+ * and without a name. Copying that would overwrite the other components. */
+static Status limitToComponent(const MapList *list, int32_t at, ClauseUse use, ListItem *item)
+{
+    bool componentFollows = at + 1 < list->count && parentOf(list->types[at + 1]) == parentOf(item->type) &&
+                            beginOf(list, at + 1) - item->begin < item->size;
+    if (!componentFollows && use == CLAUSE_OF_UPDATE) {
+        fail(FERRY_UNSUPPORTED, "flang passes a whole element for a section of its component, as in a(i)%%x(j:k)");
+        return addAdvice(FERRY_UNSUPPORTED, "update the whole component, or the section through a pointer to it");
+    }
+    bool makesRoundTrip = use == CLAUSE_OF_REGION && (item->type & TYPE_TO);
+    if (componentFollows && !makesRoundTrip)
+        item->type &= ~(int64_t)(use == CLAUSE_OF_UPDATE ? TYPE_TO | TYPE_FROM : TYPE_FROM);
+    return FERRY_OK;
+}
+
+static Status readDescribedData(const MapList *list, int32_t at, ListDialect dialect, ClauseUse use, FortranItem *read)
+{
+    ListItem *item = &read->item;
+    Range range = descriptorOf(list, at);
+    const ArrayDescriptor *descriptor = (const ArrayDescriptor *)range.begin;
+    if (item->size == 0 || !item->begin)
+        return FERRY_OK;
+    if (!isKnownDescriptor(range))
+        return fail(FERRY_UNSUPPORTED, "the descriptor of %.*s has version %d and rank %u, which is not supported",
+                    SPAN_ARGUMENTS(itemName(list->names[at - 2])), descriptor->version, descriptor->rank);
+    if (item->size == descriptor->elementSize && !(item->type & TYPE_IMPLICIT) && isNameless(list->names[at - 2]))
+        TRY(limitToComponent(list, at, use, item));
+    const char *ownName = item->name;
+    item->name = list->names[at - 2];
+    Status status = readDescribedSection(descriptor, dialect.hasTellingNames, use, read);
+    if (read->shape == SHAPE_CONTIGUOUS)
+        item->name = ownName;
+    return status;
+}
+
+Status readFortranItem(const MapList *list, int32_t at, ListDialect dialect, ClauseUse use, FortranItem *read)
+{
+    ListItem *item = &read->item;
+    *item = listItemAt(list, at);
+    read->shape = SHAPE_CONTIGUOUS;
+    /* An array of size zero has no storage that could be absent. */
+    if (item->size == 0)
+        item->type &= ~(int64_t)TYPE_PRESENT;
+    if (isDescribedData(list, at))
+        return readDescribedData(list, at, dialect, use, read);
+    bool isFirstWord = isDescribedData(list, at + 1);
+    if (isFirstWord || isDescribedData(list, at + 2)) {
+        /* The clause speaks of the data. A dummy argument's descriptor is a new one in each call, so it is never
+         * present, and no kernel may change the host's. */
+        item->type &= ~(int64_t)(TYPE_PRESENT | TYPE_FROM);
+        bool maps = use != CLAUSE_OF_UPDATE && !(item->type & TYPE_RETURNED);
+        /* Without data to attach it to, the word would be left undefined. */
+        if (isFirstWord && maps && list->sizes[at + 1] == 0)
+            item->type |= TYPE_TO;
+        return FERRY_OK;
+    }
+    bool isData = item->size > 0 && !spansMembers(list, at);
+    return dialect.hasTellingNames && isData ? readUndescribedSection(use, read) : FERRY_OK;
+}
+
+bool findReturnedDescriptor(const MapList *list, int32_t at, ReturnedDescriptor *returned)
+{
+    if (isDescribedData(list, at)) {
+        *returned = (ReturnedDescriptor){descriptorOf(list, at), beginOf(list, at), parentOf(list->types[at]) + 1};
+        return (list->types[at - 2] & TYPE_RETURNED) && isKnownDescriptor(returned->descriptor);
+    }
+    /* An assumed-shape array comes as its descriptor alone, with the type that map(always, to) gives an array. */
+    Range range = {beginOf(list, at), beginOf(list, at) + (size_t)list->sizes[at]};
+    if (list->types[at] != (TYPE_RETURNED | TYPE_ALWAYS | TYPE_TO) || list->sizes[at] < (int64_t)sizeOfRank(1) ||
+        range.begin % WORD != 0 || !isKnownDescriptor(range))
+        return false;
+    *returned = (ReturnedDescriptor){range, readPointer(range.begin), at};
+    return true;
+}

@@ -1,0 +1,59 @@
+/* flang's list items. An allocatable or a pointer comes as several: its descriptor, in one or two pieces, then the
+ * descriptor's first word, and last the data. So does an assumed-shape array, but only in a region. */
+#ifndef FERRY_DIALECT_FORTRAN_H
+#define FERRY_DIALECT_FORTRAN_H
+
+#include "dialect/maplist.h"
+#include "support/strided.h"
+
+/* CFI_cdesc_t as flang lays it out. For a derived type an addendum follows the dimensions. */
+typedef struct {
+    uintptr_t data;
+    size_t elementSize;
+    int32_t version;
+    uint8_t rank, type, attribute, extra;
+    struct {
+        int64_t lowerBound;
+        int64_t extent;
+        int64_t stride; /* in bytes, and perhaps negative */
+    } dimensions[];
+} ArrayDescriptor;
+
+typedef enum {
+    SHAPE_CONTIGUOUS, /* the item is the range that it says */
+    SHAPE_STRIDED,    /* the item is the section */
+    SHAPE_UNPROVEN,   /* its name allows either, and nothing was passed that would tell */
+} Shape;
+
+typedef struct {
+    ListItem item; /* as flang should have passed it; its name is the variable's */
+    Shape shape;
+    Section section;
+} FortranItem;
+
+typedef enum { CLAUSE_OF_REGION, CLAUSE_OF_DATA_DIRECTIVE, CLAUSE_OF_UPDATE } ClauseUse;
+
+Status readFortranItem(const MapList *list, int32_t at, ListDialect dialect, ClauseUse use, FortranItem *read);
+
+/* Whether the item's name has subscripts that must be read. */
+bool mayBeFortranSection(const MapList *list, int32_t at);
+
+/* For an item that turned out to be SHAPE_UNPROVEN, or SHAPE_STRIDED where that cannot be done. */
+COLD Status failUnprovenShape(const char *name);
+COLD Status failNotContiguous(const char *name);
+
+/* Under use_device_addr, flang's host code reads a whole descriptor through the address that it gets back. */
+typedef struct {
+    Range descriptor;
+    uintptr_t data;    /* the first element that the directive names */
+    int32_t firstSlot; /* it reads one of the answers from here to the data's, depending on where the variable lives */
+} ReturnedDescriptor;
+
+/* False unless the item at `at` is the last of such an array. */
+bool findReturnedDescriptor(const MapList *list, int32_t at, ReturnedDescriptor *returned);
+
+/* From fortransections.c. The item is the data that the descriptor describes, or has no descriptor. */
+Status readDescribedSection(const ArrayDescriptor *descriptor, bool readsName, ClauseUse use, FortranItem *read);
+Status readUndescribedSection(ClauseUse use, FortranItem *read);
+
+#endif

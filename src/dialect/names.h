@@ -1,0 +1,48 @@
+/* Source positions and variable names, as the compilers encode them. */
+#ifndef FERRY_DIALECT_NAMES_H
+#define FERRY_DIALECT_NAMES_H
+
+#include "support/base.h"
+
+/* Not terminated; print it with "%.*s" and SPAN_ARGUMENTS. */
+typedef struct {
+    const char *begin;
+    int length;
+} Span;
+
+#define SPAN_ARGUMENTS(span) (span).length, (span).begin
+
+/* The name is a function's or a list item's. Without -g both spans are "unknown" and the line is 0. */
+typedef struct {
+    Span name;
+    Span file;
+    unsigned line;
+    unsigned column;
+} SourcePlace;
+
+extern const Span unknownSpan;
+
+/* Both take null. */
+SourcePlace parseConstructPlace(const char *encoded);
+SourcePlace parseItemPlace(const char *encoded);
+
+static inline bool hasFile(SourcePlace place)
+{
+    return place.file.begin != unknownSpan.begin;
+}
+
+static inline Span itemName(const char *encoded)
+{
+    return parseItemPlace(encoded).name;
+}
+
+/* These take an item's encoded name, or null. */
+bool isFlangName(const char *encoded);
+bool isNameless(const char *encoded);
+/* flang names an array's descriptor, and gives its data only the same file, line and column. */
+bool namesDescriptorOf(const char *descriptor, const char *data);
+
+/* A name that was kept beyond its construct, or null if its library has been closed since. */
+const char *survivingName(const char *encoded);
+
+#endif

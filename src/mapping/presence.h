@@ -1,0 +1,17 @@
+/* What a decoder may ask about the device's data, while it adds a construct's items. Another thread may change the
+ * answer at once, unless the program itself keeps the data mapped. */
+#ifndef FERRY_MAPPING_PRESENCE_H
+#define FERRY_MAPPING_PRESENCE_H
+
+#include "mapping/construct.h"
+
+/* `extent` gets the entry that was met, or the whole gap around an absent range. The range is not empty. */
+static inline Match findPresence(const Construct *construct, Range host, Range *extent)
+{
+    Sighting seen;
+    Match match = lookupMapping(construct->table, host, &seen);
+    *extent = seen.host;
+    return match;
+}
+
+#endif

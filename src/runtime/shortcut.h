@@ -1,0 +1,37 @@
+/* Runs a construct whose items are all on a loan; see mapping/present.h. */
+#ifndef FERRY_RUNTIME_SHORTCUT_H
+#define FERRY_RUNTIME_SHORTCUT_H
+
+#include "mapping/present.h"
+#include "runtime/execute.h"
+#include "runtime/module.h"
+
+static ALWAYS_INLINE bool mayTryShortcut(const Target *target, size_t itemCount)
+{
+    return mayBorrow(&target->table, itemCount) && !LOAD(target->hasDuplicates);
+}
+
+/* The loan is running. `narrated` is null unless there are readers of events, and then it holds the decoded items. */
+static ALWAYS_INLINE Status launchOnLoan(Target *target, const Kernel *kernel, const Region *region, uint64_t *words,
+                                         size_t wordCount, Construct *narrated)
+{
+    PreparedLaunch prepared;
+    TRY(prepareLaunch(region, kernel, words, wordCount, &prepared));
+    if (UNLIKELY(narrated)) {
+        narrated->kernelName = kernel->name;
+        beginWork(narrated);
+        narrateEntry(narrated, words);
+    }
+    return launchPrepared(&target->device.queues.immediate, &prepared, narrated);
+}
+
+/* These take a construct with the decoded items. */
+
+/* After launchOnLoan with a narrated construct, if the loan was repaid. */
+COLD void finishNarratedRegion(Construct *construct);
+/* Another thread began to unmap one of the region's entries, and counted them all for it. This releases them as any
+ * region does. `isNarrated` says whether launchOnLoan had the construct. */
+COLD void finishRecalledRegion(Construct *construct, bool isNarrated);
+COLD void narrateFinishedUpdate(Construct *construct);
+
+#endif

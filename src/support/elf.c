@@ -1,0 +1,137 @@
+#include "support/elf.h"
+
+#include <fcntl.h>
+#include <libelf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+__attribute__((constructor(102))) static void startLibelf(void)
+{
+    elf_version(EV_CURRENT);
+}
+
+/* libelf writes to the bytes only when asked to update them. */
+static Elf *openElf(FerryImage image)
+{
+    return elf_memory((char *)image.bytes, image.size);
+}
+
+static void walkTable(Elf *elf, Elf_Scn *table, const Elf64_Shdr *header, SymbolVisitor *visit, void *context)
+{
+    const Elf_Data *symbols = elf_getdata(table, NULL);
+    const Elf_Data *strings = elf_getdata(elf_getscn(elf, header->sh_link), NULL);
+    if (!symbols || !symbols->d_buf || !strings || !strings->d_buf)
+        return;
+    /* Checked once, because elf_strptr for each name would take most of the time. */
+    const char *names = strings->d_buf;
+    const char *lastTerminator = memrchr(names, '\0', strings->d_size);
+    for (size_t at = 0; lastTerminator && at < symbols->d_size / sizeof(Elf64_Sym); at++) {
+        const Elf64_Sym *symbol = (const Elf64_Sym *)symbols->d_buf + at;
+        if (symbol->st_name <= (size_t)(lastTerminator - names))
+            visit(context,
+                  &(ElfSymbol){names + symbol->st_name, symbol->st_value, symbol->st_size,
+                               ELF64_ST_TYPE(symbol->st_info), symbol->st_shndx, header->sh_type == SHT_DYNSYM});
+    }
+}
+
+static void walkSymbols(Elf *elf, SymbolVisitor *visit, void *context)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (header && (header->sh_type == SHT_SYMTAB || header->sh_type == SHT_DYNSYM))
+            walkTable(elf, section, header, visit, context);
+    }
+}
+
+void forEachElfSymbol(FerryImage image, SymbolVisitor *visit, void *context)
+{
+    Elf *elf = openElf(image);
+    walkSymbols(elf, visit, context);
+    elf_end(elf);
+}
+
+void forEachSymbolInFile(const char *path, SymbolVisitor *visit, void *context)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    walkSymbols(elf, visit, context);
+    elf_end(elf);
+    close(file);
+}
+
+/* Null if the section takes no room in the file. */
+static const char *findContents(FerryImage image, const Elf64_Shdr *section)
+{
+    bool hasContents = section && section->sh_type != SHT_NOBITS && section->sh_type != SHT_NULL &&
+                       liesInImage(image, section->sh_offset, section->sh_size);
+    return hasContents ? (const char *)image.bytes + section->sh_offset : NULL;
+}
+
+typedef struct {
+    FerryImage image;
+    Elf *elf;
+    ObjectVisitor *visit;
+    void *context;
+} ObjectWalk;
+
+static const void *findValue(const ObjectWalk *walk, const ElfSymbol *symbol)
+{
+    const Elf64_Shdr *section =
+        symbol->section < SHN_LORESERVE ? elf64_getshdr(elf_getscn(walk->elf, symbol->section)) : NULL;
+    const char *contents = findContents(walk->image, section);
+    if (!contents)
+        return NULL;
+    uint64_t offset = symbol->address - section->sh_addr;
+    return offset <= section->sh_size && symbol->size <= section->sh_size - offset ? contents + offset : NULL;
+}
+
+static void visitIfObject(void *context, const ElfSymbol *symbol)
+{
+    const ObjectWalk *walk = context;
+    if (symbol->size && symbol->type != STT_FUNC)
+        walk->visit(walk->context, &(ElfObject){symbol->name, findValue(walk, symbol), symbol->size});
+}
+
+void forEachElfObject(FerryImage image, ObjectVisitor *visit, void *context)
+{
+    ObjectWalk walk = {image, openElf(image), visit, context};
+    walkSymbols(walk.elf, visitIfObject, &walk);
+    elf_end(walk.elf);
+}
+
+const char *findElfSection(FerryImage image, const char *name, size_t *size)
+{
+    Elf *elf = openElf(image);
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    const char *contents = NULL;
+    *size = 0;
+    for (Elf_Scn *section = NULL; !contents && (section = elf_nextscn(elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        const char *candidate = elf_strptr(elf, names, header->sh_name);
+        if (candidate && strcmp(candidate, name) == 0)
+            contents = findContents(image, header);
+        if (contents)
+            *size = header->sh_size;
+    }
+    elf_end(elf);
+    return contents;
+}
+
+void visitElfFile(const char *path, ElfFileVisitor *visit, void *context)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    FerryImage image = {0};
+    unsigned machine;
+    image.bytes = elf_rawfile(elf, &image.size);
+    if (image.bytes && checkElf(image, &machine) == FERRY_OK)
+        visit(context, image);
+    elf_end(elf);
+    close(file);
+}
