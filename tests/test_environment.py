@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import CHECK_FLAGS, LIB, PROGRAMS, assert_passed, build, ferry_env, run, run_on_ferry, run_on_llvm
+from harness import CHECK_FLAGS, LIB, PROGRAMS, assert_passed, build, build_text, ferry_env, run, run_on_ferry, run_on_llvm
 
 OBSERVED = PROGRAMS / "driven" / "observed.c"
 # For each bit of LIBOMPTARGET_INFO, a line that only it prints.
@@ -47,6 +47,21 @@ def test_offload_policy(version, policy, place):
     assert place_of(result) == place
     assert result.stdout.split()[1] == ("4" if place == "device" else "0")
     assert "ferry" not in result.stderr
+
+
+def test_with_offloading_disabled_the_memory_routines_use_the_host():
+    program = build_text("""
+        #include "check.h"
+        int main(void)
+        {
+            requireFerry();
+            int device = omp_get_default_device(), value = 7, *block = omp_target_alloc(sizeof value, device);
+            CHECK(device == 2 && block && omp_target_memcpy(block, &value, sizeof value, 0, 0, device, device) == 0);
+            CHECK(*block == 7 && omp_target_is_present(&value, device) && omp_get_mapped_ptr(&value, device) == &value);
+            omp_target_free(block, device);
+        }
+    """, flags=CHECK_FLAGS)
+    assert assert_passed(run_on_ferry(program, env={"OMP_TARGET_OFFLOAD": "disabled", "OMP_DEFAULT_DEVICE": 2})).stderr == ""
 
 
 NO_SUITABLE_DEVICE = [

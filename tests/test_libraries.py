@@ -5,8 +5,9 @@ import sys
 import pytest
 
 from catalogue import DEBIAN_VERSIONS
-from harness import (CHECK_FLAGS, CLANG_VERSIONS, LIB, PROGRAMS, TOOLCHAINS, assert_passed, build, build_text, ferry_env,
-                     libomp_directory, require_toolchain, run, run_on_ferry, search_path)
+from harness import (CHECK_FLAGS, CLANG_VERSIONS, LIB, PLUGIN_TARGETS, PROGRAMS, TOOLCHAINS, assert_passed,
+                     assert_passes_both_ways, build, build_text, ferry_env, libomp_directory, require_toolchain, run,
+                     run_on_ferry, search_path)
 
 LOADER = PROGRAMS / "driven" / "loader.c"
 
@@ -85,6 +86,16 @@ def test_python_loads_device_code():
 def test_rdynamic_keeps_host_and_device_variables_apart():
     for version in (14, 16, 22):
         assert_passed(run_on_ferry(build(PROGRAMS / "globals.c", version, flags=[*CHECK_FLAGS, "-rdynamic"])))
+
+
+@pytest.mark.parametrize("plugin, version", [("host", 14), ("host", 22), ("cuda", 19), ("amdgpu", 22)])
+def test_variable_that_two_libraries_define_is_one_variable(plugin, version):
+    source, targets = PROGRAMS / "driven" / "duplicates.cpp", PLUGIN_TARGETS[plugin]
+    flags = [*CHECK_FLAGS, "-std=c++17"]
+    shared = build(source, version, targets, [*flags, "-DLIBRARY", "-shared", "-fPIC"], name="duplicates.so")
+    program = build(source, version, targets, [*flags, "-rdynamic"])
+    for case in re.findall(r"RUN\((\w+)\)", source.read_text()):
+        assert_passes_both_ways(program, case, shared, plugin=plugin)
 
 
 def exports(path):

@@ -42,3 +42,11 @@ def test_callbacks(plugin, version, architecture, form):
     program = build(PROGRAMS / "driven" / "tool.c", version, PLUGIN_TARGETS[plugin], CHECK_FLAGS)
     result = run_on_ferry(program, plugin=plugin, env={"TOOL_FORM": form, "FERRY_HOST_DEVICES": 1})
     assert assert_passed(result).stdout == STORY.format(architecture=architecture)
+
+
+@pytest.mark.parametrize("plugin, version", [("host", 22), ("cuda", 19)])
+def test_tool_may_use_a_device_as_it_starts_and_loads(plugin, version):
+    program = build(PROGRAMS / "driven" / "tool.c", version, PLUGIN_TARGETS[plugin], [*CHECK_FLAGS, "-DWITH_VARIABLE"])
+    result = run_on_ferry(program, plugin=plugin, env={"TOOL_ALLOCATES": 1, "FERRY_HOST_DEVICES": 1}, timeout=30)
+    lines = assert_passed(result).stdout.splitlines()
+    assert lines[1:6] == ["alloc 77 1>0", "delete 77 0>-1", "load 0", "alloc 77 1>0", "delete 77 0>-1"]

@@ -40,18 +40,13 @@ static bool isKnownDescriptor(Range range)
 
 /* For s%x, where s is a pointer or an element of an allocatable, flang passes all of s with the clause's map type,
  * and without a name. Copying that would overwrite the other components. */
-static Status limitToComponent(const MapList *list, int32_t at, ClauseUse use, ListItem *item)
+static void limitToComponent(const MapList *list, int32_t at, ClauseUse use, ListItem *item)
 {
     bool componentFollows = at + 1 < list->count && parentOf(list->types[at + 1]) == parentOf(item->type) &&
                             beginOf(list, at + 1) - item->begin < item->size;
-    if (!componentFollows && use == CLAUSE_OF_UPDATE) {
-        fail(FERRY_UNSUPPORTED, "flang passes a whole element for a section of its component, as in a(i)%%x(j:k)");
-        return addAdvice(FERRY_UNSUPPORTED, "update the whole component, or the section through a pointer to it");
-    }
     bool makesRoundTrip = use == CLAUSE_OF_REGION && (item->type & TYPE_TO);
     if (componentFollows && !makesRoundTrip)
         item->type &= ~(int64_t)(use == CLAUSE_OF_UPDATE ? TYPE_TO | TYPE_FROM : TYPE_FROM);
-    return FERRY_OK;
 }
 
 static Status readDescribedData(const MapList *list, int32_t at, ListDialect dialect, ClauseUse use, FortranItem *read)
@@ -65,7 +60,7 @@ static Status readDescribedData(const MapList *list, int32_t at, ListDialect dia
         return fail(FERRY_UNSUPPORTED, "the descriptor of %.*s has version %d and rank %u, which is not supported",
                     SPAN_ARGUMENTS(itemName(list->names[at - 2])), descriptor->version, descriptor->rank);
     if (item->size == descriptor->elementSize && !(item->type & TYPE_IMPLICIT) && isNameless(list->names[at - 2]))
-        TRY(limitToComponent(list, at, use, item));
+        limitToComponent(list, at, use, item);
     const char *ownName = item->name;
     item->name = list->names[at - 2];
     Status status = readDescribedSection(descriptor, dialect.hasTellingNames, use, read);

@@ -208,6 +208,30 @@ inline void capturedScalarIsTheMappedOne()
     CHECK_EQUAL(total, 4);
 }
 
+struct Links {
+    int *first;
+    int &left, &right;
+};
+
+static void referenceMembersLeadToTheirCopies()
+{
+    int values[4] = {1, 2, 3, 4}, left = 10, right = 20;
+    Links links = {values, left, right};
+    uintptr_t seen[2] = {0, 0};
+#pragma omp target data map(tofrom : left, right)
+    {
+#pragma omp target map(tofrom : links.first[2 : 2], links.left, links.right, seen)
+        {
+            links.right += links.left + links.first[3];
+            seen[0] = (uintptr_t)&links.left;
+        }
+#pragma omp target map(tofrom : links.right, seen)
+        seen[1] = (uintptr_t)&links.right;
+        CHECK(seen[0] == deviceAddressOf(&left) && seen[1] == deviceAddressOf(&right) && right == 20);
+    }
+    CHECK(right == 34 && links.first == values);
+}
+
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
@@ -222,5 +246,6 @@ int main(int argc, char **argv)
     RUN(virtualCallsReachDeviceCode);
 #endif
     RUN(capturedScalarIsTheMappedOne);
+    RUN(referenceMembersLeadToTheirCopies);
     return endChecks();
 }

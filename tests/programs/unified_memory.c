@@ -83,6 +83,40 @@ static void closeLosesNoWrites(void)
     CHECK(global == 4 && linked == 4);
 }
 
+int *globalPointer;
+#pragma omp declare target(globalPointer)
+
+static void closeBehindAGlobalPointerLosesNoWrites(void)
+{
+    int values[2] = {1, 2};
+    globalPointer = values;
+#pragma omp target map(close, tofrom : globalPointer[0 : 2])
+    globalPointer[0] = 3;
+#pragma omp target data map(close, tofrom : globalPointer[0 : 2])
+#pragma omp target
+    globalPointer[1] = 4;
+    CHECK(values[0] == 3 && values[1] == 4);
+}
+
+typedef struct {
+    int count, *values;
+} Row;
+#pragma omp declare mapper(Row row) map(row, row.values[0 : row.count])
+
+static void closeLosesNoWritesInALongList(void)
+{
+    int values[2] = {1, 2}, cells[50] = {0};
+    Row rows[50];
+    struct {
+        int *values;
+    } holder = {values};
+    for (int i = 0; i < 50; i++)
+        rows[i] = (Row){1, &cells[i]};
+#pragma omp target map(tofrom : rows[0 : 50], holder) map(close, tofrom : holder.values[0 : 2])
+    holder.values[0] = rows[49].count + 2;
+    CHECK_EQUAL(values[0], 3);
+}
+
 static void mappedHostStorageIsPresent(void)
 {
     int value = 1, *pointer = &value;
@@ -104,6 +138,8 @@ int main(int argc, char **argv)
     RUN(closeMakesACopy);
     RUN(closeStructKeepsItsSharedPointee);
     RUN(closeLosesNoWrites);
+    RUN(closeBehindAGlobalPointerLosesNoWrites);
+    RUN(closeLosesNoWritesInALongList);
     RUN(mappedHostStorageIsPresent);
     return endChecks();
 }

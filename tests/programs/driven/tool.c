@@ -9,10 +9,27 @@ static const char *const endpoints[] = {"", "begin", "end", "both"};
 static _Thread_local uint64_t openTarget;
 static uint64_t lastId;
 
+/* With TOOL_ALLOCATES, the tool keeps a buffer of its own on the device, as a tracer would. */
+static void useDevice(int device)
+{
+    if (!getenv("TOOL_ALLOCATES"))
+        return;
+    void *block = omp_target_alloc(77, device);
+    CHECK(block);
+    omp_target_free(block, device);
+}
+
+/* So that the image is loaded while the device is prepared. */
+#ifdef WITH_VARIABLE
+int variable;
+#pragma omp declare target(variable)
+#endif
+
 static void onInitialize(int device, const char *type, ompt_device_t *handle, ompt_function_lookup_t lookup,
                          const char *text)
 {
     printf("initialize %d %s\n", device, type);
+    useDevice(device);
 }
 
 static void onFinalize(int device)
@@ -25,6 +42,7 @@ static void onLoad(int device, const char *file, int64_t offset, void *vma, size
 {
     CHECK(memcmp(host, "\177ELF", 4) == 0 && size > 0);
     printf("load %d\n", device);
+    useDevice(device);
 }
 
 static void onTarget(ompt_target_t kind, ompt_scope_endpoint_t endpoint, int device, ompt_data_t *task, ompt_id_t id,
