@@ -1,5 +1,6 @@
 #include "device/plugins.h"
 
+#include "support/loaded.h"
 #include "support/log.h"
 #include "support/memory.h"
 
@@ -25,8 +26,8 @@ void setPluginDirectory(const char *path)
 /* At load time, because the library's path may be relative and the program may change directory. */
 __attribute__((constructor(102))) static void findOwnDirectory(void)
 {
-    Dl_info self;
-    if (dladdr(directory, &self) && realpath(self.dli_fname, directory)) {
+    LoadedObject self;
+    if (findLoadedObject((uintptr_t)directory, &self) && realpath(self.path, directory)) {
         char *name = strrchr(directory, '/');
         snprintf(name, sizeof directory - (size_t)(name - directory), "/ferry");
     } else {

@@ -120,18 +120,3 @@ const char *findElfSection(FerryImage image, const char *name, size_t *size)
     elf_end(elf);
     return contents;
 }
-
-void visitElfFile(const char *path, ElfFileVisitor *visit, void *context)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return;
-    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
-    FerryImage image = {0};
-    unsigned machine;
-    image.bytes = elf_rawfile(elf, &image.size);
-    if (image.bytes && checkElf(image, &machine) == FERRY_OK)
-        visit(context, image);
-    elf_end(elf);
-    close(file);
-}

@@ -1,7 +1,9 @@
 /* Apart from elf.c, so that a plugin can read symbols without linking the core's record of failures. */
 #include "support/elf.h"
 
+#include <fcntl.h>
 #include <libelf.h>
+#include <unistd.h>
 
 static Status failDamaged(FerryImage image, const char *part)
 {
@@ -45,4 +47,19 @@ Status checkElf(FerryImage image, unsigned *machine)
     }
     elf_end(elf);
     return status;
+}
+
+void visitElfFile(const char *path, ElfFileVisitor *visit, void *context)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    FerryImage image = {0};
+    unsigned machine;
+    image.bytes = elf_rawfile(elf, &image.size);
+    if (image.bytes && checkElf(image, &machine) == FERRY_OK)
+        visit(context, image);
+    elf_end(elf);
+    close(file);
 }

@@ -1,6 +1,6 @@
 #include "support/libomp.h"
 
-#include "support/base.h"
+#include "support/loaded.h"
 
 #include <dlfcn.h>
 
@@ -8,10 +8,10 @@ static void *openLibomp(void)
 {
     static const char *const sonames[] = {"libomp.so.5", "libomp.so", "libiomp5.so"};
     static const int flags = RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE;
-    Dl_info owner;
+    LoadedObject owner;
     void *function = dlsym(RTLD_DEFAULT, "__kmpc_global_thread_num");
-    if (function && dladdr(function, &owner))
-        return dlopen(owner.dli_fname, flags);
+    if (function && findLoadedObject((uintptr_t)function, &owner))
+        return dlopen(owner.isProgram ? NULL : owner.path, flags);
     void *library = NULL;
     for (size_t at = 0; !library && at < COUNT_OF(sonames); at++)
         library = dlopen(sonames[at], flags);

@@ -56,7 +56,7 @@ void commentOnEnd(const Device *device, const Execution *execution)
     if (commentsOn(COMMENT_STAGES) && execution->construct && execution->construct->isNowait)
         printLine(subject, "State", "Signal that the task is complete");
     printLine(subject, "Host Time", "%.9f (seconds)",
-              (double)subtractOrZero(execution->endNs - execution->beginNs, execution->ownNs) / 1e9);
+              (double)excessOver(execution->endNs - execution->beginNs, execution->ownNs) / 1e9);
     printLine(subject, "Device Time", "%.9f (seconds)", (double)execution->kernelNs / 1e9);
     if (commentsOn(COMMENT_BYTES)) {
         printLine(subject, "Host->Device Data", "%zu (bytes)", execution->bytes[STEP_TO]);

@@ -267,9 +267,9 @@ static void addUpSteps(Lane *lane)
         if (step->flow)
             step->flow->tallies[step->kind].ns += step->ns;
     }
-    uint64_t length = subtractOrZero(execution->endNs - execution->beginNs, execution->ownNs);
+    uint64_t length = excessOver(execution->endNs - execution->beginNs, execution->ownNs);
     execution->overheadNs =
-        subtractOrZero(length, maxSize(execution->kernelNs + execution->copyNs, execution->backgroundNs));
+        excessOver(length, maxSize(execution->kernelNs + execution->copyNs, execution->backgroundNs));
     RowRecord *row = execution->row->record;
     row->kernelNs += execution->kernelNs;
     row->copyNs += execution->copyNs;

@@ -132,7 +132,7 @@ void estimateSteps(Lane *lane)
 {
     const Execution *execution = &lane->execution;
     const Samples *samples = &execution->row->samples;
-    uint64_t length = subtractOrZero(execution->endNs - execution->beginNs, execution->ownNs + execution->allocationNs);
+    uint64_t length = excessOver(execution->endNs - execution->beginNs, execution->ownNs + execution->allocationNs);
     uint64_t kernelNs = samples->kernelNs.least;
     uint64_t copyNs = (uint64_t)((double)samples->copyNsPerMib.median * (double)weighCopies(lane) / MIB);
     uint64_t predicted = kernelNs + copyNs;
@@ -140,7 +140,7 @@ void estimateSteps(Lane *lane)
         kernelNs = shareOf(length, kernelNs, predicted);
         copyNs = length - kernelNs;
     }
-    *(execution->hasLaunched ? &kernelNs : &copyNs) += subtractOrZero(length, predicted + samples->overheadNs.median);
+    *(execution->hasLaunched ? &kernelNs : &copyNs) += excessOver(length, predicted + samples->overheadNs.median);
     shareTime(lane->steps.at, lane->steps.at + lane->steps.count, copyNs);
     FOR_EACH (step, lane->steps)
         if (step->kind == STEP_KERNEL)
@@ -160,5 +160,5 @@ void addSample(const Lane *lane)
     if (weight)
         addRecent(&samples->copyNsPerMib, (uint64_t)((double)execution->copyNs * MIB / (double)weight));
     addRecent(&samples->kernelNs, execution->kernelNs);
-    addRecent(&samples->overheadNs, subtractOrZero(execution->overheadNs, execution->allocationNs));
+    addRecent(&samples->overheadNs, excessOver(execution->overheadNs, execution->allocationNs));
 }

@@ -76,9 +76,4 @@ void vacateLane(Lane *lane);
 /* In a child of fork(). */
 void forgetThreadLane(void);
 
-static inline uint64_t subtractOrZero(uint64_t from, uint64_t amount)
-{
-    return from > amount ? from - amount : 0;
-}
-
 #endif

@@ -23,7 +23,7 @@ static void noteMemory(DeviceState *device)
 static uint64_t shareOfAllocation(Execution *execution, size_t size)
 {
     if (!execution->allocatedBytes) {
-        execution->allocationNs = subtractOrZero(readClock() - execution->beginNs, execution->ownNs);
+        execution->allocationNs = excessOver(readClock() - execution->beginNs, execution->ownNs);
         FOR_EACH (request, execution->construct->requests)
             execution->allocatedBytes += request->storage.size;
     }
