@@ -32,7 +32,7 @@ PLUGIN_TARGETS = {"host": "cpu", "cuda": "cpu+sm_90", "amdgpu": "cpu+gfx90a"}
 DRIVER_DOUBLES = {"cuda": "libcuda.so", "amdgpu": "libhsa-runtime64.so"}
 NEEDS_GPU = "needs a physical GPU"
 TIMEOUT = 120
-SHORTCUTS_ON_AND_OFF = ({}, {"FERRY_TEST_SHORTCUTS": "off"})
+SHORTCUTS_ON_AND_OFF: tuple[dict[str, str], ...] = ({}, {"FERRY_TEST_SHORTCUTS": "off"})
 
 
 def require(condition, reason):
@@ -84,6 +84,8 @@ def run(command, env=None, timeout=TIMEOUT, **options):
             os.killpg(process.pid, signal.SIGKILL)
             stdout, stderr = process.communicate()
             pytest.fail(f"{shlex.join(command)} took over {timeout} s\n{stdout}{stderr}", pytrace=False)
+    # libomp leaves this behind if a program is stopped, and it can crash the next one that gets the same number.
+    Path(f"/dev/shm/__KMP_REGISTERED_LIB_{process.pid}_{os.getuid()}").unlink(missing_ok=True)
     return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
 
 
