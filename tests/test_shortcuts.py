@@ -26,6 +26,18 @@ def test_info_leaves_the_shortcut_on_and_the_switch_turns_it_off():
     assert not repeats_take_another_way({"FERRY_TEST_SHORTCUTS": "off"})
 
 
+def test_info_tells_of_the_descriptors_that_a_shortcut_maps():
+    sources = [PROGRAMS / "fortran" / "checks.f90", PROGRAMS / "fortran" / "repeats.f90"]
+    program = build(sources, flags=["-O2", "-fopenmp-version=52"])
+
+    def story(env):
+        result = run_on_ferry(program, env={**env, "LIBOMPTARGET_INFO": 127 - 4})
+        return sorted(re.sub(r"0x\w+", "ADDRESS", assert_passed(result).stderr).splitlines())
+
+    with_shortcuts, without = map(story, SHORTCUTS_ON_AND_OFF)
+    assert with_shortcuts == without and any("Removing" in line for line in without)
+
+
 @pytest.mark.parametrize("source", [REPEATS, PROGRAMS / "structs.c"], ids=lambda source: source.stem)
 def test_info_tells_the_same_story_both_ways(source):
     def story(env):

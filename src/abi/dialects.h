@@ -4,30 +4,26 @@
 
 #include "dialect/maplist.h"
 
-enum { KNOWN_LIST_BITS = 10, DIALECT_BITS = 8 * sizeof(ListDialect) };
+enum { RECENT_LIST_BITS = 8, DIALECT_BITS = 8 * sizeof(ListDialect) };
 
 /* Each word holds a list's key above its ListDialect, so that any thread can read or replace it whole. */
-extern uint64_t knownLists[1 << KNOWN_LIST_BITS];
+extern uint64_t recentLists[1 << RECENT_LIST_BITS];
 
-/* Both arrays are constants in the directive's own library. */
-static inline uintptr_t keyOfList(const MapList *list)
+NOINLINE ListDialect searchListDialect(const MapList *list, uintptr_t key);
+
+/* The list is not empty. Fails, with no releases, if Ferry does not know the library's compiler. */
+static ALWAYS_INLINE ListDialect findListDialect(const MapList *list)
 {
-    return list->names ? (uintptr_t)list->names : (uintptr_t)list->types;
+    /* Both arrays are constants in the directive's own library. */
+    uintptr_t key = list->names ? (uintptr_t)list->names : (uintptr_t)list->types;
+    uint64_t recent = __atomic_load_n(&recentLists[hashAddress(key, RECENT_LIST_BITS)], __ATOMIC_RELAXED);
+    if (LIKELY(recent >> DIALECT_BITS == key))
+        return (ListDialect){.bits = (uint16_t)recent};
+    MapList copy = *list; /* so that the caller's stays in registers */
+    return searchListDialect(&copy, key);
 }
 
-/* The list is not empty. False if it has not been met lately. */
-static ALWAYS_INLINE bool recallListDialect(const MapList *list, ListDialect *dialect)
-{
-    uintptr_t key = keyOfList(list);
-    uint64_t known = __atomic_load_n(&knownLists[hashAddress(key, KNOWN_LIST_BITS)], __ATOMIC_RELAXED);
-    dialect->bits = (uint16_t)known;
-    return LIKELY(known >> DIALECT_BITS == key);
-}
-
-/* Fails if Ferry does not know the library's compiler. */
-COLD Status learnListDialect(const MapList *list, ListDialect *dialect);
-
-/* When a library is closed, since another may come to lie at its addresses. */
-void forgetListDialects(void);
+/* For a library that is being closed, since another may come to lie at its addresses. */
+void forgetListDialects(Range extent);
 
 #endif

@@ -46,7 +46,7 @@ static ALWAYS_INLINE void runData(const Site *site, int64_t device, const MapLis
     Target *target = findTarget(site, device);
     if (UNLIKELY(!target))
         return;
-    if (site->kind != CONSTRUCT_UPDATE || !isPlainList(target, list) || !updateListOnLoan(&target->table, list))
+    if (site->kind != CONSTRUCT_UPDATE || !updateListOnLoan(target, list))
         runDataFully(site, target, list);
     else if (OBSERVING)
         narrateUpdateOnLoan(site, target, list);
@@ -93,17 +93,15 @@ static NOINLINE int runRegionFully(const Site *site, Target *target, int32_t tea
 static ALWAYS_INLINE bool runRegionOnLoan(const Site *site, Target *target, int32_t teams, int32_t threads,
                                           const KernelArguments *given)
 {
-    if (UNLIKELY(!isKnownLaunch(given)))
+    const Kernel *kernel = findLoadedKernel(target, site->kernelKey);
+    if (UNLIKELY(!kernel || !isKnownLaunch(given) || !mayTryShortcut(target, given->count)))
         return false;
     MapList list = listOf(given);
-    if (UNLIKELY(!isPlainList(target, &list)))
-        return false;
     uint64_t words[FIRST_ARGUMENT + LOAN_LIMIT];
     Privates privates;
     Loan loan = prepareLoan(&target->table);
-    const uint64_t *end = borrowArguments(&loan, &list, &privates, words + FIRST_ARGUMENT);
-    const Kernel *kernel = LIKELY(end) ? findLoadedKernel(target, site->kernelKey) : NULL;
-    if (UNLIKELY(!kernel)) {
+    const uint64_t *end = borrowArguments(&loan, &list, kernel->traits.mayBeFortran, &privates, words + FIRST_ARGUMENT);
+    if (UNLIKELY(!end)) {
         closeLoan(&loan);
         return false;
     }

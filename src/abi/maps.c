@@ -102,8 +102,9 @@ Status decodeMaps(Construct *construct, const MapList *list)
     decoder.isEntering = construct->kind <= CONSTRUCT_ENTER_DATA;
     decoder.aggregate = NO_ITEM;
     decoder.aggregateRange = (Range){0, 0};
-    if (UNLIKELY(!recallListDialect(list, &decoder.dialect)))
-        TRY(learnListDialect(list, &decoder.dialect));
+    decoder.dialect = findListDialect(list);
+    if (UNLIKELY(!decoder.dialect.releases))
+        return FERRY_UNSUPPORTED;
     if (construct->kind == CONSTRUCT_UPDATE && hasNonContiguousItem(list))
         TRY(checkNonContiguousList(list, decoder.dialect.releases));
     if (OBSERVING)

@@ -51,7 +51,7 @@ ENTRY_POINT(void __tgt_unregister_lib(const Descriptor *descriptor))
     if (library) {
         retireModules(library, isClosing);
         if (isClosing)
-            forgetListDialects();
+            forgetListDialects(library->extent);
         dropLibrary(library);
     }
 }

@@ -110,7 +110,7 @@ Status readTrueItem(Decoder *decoder, int32_t at, ListItem *item)
     *item = listItemAt(decoder->list, at);
     Section section;
     if (item->type & TYPE_NON_CONTIGUOUS)
-        TRY(readNonContiguousItem(decoder->list, at, decoder->dialect.releases, &section));
+        TRY(readNonContiguousItem(decoder->list, at, decoder->dialect, &section));
     else if ((ptrdiff_t)item->size > 0 && decoder->construct->kind == CONSTRUCT_UPDATE && namesAStep(item->name))
         TRY(readLostStep(item, &section));
     else

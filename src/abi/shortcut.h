@@ -5,14 +5,15 @@
 
 #include "abi/dialects.h"
 #include "abi/maps.h"
+#include "dialect/descriptors.h"
 #include "runtime/shortcut.h"
 
-/* A list that has not been met yet goes the full way, which learns its dialect. */
-static ALWAYS_INLINE bool isPlainList(const Target *target, const MapList *list)
+static ALWAYS_INLINE bool hasMapper(const MapList *list)
 {
-    ListDialect dialect;
-    return mayTryShortcut(target, (uint32_t)list->count) && !list->mappers &&
-           (list->count == 0 || (recallListDialect(list, &dialect) && !dialect.hasTellingNames));
+    for (int32_t at = 0; UNLIKELY(list->mappers) && at < list->count; at++)
+        if (list->mappers[at])
+            return true;
+    return false;
 }
 
 /* For the items that the thread has not met lately. If the shortcut gives up, the full way gains from it too. */
@@ -40,47 +41,88 @@ static ALWAYS_INLINE bool attachesInPrivates(const MapList *list, const Privates
 }
 
 /* Returns the end of the arguments that it has appended, or null if it gave up. */
-static ALWAYS_INLINE uint64_t *borrowArguments(Loan *loan, const MapList *list, Privates *privates, uint64_t *argument)
+static ALWAYS_INLINE uint64_t *borrowEachItem(Loan *loan, const MapList *list, ListDialect dialect, Privates *privates,
+                                              uint64_t *argument)
 {
-    if (UNLIKELY(isLargeIndex(&loan->table->byBegin))) {
-        MapList copy = *list; /* so that the caller's stays in registers */
-        prefetchEntries(loan->table, &copy);
-    }
-    privates->used = 0;
     for (int32_t at = 0; at < list->count; at++) {
-        ListItem item = listItemAt(list, at);
-        uintptr_t offset = 0;
-        if (item.type & TYPE_ATTACH) {
+        int64_t type = list->types[at];
+        if (type & TYPE_ATTACH) {
             /* Nothing is new, so only a pointer that is always attached has work to do. */
-            if (UNLIKELY(attachRuleOf(item.type) != ATTACH_IF_NEW || (item.type & TYPE_PRIVATE)))
+            if (UNLIKELY(attachRuleOf(type) != ATTACH_IF_NEW || (type & TYPE_PRIVATE)))
                 return NULL;
             continue;
         }
-        if (UNLIKELY(item.type & (TYPE_POINTER_AND_OBJECT | TYPE_NULL_IF_ABSENT | TYPE_RETURNED))) {
+        ListItem item = listItemAt(list, at);
+        uintptr_t offset = 0;
+        if (dialect.isFortran && isPlainVariable(list, at, dialect)) {
+            at += ITEMS_OF_VARIABLE - 1;
+            ListItem data = listItemAt(list, at);
+            MapItem object = plainItemOf(&data);
+            if (!borrowDescribed(loan, privates, descriptorOf(list, at), &object, &offset))
+                return NULL;
+        } else if (UNLIKELY(item.type & (TYPE_POINTER_AND_OBJECT | TYPE_NULL_IF_ABSENT | TYPE_RETURNED))) {
             if (!isCapture(item.type) || !attachCapture(loan, privates, item.base, capturedAddress(&item)))
                 return NULL;
         } else if (!(item.type & TYPE_LITERAL)) {
-            MapItem object = mapItemOf(&item);
-            if (!borrowItem(loan, privates, &object, &offset))
+            MapItem object = plainItemOf(&item);
+            if ((dialect.isFortran && dialect.hasTellingNames) || !borrowItem(loan, privates, &object, &offset))
                 return NULL;
         }
         *argument = item.base + offset;
         argument += (item.type & TYPE_ARGUMENT) != 0;
     }
-    return UNLIKELY(privates->used) && attachesInPrivates(list, privates) ? NULL : argument;
+    return argument;
+}
+
+/* Apart, so that the loop for C keeps its registers. In a region, only Fortran has names that matter. */
+static NOINLINE uint64_t *borrowFortranItems(Loan *loan, const MapList *list, Privates *privates, uint64_t *argument)
+{
+    ListDialect dialect = findListDialect(list);
+    Loan ownLoan = *loan;
+    MapList ownList = *list;
+    argument = borrowEachItem(&ownLoan, &ownList, dialect, privates, argument);
+    *loan = ownLoan;
+    return argument;
+}
+
+static ALWAYS_INLINE uint64_t *borrowArguments(Loan *loan, const MapList *list, bool mayBeFortran, Privates *privates,
+                                               uint64_t *argument)
+{
+    if (hasMapper(list))
+        return NULL;
+    /* The calls that are not inlined get copies, so that the caller's stay in registers. */
+    if (UNLIKELY(isLargeIndex(&loan->table->byBegin))) {
+        MapList listCopy = *list;
+        prefetchEntries(loan->table, &listCopy);
+    }
+    clearPrivates(privates);
+    if (mayBeFortran && list->count > 0) {
+        Loan loanCopy = *loan;
+        MapList listCopy = *list;
+        argument = borrowFortranItems(&loanCopy, &listCopy, privates, argument);
+        *loan = loanCopy;
+    } else {
+        argument = borrowEachItem(loan, list, (ListDialect){0}, privates, argument);
+    }
+    return UNLIKELY(privates->last.end) && attachesInPrivates(list, privates) ? NULL : argument;
 }
 
 /* False if it gave up, perhaps after some copies, which do no harm when they are repeated. */
-static ALWAYS_INLINE bool updateListOnLoan(const MappingTable *table, const MapList *list)
+static ALWAYS_INLINE bool updateListOnLoan(const Target *target, const MapList *list)
 {
-    Loan loan = prepareLoan(table);
+    if (!mayTryShortcut(target, (uint32_t)list->count) || list->count == 0 || hasMapper(list))
+        return false;
+    ListDialect dialect = findListDialect(list);
+    if (UNLIKELY(!dialect.releases || dialect.hasTellingNames))
+        return false;
+    Loan loan = prepareLoan(&target->table);
     int32_t at = 0;
     for (; at < list->count; at++) {
         ListItem item = listItemAt(list, at);
         int64_t motion = item.type & ~(int64_t)TYPE_PRESENT;
         if (motion != TYPE_TO && motion != TYPE_FROM)
             break;
-        MapItem object = mapItemOf(&item);
+        MapItem object = plainItemOf(&item);
         if (!updateOnLoan(&loan, &object))
             break;
     }

@@ -28,8 +28,7 @@ static void *addStandIn(Target *target, void **bases, const ReturnedDescriptor *
 
 void returnStandIns(Target *target, const MapList *list)
 {
-    ListDialect dialect;
-    if ((!recallListDialect(list, &dialect) && learnListDialect(list, &dialect) != FERRY_OK) || !dialect.isFortran)
+    if (!findListDialect(list).isFortran)
         return;
     for (int32_t at = 0; at < list->count; at++) {
         ReturnedDescriptor returned;

@@ -16,27 +16,27 @@ typedef struct {
     size_t rank;
     size_t elementSize;
     bool hasByteOffsets;
-    Span expression;
-    const Subscript *subscripts; /* one for each dimension; null without a name */
+    const char *name;
+    bool hasNoSteps;
+    const Subscript *subscripts; /* one for each dimension; null if there is no name, or no need to read it */
 } GivenSection;
 
 #define USE_NAMES "compile with -g, or with the flags from `ferry flags`, which also keep the names"
 #define USE_RECTANGLE "copy it with omp_target_memcpy_rect"
 
-static COLD Status refuse(Span expression, const char *reason, const char *advice)
+static COLD Status refuse(const char *name, const char *reason, const char *advice)
 {
-    if (expression.begin == unknownSpan.begin)
+    if (isNameless(name))
         fail(FERRY_UNSUPPORTED, "the elements of a non-contiguous section cannot be told: %s", reason);
     else
-        fail(FERRY_UNSUPPORTED, "the elements of %.*s cannot be told: %s", SPAN_ARGUMENTS(expression), reason);
+        fail(FERRY_UNSUPPORTED, "the elements of %.*s cannot be told: %s", SPAN_ARGUMENTS(itemName(name)), reason);
     return addAdvice(FERRY_UNSUPPORTED, "%s", advice);
 }
 
-static void readSubscriptsOf(const char *name, Span *expression, Subscripts *subscripts)
+static void readSubscriptsOf(const char *name, Subscripts *subscripts)
 {
     SourcePlace place = parseItemPlace(name);
     bool isC = place.file.length > 2 && memcmp(place.file.begin + place.file.length - 2, ".c", 2) == 0;
-    *expression = place.name;
     readCSubscripts(place.name, !isC, subscripts);
 }
 
@@ -49,18 +49,16 @@ static bool readStep(const Subscript *subscript, int64_t *step)
 
 bool namesAStep(const char *name)
 {
-    Span expression;
     Subscripts subscripts;
     int64_t step;
-    readSubscriptsOf(name, &expression, &subscripts);
+    readSubscriptsOf(name, &subscripts);
     return subscripts.count && (!readStep(&subscripts.at[subscripts.count - 1], &step) || step != 1);
 }
 
 Status readLostStep(const ListItem *item, Section *section)
 {
-    Span expression;
     Subscripts subscripts;
-    readSubscriptsOf(item->name, &expression, &subscripts);
+    readSubscriptsOf(item->name, &subscripts);
     const Subscript *last = &subscripts.at[subscripts.count - 1];
     int64_t length, step;
     bool hasLength = readLiteral(last->parts[1], &length) && length > 0 && item->size % (size_t)length == 0;
@@ -70,7 +68,7 @@ Status readLostStep(const ListItem *item, Section *section)
     if (item->size <= 1 || (hasLength && length == 1))
         return FERRY_OK;
     if (!hasLength || !readStep(last, &step) || step <= 0)
-        return refuse(expression, "this clang passes it as neighbouring elements, without the step",
+        return refuse(item->name, "this clang passes it as neighbouring elements, without the step",
                       "write the length and the step as numbers, build with clang 23, or " USE_RECTANGLE);
     section->elementSize = item->size / (size_t)length;
     section->dimensions[section->dimensionCount++] =
@@ -91,7 +89,7 @@ Status checkNonContiguousList(const MapList *list, Releases releases)
     int32_t section = 0;
     while (!(list->types[section] & TYPE_NON_CONTIGUOUS))
         section++;
-    return refuse(itemName(nameAt(list, section)),
+    return refuse(nameAt(list, section),
                   "before release 22, clang passes wrong addresses for a directive that has both a non-contiguous "
                   "section and a struct's member",
                   "update the section through a local pointer, in a directive that names no member");
@@ -116,7 +114,7 @@ static Status findRank(const MapList *list, int32_t at, Releases releases, size_
         bool mayHoldBytes = size > 0 && size <= record->stride && record->stride > 1;
         bool mayHoldRecords = size > *rank + 1 && size - *rank - 1 <= floorLog2(record->stride | 1);
         if (mayHoldBytes || mayHoldRecords)
-            return refuse(unknownSpan, "without its name, its number of dimensions has two readings", USE_NAMES);
+            return refuse(NULL, "without its name, its number of dimensions has two readings", USE_NAMES);
         break;
     }
     return FERRY_OK;
@@ -128,7 +126,7 @@ static Status findMembersFirstElement(const MapList *list, int32_t at, const Giv
     int32_t parent = parentOf(list->types[at]);
     bool hasSibling = at + 1 < list->count && parentOf(list->types[at + 1]) == parent;
     if (parent != at - 1 || hasSibling || (uint64_t)list->sizes[parent] > given->elementSize)
-        return refuse(given->expression, "clang does not pass where this member lies in its struct",
+        return refuse(given->name, "clang does not pass where this member lies in its struct",
                       "update it through a local pointer to the member");
     *first = (uintptr_t)list->begins[parent];
     return FERRY_OK;
@@ -148,11 +146,11 @@ static Status checkBase(const Subscripts *subscripts, const GivenSection *given)
     for (const Subscript *leading = subscripts->at; leading < given->subscripts; leading++) {
         int64_t index;
         if (!readLiteral(leading->parts[0], &index) || index != 0)
-            return refuse(given->expression, "clang drops an index that comes before the first section",
+            return refuse(given->name, "clang drops an index that comes before the first section",
                           "write each such [i] as [i:1], or update it through a local pointer to that part");
     }
     if (hasArithmetic(subscripts->array))
-        return refuse(given->expression, "clang drops the arithmetic on its base",
+        return refuse(given->name, "clang drops the arithmetic on its base",
                       "compute the base into a local pointer first");
     return FERRY_OK;
 }
@@ -189,18 +187,18 @@ static Status findUnit(const GivenSection *given, size_t dimension, uint64_t *un
     *unit = given->elementSize;
     if (dimension + 1 == given->rank)
         return FERRY_OK;
-    bool isWritten =
-        given->subscripts && !hidesStep(given, dimension) && readStep(&given->subscripts[dimension], &step) && step > 0;
+    bool isWritten = given->hasNoSteps || (given->subscripts && !hidesStep(given, dimension) &&
+                                           readStep(&given->subscripts[dimension], &step) && step > 0);
     if (isWritten || !mayHaveStep(given, dimension)) {
         *unit = given->records[dimension].stride / (isWritten ? (uint64_t)step : 1);
         return FERRY_OK;
     }
     if (!given->subscripts)
-        return refuse(given->expression,
+        return refuse(given->name,
                       "without its name, an outer dimension may be [first:length] or [first:length:step] over shorter "
                       "rows, which begin at different places",
                       USE_NAMES);
-    return refuse(given->expression, "clang does not pass the step of an outer dimension, and it is not a number",
+    return refuse(given->name, "clang does not pass the step of an outer dimension, and it is not a number",
                   "write the step as a number, or " USE_RECTANGLE);
 }
 
@@ -227,7 +225,7 @@ static Status readElement(GivenSection *given, Releases releases)
     const Record *element = given->rank - 1 < MAX_DIMENSIONS ? &given->records[given->rank] : NULL;
     if (!element || element->offset != 0 || (element->count != 1 && element->stride != 1) || !element->count ||
         !element->stride)
-        return refuse(given->expression, "clang's description of it cannot be read, or has over 32 dimensions",
+        return refuse(given->name, "clang's description of it cannot be read, or has over 32 dimensions",
                       USE_RECTANGLE);
     given->elementSize = element->count * element->stride;
     /* The releases that give offsets in bytes describe an element as that many single bytes. */
@@ -249,17 +247,45 @@ static Status addOffsets(const GivenSection *given, uintptr_t *address)
     return FERRY_OK;
 }
 
-Status readNonContiguousItem(const MapList *list, int32_t at, Releases releases, Section *section)
+unsigned findPlainRank(const MapList *list)
+{
+    size_t rank = 0;
+    for (int32_t at = 0; at < list->count; at++) {
+        if (!(list->types[at] & TYPE_NON_CONTIGUOUS))
+            continue;
+        Subscripts subscripts;
+        readSubscriptsOf(nameAt(list, at), &subscripts);
+        if (subscripts.count == 0 || subscripts.count >= 16 || (rank && rank != subscripts.count) ||
+            subscripts.at[0].colons == 0 || hasArithmetic(subscripts.array))
+            return 0;
+        rank = subscripts.count;
+        for (const Subscript *subscript = subscripts.at; subscript < subscripts.at + rank; subscript++)
+            if (subscript->colons == 2 || subscript->hasScope)
+                return 0;
+    }
+    return (unsigned)rank;
+}
+
+/* The section begins with the first subscript that has a colon. */
+static void findWrittenSection(Subscripts *subscripts, GivenSection *given)
+{
+    readSubscriptsOf(given->name, subscripts);
+    size_t leading = 0;
+    while (leading < subscripts->count && subscripts->at[leading].colons == 0)
+        leading++;
+    given->rank = subscripts->count - leading;
+    given->subscripts = given->rank ? &subscripts->at[leading] : NULL;
+}
+
+Status readNonContiguousItem(const MapList *list, int32_t at, ListDialect dialect, Section *section)
 {
     ListItem item = listItemAt(list, at);
-    GivenSection given = {.records = list->begins[at]};
+    Releases releases = dialect.releases;
+    GivenSection given = {
+        .records = list->begins[at], .rank = dialect.plainRank, .name = item.name, .hasNoSteps = dialect.plainRank};
     Subscripts subscripts;
-    readSubscriptsOf(item.name, &given.expression, &subscripts);
-    size_t leading = 0;
-    while (leading < subscripts.count && subscripts.at[leading].colons == 0)
-        leading++;
-    given.rank = subscripts.count - leading;
-    given.subscripts = given.rank ? &subscripts.at[leading] : NULL;
+    if (!given.rank)
+        findWrittenSection(&subscripts, &given);
     if (!given.rank)
         TRY(findRank(list, at, releases, &given.rank));
     TRY(readElement(&given, releases));

@@ -8,7 +8,10 @@
 
 /* For a list with a TYPE_NON_CONTIGUOUS item, before any of its items is read. */
 Status checkNonContiguousList(const MapList *list, Releases releases);
-Status readNonContiguousItem(const MapList *list, int32_t at, Releases releases, Section *section);
+Status readNonContiguousItem(const MapList *list, int32_t at, ListDialect dialect, Section *section);
+/* If the list's non-contiguous items all have one rank below 16, and their names have nothing more to tell, gives that
+ * rank, so that the names need not be read again. Otherwise zero. */
+unsigned findPlainRank(const MapList *list);
 
 /* Whether the name's last subscript has a step other than 1. */
 bool namesAStep(const char *name);

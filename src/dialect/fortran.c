@@ -2,42 +2,6 @@
 
 #include "dialect/names.h"
 
-enum { DESCRIPTOR_VERSION = 20240719, WORD = sizeof(void *), LARGEST_RANK = 15, LARGEST_ADDENDUM = 16 };
-
-static uintptr_t beginOf(const MapList *list, int32_t at)
-{
-    return (uintptr_t)list->begins[at];
-}
-
-/* Whether the two items before this one are a descriptor and its first word. */
-static ALWAYS_INLINE bool isDescribedData(const MapList *list, int32_t at)
-{
-    if (at < 2 || at >= list->count || list->sizes[at - 1] != WORD || parentOf(list->types[at]) < 0)
-        return false;
-    uintptr_t descriptor = beginOf(list, at - 1);
-    uintptr_t piece = beginOf(list, at - 2);
-    return (piece == descriptor || piece == descriptor + WORD) &&
-           piece + (size_t)list->sizes[at - 2] >= descriptor + sizeof(ArrayDescriptor) &&
-           parentOf(list->types[at - 2]) == parentOf(list->types[at]);
-}
-
-static Range descriptorOf(const MapList *list, int32_t data)
-{
-    return (Range){beginOf(list, data - 1), beginOf(list, data - 2) + (size_t)list->sizes[data - 2]};
-}
-
-static size_t sizeOfRank(size_t rank)
-{
-    return offsetof(ArrayDescriptor, dimensions) + rank * sizeof((ArrayDescriptor *)NULL)->dimensions[0];
-}
-
-static bool isKnownDescriptor(Range range)
-{
-    const ArrayDescriptor *descriptor = (const ArrayDescriptor *)range.begin;
-    return descriptor->version == DESCRIPTOR_VERSION && descriptor->rank <= LARGEST_RANK &&
-           range.end - range.begin - sizeOfRank(descriptor->rank) <= LARGEST_ADDENDUM;
-}
-
 /* For s%x, where s is a pointer or an element of an allocatable, flang passes all of s with the clause's map type,
  * and without a name. Copying that would overwrite the other components. */
 static void limitToComponent(const MapList *list, int32_t at, ClauseUse use, ListItem *item)
@@ -103,7 +67,7 @@ bool findReturnedDescriptor(const MapList *list, int32_t at, ReturnedDescriptor 
     /* An assumed-shape array comes as its descriptor alone, with the type that map(always, to) gives an array. */
     Range range = {beginOf(list, at), beginOf(list, at) + (size_t)list->sizes[at]};
     if (list->types[at] != (TYPE_RETURNED | TYPE_ALWAYS | TYPE_TO) || list->sizes[at] < (int64_t)sizeOfRank(1) ||
-        range.begin % WORD != 0 || !isKnownDescriptor(range))
+        range.begin % WORD_SIZE != 0 || !isKnownDescriptor(range))
         return false;
     *returned = (ReturnedDescriptor){range, readPointer(range.begin), at};
     return true;

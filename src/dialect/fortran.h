@@ -1,23 +1,9 @@
-/* flang's list items. An allocatable or a pointer comes as several: its descriptor, in one or two pieces, then the
- * descriptor's first word, and last the data. So does an assumed-shape array, but only in a region. */
+/* What flang's list items name, where that is not simply the range that it passes. */
 #ifndef FERRY_DIALECT_FORTRAN_H
 #define FERRY_DIALECT_FORTRAN_H
 
-#include "dialect/maplist.h"
+#include "dialect/descriptors.h"
 #include "support/strided.h"
-
-/* CFI_cdesc_t as flang lays it out. For a derived type an addendum follows the dimensions. */
-typedef struct {
-    uintptr_t data;
-    size_t elementSize;
-    int32_t version;
-    uint8_t rank, type, attribute, extra;
-    struct {
-        int64_t lowerBound;
-        int64_t extent;
-        int64_t stride; /* in bytes, and perhaps negative */
-    } dimensions[];
-} ArrayDescriptor;
 
 typedef enum {
     SHAPE_CONTIGUOUS, /* the item is the range that it says */

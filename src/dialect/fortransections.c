@@ -218,20 +218,6 @@ static void describeSection(const ArrayDescriptor *descriptor, const Axis *axes,
     }
 }
 
-/* Gives the number of elements. */
-static uint64_t measureArray(const ArrayDescriptor *descriptor, bool *isContiguous)
-{
-    uint64_t elements = 1;
-    *isContiguous = true;
-    for (size_t at = 0; at < descriptor->rank; at++) {
-        int64_t extent = descriptor->dimensions[at].extent;
-        *isContiguous &=
-            extent <= 1 || (uint64_t)descriptor->dimensions[at].stride == elements * descriptor->elementSize;
-        elements *= extent > 0 ? (uint64_t)extent : 0;
-    }
-    return elements;
-}
-
 static NOINLINE Status solveSection(const ArrayDescriptor *descriptor, bool isContiguous, ClauseUse use,
                                     FortranItem *read)
 {

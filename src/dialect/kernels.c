@@ -113,7 +113,7 @@ Status findKernelTraits(const KernelRecords *records, Dialect dialect, const cha
     KernelRecord wanted = {.name = kernelName, .nameLength = strlen(kernelName)};
     const KernelRecord *record =
         records->count ? bsearch(&wanted, records->at, records->count, sizeof wanted, compareNames) : NULL;
-    *traits = (KernelTraits){.mode = MODE_BARE};
+    *traits = (KernelTraits){.mode = MODE_BARE, .mayBeFortran = dialect.mayBeFlang};
     if (!record) {
         traits->takesEnvironment = hasHabit(dialect.releases, PASSES_LAUNCH_ENVIRONMENT);
         return FERRY_OK;
@@ -128,6 +128,7 @@ Status findKernelTraits(const KernelRecords *records, Dialect dialect, const cha
         if (traits->takesEnvironment != ANSWER_YES)
             *traits = record->traits;
     }
+    traits->mayBeFortran = dialect.mayBeFlang;
     if (hasNoLoop)
         traits->mode = MODE_SPMD_NO_LOOP;
     return FERRY_OK;

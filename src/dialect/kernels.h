@@ -14,7 +14,7 @@ typedef struct {
 enum { ENVIRONMENT_LAYOUT_COUNT = 2, LARGEST_ENVIRONMENT = 32 };
 extern const EnvironmentLayout environmentLayouts[ENVIRONMENT_LAYOUT_COUNT];
 
-/* A number that is zero was not recorded. A CPU kernel has only takesEnvironment. */
+/* A number that is zero was not recorded. A CPU kernel has only takesEnvironment and mayBeFortran. */
 typedef struct {
     KernelMode mode;
     uint32_t minThreads;
@@ -23,7 +23,8 @@ typedef struct {
     uint32_t reductionSlots; /* zero: one per team */
     Answer takesEnvironment;
     uint8_t environmentLayout; /* a position in environmentLayouts */
-    bool hasOwnRuntime;        /* it was built with Ferry's device runtime */
+    bool mayBeFortran;
+    bool hasOwnRuntime; /* it was built with Ferry's device runtime */
 } KernelTraits;
 
 typedef struct {

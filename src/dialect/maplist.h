@@ -90,12 +90,15 @@ static inline uintptr_t capturedAddress(const ListItem *capture)
 /* What is the same in every execution of a directive, and so is worked out once. */
 typedef union {
     struct {
-        uint16_t releases : 12;
+        uint16_t releases : 10;
+        uint16_t plainRank : 4; /* see findPlainRank */
         uint16_t isFortran : 1;
         uint16_t hasTellingNames : 1; /* a name may show that an item is not the range that was passed */
     };
     uint16_t bits;
 } ListDialect;
+
+_Static_assert(ANY_RELEASE >> 10 == 0, "every release has a bit");
 
 ListDialect readListDialect(const MapList *list, Dialect library);
 

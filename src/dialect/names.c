@@ -85,6 +85,8 @@ SourcePlace parseItemPlace(const char *encoded)
 
 bool isNameless(const char *encoded)
 {
+    if (encoded && !strstr(encoded, ";unknown;")) /* far quicker than parsing */
+        return false;
     Span name = itemName(encoded);
     return name.length == unknownSpan.length && memcmp(name.begin, unknownSpan.begin, (size_t)name.length) == 0;
 }

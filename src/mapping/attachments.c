@@ -57,6 +57,9 @@ AttachedPointer *findAttachment(Mapping *mapping, uintptr_t host, bool mayAdd, b
             memmove(&page->at[position + 1], &page->at[position], (page->count - position) * sizeof page->at[0]);
         page->count++;
         page->at[position].host = host;
+        size_t offset = host - mapping->host.begin;
+        uint64_t bit = offset % sizeof(void *) ? OTHER_ATTACHMENTS : 1ULL << minSize(offset / sizeof(void *), 63);
+        STORE(mapping->attachments->firstWords, mapping->attachments->firstWords | bit);
     }
     return &page->at[position];
 }

@@ -17,10 +17,21 @@ typedef VECTOR(AttachedPointer) AttachedPointers;
 typedef struct Attachments {
     /* Constructs that have recorded a value and not yet seen it reach the device. */
     unsigned writersInFlight;
+    uint64_t firstWords; /* see attachedWordsOf; atomic */
     size_t pageCount;
     /* Sorted, and one list per page of the entry, so that inserting in any order moves little. */
     AttachedPointers pages[];
 } Attachments;
+
+#define OTHER_ATTACHMENTS ((uint64_t)1 << 63)
+
+/* A bit for each of the entry's first 63 words that is an attached pointer, and one more if there are others. Needs no
+ * lock. */
+static inline uint64_t attachedWordsOf(const Mapping *mapping)
+{
+    const Attachments *attachments = LOAD(mapping->attachments);
+    return attachments ? LOAD(attachments->firstWords) : 0;
+}
 
 /* Guards the entry's attachments. The caller has a pin. */
 Lock *attachmentLock(const Mapping *mapping);

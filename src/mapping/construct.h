@@ -197,11 +197,6 @@ static inline const char *nameOfItem(const Construct *construct, const MapItem *
     return item[1].begin - item->begin < item->size ? item[1].name : NULL;
 }
 
-static inline uintptr_t offsetOf(const Mapping *mapping)
-{
-    return LOAD(mapping->device) - LOAD(mapping->host.begin);
-}
-
 /* After enterConstruct. */
 static inline uintptr_t translate(const Construct *construct, const Translation *translation)
 {

@@ -1,6 +1,7 @@
 /* What happens on entry to a construct, once its items are resolved. */
 #include "device/transfer.h"
 #include "mapping/copy.h"
+#include "mapping/events.h"
 #include "mapping/itemcounts.h"
 #include "mapping/rules.h"
 #include "mapping/uses.h"
@@ -152,28 +153,11 @@ static NOINLINE Status publishEarly(Construct *construct)
     return FERRY_OK;
 }
 
-static COLD void emitEntries(const Construct *construct)
-{
-    FOR_EACH (use, construct->uses) {
-        if (use->flags & USE_UNLISTED)
-            emitEntryEvent(
-                construct, EVENT_MAP_CREATE, use,
-                (EntryState){.dynamic = (use->flags & USE_DYNAMIC) != 0, .hold = (use->flags & USE_HOLD) != 0});
-        else if (use->flags & USE_PRIVATE)
-            emitEntryEvent(construct, EVENT_PRIVATE_CREATE, use, (EntryState){0});
-        else if (use->mapping && ((use->flags & USE_CREATED) || OBSERVING_ITEMS))
-            emitEntryEvent(construct, use->flags & USE_CREATED ? EVENT_MAP_CREATE : EVENT_MAP_RETAIN, use,
-                           loadState(use->mapping));
-    }
-    if (OBSERVING_ITEMS)
-        emitResolution(construct);
-}
-
 Status enterConstruct(Construct *construct)
 {
     TRY(getTargetPointers(construct));
     if (OBSERVING)
-        emitEntries(construct);
+        emitEntries(construct, false);
     bool hasCreated = (construct->useFlags & USE_CREATED) != 0;
     if (UNLIKELY(options.lockMapped) && hasCreated)
         TRY(lockNewEntries(construct));

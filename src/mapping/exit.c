@@ -1,5 +1,6 @@
 /* What happens at the end of a construct, and in target update. */
 #include "mapping/copy.h"
+#include "mapping/events.h"
 #include "mapping/itemcounts.h"
 #include "mapping/loan.h"
 #include "mapping/rules.h"
@@ -102,21 +103,6 @@ static void restorePointers(const Construct *construct)
             construct->items.at[attach->pointee].use &&
             memcmp((const void *)attach->pointer, &attach->value, sizeof attach->value) != 0)
             memcpy((void *)attach->pointer, &attach->value, sizeof attach->value);
-}
-
-static COLD void emitRemovals(const Construct *construct)
-{
-    FOR_EACH (use, construct->uses)
-        if (use->flags & (USE_DYING | USE_PRIVATE))
-            emitEntryEvent(construct, use->flags & (USE_DYING | USE_UNLISTED) ? EVENT_MAP_REMOVE : EVENT_PRIVATE_REMOVE,
-                           use, (EntryState){0});
-}
-
-static COLD void emitUnlistedReleases(const Construct *construct)
-{
-    FOR_EACH (use, construct->uses)
-        if (use->flags & USE_UNLISTED)
-            emitEntryEvent(construct, EVENT_MAP_RELEASE, use, (EntryState){0});
 }
 
 static NOINLINE Status removeEntries(Construct *construct)

@@ -4,17 +4,24 @@
 
 #include <sched.h>
 
-bool renewHint(Hint *hint, const MappingTable *table, Range host)
+bool renewHint(Hint *hint, const MappingTable *table, uintptr_t address)
 {
     Sighting seen;
-    if (host.begin >= host.end || lookupMapping(table, host, &seen) != MATCH_INSIDE || seen.state.phase != PHASE_READY)
+    if (address == UINTPTR_MAX || lookupMapping(table, (Range){address, address + 1}, &seen) != MATCH_INSIDE ||
+        seen.state.phase != PHASE_READY)
         return false;
     EntryState lendable = seen.state;
     lendable.lending = LENDING_ALLOWED;
     if (seen.state.lending == LENDING_RECALLED ||
         (seen.state.lending == LENDING_NEVER && !swapState(seen.mapping, seen.state, lendable)))
         return false;
-    *hint = (Hint){host.begin, table, seen.mapping, lendable.life};
+    *hint = (Hint){address,
+                   table,
+                   seen.mapping,
+                   lendable.life,
+                   seen.host.end - address,
+                   LOAD(seen.mapping->device) - seen.host.begin,
+                   !isPermanent(lendable)};
     return true;
 }
 
@@ -81,7 +88,7 @@ void adoptLoan(Construct *construct)
             continue;
         const Mapping *mapping = thread->loans[at];
         uint32_t position = addUse(construct, thread->loans[at], mapping->host, USE_DYNAMIC, construct->items.at);
-        construct->uses.at[position].offset = offsetOf(mapping);
+        construct->uses.at[position].offset = mapping->device - mapping->host.begin;
         FOR_EACH (item, construct->items) {
             if (!(item->flags & MAP_FIRSTPRIVATE) && containsRange(mapping->host, rangeOf(item))) {
                 item->use = position;

@@ -37,30 +37,30 @@ static inline Loan prepareLoan(const MappingTable *table)
     return (Loan){thread, table, LOAD(thread->loanStatus), 0};
 }
 
-/* Points the hint at a ready entry that holds the range, and lets that entry be lent. */
-bool renewHint(Hint *hint, const MappingTable *table, Range host);
+/* Points the hint at a ready entry that holds the address, and lets that entry be lent. */
+bool renewHint(Hint *hint, const MappingTable *table, uintptr_t address);
 
-/* Null if the range is not inside a ready entry. At most LOAN_LIMIT calls to a loan. */
-static ALWAYS_INLINE const Mapping *borrowEntry(Loan *loan, Range host)
+/* Null if the bytes are not inside a ready entry; a size of zero stands for one byte. The hint is valid until the next
+ * call. At most LOAN_LIMIT calls to a loan. */
+static ALWAYS_INLINE const Hint *borrowEntry(Loan *loan, uintptr_t begin, size_t size)
 {
-    Hint *hint = hintFor(loan->thread, host.begin);
-    bool isHinted =
-        hint->address == host.begin && hint->table == loan->table && LOAD(hint->mapping->state.life) == hint->life;
-    if (UNLIKELY(!isHinted) && !renewHint(hint, loan->table, host))
+    Hint *hint = hintFor(loan->thread, begin);
+    if (UNLIKELY(hint->address != begin || hint->table != loan->table) && !renewHint(hint, loan->table, begin))
         return NULL;
-    Mapping *mapping = hint->mapping;
     if (loanPhaseOf(loan->status) == LOAN_NONE) {
         loan->status += LOAN_OPEN;
         __atomic_store_n(&loan->thread->loanStatus, loan->status, __ATOMIC_SEQ_CST);
     }
     /* The borrower stores its status and then loads the entry; a recaller marks the entry and then loads the status.
      * Both are sequentially consistent, so at least one of the two sees the other. */
-    uint64_t life = __atomic_load_n(&mapping->state.life, __ATOMIC_SEQ_CST);
-    if (UNLIKELY(life != hint->life || host.begin < LOAD(mapping->host.begin) || host.end > LOAD(mapping->host.end)))
+    while (UNLIKELY(__atomic_load_n(&hint->mapping->state.life, __ATOMIC_SEQ_CST) != hint->life))
+        if (!renewHint(hint, loan->table, begin))
+            return NULL;
+    if (UNLIKELY(size > hint->reach))
         return NULL;
-    STORE(loan->thread->loans[loan->count], mapping);
-    loan->count += !isPermanent((EntryState){.life = hint->life});
-    return mapping;
+    STORE(loan->thread->loans[loan->count], hint->mapping);
+    loan->count += hint->isCounted;
+    return hint;
 }
 
 static inline uint64_t nextLoanStatus(const Loan *loan)

@@ -1,6 +1,7 @@
 #include "mapping/present.h"
 
 #include "mapping/copy.h"
+#include "mapping/events.h"
 #include "mapping/uses.h"
 
 /* Gives each present item a use, but takes no pin. Another thread may have deleted an entry meanwhile. */
@@ -17,7 +18,7 @@ static void findUses(Construct *construct)
                 item->use = (uint32_t)(use - construct->uses.at);
         if (!item->use)
             item->use = addUse(construct, seen.mapping, seen.host, 0, item);
-        useOf(construct, item)->offset = offsetOf(seen.mapping);
+        useOf(construct, item)->offset = LOAD(seen.mapping->device) - seen.host.begin;
         useOf(construct, item)->flags |= useFlagsOf(item);
     }
 }
@@ -29,31 +30,34 @@ static void narrateCopy(const Construct *construct, const MapItem *item)
     endSpan(&span);
 }
 
+/* What is not present lies on the stack, and only the kernel's argument tells where. */
+static void findUsesOnStack(Construct *construct, const uint64_t *arguments)
+{
+    FOR_EACH (translation, construct->translations) {
+        MapItem *item = &construct->items.at[translation->item];
+        if (item->use || !item->size)
+            continue;
+        bool isPrivate = (item->flags & MAP_FIRSTPRIVATE) != 0;
+        uint32_t flags = isPrivate ? USE_PRIVATE : USE_PRIVATE | USE_UNLISTED | useFlagsOf(item);
+        item->use = addUse(construct, NULL, rangeOf(item), flags, item);
+        useOf(construct, item)->offset = arguments[translation->slot] - translation->hostBase;
+        FOR_EACH (member, construct->items)
+            if (!isPrivate && containsRange(rangeOf(item), rangeOf(member)))
+                member->use = item->use;
+    }
+}
+
 void narrateEntry(Construct *construct, const uint64_t *arguments)
 {
     findUses(construct);
-    FOR_EACH (translation, construct->translations) {
-        MapItem *item = &construct->items.at[translation->item];
-        if (item->flags & MAP_FIRSTPRIVATE) {
-            item->use = addUse(construct, NULL, rangeOf(item), USE_PRIVATE, item);
-            useOf(construct, item)->offset = arguments[translation->slot] - translation->hostBase;
-        }
-    }
-    FOR_EACH (use, construct->uses) {
-        if (use->mapping) {
-            EntryState state = loadState(use->mapping);
-            state.dynamic += (use->flags & USE_DYNAMIC) != 0; /* the loan stands for a count */
-            emitEntryEvent(construct, EVENT_MAP_RETAIN, use, state);
-        } else if (use->flags & USE_PRIVATE) {
-            emitEntryEvent(construct, EVENT_PRIVATE_CREATE, use, (EntryState){0});
-        }
-    }
-    emitResolution(construct);
+    findUsesOnStack(construct, arguments);
+    emitEntries(construct, true);
     FOR_EACH (item, construct->items)
-        if (item->use && isCopiedOnEntry(item->flags, (item->flags & MAP_FIRSTPRIVATE) != 0))
+        if (item->use && item->size && isCopiedOnEntry(item->flags, useOf(construct, item)->flags & USE_PRIVATE))
             narrateCopy(construct, item);
     FOR_EACH (attach, construct->attaches)
-        if (attach->rule == ATTACH_ALWAYS && construct->items.at[attach->pointee].use)
+        if ((useOf(construct, &construct->items.at[attach->holder])->flags & USE_PRIVATE) &&
+            construct->items.at[attach->pointee].use)
             emitAttachment(construct, attach);
 }
 
@@ -62,9 +66,8 @@ void narrateExit(const Construct *construct)
     FOR_EACH (use, construct->uses)
         if (use->mapping)
             emitEntryEvent(construct, EVENT_MAP_RELEASE, use, loadState(use->mapping));
-    FOR_EACH (use, construct->uses)
-        if (use->flags & USE_PRIVATE)
-            emitEntryEvent(construct, EVENT_PRIVATE_REMOVE, use, (EntryState){0});
+    emitUnlistedReleases(construct);
+    emitRemovals(construct);
 }
 
 void narrateUpdate(Construct *construct)

@@ -11,21 +11,30 @@
 /* A thread that wants to unmap has to wait while such a copy runs. */
 #define LENT_COPY_LIMIT (64 * KIB)
 
-static ALWAYS_INLINE bool mayBorrow(const MappingTable *table, size_t itemCount)
+static ALWAYS_INLINE bool mayBorrow(size_t itemCount)
 {
     /* A thread has one loan at a time, and a kernel may call host code that offloads. */
-    return table->device->info.hostAddressable && mayTakeShortcut(NEEDS_EVERY_STEP) && itemCount <= LOAN_LIMIT &&
+    return !READERS_NEED(NEEDS_EVERY_STEP) && itemCount <= LOAN_LIMIT &&
            loanPhaseOf(LOAD(thisThread()->loanStatus)) == LOAN_NONE;
 }
 
-/* Small firstprivate items, such as a lambda's closure, live on the launching thread's stack. */
+/* Small items that last only as long as the region, such as a lambda's closure or a dummy argument's descriptor, live
+ * on the launching thread's stack. */
 typedef struct {
-    size_t used;      /* of `bytes`; the next three are set only once this is not zero */
+    size_t used; /* of `bytes` */
+    Range gap;   /* holds no entry */
+    /* The next three describe the firstprivate items. */
     Range bounds;     /* of them all, on the host */
     Range last;       /* the host range of the latest */
     uintptr_t offset; /* from that to its copy */
-    char bytes[8 * KEPT_ALIGNMENT];
+    _Alignas(uintptr_t) char bytes[16 * KEPT_ALIGNMENT];
 } Privates;
+
+static ALWAYS_INLINE void clearPrivates(Privates *privates)
+{
+    privates->used = 0;
+    privates->gap = privates->last = (Range){0, 0};
+}
 
 static ALWAYS_INLINE bool copyPrivate(Privates *privates, const MapItem *item)
 {
@@ -36,8 +45,8 @@ static ALWAYS_INLINE bool copyPrivate(Privates *privates, const MapItem *item)
         return false;
     if (isCopiedOnEntry(item->flags, true))
         memcpy((void *)copy, (const void *)item->begin, item->size);
+    privates->bounds = privates->last.end ? unionOf(privates->bounds, rangeOf(item)) : rangeOf(item);
     privates->last = rangeOf(item);
-    privates->bounds = privates->used ? unionOf(privates->bounds, privates->last) : privates->last;
     privates->used = copy + item->size - (uintptr_t)privates->bytes;
     privates->offset = copy - item->begin;
     return true;
@@ -51,35 +60,86 @@ static ALWAYS_INLINE bool borrowItem(Loan *loan, Privates *privates, const MapIt
         *offset = isCopied ? privates->offset : 0;
         return isCopied;
     }
-    const Mapping *mapping = (ptrdiff_t)item->size >= 0 ? borrowEntry(loan, rangeOf(item)) : NULL;
-    *offset = LIKELY(mapping) ? offsetOf(mapping) : 0;
-    bool isNullPointer = !item->begin && !item->size && !(item->flags & MAP_PRESENT);
-    return LIKELY(mapping) || isNullPointer;
+    const Hint *entry = borrowEntry(loan, item->begin, item->size);
+    *offset = LIKELY(entry) ? entry->offset : 0;
+    return LIKELY(entry) || (!item->begin && !item->size && !(item->flags & MAP_PRESENT)); /* a null pointer */
 }
 
 /* For a field of the latest private item. Its variable is only looked up, so that entry stays off the loan. */
 static ALWAYS_INLINE bool attachCapture(Loan *loan, const Privates *privates, uintptr_t field, uintptr_t variable)
 {
-    if (!privates->used || !containsRange(privates->last, (Range){field, field + sizeof variable}))
+    if (!containsRange(privates->last, (Range){field, field + sizeof variable}))
         return false;
     size_t count = loan->count;
-    const Mapping *mapping = borrowEntry(loan, (Range){variable, variable + 1});
+    const Hint *entry = borrowEntry(loan, variable, 0);
     loan->count = count;
-    if (mapping) {
-        variable += offsetOf(mapping);
+    if (entry) {
+        variable += entry->offset;
         memcpy((void *)(field + privates->offset), &variable, sizeof variable);
     }
-    return mapping || !variable;
+    return entry || !variable;
+}
+
+/* A descriptor is aligned words: a pointer, which is attached to `data`, and then some that are always copied. `offset`
+ * gets the descriptor's. An absent one is mapped for this region alone, and never copied back. */
+static ALWAYS_INLINE bool borrowDescribed(Loan *loan, Privates *privates, Range descriptor, const MapItem *data,
+                                          uintptr_t *offset)
+{
+    const uintptr_t *host = (const uintptr_t *)descriptor.begin;
+    size_t wordCount = (descriptor.end - descriptor.begin) / sizeof *host;
+    if ((data->flags & MAP_ACTS_WHEN_PRESENT) || !borrowItem(loan, privates, data, offset))
+        return false;
+    uintptr_t attached = host[0] + *offset;
+    if (!containsRange(privates->gap, descriptor)) {
+        const Hint *entry = borrowEntry(loan, descriptor.begin, descriptor.end - descriptor.begin);
+        if (entry) {
+            /* Other threads may be reading the device's copy, so one that has changed is left to the full way. */
+            *offset = entry->offset;
+            const uintptr_t *device = (const uintptr_t *)(descriptor.begin + *offset);
+            uintptr_t difference = device[0] ^ attached;
+            for (size_t at = 1; at < wordCount; at++)
+                difference |= device[at] ^ host[at];
+            return difference == 0;
+        }
+        Sighting seen;
+        if (lookupMapping(loan->table, descriptor, &seen) != MATCH_ABSENT || LOAD(loan->table->isUnified))
+            return false;
+        privates->gap = seen.host;
+    }
+    size_t begin = alignUp(privates->used, sizeof *host);
+    privates->used = begin + wordCount * sizeof *host;
+    if (privates->used > sizeof privates->bytes)
+        return false;
+    char *copy = memcpy(privates->bytes + begin, host, wordCount * sizeof *host);
+    memcpy(copy, &attached, sizeof attached);
+    *offset = (uintptr_t)copy - descriptor.begin;
+    return true;
+}
+
+static ALWAYS_INLINE void copyOnLoan(Range host, uintptr_t offset, bool isUpload)
+{
+    char *device = (char *)(host.begin + offset);
+    memmove(isUpload ? device : (char *)host.begin, isUpload ? (char *)host.begin : device, host.end - host.begin);
 }
 
 static ALWAYS_INLINE bool updateOnLoan(Loan *loan, const MapItem *item)
 {
-    const Mapping *mapping = item->size - 1 < LENT_COPY_LIMIT ? borrowEntry(loan, rangeOf(item)) : NULL;
-    if (!mapping || LOAD(mapping->attachments))
+    const Hint *entry = item->size - 1 < LENT_COPY_LIMIT ? borrowEntry(loan, item->begin, item->size) : NULL;
+    if (!entry)
         return false;
-    char *host = (char *)item->begin;
-    char *device = (char *)(item->begin + offsetOf(mapping));
-    memmove(item->flags & MAP_TO ? device : host, item->flags & MAP_TO ? host : device, item->size);
+    const Mapping *mapping = entry->mapping;
+    Range rest = {item->begin, item->begin + item->size};
+    uint64_t attachedWords = attachedWordsOf(mapping);
+    if (UNLIKELY(attachedWords & OTHER_ATTACHMENTS))
+        return false;
+    for (; attachedWords; attachedWords &= attachedWords - 1) {
+        uintptr_t pointer = mapping->host.begin + (size_t)__builtin_ctzll(attachedWords) * sizeof(void *);
+        if (pointer > rest.begin && rest.begin < rest.end)
+            copyOnLoan((Range){rest.begin, minSize(pointer, rest.end)}, entry->offset, item->flags & MAP_TO);
+        rest.begin = maxSize(rest.begin, pointer + sizeof(void *));
+    }
+    if (rest.begin < rest.end)
+        copyOnLoan(rest, entry->offset, item->flags & MAP_TO);
     return true;
 }
 

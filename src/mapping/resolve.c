@@ -2,6 +2,7 @@
  * created together, in one hold of the lock, and get their storage after it is dropped. */
 #include "device/transfer.h"
 #include "mapping/diagnose.h"
+#include "mapping/events.h"
 #include "mapping/rules.h"
 
 #include <sys/single_threaded.h>

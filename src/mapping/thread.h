@@ -4,7 +4,7 @@
 
 #include "mapping/table.h"
 
-enum { HINT_BITS = 8, LOAN_LIMIT = 64 };
+enum { HINT_BITS = 9, LOAN_LIMIT = 512 };
 
 /* The entry in which the thread last found an address. It is checked before use. */
 typedef struct {
@@ -12,6 +12,10 @@ typedef struct {
     const MappingTable *table;
     Mapping *mapping;
     uint64_t life; /* the entry's when it could be lent (see loan.h), or else NEVER_LENT */
+    /* The rest holds as long as the entry has that life. */
+    size_t reach;     /* bytes from the address to the entry's end */
+    uintptr_t offset; /* device address minus host address */
+    size_t isCounted; /* 0 for a permanent entry, and otherwise 1 */
 } Hint;
 
 #define NEVER_LENT UINT64_MAX
@@ -44,6 +48,14 @@ static inline OffloadThread *thisThread(void)
 static inline Hint *hintFor(OffloadThread *thread, uintptr_t address)
 {
     return &thread->hints[hashAddress(address, HINT_BITS)];
+}
+
+static inline void noteHint(Hint *hint, const MappingTable *table, uintptr_t address, Mapping *mapping)
+{
+    hint->address = address;
+    hint->table = table;
+    hint->mapping = mapping;
+    hint->life = NEVER_LENT;
 }
 
 /* No other living thread has run a construct. */

@@ -1,7 +1,5 @@
 #include "mapping/uses.h"
 
-#include "mapping/diagnose.h"
-
 #include <string.h>
 
 enum { SCANNED_USE_LIMIT = 32 };
@@ -162,7 +160,7 @@ Finding retainEntry(Construct *construct, MapItem *item, Retention retention, Si
             if (match == MATCH_PARTIAL)
                 return isPresentIn(seen->state) ? FOUND_PARTIAL : FOUND_DYING;
             if (LIKELY(options.shortcuts))
-                *hint = (Hint){host.begin, construct->table, seen->mapping, NEVER_LENT};
+                noteHint(hint, construct->table, host.begin, seen->mapping);
         }
         if (UNLIKELY(!isPresentIn(seen->state)))
             return FOUND_DYING;
@@ -221,47 +219,4 @@ Status unpinUses(Construct *construct)
         }
     }
     return UNLIKELY(hasPendingFrees) ? runPendingFrees(construct->table, &construct->pendingFrees) : FERRY_OK;
-}
-
-void emitEntryEvent(const Construct *construct, EventKind kind, const Use *use, EntryState state)
-{
-    if (construct->items.at[use->firstItem].flags & MAP_INTERNAL)
-        return;
-    emit(&(Event){.kind = kind,
-                  .construct = construct,
-                  .device = construct->table->device,
-                  .host = use->host.begin,
-                  .deviceAddress = use->host.begin + use->offset,
-                  .size = use->host.end - use->host.begin,
-                  .name = shownNameOf(construct, &construct->items.at[use->firstItem]),
-                  .value = baseOf(&construct->items.at[use->firstItem]),
-                  .counts = {state.dynamic, state.hold, isPermanent(state)}});
-}
-
-void emitAttachment(const Construct *construct, const AttachItem *attach)
-{
-    const MapItem *pointee = &construct->items.at[attach->pointee];
-    if (pointee->flags & MAP_INTERNAL)
-        return;
-    emit(&(Event){.kind = EVENT_ATTACH,
-                  .construct = construct,
-                  .device = construct->table->device,
-                  .host = attach->pointer,
-                  .deviceAddress = attach->pointer + useOf(construct, &construct->items.at[attach->holder])->offset,
-                  .size = sizeof(void *),
-                  .value = attach->value + useOf(construct, pointee)->offset,
-                  .name = pointee->name});
-}
-
-void emitResolution(const Construct *construct)
-{
-    FOR_EACH (item, construct->items)
-        if (!item->use && item->begin && !(item->flags & MAP_LOOKUP))
-            emit(&(Event){.kind = EVENT_MAP_ABSENT,
-                          .construct = construct,
-                          .device = construct->table->device,
-                          .host = item->begin,
-                          .size = item->size,
-                          .name = shownNameOf(construct, item)});
-    emit(&(Event){.kind = EVENT_ITEMS_RESOLVED, .construct = construct, .device = construct->table->device});
 }

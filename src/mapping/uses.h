@@ -32,9 +32,4 @@ Status awaitUses(Construct *construct);
 /* Drops the remaining pins. */
 Status unpinUses(Construct *construct);
 
-COLD void emitEntryEvent(const Construct *construct, EventKind kind, const Use *use, EntryState state);
-COLD void emitAttachment(const Construct *construct, const AttachItem *attach);
-/* Those items that have no counterpart, and then that all are resolved. */
-COLD void emitResolution(const Construct *construct);
-
 #endif

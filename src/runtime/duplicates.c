@@ -132,7 +132,7 @@ Status addDuplicate(Target *target, const Variable *added)
     }
     if (variable->agreed) {
         STORE(target->lastWriter, &severalModules);
-        STORE(target->hasDuplicates, true);
+        setHasDuplicates(target, true);
     }
     return addCopy(target, variable, (ImageCopy){added->device, added->symbol->name});
 }
@@ -148,7 +148,7 @@ static void forgetDuplicated(Target *target, DuplicatedVariable *forgotten)
         }
     }
     target->duplicates.count = kept;
-    STORE(target->hasDuplicates, hasDuplicates);
+    setHasDuplicates(target, hasDuplicates);
     free(forgotten->copies.at);
     free(forgotten->agreed);
     free(forgotten);

@@ -31,8 +31,6 @@ static void destroyModule(Module *module)
         mentionFailure(device->plugin->unloadImage(module->handle), module, "unloading");
         mentionFailure(returnToPool(&device->pool, module->storage.at, module->storage.count), module, "unloading");
     }
-    FOR_EACH (kernel, module->kernels)
-        free(*kernel);
     free((void *)module->kernels.at);
     free(module->storage.at);
     free(module->indirectCalls.at);
@@ -175,18 +173,29 @@ static Status addKernel(Target *target, Library *library, uintptr_t key, const K
     const Symbol *symbol = library->contents.symbols.at;
     while (symbol->kind != SYMBOL_KERNEL || symbol->host != key)
         symbol++;
-    KeyedKernel found = {.key = key, .module = module};
-    TRY(findKernel(module, symbol->name, &found.kernel));
+    Kernel found;
+    TRY(findKernel(module, symbol->name, &found));
     lock(&target->lock);
     *kernel = findExactly(&target->kernelsByKey, key);
     if (!*kernel) {
-        KeyedKernel *kept = *PUSH(module->kernels) = allocCacheLines(sizeof *kept);
-        *kept = found;
+        KeyedKernel *kept = *PUSH(module->kernels) = takeRecord(&target->kernelRecords, sizeof *kept);
+        kept->kernel = found;
+        kept->module = module;
+        STORE(kept->key, key);
         insertKey(&target->kernelsByKey, key, kept);
         *kernel = &kept->kernel;
     }
     unlock(&target->lock);
     return FERRY_OK;
+}
+
+const Kernel *searchLoadedKernels(Target *target, const void *key)
+{
+    const KeyedKernel *found = findExactly(&target->kernelsByKey, (uintptr_t)key);
+    if (!found)
+        return NULL;
+    STORE(target->recentKernels[hashAddress((uintptr_t)key, RECENT_KERNEL_BITS)], found);
+    return &found->kernel;
 }
 
 Status loadKernel(Target *target, const void *key, const Kernel **kernel)
@@ -203,8 +212,11 @@ static void uninstallModule(Module *module)
 {
     Target *target = module->target;
     lock(&target->lock);
-    FOR_EACH (kernel, module->kernels)
+    FOR_EACH (kernel, module->kernels) {
         removeKey(&target->kernelsByKey, (*kernel)->key);
+        STORE((*kernel)->key, UINTPTR_MAX);
+        recycleRecord(&target->kernelRecords, *kernel);
+    }
     *slotOf(module) = NULL;
     FOR_EACH (variable, module->variables) {
         Status status = removeDuplicate(target, variable);

@@ -5,8 +5,8 @@
 #include "device/kernel.h"
 #include "runtime/target.h"
 
-typedef struct {
-    Kernel kernel;
+typedef struct KeyedKernel {
+    _Alignas(CACHE_LINE) Kernel kernel;
     /* The host address by which a region names it. */
     uintptr_t key;
     const struct Module *module;
@@ -43,10 +43,13 @@ void forgetVanishedLoaders(Lock *guard);
 /* FERRY_NOT_FOUND if the kernel's library has no image for the device. */
 COLD Status loadKernel(Target *target, const void *key, const Kernel **kernel);
 
+NOINLINE const Kernel *searchLoadedKernels(Target *target, const void *key);
+
 /* Null until it has been loaded. */
-static inline const Kernel *findLoadedKernel(const Target *target, const void *key)
+static inline const Kernel *findLoadedKernel(Target *target, const void *key)
 {
-    return findExactly(&target->kernelsByKey, (uintptr_t)key);
+    const KeyedKernel *recent = LOAD(target->recentKernels[hashAddress((uintptr_t)key, RECENT_KERNEL_BITS)]);
+    return LIKELY(recent && LOAD(recent->key) == (uintptr_t)key) ? &recent->kernel : searchLoadedKernels(target, key);
 }
 
 static inline Status getKernel(Target *target, const void *key, const Kernel **kernel)

@@ -8,7 +8,7 @@
 
 static ALWAYS_INLINE bool mayTryShortcut(const Target *target, size_t itemCount)
 {
-    return mayBorrow(&target->table, itemCount) && !LOAD(target->hasDuplicates);
+    return LOAD(target->allowsLoans) && mayBorrow(itemCount);
 }
 
 /* The loan is running. `narrated` is null unless there are readers of events, and then it holds the decoded items. */

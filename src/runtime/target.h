@@ -6,24 +6,34 @@
 #include "image/library.h"
 #include "mapping/table.h"
 
-enum { INITIAL_DEVICE = -1, INVALID_DEVICE = -2 };
+enum { INITIAL_DEVICE = -1, INVALID_DEVICE = -2, RECENT_KERNEL_BITS = 10 };
 
 /* A device with its data environment and its code. */
 typedef struct {
     uint64_t currentLibrary; /* the device has started, and has the state of all libraries up to this serial */
-    Index kernelsByKey;
+    bool allowsLoans;
     bool isStarted;
     bool isAnnounced;   /* the readers of events have been told of the start */
     bool hasDuplicates; /* some of the duplicates can change; see duplicates.h */
-    Lock lock; /* guards changes to kernelsByKey and the next two, and the libraries' modules for this device */
+    Lock lock;          /* guards changes to the duplicates, the kernels, and the libraries' modules for this device */
     VECTOR(struct DuplicatedVariable *) duplicates;
     const struct Module *lastWriter;     /* whose kernels have run since the duplicates last agreed; null for none */
     struct KeptReduction *keptReduction; /* made on first use; see reduction.c */
+    /* A kernel's record is recycled and never freed, so a stale one in recentKernels only has the wrong key. */
+    Slab kernelRecords;
+    const struct KeyedKernel *recentKernels[1 << RECENT_KERNEL_BITS];
+    Index kernelsByKey;
     MappingTable table;
     Device device;
 } Target;
 
 extern Target *targets[MAX_DEVICES];
+
+static inline void setHasDuplicates(Target *target, bool hasDuplicates)
+{
+    STORE(target->hasDuplicates, hasDuplicates);
+    STORE(target->allowsLoans, target->device.info.hostAddressable && options.shortcuts && !hasDuplicates);
+}
 
 /* Also the host's device number. */
 int countTargets(void);

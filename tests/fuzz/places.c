@@ -22,7 +22,8 @@ static void readAsC(const char *name)
                     &name,
                     NULL};
     Section section;
-    if (readNonContiguousItem(&list, 0, RELEASES(22, 22), &section) == FERRY_OK)
+    if (readNonContiguousItem(&list, 0, readListDialect(&list, (Dialect){RELEASES(22, 22), false}), &section) ==
+        FERRY_OK)
         INSIST(section.from >= 4096 && section.from <= 4096 + 960 + 96 + 8);
     if (namesAStep(name) && readLostStep(&(ListItem){4096, 4096, 48, TYPE_TO, name}, &section) == FERRY_OK)
         INSIST(section.from == 4096 && section.elementSize > 0);

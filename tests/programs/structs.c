@@ -229,6 +229,30 @@ static void pointerNamedWithItsSectionIsMapped(void)
     CHECK(!isPresent(&pointer) && !isPresent(values));
 }
 
+static void updatesGoRoundAttachedPointers(void)
+{
+    int target[2] = {0};
+    struct {
+        int first, *left, *right;
+        char middle[3];
+        int *last;
+    } small = {0, target, target + 1, {0}, target};
+#pragma omp target data map(to : small, small.left[0 : 2], small.right[0 : 1], small.last[0 : 2])
+    for (int round = 1; round <= 3; round++) {
+        small.first = small.middle[2] = (char)round;
+#pragma omp target update to(small)
+        CHECK_ATTACHED(small.left);
+        CHECK_ATTACHED(small.right);
+        CHECK_ATTACHED(small.last);
+        small.first = small.middle[2] = 0;
+#pragma omp target update from(small)
+        CHECK(small.first == round && small.middle[2] == round && small.right == target + 1 && small.last == target);
+        small.first = small.middle[2] = 0;
+#pragma omp target update from(small.middle)
+        CHECK(small.first == 0 && small.middle[2] == round);
+    }
+}
+
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
@@ -247,5 +271,6 @@ int main(int argc, char **argv)
     RUN(twoPointersShareOnePointee);
     RUN(pointerIsNotAttachedToAFirstprivateCopy);
     RUN(pointerNamedWithItsSectionIsMapped);
+    RUN(updatesGoRoundAttachedPointers);
     return endChecks();
 }

@@ -112,11 +112,10 @@ static void storageOutlivesADeleteWhileARegionUsesIt(void **state)
 static void aLoanHoldsAnEntryAsACountWould(void **state)
 {
     int x = 1;
-    Range host = {(uintptr_t)&x, (uintptr_t)(&x + 1)};
     ENTER(WHOLE(x, MAP_TO));
     Loan loan = prepareLoan(*state);
-    assert_non_null(borrowEntry(&loan, host));
-    assert_non_null(borrowEntry(&loan, host));
+    assert_non_null(borrowEntry(&loan, (uintptr_t)&x, sizeof x));
+    assert_non_null(borrowEntry(&loan, (uintptr_t)&x, sizeof x));
     runLoan(&loan);
     DEVICE_COPY(x) = 2;
     EXIT(WHOLE(x, MAP_FROM));
@@ -125,7 +124,7 @@ static void aLoanHoldsAnEntryAsACountWould(void **state)
     assert_int_equal(endRecalledRegion(*state, CLAUSES(WHOLE(x, MAP_FROM))), FERRY_OK);
     assert_int_equal(x, 2);
     loan = prepareLoan(*state);
-    assert_null(borrowEntry(&loan, host));
+    assert_null(borrowEntry(&loan, (uintptr_t)&x, sizeof x));
     closeLoan(&loan);
 }
 
@@ -134,7 +133,7 @@ static void aLoanOutlivesADeleteAndLeavesTheNextMappingAlone(void **state)
     int x = 1;
     ENTER(WHOLE(x, MAP_TO));
     Loan loan = prepareLoan(*state);
-    const int *borrowed = (const int *)borrowEntry(&loan, (Range){(uintptr_t)&x, (uintptr_t)(&x + 1)})->device;
+    const int *borrowed = (const int *)borrowEntry(&loan, (uintptr_t)&x, sizeof x)->mapping->device;
     runLoan(&loan);
     EXIT(WHOLE(x, MAP_DELETE));
     x = 2;

@@ -40,12 +40,12 @@ static void runRegion(size_t self, size_t a, size_t b, bool yields)
 static void runOnLoan(size_t self, size_t cell, bool yields)
 {
     Loan loan = prepareLoan(table);
-    const Mapping *mapping = borrowEntry(&loan, (Range){(uintptr_t)&cells[cell], (uintptr_t)&cells[cell + 1]});
-    if (!mapping) {
+    const Hint *entry = borrowEntry(&loan, (uintptr_t)&cells[cell], sizeof cells[cell]);
+    if (!entry) {
         closeLoan(&loan);
         return;
     }
-    Cell *onTheDevice = (Cell *)mapping->device;
+    Cell *onTheDevice = (Cell *)((uintptr_t)&cells[cell] + entry->offset);
     runLoan(&loan);
     if (yields)
         sched_yield();

@@ -1,0 +1,99 @@
+/* flang passes an allocatable or a pointer as several list items: its descriptor, in one or two pieces, then the
+ * descriptor's first word, and last the data. So it does an assumed-shape array, but only in a region. */
+#ifndef FERRY_DIALECT_DESCRIPTORS_H
+#define FERRY_DIALECT_DESCRIPTORS_H
+
+#include "dialect/maplist.h"
+
+/* CFI_cdesc_t as flang lays it out. For a derived type an addendum follows the dimensions. */
+typedef struct {
+    uintptr_t data;
+    size_t elementSize;
+    int32_t version;
+    uint8_t rank, type, attribute, extra;
+    struct {
+        int64_t lowerBound;
+        int64_t extent;
+        int64_t stride; /* in bytes, and perhaps negative */
+    } dimensions[];
+} ArrayDescriptor;
+
+enum { DESCRIPTOR_VERSION = 20240719, WORD_SIZE = sizeof(void *), LARGEST_RANK = 15, LARGEST_ADDENDUM = 16 };
+
+static inline uintptr_t beginOf(const MapList *list, int32_t at)
+{
+    return (uintptr_t)list->begins[at];
+}
+
+/* Whether the two items before this one are a descriptor and its first word. */
+static ALWAYS_INLINE bool isDescribedData(const MapList *list, int32_t at)
+{
+    if (at < 2 || at >= list->count || list->sizes[at - 1] != WORD_SIZE || parentOf(list->types[at]) < 0)
+        return false;
+    uintptr_t descriptor = beginOf(list, at - 1);
+    uintptr_t piece = beginOf(list, at - 2);
+    return (piece == descriptor || piece == descriptor + WORD_SIZE) &&
+           piece + (size_t)list->sizes[at - 2] >= descriptor + sizeof(ArrayDescriptor) &&
+           parentOf(list->types[at - 2]) == parentOf(list->types[at]);
+}
+
+static inline Range descriptorOf(const MapList *list, int32_t data)
+{
+    return (Range){beginOf(list, data - 1), beginOf(list, data - 2) + (size_t)list->sizes[data - 2]};
+}
+
+static inline size_t sizeOfRank(size_t rank)
+{
+    return offsetof(ArrayDescriptor, dimensions) + rank * sizeof((ArrayDescriptor *)NULL)->dimensions[0];
+}
+
+static inline bool isKnownDescriptor(Range range)
+{
+    const ArrayDescriptor *descriptor = (const ArrayDescriptor *)range.begin;
+    return descriptor->version == DESCRIPTOR_VERSION && descriptor->rank <= LARGEST_RANK &&
+           range.end - range.begin - sizeOfRank(descriptor->rank) <= LARGEST_ADDENDUM;
+}
+
+/* Gives the number of elements. */
+static inline uint64_t measureArray(const ArrayDescriptor *descriptor, bool *isContiguous)
+{
+    uint64_t elements = 1;
+    *isContiguous = true;
+    for (size_t at = 0; at < descriptor->rank; at++) {
+        int64_t extent = descriptor->dimensions[at].extent;
+        *isContiguous &=
+            extent <= 1 || (uint64_t)descriptor->dimensions[at].stride == elements * descriptor->elementSize;
+        elements *= extent > 0 ? (uint64_t)extent : 0;
+    }
+    return elements;
+}
+
+/* In a region, a variable of its own has a parent item, an empty one, the descriptor's other words, its first, and the
+ * data. */
+enum { ITEMS_OF_VARIABLE = 5 };
+
+/* Whether those begin at `at`, and ask for no more than the data's map type does. If so, the data is just the range
+ * that was passed, as readFortranItem would find. */
+static ALWAYS_INLINE bool isPlainVariable(const MapList *list, int32_t at, ListDialect dialect)
+{
+    int32_t data = at + ITEMS_OF_VARIABLE - 1;
+    if (!isDescribedData(list, data) || parentOf(list->types[data]) != at || list->sizes[at + 1] != 0 ||
+        (data + 1 < list->count && parentOf(list->types[data + 1]) == at))
+        return false;
+    Range range = descriptorOf(list, data);
+    const ArrayDescriptor *descriptor = (const ArrayDescriptor *)range.begin;
+    bool hasUsualTypes = !(list->types[at] & ~(int64_t)TYPE_ARGUMENT) &&
+                         (list->types[data] & TYPE_POINTER_AND_OBJECT) && (list->types[data - 2] & TYPE_ALWAYS) &&
+                         (list->types[data - 2] & TYPE_TO);
+    if (!hasUsualTypes || beginOf(list, at) != range.begin || (uintptr_t)list->sizes[at] != range.end - range.begin)
+        return false;
+    if (list->sizes[data] == 0)
+        return true;
+    if (!isKnownDescriptor(range))
+        return false;
+    bool isContiguous;
+    uint64_t bytes = measureArray(descriptor, &isContiguous) * descriptor->elementSize;
+    return isContiguous && (!dialect.hasTellingNames || bytes == (uint64_t)list->sizes[data]);
+}
+
+#endif
