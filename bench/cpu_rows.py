@@ -76,6 +76,23 @@ SHAPES = [
     Row("tofrom-threaded", "7 small arrays tofrom, in a process that has had a second thread", 2),
     Row("threads-shared", "two threads on the same 7 present arrays, per region", 2),
     Row("threads-tofrom", "two threads that each map 7 small arrays tofrom, per region", 2),
+    Row("update-attached", "update of a struct with 3 attached pointers", 4),
+    Row("enter-each-10k", "deep copy by one `enter data` for each of 10,000 arrays, and its release, per array", 4),
+    Row("scattered", "exit data + enter data among 130,000 scattered mappings of 8 to 512 bytes", 3),
+    Row("scattered-memory", "memory for each of those, beyond its data", 2, unit="B"),
 ]
 
-TABLES = {"Core": CORE, "Interfaces": INTERFACES, "Shapes": SHAPES}
+
+def fortran(name: str, description: str, slack: Optional[float]) -> Row:
+    """LLVM cannot run flang's kernels on the CPU, so the bound is the region with 7 present arrays in C."""
+    return Row(f"fortran-{name}", description, None, "fortran", "present", slack, has_peers=False)
+
+
+FORTRAN = [
+    fortran("dummies", "region with 7 present assumed-shape arguments", 4),
+    fortran("allocatables", "region with 7 present allocatables", 4),
+    fortran("components", "region with a present derived type of 7 allocatable components", None),
+    fortran("concurrent", "`do concurrent` over 7 present allocatables, which also starts threads", None),
+]
+
+TABLES = {"Core": CORE, "Interfaces": INTERFACES, "Shapes": SHAPES, "Fortran": FORTRAN}

@@ -10,7 +10,7 @@ benchSources = $(patsubst %,bench/workloads/%.c,$(1))
 
 # A CPU image that has a `parallel` in any kernel may cost more to enter, so such kernels have a program of their own.
 BENCH_PROGRAMS := plain interfaces parallel unified tool shapes
-BENCH_FILES_plain := arrays regions threads table structs transfers allocation loading
+BENCH_FILES_plain := arrays regions threads table scattered structs transfers allocation loading
 BENCH_FILES_interfaces := counters copies tasks indirect interop
 BENCH_FILES_parallel := counters parallel
 BENCH_FILES_unified := counters unified
@@ -25,7 +25,7 @@ bench:
 	@bench/cpu.py --build $(BUILD) $(ARGS)
 
 bench-programs: $(foreach clang,$(BENCH_CLANGS),$(addprefix $(BENCH)/clang-$(clang)/, \
-                    $(BENCH_PROGRAMS) one-region offload-library.so host-library.so))
+                    $(BENCH_PROGRAMS) one-region offload-library.so host-library.so)) $(BENCH)/clang-22/fortran
 
 # Every side is timed by the same machine code.
 $(BENCH)/rounds.o: bench/workloads/rounds.c $(BENCH_HEADERS)
@@ -38,6 +38,15 @@ $(BENCH)/clang-%/$(1): $(call benchSources,runtime $(BENCH_FILES_$(1))) $(BENCH)
 	scripts/ompcc $$* cpu $(BENCH_FLAGS) $(BENCH_ALIGNMENT) $(BENCH_FLAGS_$(1)) $$(filter-out %.h,$$^) -o $$@
 endef
 $(foreach program,$(BENCH_PROGRAMS),$(eval $(call benchProgramRule,$(program))))
+
+$(BENCH)/clang-22/%.o: bench/workloads/%.c $(BENCH_HEADERS)
+	@mkdir -p $(@D)
+	scripts/ompcc 22 cpu $(BENCH_FLAGS) $(BENCH_ALIGNMENT) -c $< -o $@
+
+# Only Ferry can run flang's kernels on the CPU, so the program links against it.
+$(BENCH)/clang-22/fortran: bench/workloads/fortran.f90 $(patsubst %,$(BENCH)/clang-22/%.o,fortran runtime arrays regions) \
+                           $(BENCH)/rounds.o | $(CORE)
+	BUILD=$(BUILD) scripts/ompcc 22 cpu -O2 -fopenmp-version=52 -fdo-concurrent-to-openmp=device -module-dir $(@D) $^ -o $@
 
 $(BENCH)/clang-%/one-region: bench/workloads/one_region.c
 	@mkdir -p $(@D)

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { MAX_WORKLOADS = 128, PAGE_BYTES = 4096 };
 
@@ -54,6 +55,17 @@ void *allocateTouched(size_t bytes)
     void *memory = NULL;
     CHECK(posix_memalign(&memory, PAGE_BYTES, bytes) == 0);
     return memset(memory, 0, bytes);
+}
+
+double residentBytes(void)
+{
+    char line[128];
+    FILE *file = fopen("/proc/self/statm", "r");
+    CHECK(file && fgets(line, sizeof line, file));
+    fclose(file);
+    char *resident = NULL;
+    (void)strtol(line, &resident, 10);
+    return strtod(resident, NULL) * getpagesize();
 }
 
 char *siblingPath(const char *name)

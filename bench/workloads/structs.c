@@ -52,6 +52,36 @@ static void finishAttached(long runs)
     finishArrays(arrays, cellCount, runs * cellCount);
 }
 
+static Vectors vectors;
+
+static void startUpdated(long count)
+{
+    startArrays(count);
+    vectors = (Vectors){0, arrays[0].values, arrays[1].values, arrays[2].values};
+#pragma omp target enter data map(to : vectors, vectors.x[0 : ARRAY_LENGTH], vectors.y[0 : ARRAY_LENGTH], \
+                                      vectors.z[0 : ARRAY_LENGTH])
+}
+
+static void runUpdated(long count)
+{
+    for (long i = 0; i < count; i++) {
+        vectors.length++;
+#pragma omp target update to(vectors)
+    }
+}
+
+static void finishUpdated(long runs)
+{
+    uintptr_t onHost = (uintptr_t)vectors.z;
+    bool isRight = false;
+#pragma omp target map(from : isRight)
+    isRight = vectors.length == (int)runs && (uintptr_t)vectors.z != onHost;
+    CHECK(isRight);
+#pragma omp target exit data map(release : vectors.x[0 : ARRAY_LENGTH], vectors.y[0 : ARRAY_LENGTH], \
+                                     vectors.z[0 : ARRAY_LENGTH], vectors)
+    free(arrays);
+}
+
 static void startMapper(long count)
 {
     startArrays(count);
@@ -129,6 +159,7 @@ static void finishByHand(long runs)
 }
 
 #define MAPPER(name, count) {name, startMapper, runMapper, finishMapper, .size = (count), .units = (count)}
-WORKLOADS({"attached", startArrays, runAttached, finishAttached, .size = 3}, MAPPER("mapper", 3000),
+WORKLOADS({"attached", startArrays, runAttached, finishAttached, .size = 3},
+          {"update-attached", startUpdated, runUpdated, finishUpdated, .size = 3}, MAPPER("mapper", 3000),
           MAPPER("mapper-10k", DEEP_CELLS), MAPPER("mapper-300k", 300000),
           {"enter-each-10k", startByHand, runByHand, finishByHand, .size = DEEP_CELLS, .units = DEEP_CELLS})

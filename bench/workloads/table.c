@@ -2,9 +2,7 @@
 #include "arrays.h"
 
 #include <omp.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { GROUPS = 16384, LIVE = GROUPS * REGION_ARRAYS, WEIGHED = 250000, SWEPT = 20000 };
 
@@ -65,17 +63,6 @@ static void finishLive(long runs)
 {
     (void)runs;
     releaseAll(LIVE);
-}
-
-static double residentBytes(void)
-{
-    char line[128];
-    FILE *file = fopen("/proc/self/statm", "r");
-    CHECK(file && fgets(line, sizeof line, file));
-    fclose(file);
-    char *resident = NULL;
-    (void)strtol(line, &resident, 10);
-    return strtod(resident, NULL) * getpagesize();
 }
 
 static void startWeighing(long count)

@@ -55,6 +55,8 @@ void printRuntime(void);
 /* Zeroed, aligned to a page and resident. */
 void *allocateTouched(size_t bytes);
 
+double residentBytes(void);
+
 /* The path of a file beside the program; the caller frees it. */
 char *siblingPath(const char *name);
 
