@@ -96,11 +96,13 @@ DEVICE, HOST, BOTH = {"stale-device"}, {"stale-host"}, {"stale-device", "stale-h
 ON_PURPOSE = {
     # These prove that memory is separate: they change one copy, and check that the other has kept its old value.
     "classes": {"methodsUseTheMappedObject": HOST, "lambdaCapturesByReference": BOTH,
-                "lambdaCapturesPointersByValue": HOST, "lambdaCapturesThis": HOST},
+                "lambdaCapturesPointersByValue": HOST, "lambdaCapturesThis": HOST,
+                "referenceMembersLeadToTheirCopies": HOST},
     "globals": {"deviceCopyStartsFromTheInitialiser": BOTH, "onlyAlwaysCopiesAndNothingUnmaps": BOTH,
                 "devicesDoNotShareVariables": HOST, "linkVariableIsMappedOnDemand": DEVICE},
     "kernel_arguments": {"implicitMapUsesThePresentPart": HOST, "firstprivateIgnoresThePresentCopy": DEVICE,
                          "pointersFindTheirMappedStorage": DEVICE},
+    "partly_mapped": {"exitLowersEachPartOnce": HOST},
     "mappers": {"clauseAndMapperTypesCombine": HOST, "arrayCountsOncePerConstruct": HOST},
     "memory_routines": {"associatedStorageIsNeverCountedAway": HOST},
     "structs": {"onlyNamedMembersAreCopied": HOST, "membersOfAPresentStructAreNotCopied": BOTH},
@@ -145,9 +147,11 @@ def test_own_fortran_programs(check, program):
     for each in report["findings"]:
         found.setdefault((each["region"] or each["stack"][0])["function"], set()).add(each["kind"])
     # Like the C programs, these read an old value to prove that memory is separate.
-    on_purpose = {"allocatables": HOST, "double_on_device": DEVICE, "pointers": HOST,
-                  "derived_types": BOTH, "module_variables": DEVICE}
-    assert found == (on_purpose if program.sources[-1].stem == "mapping" else {}), describe(result)
+    on_purpose = {"mapping": {"allocatables": HOST, "double_on_device": DEVICE, "pointers": HOST,
+                              "derived_types": BOTH, "module_variables": DEVICE},
+                  "sections": {"strided_arguments": HOST},
+                  "repeats": {"probe": DEVICE, "add_shape": DEVICE, "arguments_of_changing_shape": HOST}}
+    assert found == on_purpose.get(program.sources[-1].stem, {}), describe(result)
     assert result.stdout.endswith("status 0\n"), describe(result)
 
 

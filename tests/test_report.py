@@ -127,7 +127,7 @@ def test_the_report_leaves_a_reduction_its_short_cut_and_counts_its_results(tmp_
     program = build(ROOT / "tests/devicertl/launches.c", 22, "cpu+sm_90", CHECK_FLAGS)
     assert_passed(run_on_ferry(program, "smallResults", plugin="cuda", env={"TEST_DRIVER_LOG": tmp_path / "alone"}))
     figures, work = {}, {"alone": work_in(tmp_path / "alone")}
-    for name, env in ("reported", {}), ("mapped", {"LIBOMPTARGET_INFO": 8}):
+    for name, env in ("reported", {}), ("mapped", {"FERRY_TEST_SHORTCUTS": "off"}):
         result, report = run_report(tmp_path, program, "smallResults", plugin="cuda",
                                     env={"TEST_DRIVER_LOG": tmp_path / name, **env})
         assert_passed(result)

@@ -14,6 +14,8 @@ REFUSED = {
     "variableOuterStep": (22, "matrix[1:n:step][2:3]"),
     "leadingIndex": (23, "cube[1][2:2][3:2]"),
     "shiftedBase": (23, "(matrix + 1)[0:2][3:2]"),
+    "beforeAMember": (21, "matrix[0:2][2:3]"),
+    "afterAMember": (23, "matrix[0:2][2:3]"),
     "member": (21, "record.matrix[1:3][2:4]"),
 }
 

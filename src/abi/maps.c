@@ -106,7 +106,7 @@ Status decodeMaps(Construct *construct, const MapList *list)
     if (UNLIKELY(!decoder.dialect.releases))
         return FERRY_UNSUPPORTED;
     if (construct->kind == CONSTRUCT_UPDATE && hasNonContiguousItem(list))
-        TRY(checkNonContiguousList(list, decoder.dialect.releases));
+        TRY(checkNonContiguousList(list, decoder.dialect));
     if (OBSERVING)
         recordClauses(construct, list);
 

@@ -76,23 +76,47 @@ Status readLostStep(const ListItem *item, Section *section)
     return FERRY_OK;
 }
 
-Status checkNonContiguousList(const MapList *list, Releases releases)
+static bool namesMember(const Subscripts *subscripts)
 {
-    int32_t member = 0;
-    while (member < list->count && parentOf(list->types[member]) < 0)
-        member++;
-    Answer isMisplaced = member < list->count ? hasHabit(releases, MISPLACES_MEMBER_SECTIONS) : ANSWER_NO;
-    if (isMisplaced == ANSWER_NO)
-        return FERRY_OK;
-    if (isMisplaced == ANSWER_UNKNOWN)
-        return failForUnknownRelease(releases, "how they pass a non-contiguous section beside a struct's member");
+    size_t length = (size_t)subscripts->array.length;
+    return memchr(subscripts->array.begin, '.', length) || memmem(subscripts->array.begin, length, "->", 2);
+}
+
+/* A member with no parent item: one that is not a section of several elements. */
+static bool isLoneMember(const MapList *list, int32_t at)
+{
+    Subscripts subscripts;
+    int64_t length;
+    readSubscriptsOf(nameAt(list, at), &subscripts);
+    const Subscript *last = subscripts.count ? &subscripts.at[subscripts.count - 1] : NULL;
+    bool hasSeveral = last && last->colons && !(readLiteral(last->parts[1], &length) && length == 1);
+    return parentOf(list->types[at]) < 0 && !spansMembers(list, at) && namesMember(&subscripts) && !hasSeveral &&
+           !(list->types[at] & TYPE_NON_CONTIGUOUS);
+}
+
+/* Clang keeps a slot of its own for each struct, and where that has no item to go with it, the records of the sections
+ * are stored over other items' addresses. */
+Status checkNonContiguousList(const MapList *list, ListDialect dialect)
+{
+    bool hasMember = false, hasLoneMember = false, followsLoneMember = false;
     int32_t section = 0;
-    while (!(list->types[section] & TYPE_NON_CONTIGUOUS))
-        section++;
-    return refuse(nameAt(list, section),
-                  "before release 22, clang passes wrong addresses for a directive that has both a non-contiguous "
-                  "section and a struct's member",
-                  "update the section through a local pointer, in a directive that names no member");
+    for (int32_t at = 0; at < list->count; at++) {
+        if (list->types[at] & TYPE_NON_CONTIGUOUS) {
+            section = at;
+            followsLoneMember = hasLoneMember;
+        }
+        hasLoneMember |= !dialect.plainRank && isLoneMember(list, at);
+        hasMember |= hasLoneMember || parentOf(list->types[at]) >= 0;
+    }
+    Answer isMisplaced = hasMember ? hasHabit(dialect.releases, MISPLACES_MEMBER_SECTIONS) : ANSWER_NO;
+    if (isMisplaced == ANSWER_YES || followsLoneMember)
+        return refuse(nameAt(list, section),
+                      "this clang passes wrong addresses for a directive that has both a non-contiguous section and a "
+                      "struct's member",
+                      "update the section in a directive of its own, and through a local pointer if it is a member");
+    return isMisplaced == ANSWER_NO
+               ? FERRY_OK
+               : failForUnknownRelease(dialect.releases, "how they pass a section beside a member");
 }
 
 /* Without a name. The item's size is its number of records, but before release 23, if the innermost length is a
@@ -208,8 +232,11 @@ static Status findLength(const GivenSection *given, size_t dimension, uint64_t *
     const Record *record = &given->records[dimension];
     const Subscript *subscript = given->subscripts ? &given->subscripts[dimension] : NULL;
     *length = record->count;
-    if (!subscript || dimension == 0 ||
-        !(hidesStep(given, dimension) || (subscript->parts[2].length && !subscript->parts[1].length)))
+    if (!subscript || dimension == 0)
+        return FERRY_OK;
+    int64_t step;
+    bool mayBeShort = !subscript->parts[1].length && (!readStep(subscript, &step) || step != 1);
+    if (!mayBeShort && !hidesStep(given, dimension))
         return FERRY_OK;
     uint64_t unit = 1, rowBytes;
     TRY(findUnit(given, dimension - 1, &rowBytes));
@@ -226,7 +253,7 @@ static Status readElement(GivenSection *given, Releases releases)
     if (!element || element->offset != 0 || (element->count != 1 && element->stride != 1) || !element->count ||
         !element->stride)
         return refuse(given->name, "clang's description of it cannot be read, or has over 32 dimensions",
-                      USE_RECTANGLE);
+                      "update it in a directive of its own, or " USE_RECTANGLE);
     given->elementSize = element->count * element->stride;
     /* The releases that give offsets in bytes describe an element as that many single bytes. */
     Answer hasByteOffsets = given->elementSize > 1 ? (element->count > 1 ? ANSWER_YES : ANSWER_NO)
@@ -251,6 +278,8 @@ unsigned findPlainRank(const MapList *list)
 {
     size_t rank = 0;
     for (int32_t at = 0; at < list->count; at++) {
+        if (isLoneMember(list, at))
+            return 0;
         if (!(list->types[at] & TYPE_NON_CONTIGUOUS))
             continue;
         Subscripts subscripts;

@@ -7,7 +7,7 @@
 #include "support/strided.h"
 
 /* For a list with a TYPE_NON_CONTIGUOUS item, before any of its items is read. */
-Status checkNonContiguousList(const MapList *list, Releases releases);
+Status checkNonContiguousList(const MapList *list, ListDialect dialect);
 Status readNonContiguousItem(const MapList *list, int32_t at, ListDialect dialect, Section *section);
 /* If the list's non-contiguous items all have one rank below 16, and their names have nothing more to tell, gives that
  * rank, so that the names need not be read again. Otherwise zero. */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_LIBRARIES = 8, COUNT = 4 };
+enum { MOST_LIBRARIES = 16, COUNT = 4 };
 
 typedef struct {
     void *handle;

@@ -71,6 +71,32 @@ static void member()
     }
 }
 
+static void besideAMember(bool isMemberFirst)
+{
+    int(*matrix)[SIDE] = cube[0];
+    fillRising(matrix[0], SIDE * SIDE, 1);
+#pragma omp target enter data map(to : cube, record)
+    memset(cube, 0, sizeof cube);
+    if (!isMemberFirst) {
+#pragma omp target update from(matrix[0 : 2][2 : 3], record.padding)
+    } else {
+#if __clang_major__ >= 22 /* older ones crash */
+#pragma omp target update from(record.padding, matrix[0 : 2][2 : 3])
+#endif
+    }
+    CHECK(matrix[1][2] == SIDE + 3 && matrix[1][1] == 0);
+}
+
+static void beforeAMember()
+{
+    besideAMember(false);
+}
+
+static void afterAMember()
+{
+    besideAMember(__clang_major__ >= 22);
+}
+
 /* The first section's records are followed in memory by some that would fit inside its element. */
 static void neighbours()
 {
@@ -109,6 +135,8 @@ int main(int argc, char **argv)
     RUN(leadingSection);
     RUN(shiftedBase);
     RUN(member);
+    RUN(beforeAMember);
+    RUN(afterAMember);
     RUN(neighbours);
     return endChecks();
 }
