@@ -9,7 +9,9 @@
 static inline Match findPresence(const Construct *construct, Range host, Range *extent)
 {
     Sighting seen;
-    Match match = lookupMapping(construct->table, host, &seen);
+    Match match = followHint(&currentThread->aggregateHint, construct->table, host, &seen)
+                      ? MATCH_INSIDE
+                      : lookupMapping(construct->table, host, &seen);
     *extent = seen.host;
     return match;
 }

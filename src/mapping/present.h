@@ -102,7 +102,7 @@ static ALWAYS_INLINE bool borrowDescribed(Loan *loan, Privates *privates, Range 
             return difference == 0;
         }
         Sighting seen;
-        if (lookupMapping(loan->table, descriptor, &seen) != MATCH_ABSENT || LOAD(loan->table->isUnified))
+        if (lookupMapping(loan->table, descriptor, &seen) != MATCH_ABSENT)
             return false;
         privates->gap = seen.host;
     }

@@ -14,7 +14,7 @@ static void repairAfterFork(Lock *guard)
     if (isOnlyOffloadingThread())
         return;
     FOR_EACH_HIT (hit, &table->byBegin) {
-        Mapping *mapping = hit.value;
+        Mapping *mapping = withoutTag(hit.value);
         EntryState state = mapping->state;
         if (state.phase != PHASE_READY || !(state.isKept || isPermanent(state))) {
             removeKey(&table->byBegin, hit.key);
@@ -44,19 +44,24 @@ Match lookupMapping(const MappingTable *table, Range host, Sighting *seen)
         /* Entries never overlap, so the last one that begins before the range's end decides. */
         uintptr_t next;
         IndexHit hit = searchIndex(&table->byBegin, host.end - 1, &next);
-        if (hit.value && UNLIKELY(!sight(hit.value, seen) || seen->host.begin != hit.key))
-            continue;
-        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): sight() has filled it. */
-        if (hit.value && seen->host.end > host.begin)
-            return containsRange(seen->host, host) ? MATCH_INSIDE : MATCH_PARTIAL;
-        seen->host = (Range){hit.value ? seen->host.end : 0, next};
+        /* In a large table, reading an entry that does not match would cost a trip to memory. */
+        uintptr_t end = hit.value ? hit.key + tagOf(hit.value) : 0;
+        if (end > host.begin || UNLIKELY(tagOf(hit.value) == LARGEST_TAG)) {
+            if (UNLIKELY(!sight(withoutTag(hit.value), seen) || seen->host.begin != hit.key))
+                continue;
+            end = seen->host.end;
+            if (end > host.begin)
+                return containsRange(seen->host, host) ? MATCH_INSIDE : MATCH_PARTIAL;
+        }
+        seen->host = (Range){end, next};
         return MATCH_ABSENT;
     }
 }
 
 bool lookupExtended(const MappingTable *table, uintptr_t address, Sighting *seen)
 {
-    Mapping *neighbours[] = {findAbove(&table->byBegin, address).value, findAtOrBelow(&table->byBegin, address).value};
+    Mapping *neighbours[] = {withoutTag(findAbove(&table->byBegin, address).value),
+                             withoutTag(findAtOrBelow(&table->byBegin, address).value)};
     for (size_t at = 0; at < COUNT_OF(neighbours); at++) {
         EntryView view;
         if (!neighbours[at] || !viewEntry(neighbours[at], &view) || !isPresentIn(view.seen.state))
@@ -82,7 +87,7 @@ Mapping *insertMapping(MappingTable *table, Range host, uintptr_t hostBase, uint
     STORE(mapping->name, name);
     STORE(mapping->attachments, NULL);
     storeState(mapping, state);
-    insertKey(&table->byBegin, host.begin, mapping);
+    insertKey(&table->byBegin, host.begin, withTag(mapping, minSize(host.end - host.begin, LARGEST_TAG)));
     return mapping;
 }
 

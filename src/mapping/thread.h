@@ -26,6 +26,7 @@ typedef struct OffloadThread {
     Mapping *loans[LOAN_LIMIT];
     struct Construct *spareConstruct;
     LIST_ENTRY(OffloadThread) amongThreads;
+    Hint aggregateHint; /* for the pointers of an array of structs, which each come up only once */
     Hint hints[1 << HINT_BITS];
 } OffloadThread;
 
@@ -48,6 +49,12 @@ static inline OffloadThread *thisThread(void)
 static inline Hint *hintFor(OffloadThread *thread, uintptr_t address)
 {
     return &thread->hints[hashAddress(address, HINT_BITS)];
+}
+
+/* Whether the hint's entry is still in the table, and holds the range. */
+static ALWAYS_INLINE bool followHint(const Hint *hint, const MappingTable *table, Range host, Sighting *seen)
+{
+    return hint->table == table && sight(hint->mapping, seen) && containsRange(seen->host, host);
 }
 
 static inline void noteHint(Hint *hint, const MappingTable *table, uintptr_t address, Mapping *mapping)

@@ -149,9 +149,9 @@ Finding retainEntry(Construct *construct, MapItem *item, Retention retention, Si
     if (containsRange(construct->uses.at[construct->sharedUse].host, host) &&
         shareUse(construct, item, construct->sharedUse, raisesCount, seen) == FOUND_PRESENT)
         return FOUND_PRESENT;
-    Hint *hint = hintFor(currentThread, host.begin);
-    bool isSighted = hint->table == construct->table && hint->address == host.begin && sight(hint->mapping, seen) &&
-                     containsRange(seen->host, host);
+    bool isHolder = (item->flags & MAP_LOOKUP) && item->size;
+    Hint *hint = isHolder ? &currentThread->aggregateHint : hintFor(currentThread, host.begin);
+    bool isSighted = (isHolder || hint->address == host.begin) && followHint(hint, construct->table, host, seen);
     for (;; isSighted = false) {
         if (UNLIKELY(!isSighted)) {
             Match match = searchTable(construct->table, item, seen);

@@ -132,7 +132,8 @@ Status addDuplicate(Target *target, const Variable *added)
     }
     if (variable->agreed) {
         STORE(target->lastWriter, &severalModules);
-        setHasDuplicates(target, true);
+        STORE(target->hasDuplicates, true);
+        updateAllowsLoans(target);
     }
     return addCopy(target, variable, (ImageCopy){added->device, added->symbol->name});
 }
@@ -148,7 +149,8 @@ static void forgetDuplicated(Target *target, DuplicatedVariable *forgotten)
         }
     }
     target->duplicates.count = kept;
-    setHasDuplicates(target, hasDuplicates);
+    STORE(target->hasDuplicates, hasDuplicates);
+    updateAllowsLoans(target);
     free(forgotten->copies.at);
     free(forgotten->agreed);
     free(forgotten);

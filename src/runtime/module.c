@@ -90,6 +90,7 @@ static Status installModule(Module *module)
     Target *target = module->target;
     if (module->handle && (module->library->contents.requirements & REQUIRES_UNIFIED_SHARED_MEMORY))
         STORE(target->table.isUnified, true);
+    updateAllowsLoans(target);
     size_t kept = 0;
     FOR_EACH (variable, module->variables) {
         const Symbol *symbol = variable->symbol;

@@ -172,7 +172,7 @@ static Status startTarget(Target *target)
     if (starts && status == FERRY_OK) {
         initLock(&target->lock, RANK_LIBRARY, forgetVanishedLoaders);
         initTable(&target->table, &target->device);
-        setHasDuplicates(target, false);
+        updateAllowsLoans(target);
         STORE(target->isStarted, true);
     }
     /* Not for ever: the tool may be waiting for this thread. */

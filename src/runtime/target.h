@@ -29,10 +29,11 @@ typedef struct {
 
 extern Target *targets[MAX_DEVICES];
 
-static inline void setHasDuplicates(Target *target, bool hasDuplicates)
+/* After a change to any of these. In unified memory most items have no entry, so trying a loan would be wasted. */
+static inline void updateAllowsLoans(Target *target)
 {
-    STORE(target->hasDuplicates, hasDuplicates);
-    STORE(target->allowsLoans, target->device.info.hostAddressable && options.shortcuts && !hasDuplicates);
+    STORE(target->allowsLoans, target->device.info.hostAddressable && options.shortcuts && !target->hasDuplicates &&
+                                   !target->table.isUnified);
 }
 
 /* Also the host's device number. */

@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-enum { SPINS_BEFORE_YIELD = 64 };
+enum { SPINS_BEFORE_YIELD = 64, LEAST_SHARED_ROOM = 3 };
 
 uint64_t awaitIndexWriter(const Index *index)
 {
@@ -29,7 +29,7 @@ void prefetchKeys(const Index *index, const uintptr_t *keys, size_t count)
             const IndexNode *node = reached[at];
             reached[at] = LOAD(node->slots[maxSize(countAtOrBelow(node, minSize(keys[at], NO_KEY - 1)), 1) - 1]);
             for (size_t line = 0; line < (levels > 1 ? sizeof *node : CACHE_LINE); line += CACHE_LINE)
-                __builtin_prefetch((const char *)reached[at] + line);
+                __builtin_prefetch((const char *)withoutTag(reached[at]) + line);
         }
     }
 }
@@ -132,6 +132,33 @@ static void refreshSmallestKeys(const Index *index, const IndexStep *path, unsig
     }
 }
 
+/* Moves keys from the path's full leaf to a neighbour that has room, if there is one. With splits alone, keys that
+ * come in no order would leave the leaves little more than half full. */
+static NOINLINE void shareWithNeighbour(Index *index)
+{
+    IndexNode *leaf = index->path[0].node;
+    IndexNode *parent = index->path[1].node;
+    size_t position = index->path[1].position - 1;
+    IndexNode *left = position > 0 ? parent->slots[position - 1] : NULL;
+    IndexNode *right = position + 1 < parent->count ? parent->slots[position + 1] : NULL;
+    if (right && right->count <= FANOUT - LEAST_SHARED_ROOM) {
+        for (size_t moves = (FANOUT - right->count) / 2; moves > 0; moves--) {
+            insertSlot(right, 0, leaf->keys[leaf->count - 1], leaf->slots[leaf->count - 1]);
+            removeSlot(leaf, leaf->count - 1);
+        }
+        STORE(parent->keys[position + 1], right->keys[0]);
+    } else if (left && left->count <= FANOUT - LEAST_SHARED_ROOM) {
+        for (size_t moves = (FANOUT - left->count) / 2; moves > 0; moves--) {
+            insertSlot(left, left->count, leaf->keys[0], leaf->slots[0]);
+            removeSlot(leaf, 0);
+        }
+        STORE(parent->keys[position], leaf->keys[0]);
+    } else {
+        return;
+    }
+    index->pathRange.end = 0;
+}
+
 static void addLevel(Index *index, IndexNode *right)
 {
     IndexNode *root = newNode(index);
@@ -150,6 +177,10 @@ static ALWAYS_INLINE void publishChange(Index *index)
             node = node->slots[node->count - 1];
         STORE(index->lastLeaf, index->height ? node : NULL);
     }
+    IndexNode *leaf = index->path[0].node;
+    STORE(index->recentLeaf, leaf);
+    STORE(index->recentBegin, leaf->keys[0]);
+    STORE(index->recentSpan, excessOver(index->pathRange.end, leaf->keys[0]));
     STORE(index->version, index->version + 1);
 }
 
@@ -159,6 +190,10 @@ void insertKey(Index *index, uintptr_t key, void *value)
     if (UNLIKELY(!index->root))
         STORE(index->root, newNode(index));
     const IndexStep *path = findPath(index, key);
+    if (UNLIKELY(path[0].node->count == FANOUT) && index->height > 0) {
+        shareWithNeighbour(index);
+        path = findPath(index, key);
+    }
     if (path[0].position == 0)
         refreshSmallestKeys(index, path, 0, key);
     for (unsigned level = 0;; level++) {

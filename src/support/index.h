@@ -25,7 +25,12 @@ typedef struct {
     uint64_t version; /* odd while a writer is at work */
     IndexNode *root;
     IndexNode *lastLeaf; /* null unless there are several. Stack addresses, which are sought most, all lead here. */
-    unsigned height;     /* levels above the leaves */
+    /* The leaf that was changed last, where a program that works through its data searches next. It serves the keys
+     * from recentBegin on, up to that plus recentSpan. */
+    IndexNode *recentLeaf;
+    uintptr_t recentBegin;
+    size_t recentSpan;
+    unsigned height; /* levels above the leaves */
     /* The rest is the writers'. */
     _Alignas(CACHE_LINE) Slab nodes;
     /* The way to the last leaf that was changed, from that leaf up. It serves all keys in the range, so
@@ -39,6 +44,24 @@ typedef struct {
     uintptr_t key;
     void *value;
 } IndexHit;
+
+/* A value that is an address may carry a tag in its top bits, which tells a searcher something without its record. */
+enum { TAG_SHIFT = 48, LARGEST_TAG = 0xffff };
+
+static inline void *withTag(void *record, size_t tag)
+{
+    return (void *)((uintptr_t)record | tag << TAG_SHIFT);
+}
+
+static inline void *withoutTag(const void *value)
+{
+    return (void *)((uintptr_t)value & (((uintptr_t)1 << TAG_SHIFT) - 1));
+}
+
+static inline size_t tagOf(const void *value)
+{
+    return (uintptr_t)value >> TAG_SHIFT;
+}
 
 /* Branch-free, so that nothing is mispredicted. */
 static ALWAYS_INLINE size_t countAtOrBelow(const IndexNode *node, uintptr_t key)
@@ -59,12 +82,16 @@ static ALWAYS_INLINE IndexHit searchIndex(const Index *index, uintptr_t key, uin
     for (uint64_t version = LOAD(index->version);; version = awaitIndexWriter(index)) {
         IndexHit hit = {0, LOAD(index->root)};
         unsigned levels = LOAD(index->height) + 1;
+        uintptr_t next = NO_KEY;
         IndexNode *lastLeaf = LOAD(index->lastLeaf);
         if (lastLeaf && key >= LOAD(lastLeaf->keys[0])) {
             hit.value = lastLeaf;
             levels = 1;
+        } else if (key - LOAD(index->recentBegin) < LOAD(index->recentSpan)) {
+            hit.value = LOAD(index->recentLeaf);
+            levels = 1;
+            next = LOAD(index->recentBegin) + LOAD(index->recentSpan);
         }
-        uintptr_t next = NO_KEY;
         /* A pointer is followed only after the version has vouched for it. */
         for (; LIKELY(version % 2 == 0 && LOAD(index->version) == version); levels--) {
             if (levels == 0 || !hit.value) {
