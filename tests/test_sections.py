@@ -56,6 +56,7 @@ def test_the_flags_keep_the_names_without_debug_information():
     ("block", ["fixed(2:3,2:4) is not contiguous"]),
     ("unproven", ["fixed(1:n,1:j)", '":"']),
     ("element", ["grid(i,j)", "i:i"]),
+    ("argument", ["refused_sections.f90:", "x(2,3)", "i:i"]),
     ("shape", ["grid(1:n,1:j)", "pointer"]),
 ])
 def test_fortran_refusals(case, words):

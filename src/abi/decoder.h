@@ -66,8 +66,15 @@ void addBasePointer(Decoder *decoder, const ListItem *attach, uint32_t holder, u
 Status decodePointers(Decoder *decoder, int32_t first);
 COLD void dropUnreachableClose(Decoder *decoder);
 
-/* sections.c. Corrects an item that the compiler may have passed wrongly. In an update, it gets a null `begin` if
- * everything that it names has been added already. */
-Status readTrueItem(Decoder *decoder, int32_t at, ListItem *item);
+/* A list item as the compiler should have passed it. */
+typedef struct {
+    ListItem item;    /* for a section that is not contiguous, its bounds */
+    Mapper *mapper;   /* null if it has none, or if that has run already */
+    uint32_t section; /* a position in the construct's sections, or NO_ITEM */
+    bool isDone;      /* all that it names has been added */
+} TrueItem;
+
+/* sections.c. For an item that the compiler may have passed wrongly. */
+Status readTrueItem(Decoder *decoder, int32_t at, TrueItem *read);
 
 #endif

@@ -39,10 +39,9 @@ static ALWAYS_INLINE uint32_t listFlagsOf(Decoder *decoder, int32_t at, int64_t 
     return (isCountedApart ? MAP_COUNTED_APART : 0) | (spansMembers(decoder->list, at) ? MAP_SPANS_MEMBERS : 0);
 }
 
-static ALWAYS_INLINE Status decodeObject(Decoder *decoder, int32_t at, ListItem item)
+static ALWAYS_INLINE Status decodeObject(Decoder *decoder, int32_t at, ListItem item, Mapper *mapper, uint32_t section)
 {
     Construct *construct = decoder->construct;
-    const MapList *list = decoder->list;
     bool isRegion = construct->kind == CONSTRUCT_TARGET;
     if (UNLIKELY(item.type & TYPE_POINTER_AND_OBJECT))
         TRY(repairPointee(decoder, at, &item));
@@ -51,12 +50,12 @@ static ALWAYS_INLINE Status decodeObject(Decoder *decoder, int32_t at, ListItem 
     if (!isRegion)
         object.flags |= listFlagsOf(decoder, at, item.type, object.flags);
     uint32_t position;
-    if (UNLIKELY(list->mappers && list->mappers[at]) && (ptrdiff_t)item.size > 0 && item.begin &&
-        !(item.type & TYPE_PRIVATE))
-        position =
-            runMapper(decoder, list->mappers[at], &(ListItem){item.base, item.begin, item.size, item.type, item.name});
+    if (UNLIKELY(mapper) && (ptrdiff_t)item.size > 0 && item.begin && !(item.type & TYPE_PRIVATE))
+        position = runMapper(decoder, mapper, &(ListItem){item.base, item.begin, item.size, item.type, item.name});
     else
         position = addObject(decoder, &object, isPointee);
+    if (section != NO_ITEM)
+        setSection(construct, position, section);
 
     if ((item.type & (isRegion ? TYPE_ARGUMENT : TYPE_RETURNED)) && decoder->isEntering)
         *PUSH(construct->translations) =
@@ -65,12 +64,16 @@ static ALWAYS_INLINE Status decodeObject(Decoder *decoder, int32_t at, ListItem 
     return FERRY_OK;
 }
 
-static NOINLINE Status decodeDoubtfulObject(Decoder *decoder, int32_t at)
+static NOINLINE Status decodeTrueObject(Decoder *decoder, int32_t at)
 {
-    ListItem item;
-    TRY(readTrueItem(decoder, at, &item));
-    bool isDone = decoder->construct->kind == CONSTRUCT_UPDATE && !item.begin;
-    return isDone ? FERRY_OK : decodeObject(decoder, at, item);
+    TrueItem read;
+    Status status = readTrueItem(decoder, at, &read);
+    if (UNLIKELY(status != FERRY_OK)) {
+        /* The message takes its file from an item, if the directive names none. */
+        addItem(decoder->construct, 0, 0, 0, nameAt(decoder->list, at), MAP_LOOKUP);
+        return status;
+    }
+    return read.isDone ? FERRY_OK : decodeObject(decoder, at, read.item, read.mapper, read.section);
 }
 
 static NOINLINE void recordClauses(Construct *construct, const MapList *list)
@@ -110,7 +113,7 @@ Status decodeMaps(Construct *construct, const MapList *list)
     if (OBSERVING)
         recordClauses(construct, list);
 
-    bool isEachItemDoubtful = decoder.dialect.isFortran || decoder.dialect.hasTellingNames;
+    bool mayBeWrong = decoder.dialect.isFortran || decoder.dialect.hasTellingNames;
     int32_t firstPointer = list->count;
     RESERVE(construct->arguments, construct->arguments.count + (size_t)list->count);
     for (int32_t at = 0; at < list->count; at++) {
@@ -120,10 +123,10 @@ Status decodeMaps(Construct *construct, const MapList *list)
                 construct->arguments.at[construct->arguments.count++] = (uintptr_t)list->bases[at];
             else
                 firstPointer = at < firstPointer ? at : firstPointer;
-        } else if (UNLIKELY(isEachItemDoubtful || (type & TYPE_NON_CONTIGUOUS))) {
-            TRY(decodeDoubtfulObject(&decoder, at));
+        } else if (UNLIKELY(mayBeWrong || (type & TYPE_NON_CONTIGUOUS))) {
+            TRY(decodeTrueObject(&decoder, at));
         } else {
-            TRY(decodeObject(&decoder, at, listItemAt(list, at)));
+            TRY(decodeObject(&decoder, at, listItemAt(list, at), mapperAt(list, at), NO_ITEM));
         }
     }
     if (firstPointer < list->count && decoder.isEntering)

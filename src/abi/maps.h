@@ -13,14 +13,14 @@ _Static_assert(ITEM_FLAGS == (TYPE_TO | TYPE_FROM | TYPE_ALWAYS | TYPE_DELETE | 
                "they are copied bit for bit");
 
 /* For an item that is a range of storage, and is not TYPE_RETURNED. */
-static ALWAYS_INLINE MapItem plainItemOf(const ListItem *item)
+static ALWAYS_INLINE MapItem rangeItemOf(const ListItem *item)
 {
     return (MapItem){item->begin, item->size, item->base, item->name, (uint32_t)item->type & ITEM_FLAGS, 0};
 }
 
 static ALWAYS_INLINE MapItem mapItemOf(const ListItem *item)
 {
-    MapItem object = plainItemOf(item);
+    MapItem object = rangeItemOf(item);
     /* use_device_ptr and use_device_addr alone map nothing. */
     if (UNLIKELY((item->type & TYPE_RETURNED) && item->size == 0))
         object.flags |= MAP_LOOKUP;

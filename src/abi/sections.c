@@ -8,16 +8,21 @@
 typedef struct {
     Decoder *decoder;
     Mapper *mapper;
-    const ListItem *item;
+    int64_t type;
+    const char *name;
+    size_t declaredSize; /* see FortranItem */
+    size_t elementSize;
 } StridedMapper;
 
 static Status runMapperOnRows(void *context, const FerryCopy *rows)
 {
     const StridedMapper *job = context;
-    int64_t type = job->item->type & (TYPE_TO | TYPE_FROM | TYPE_PRESENT);
     for (size_t row = 0; row < rows->rows; row++) {
         uintptr_t begin = (uintptr_t)rows->from + row * rows->fromPitch;
-        runMapper(job->decoder, job->mapper, &(ListItem){begin, begin, rows->width, type, job->item->name});
+        size_t step = job->declaredSize ? job->elementSize : rows->width;
+        for (uintptr_t part = begin; part < begin + rows->width; part += step)
+            runMapper(job->decoder, job->mapper,
+                      &(ListItem){part, part, job->declaredSize ? job->declaredSize : step, job->type, job->name});
     }
     return FERRY_OK;
 }
@@ -33,11 +38,11 @@ static Status keepSection(Construct *construct, const Section *given, const char
     bool isEmpty = false, overflows = false;
     for (size_t at = 0; at < given->dimensionCount; at++) {
         Dimension dimension = given->dimensions[at];
-        uint64_t reach;
+        uint64_t lastOffset;
         section->dimensions[at] = (Dimension){dimension.count, dimension.fromPitch, dimension.fromPitch};
         isEmpty |= dimension.count == 0;
-        overflows |= __builtin_mul_overflow(dimension.count - 1, dimension.fromPitch, &reach) ||
-                     __builtin_add_overflow(extent, reach, &extent) || extent > PTRDIFF_MAX;
+        overflows |= __builtin_mul_overflow(dimension.count - 1, dimension.fromPitch, &lastOffset) ||
+                     __builtin_add_overflow(extent, lastOffset, &extent) || extent > PTRDIFF_MAX;
     }
     if (overflows && !isEmpty)
         return fail(FERRY_FAILED, "%.*s has a negative or impossibly large length or step",
@@ -46,39 +51,47 @@ static Status keepSection(Construct *construct, const Section *given, const char
     return FERRY_OK;
 }
 
-/* The bytes between a section's elements get storage but no value. That must not outlast a region, or whatever lies
- * there would count as present. */
-static Status checkMappable(const Decoder *decoder, Range bounds, const ListItem *item)
+/* The bytes between a section's elements get storage but no value, so only a region may create it, for itself alone. */
+static bool isMappable(const Decoder *decoder, Range bounds)
 {
     Range extent;
     Match match = findPresence(decoder->construct, bounds, &extent);
     bool isRegion = decoder->construct->kind == CONSTRUCT_TARGET;
-    return !decoder->isEntering || match == MATCH_INSIDE || (match == MATCH_ABSENT && isRegion)
-               ? FERRY_OK
-               : failNotContiguous(item->name);
+    return !decoder->isEntering || match == MATCH_INSIDE || (match == MATCH_ABSENT && isRegion);
 }
 
-/* Adds an item for the copies of a section that is not contiguous. `item` becomes the range that is left to be mapped,
- * which in an update is none. */
-static Status addSection(Decoder *decoder, int32_t at, const Section *section, ListItem *item)
+static Status runMapperOnSection(Decoder *decoder, const Section *section, size_t declaredSize, TrueItem *read)
+{
+    StridedMapper job = {decoder,         read->mapper, read->item.type & ITEM_FLAGS,
+                         read->item.name, declaredSize, section->elementSize};
+    read->mapper = NULL;
+    return forEachRows(section, runMapperOnRows, &job);
+}
+
+/* With a `declaredSize`, the section may be contiguous. */
+static Status addSection(Decoder *decoder, const Section *given, size_t declaredSize, bool isStrided, TrueItem *read)
 {
     Construct *construct = decoder->construct;
-    Mapper *mapper = decoder->list->mappers ? decoder->list->mappers[at] : NULL;
-    bool isUpdate = construct->kind == CONSTRUCT_UPDATE;
+    ListItem *item = &read->item;
     Range bounds = {0, 0};
-    TRY(keepSection(construct, section, item->name, &bounds));
-    size_t position = construct->sections.count - 1;
-    if (!isUpdate)
-        TRY(mapper ? failNotContiguous(item->name) : checkMappable(decoder, bounds, item));
-    if (mapper)
-        TRY(forEachRows(&construct->sections.at[position], runMapperOnRows, &(StridedMapper){decoder, mapper, item}));
-    else if (bounds.begin != bounds.end)
-        addItem(construct, bounds.begin, bounds.end - bounds.begin, position, item->name,
-                ((uint32_t)item->type & ITEM_FLAGS) | MAP_STRIDED);
-    item->begin = isUpdate ? 0 : bounds.begin;
+    TRY(keepSection(construct, given, item->name, &bounds));
+    uint32_t position = (uint32_t)construct->sections.count - 1;
+    if (isStrided && construct->kind != CONSTRUCT_UPDATE && (read->mapper || !isMappable(decoder, bounds)))
+        return failNotContiguous(item->name);
+    /* A mapper names all that is to be copied, apart from what lies beyond the declared type. */
+    read->isDone = bounds.begin == bounds.end || (read->mapper && !declaredSize);
+    read->section = isStrided ? position : NO_ITEM;
+    item->begin = bounds.begin;
     item->size = bounds.end - bounds.begin;
-    item->type &= ~(int64_t)(TYPE_TO | TYPE_FROM);
-    return FERRY_OK;
+    return read->mapper ? runMapperOnSection(decoder, &construct->sections.at[position], declaredSize, read) : FERRY_OK;
+}
+
+/* Then a map clause copies nothing, and it does not matter which of the entry's elements it names. */
+static bool staysPresent(const Decoder *decoder, const ListItem *item)
+{
+    const Construct *construct = decoder->construct;
+    return construct->kind != CONSTRUCT_UPDATE && !(item->type & (TYPE_ALWAYS | TYPE_DELETE)) &&
+           countReferences(construct, (Range){item->begin, item->begin + item->size}) > (decoder->isEntering ? 0 : 1);
 }
 
 /* If it were not contiguous, it would reach further than its size, and so beyond what is mapped. */
@@ -89,25 +102,31 @@ static bool isProvenContiguous(const Construct *construct, const ListItem *item)
     return match == MATCH_ABSENT || (match == MATCH_INSIDE && extent.end == range.end);
 }
 
-static Status readTrueFortranItem(Decoder *decoder, int32_t at, ListItem *item)
+static Status readTrueFortranItem(Decoder *decoder, int32_t at, TrueItem *read)
 {
     ConstructKind kind = decoder->construct->kind;
     ClauseUse use = kind == CONSTRUCT_TARGET   ? CLAUSE_OF_REGION
                     : kind == CONSTRUCT_UPDATE ? CLAUSE_OF_UPDATE
                                                : CLAUSE_OF_DATA_DIRECTIVE;
-    FortranItem read;
-    TRY(readFortranItem(decoder->list, at, decoder->dialect, use, &read));
-    *item = read.item;
-    if (read.shape == SHAPE_UNPROVEN && !isProvenContiguous(decoder->construct, item))
-        return failUnprovenShape(item->name);
-    return read.shape == SHAPE_STRIDED ? addSection(decoder, at, &read.section, item) : FERRY_OK;
+    FortranItem fortran;
+    Status status = readFortranItem(decoder->list, at, decoder->dialect, use, &fortran);
+    if (UNLIKELY(status != FERRY_OK))
+        return staysPresent(decoder, &read->item) ? FERRY_OK : status;
+    read->item = fortran.item;
+    if (fortran.shape == SHAPE_UNPROVEN && !isProvenContiguous(decoder->construct, &read->item))
+        return failUnprovenShape(read->item.name);
+    bool isStrided = fortran.shape == SHAPE_STRIDED;
+    return isStrided || (fortran.declaredSize && read->mapper)
+               ? addSection(decoder, &fortran.section, fortran.declaredSize, isStrided, read)
+               : FERRY_OK;
 }
 
-Status readTrueItem(Decoder *decoder, int32_t at, ListItem *item)
+Status readTrueItem(Decoder *decoder, int32_t at, TrueItem *read)
 {
+    *read = (TrueItem){listItemAt(decoder->list, at), mapperAt(decoder->list, at), NO_ITEM, false};
     if (decoder->dialect.isFortran)
-        return readTrueFortranItem(decoder, at, item);
-    *item = listItemAt(decoder->list, at);
+        return readTrueFortranItem(decoder, at, read);
+    const ListItem *item = &read->item;
     Section section;
     if (item->type & TYPE_NON_CONTIGUOUS)
         TRY(readNonContiguousItem(decoder->list, at, decoder->dialect, &section));
@@ -115,5 +134,5 @@ Status readTrueItem(Decoder *decoder, int32_t at, ListItem *item)
         TRY(readLostStep(item, &section));
     else
         return FERRY_OK;
-    return addSection(decoder, at, &section, item);
+    return addSection(decoder, &section, 0, true, read);
 }

@@ -54,17 +54,17 @@ static ALWAYS_INLINE uint64_t *borrowEachItem(Loan *loan, const MapList *list, L
         }
         ListItem item = listItemAt(list, at);
         uintptr_t offset = 0;
-        if (dialect.isFortran && isPlainVariable(list, at, dialect)) {
+        if (dialect.isFortran && isWholeVariable(list, at)) {
             at += ITEMS_OF_VARIABLE - 1;
             ListItem data = listItemAt(list, at);
-            MapItem object = plainItemOf(&data);
+            MapItem object = rangeItemOf(&data);
             if (!borrowDescribed(loan, privates, descriptorOf(list, at), &object, &offset))
                 return NULL;
         } else if (UNLIKELY(item.type & (TYPE_POINTER_AND_OBJECT | TYPE_NULL_IF_ABSENT | TYPE_RETURNED))) {
             if (!isCapture(item.type) || !attachCapture(loan, privates, item.base, capturedAddress(&item)))
                 return NULL;
         } else if (!(item.type & TYPE_LITERAL)) {
-            MapItem object = plainItemOf(&item);
+            MapItem object = rangeItemOf(&item);
             if ((dialect.isFortran && dialect.hasTellingNames) || !borrowItem(loan, privates, &object, &offset))
                 return NULL;
         }
@@ -122,7 +122,7 @@ static ALWAYS_INLINE bool updateListOnLoan(const Target *target, const MapList *
         int64_t motion = item.type & ~(int64_t)TYPE_PRESENT;
         if (motion != TYPE_TO && motion != TYPE_FROM)
             break;
-        MapItem object = plainItemOf(&item);
+        MapItem object = rangeItemOf(&item);
         if (!updateOnLoan(&loan, &object))
             break;
     }

@@ -15,8 +15,11 @@
 #define NVIDIA_TRIPLE "nvptx64-nvidia-cuda"
 #define AMD_TRIPLE "amdgcn-amd-amdhsa"
 
-typedef enum { CLANG_22, CLANG_23, FLANG_22, COMPILER_COUNT } Compiler;
-static const char *const compilerNames[] = {"clang-22", "clang-23", "flang-22"};
+/* The device runtime is built for the first three. */
+typedef enum { CLANG_22, CLANG_23, FLANG_22, OLDER_CLANG, COMPILER_COUNT = OLDER_CLANG + 8 } Compiler;
+static const char *const compilerNames[COMPILER_COUNT] = {"clang-22", "clang-23", "flang-22", "clang-14",
+                                                          "clang-15", "clang-16", "clang-17", "clang-18",
+                                                          "clang-19", "clang-20", "clang-21"};
 
 typedef struct {
     Compiler compiler;
@@ -174,6 +177,8 @@ static int printFlags(const Request *request)
         errx(EXIT_FAILURE, "flang-22 cannot build for the host and a GPU at once");
     if (request->compiler == CLANG_23 && request->gpuTriple && strcmp(request->gpuTriple, AMD_TRIPLE) == 0)
         errx(EXIT_FAILURE, "clang-23 is not supported for AMD GPUs, because the linker of 22 cannot read its bitcode");
+    if (request->compiler >= OLDER_CLANG && request->gpuTriple)
+        errx(EXIT_FAILURE, "for a GPU, Ferry's device runtime needs clang-22, clang-23 or flang-22");
     char *libraries = usablePath(pathInTree("lib")), *text = NULL;
     size_t length;
     if (!(flags = open_memstream(&text, &length)))
@@ -218,7 +223,7 @@ int flagsCommand(int argc, char **argv)
         if (option == 'd')
             request.isDebug = true;
         else if ((request.compiler = findCompiler(optarg)) == COMPILER_COUNT)
-            return usageError("unknown compiler '%s'; use clang-22, clang-23 or flang-22", optarg);
+            return usageError("unknown compiler '%s'; use one of clang-14 to clang-23, or flang-22", optarg);
     }
     if (optind == argc)
         return usageError("no architecture given");

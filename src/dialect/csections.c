@@ -9,10 +9,10 @@ typedef struct {
     uint64_t offset; /* an index, or bytes in releases that GIVES_OFFSETS_IN_BYTES */
     uint64_t count;
     uint64_t stride; /* bytes between the section's elements, so it includes the step */
-} Record;
+} GivenDimension;
 
 typedef struct {
-    const Record *records;
+    const GivenDimension *records;
     size_t rank;
     size_t elementSize;
     bool hasByteOffsets;
@@ -94,8 +94,9 @@ static bool isLoneMember(const MapList *list, int32_t at)
            !(list->types[at] & TYPE_NON_CONTIGUOUS);
 }
 
-/* Clang keeps a slot of its own for each struct, and where that has no item to go with it, the records of the sections
- * are stored over other items' addresses. */
+/* Clang miscounts the items of a directive that names a struct's member, and then stores a section's records in the
+ * place of another item's address. Before release 22 any member does that, and since then a lone one before the
+ * section. */
 Status checkNonContiguousList(const MapList *list, ListDialect dialect)
 {
     bool hasMember = false, hasLoneMember = false, followsLoneMember = false;
@@ -105,7 +106,7 @@ Status checkNonContiguousList(const MapList *list, ListDialect dialect)
             section = at;
             followsLoneMember = hasLoneMember;
         }
-        hasLoneMember |= !dialect.plainRank && isLoneMember(list, at);
+        hasLoneMember |= !dialect.simpleRank && isLoneMember(list, at);
         hasMember |= hasLoneMember || parentOf(list->types[at]) >= 0;
     }
     Answer isMisplaced = hasMember ? hasHabit(dialect.releases, MISPLACES_MEMBER_SECTIONS) : ANSWER_NO;
@@ -123,21 +124,22 @@ Status checkNonContiguousList(const MapList *list, ListDialect dialect)
  * variable, it is that length in bytes. A record is read only once the one before is known to be a dimension's. */
 static Status findRank(const MapList *list, int32_t at, Releases releases, size_t *rank)
 {
-    const Record *records = list->begins[at];
+    const GivenDimension *records = list->begins[at];
     uint64_t size = (uint64_t)list->sizes[at];
     *rank = size - 1;
     if (hasHabit(releases, GIVES_OFFSETS_IN_BYTES) == ANSWER_YES || isConstantData((uintptr_t)list->sizes))
         return FERRY_OK;
     for (*rank = 1; *rank <= MAX_DIMENSIONS; ++*rank) {
-        const Record *record = &records[*rank];
+        const GivenDimension *record = &records[*rank];
         bool fitsAsCount = size == *rank + 1 && (record->count == 1 || record->stride == 1);
         bool fitsAsBytes = record->count == 1 && size == record[-1].count * record->stride;
         if (record->offset != 0 || !(fitsAsCount || fitsAsBytes))
             continue;
-        /* The record could also be that of a dimension [0:1], if further dimensions of 2 or more fit inside it. */
+        /* An element's record looks like that of a dimension written [0:1]. It could be one, if the size also fits an
+         * array with more dimensions, each of at least 2 elements, inside what seems to be the element. */
         bool mayHoldBytes = size > 0 && size <= record->stride && record->stride > 1;
-        bool mayHoldRecords = size > *rank + 1 && size - *rank - 1 <= floorLog2(record->stride | 1);
-        if (mayHoldBytes || mayHoldRecords)
+        bool mayHoldDimensions = size > *rank + 1 && size - *rank - 1 <= floorLog2(record->stride | 1);
+        if (mayHoldBytes || mayHoldDimensions)
             return refuse(NULL, "without its name, its number of dimensions has two readings", USE_NAMES);
         break;
     }
@@ -188,11 +190,11 @@ static bool mayHaveStep(const GivenSection *given, size_t dimension)
         step++;
     if (elements % step != 0)
         step = elements;
-    const Record *inner = &given->records[dimension + 1];
+    const GivenDimension *inner = &given->records[dimension + 1];
     bool isInnermost = dimension + 2 == given->rank;
-    uint64_t reach = (inner->count - 1) * inner->stride + given->elementSize +
-                     (isInnermost && !given->hasByteOffsets ? inner->offset * given->elementSize : 0);
-    return step > 1 && given->records[dimension].stride / step >= reach;
+    uint64_t innerBytes = (inner->count - 1) * inner->stride + given->elementSize +
+                          (isInnermost && !given->hasByteOffsets ? inner->offset * given->elementSize : 0);
+    return step > 1 && given->records[dimension].stride / step >= innerBytes;
 }
 
 /* "[i::step]" reads like a C++ name in a scope, but an index has one element. */
@@ -229,7 +231,7 @@ static Status findUnit(const GivenSection *given, size_t dimension, uint64_t *un
 /* With a step and no length, OpenMP rounds the length up. Clang rounds it down. */
 static Status findLength(const GivenSection *given, size_t dimension, uint64_t *length)
 {
-    const Record *record = &given->records[dimension];
+    const GivenDimension *record = &given->records[dimension];
     const Subscript *subscript = given->subscripts ? &given->subscripts[dimension] : NULL;
     *length = record->count;
     if (!subscript || dimension == 0)
@@ -249,7 +251,7 @@ static Status findLength(const GivenSection *given, size_t dimension, uint64_t *
 
 static Status readElement(GivenSection *given, Releases releases)
 {
-    const Record *element = given->rank - 1 < MAX_DIMENSIONS ? &given->records[given->rank] : NULL;
+    const GivenDimension *element = given->rank - 1 < MAX_DIMENSIONS ? &given->records[given->rank] : NULL;
     if (!element || element->offset != 0 || (element->count != 1 && element->stride != 1) || !element->count ||
         !element->stride)
         return refuse(given->name, "clang's description of it cannot be read, or has over 32 dimensions",
@@ -274,7 +276,7 @@ static Status addOffsets(const GivenSection *given, uintptr_t *address)
     return FERRY_OK;
 }
 
-unsigned findPlainRank(const MapList *list)
+unsigned findSimpleRank(const MapList *list)
 {
     size_t rank = 0;
     for (int32_t at = 0; at < list->count; at++) {
@@ -311,7 +313,7 @@ Status readNonContiguousItem(const MapList *list, int32_t at, ListDialect dialec
     ListItem item = listItemAt(list, at);
     Releases releases = dialect.releases;
     GivenSection given = {
-        .records = list->begins[at], .rank = dialect.plainRank, .name = item.name, .hasNoSteps = dialect.plainRank};
+        .records = list->begins[at], .rank = dialect.simpleRank, .name = item.name, .hasNoSteps = dialect.simpleRank};
     Subscripts subscripts;
     if (!given.rank)
         findWrittenSection(&subscripts, &given);

@@ -11,7 +11,7 @@ Status checkNonContiguousList(const MapList *list, ListDialect dialect);
 Status readNonContiguousItem(const MapList *list, int32_t at, ListDialect dialect, Section *section);
 /* If the list's non-contiguous items all have one rank below 16, and their names have nothing more to tell, gives that
  * rank, so that the names need not be read again. Otherwise zero. */
-unsigned findPlainRank(const MapList *list);
+unsigned findSimpleRank(const MapList *list);
 
 /* Whether the name's last subscript has a step other than 1. */
 bool namesAStep(const char *name);

@@ -1,5 +1,5 @@
 /* flang passes an allocatable or a pointer as several list items: its descriptor, in one or two pieces, then the
- * descriptor's first word, and last the data. So it does an assumed-shape array, but only in a region. */
+ * descriptor's first word, and last the data. So it does an assumed-shape array in `target` and `target data`. */
 #ifndef FERRY_DIALECT_DESCRIPTORS_H
 #define FERRY_DIALECT_DESCRIPTORS_H
 
@@ -68,13 +68,20 @@ static inline uint64_t measureArray(const ArrayDescriptor *descriptor, bool *isC
     return elements;
 }
 
+/* The usual case, in which the data is just the range that was passed. */
+static ALWAYS_INLINE bool isWholeContiguousArray(const ArrayDescriptor *descriptor, const ListItem *data)
+{
+    bool isContiguous;
+    uint64_t bytes = measureArray(descriptor, &isContiguous) * descriptor->elementSize;
+    return isContiguous && data->begin == descriptor->data && data->size == bytes;
+}
+
 /* In a region, a variable of its own has a parent item, an empty one, the descriptor's other words, its first, and the
  * data. */
 enum { ITEMS_OF_VARIABLE = 5 };
 
-/* Whether those begin at `at`, and ask for no more than the data's map type does. If so, the data is just the range
- * that was passed, as readFortranItem would find. */
-static ALWAYS_INLINE bool isPlainVariable(const MapList *list, int32_t at, ListDialect dialect)
+/* Whether those begin at `at`, name the whole of a contiguous array or no data, and have the usual map types. */
+static ALWAYS_INLINE bool isWholeVariable(const MapList *list, int32_t at)
 {
     int32_t data = at + ITEMS_OF_VARIABLE - 1;
     if (!isDescribedData(list, data) || parentOf(list->types[data]) != at || list->sizes[at + 1] != 0 ||
@@ -87,13 +94,8 @@ static ALWAYS_INLINE bool isPlainVariable(const MapList *list, int32_t at, ListD
                          (list->types[data - 2] & TYPE_TO);
     if (!hasUsualTypes || beginOf(list, at) != range.begin || (uintptr_t)list->sizes[at] != range.end - range.begin)
         return false;
-    if (list->sizes[data] == 0)
-        return true;
-    if (!isKnownDescriptor(range))
-        return false;
-    bool isContiguous;
-    uint64_t bytes = measureArray(descriptor, &isContiguous) * descriptor->elementSize;
-    return isContiguous && (!dialect.hasTellingNames || bytes == (uint64_t)list->sizes[data]);
+    ListItem item = listItemAt(list, data);
+    return item.begin ? isKnownDescriptor(range) && isWholeContiguousArray(descriptor, &item) : item.size == 0;
 }
 
 #endif

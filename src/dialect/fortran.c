@@ -2,32 +2,48 @@
 
 #include "dialect/names.h"
 
-/* For s%x, where s is a pointer or an element of an allocatable, flang passes all of s with the clause's map type,
- * and without a name. Copying that would overwrite the other components. */
-static void limitToComponent(const MapList *list, int32_t at, ClauseUse use, ListItem *item)
+/* For s%x, where s is a pointer or an array's element, flang also passes all of s, with the clause's map type and
+ * without a name. `namedAt` is the item that would have the name. */
+static bool onlyEnclosesComponent(const MapList *list, int32_t at, int32_t namedAt)
 {
-    bool componentFollows = at + 1 < list->count && parentOf(list->types[at + 1]) == parentOf(item->type) &&
-                            beginOf(list, at + 1) - item->begin < item->size;
-    bool makesRoundTrip = use == CLAUSE_OF_REGION && (item->type & TYPE_TO);
-    if (componentFollows && !makesRoundTrip)
-        item->type &= ~(int64_t)(use == CLAUSE_OF_UPDATE ? TYPE_TO | TYPE_FROM : TYPE_FROM);
+    int32_t parent = parentOf(list->types[at]);
+    bool hasSibling = parent >= 0 && at + 1 < list->count && parentOf(list->types[at + 1]) == parent;
+    if (!hasSibling || (list->types[at] & TYPE_IMPLICIT) || !isNameless(list->names[namedAt]))
+        return false;
+    while (++at < list->count && parentOf(list->types[at]) == parent) {
+        Span name = itemName(list->names[at]);
+        if (memchr(name.begin, '%', (size_t)name.length))
+            return true;
+    }
+    return false;
 }
 
-static Status readDescribedData(const MapList *list, int32_t at, ListDialect dialect, ClauseUse use, FortranItem *read)
+/* Copying such an item would overwrite the other components, unless it is only sent to new storage and back. */
+static void limitToComponent(ClauseUse use, ListItem *item)
+{
+    bool makesRoundTrip = use == CLAUSE_OF_REGION && (item->type & TYPE_TO);
+    item->type &= ~(int64_t)(TYPE_ALWAYS | (makesRoundTrip ? 0 : TYPE_FROM) | (use == CLAUSE_OF_UPDATE ? TYPE_TO : 0));
+}
+
+static Status readDescribedData(const MapList *list, int32_t at, ClauseUse use, FortranItem *read)
 {
     ListItem *item = &read->item;
     Range range = descriptorOf(list, at);
     const ArrayDescriptor *descriptor = (const ArrayDescriptor *)range.begin;
-    if (item->size == 0 || !item->begin)
+    if (!item->begin || (item->size == 0 && ((item->type & TYPE_RETURNED) || !isKnownDescriptor(range))))
         return FERRY_OK;
     if (!isKnownDescriptor(range))
         return fail(FERRY_UNSUPPORTED, "the descriptor of %.*s has version %d and rank %u, which is not supported",
                     SPAN_ARGUMENTS(itemName(list->names[at - 2])), descriptor->version, descriptor->rank);
-    if (item->size == descriptor->elementSize && !(item->type & TYPE_IMPLICIT) && isNameless(list->names[at - 2]))
-        limitToComponent(list, at, use, item);
+    if (onlyEnclosesComponent(list, at, at - 2)) {
+        limitToComponent(use, item);
+        return FERRY_OK;
+    }
+    if (isWholeContiguousArray(descriptor, item))
+        return FERRY_OK;
     const char *ownName = item->name;
     item->name = list->names[at - 2];
-    Status status = readDescribedSection(descriptor, dialect.hasTellingNames, use, read);
+    Status status = readDescribedSection(descriptor, use, read);
     if (read->shape == SHAPE_CONTIGUOUS)
         item->name = ownName;
     return status;
@@ -38,11 +54,12 @@ Status readFortranItem(const MapList *list, int32_t at, ListDialect dialect, Cla
     ListItem *item = &read->item;
     *item = listItemAt(list, at);
     read->shape = SHAPE_CONTIGUOUS;
+    read->declaredSize = 0;
     /* An array of size zero has no storage that could be absent. */
     if (item->size == 0)
         item->type &= ~(int64_t)TYPE_PRESENT;
     if (isDescribedData(list, at))
-        return readDescribedData(list, at, dialect, use, read);
+        return readDescribedData(list, at, use, read);
     bool isFirstWord = isDescribedData(list, at + 1);
     if (isFirstWord || isDescribedData(list, at + 2)) {
         /* The clause speaks of the data. A dummy argument's descriptor is a new one in each call, so it is never
@@ -54,6 +71,8 @@ Status readFortranItem(const MapList *list, int32_t at, ListDialect dialect, Cla
             item->type |= TYPE_TO;
         return FERRY_OK;
     }
+    if (item->size > 0 && onlyEnclosesComponent(list, at, at))
+        limitToComponent(use, item);
     bool isData = item->size > 0 && !spansMembers(list, at);
     return dialect.hasTellingNames && isData ? readUndescribedSection(use, read) : FERRY_OK;
 }

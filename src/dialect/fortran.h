@@ -15,6 +15,8 @@ typedef struct {
     ListItem item; /* as flang should have passed it; its name is the variable's */
     Shape shape;
     Section section;
+    /* Unless this is zero, the elements are larger than their declared type, which is all that a mapper knows of. */
+    size_t declaredSize;
 } FortranItem;
 
 typedef enum { CLAUSE_OF_REGION, CLAUSE_OF_DATA_DIRECTIVE, CLAUSE_OF_UPDATE } ClauseUse;
@@ -39,7 +41,7 @@ typedef struct {
 bool findReturnedDescriptor(const MapList *list, int32_t at, ReturnedDescriptor *returned);
 
 /* From fortransections.c. The item is the data that the descriptor describes, or has no descriptor. */
-Status readDescribedSection(const ArrayDescriptor *descriptor, bool readsName, ClauseUse use, FortranItem *read);
+Status readDescribedSection(const ArrayDescriptor *descriptor, ClauseUse use, FortranItem *read);
 Status readUndescribedSection(ClauseUse use, FortranItem *read);
 
 #endif

@@ -17,7 +17,10 @@ typedef struct {
 
 static COLD Status refuse(const char *name, const char *reason, const char *advice)
 {
-    fail(FERRY_UNSUPPORTED, "%.*s %s", SPAN_ARGUMENTS(itemName(name)), reason);
+    if (isNameless(name))
+        fail(FERRY_UNSUPPORTED, "an array that the construct uses %s", reason);
+    else
+        fail(FERRY_UNSUPPORTED, "%.*s %s", SPAN_ARGUMENTS(itemName(name)), reason);
     return addAdvice(FERRY_UNSUPPORTED, "%s", advice);
 }
 
@@ -70,16 +73,32 @@ static Shape shapeByText(const Subscripts *subscripts, size_t *outermost)
     return shape;
 }
 
+/* Unless an array's shape is constant, flang's sum for the first element's address takes a dimension that has a single
+ * index, and no colon, to have one element. That shifts the dimensions after it. */
+static bool hasLeadingIndex(const Subscripts *subscripts)
+{
+    for (size_t at = 0; at + 1 < subscripts->count; at++)
+        if (subscripts->at[at].colons == 0)
+            return true;
+    return false;
+}
+
+static COLD Status failUnknownFirstElement(const char *name)
+{
+    return refuse(name, "could begin at several elements: flang may add up its indices without their strides",
+                  "write each index i as i:i");
+}
+
 bool mayBeFortranSection(const MapList *list, int32_t at)
 {
     Subscripts subscripts;
     size_t outermost;
     readFortranSubscripts(itemName(list->names[at]), &subscripts);
-    return subscripts.count &&
-           (parentOf(list->types[at]) >= 0 || shapeByText(&subscripts, &outermost) != SHAPE_CONTIGUOUS);
+    return shapeByText(&subscripts, &outermost) != SHAPE_CONTIGUOUS || hasLeadingIndex(&subscripts);
 }
 
-/* If the section is contiguous, each index of its outermost range stands for the same share of its size. */
+/* Compares the section's distance from the array's start with its size. A contiguous section of n columns begins a
+ * whole number of columns in, and each has an nth of its size. */
 static Shape shapeByOffset(const Subscripts *subscripts, size_t outermost, const ListItem *item)
 {
     const Subscript *last = &subscripts->at[subscripts->count - 1];
@@ -91,7 +110,8 @@ static Shape shapeByOffset(const Subscripts *subscripts, size_t outermost, const
     if (readLength(&subscripts->at[outermost], &length) && length > 1 && length <= item->size &&
         offset % (item->size / length) != 0)
         return SHAPE_STRIDED;
-    /* In a larger array, or one that is counted from 0, the section would begin later than this. */
+    /* For a(..., k:l) with a literal k, that number is k - 1 only if the columns are whole. Longer columns, or a lower
+     * bound below 1, would give more. */
     bool isTight = readLength(last, &length) && readLiteral(last->parts[0], &index) && index > 1 &&
                    offset == (uint64_t)(index - 1) * (item->size / length);
     return isTight ? SHAPE_CONTIGUOUS : SHAPE_UNPROVEN;
@@ -107,6 +127,8 @@ Status readUndescribedSection(ClauseUse use, FortranItem *read)
         shape = shapeByOffset(&subscripts, outermost, &read->item);
     if (shape == SHAPE_STRIDED)
         return failNotContiguous(read->item.name);
+    if (hasLeadingIndex(&subscripts) && read->item.begin != read->item.base)
+        return failUnknownFirstElement(read->item.name);
     /* OpenMP allows only contiguous sections in a map clause. */
     read->shape = use == CLAUSE_OF_UPDATE ? shape : SHAPE_CONTIGUOUS;
     return FERRY_OK;
@@ -118,10 +140,10 @@ static unsigned solveFirstIndices(Axis *axes, size_t count, uint64_t offset) /* 
     if (count == 0)
         return offset == 0;
     Axis *axis = &axes[count - 1];
-    uint64_t innerReach = 0;
+    uint64_t innerMost = 0;
     for (size_t at = 0; at + 1 < count; at++)
-        innerReach += axes[at].first.most * axes[at].weight;
-    uint64_t least = maxSize(axis->first.least, offset > innerReach ? divideUp(offset - innerReach, axis->weight) : 0);
+        innerMost += axes[at].first.most * axes[at].weight;
+    uint64_t least = maxSize(axis->first.least, offset > innerMost ? divideUp(offset - innerMost, axis->weight) : 0);
     unsigned solutions = 0;
     for (uint64_t index = least; index <= minSize(axis->first.most, offset / axis->weight) && solutions < 2; index++) {
         unsigned found = solveFirstIndices(axes, count - 1, offset - index * axis->weight);
@@ -152,7 +174,7 @@ static unsigned solveLengths(Axis *axes, size_t count, uint64_t elements) /* NOL
     return solutions;
 }
 
-/* In flang's sum for the first element's address, a dimension with a plain index counts as having one element. */
+/* Undoes flang's sum for the first element's address; see hasLeadingIndex. */
 static unsigned findFirstIndices(const ArrayDescriptor *descriptor, const Subscript *subscripts, uint64_t offset,
                                  Axis *axes)
 {
@@ -216,35 +238,49 @@ static void describeSection(const ArrayDescriptor *descriptor, const Axis *axes,
         section->dimensions[descriptor->rank - 1 - at] =
             (Dimension){.count = length, .fromPitch = stride < 0 ? -(uint64_t)stride : (uint64_t)stride};
     }
+    read->item.size = contiguousStride;
 }
 
-static NOINLINE Status solveSection(const ArrayDescriptor *descriptor, bool isContiguous, ClauseUse use,
-                                    FortranItem *read)
+/* Zero for any other type. */
+static size_t characterWidthOf(const ArrayDescriptor *descriptor)
 {
-    static const char unreadable[] = "does not fit its array's bounds, or has a stride, which flang drops";
-    static const char pointerAdvice[] = "name it through a pointer, as in p => a(i:j:2,k)";
-    ListItem *item = &read->item;
-    Subscripts subscripts;
-    readFortranSubscripts(itemName(item->name), &subscripts);
-    if (subscripts.count == 0 && isContiguous)
-        return FERRY_OK;
-    for (size_t at = 0; subscripts.count == 0 && at < descriptor->rank; at++)
-        subscripts.at[at] = (Subscript){.colons = 1};
-    if (subscripts.count && subscripts.count != descriptor->rank)
-        return refuse(item->name, unreadable, pointerAdvice);
+    enum { TYPE_CHAR = 40, TYPE_CHAR16 = 43, TYPE_CHAR32 = 44 };
+    return descriptor->type == TYPE_CHAR     ? 1
+           : descriptor->type == TYPE_CHAR16 ? 2
+           : descriptor->type == TYPE_CHAR32 ? 4
+                                             : 0;
+}
 
-    Axis axes[MAX_DIMENSIONS];
-    unsigned starts =
-        findFirstIndices(descriptor, subscripts.at, (item->begin - descriptor->data) / descriptor->elementSize, axes);
+/* flang counts a string as one character in the offset, and in the size too if its length is deferred. */
+static Status solveSection(const ArrayDescriptor *descriptor, const Subscripts *subscripts, bool mustBeContiguous,
+                           Axis *axes, FortranItem *read)
+{
+    ListItem *item = &read->item;
+    size_t element = descriptor->elementSize, width = characterWidthOf(descriptor);
+    size_t offset = item->begin - descriptor->data, unit = width ? width : element;
+    unsigned starts = subscripts->count == descriptor->rank && offset % unit == 0
+                          ? findFirstIndices(descriptor, subscripts->at, offset / unit, axes)
+                          : 0;
     if (starts > 1)
-        return refuse(item->name, "could begin at several elements: flang adds up plain indices without their strides",
-                      "write each plain index i as i:i");
-    unsigned shapes = starts ? findLengths(descriptor, subscripts.at, item->size / descriptor->elementSize, axes) : 0;
+        return failUnknownFirstElement(item->name);
+    unsigned shapes = 0;
+    if (starts && item->size % element == 0)
+        shapes += findLengths(descriptor, subscripts->at, item->size / element, axes);
+    if (starts && unit != element) {
+        Axis deferred[MAX_DIMENSIONS];
+        unsigned further = findLengths(descriptor, subscripts->at, item->size / unit,
+                                       memcpy(deferred, axes, descriptor->rank * sizeof *axes));
+        if (further)
+            memcpy(axes, deferred, descriptor->rank * sizeof *axes);
+        shapes += further;
+    }
     if (shapes == 0)
-        return refuse(item->name, unreadable, pointerAdvice);
+        return refuse(item->name,
+                      "does not fit its array's bounds, has a stride, or is polymorphic: flang passes it wrongly",
+                      "name it through a pointer, as in p => a(i:j:2,k)");
     if (shapes == 1)
         describeSection(descriptor, axes, read);
-    else if (isContiguous && use != CLAUSE_OF_UPDATE) /* OpenMP allows only contiguous sections in a map clause */
+    else if (mustBeContiguous && unit == element)
         item->begin = firstElementOf(descriptor, axes);
     else
         return refuse(item->name, "could have several shapes, contiguous or not: flang passes only its size",
@@ -252,16 +288,30 @@ static NOINLINE Status solveSection(const ArrayDescriptor *descriptor, bool isCo
     return FERRY_OK;
 }
 
-Status readDescribedSection(const ArrayDescriptor *descriptor, bool readsName, ClauseUse use, FortranItem *read)
+Status readDescribedSection(const ArrayDescriptor *descriptor, ClauseUse use, FortranItem *read)
 {
     bool isContiguous;
-    size_t bytes = measureArray(descriptor, &isContiguous) * descriptor->elementSize;
-    const ListItem *item = &read->item;
-    bool isWholeArray = item->begin == descriptor->data && item->size == bytes;
-    if (descriptor->rank == 0 || (isContiguous && (isWholeArray || !readsName)))
-        return FERRY_OK;
+    size_t elements = measureArray(descriptor, &isContiguous);
+    size_t bytes = elements * descriptor->elementSize;
+    ListItem *item = &read->item;
     /* At the end of `target data`, a pointer may describe something else than was mapped. */
-    if (item->begin - descriptor->data >= bytes || item->size % descriptor->elementSize != 0)
+    if (item->begin - descriptor->data >= bytes)
         return FERRY_OK;
-    return solveSection(descriptor, isContiguous, use, read);
+    Subscripts subscripts;
+    Axis axes[MAX_DIMENSIONS];
+    readFortranSubscripts(itemName(item->name), &subscripts);
+    if (subscripts.count) {
+        /* OpenMP allows only contiguous sections in a map clause. */
+        bool mustBeContiguous = isContiguous && use != CLAUSE_OF_UPDATE;
+        return item->size && descriptor->rank ? solveSection(descriptor, &subscripts, mustBeContiguous, axes, read)
+                                              : FERRY_OK;
+    }
+    if (item->begin != descriptor->data || item->size > bytes || item->size % elements != 0)
+        return FERRY_OK;
+    /* For a polymorphic variable or a deferred length, flang passes the size of the declared type. */
+    read->declaredSize = item->size < bytes ? item->size / elements : 0;
+    for (size_t at = 0; at < descriptor->rank; at++)
+        axes[at] = (Axis){.length.value = (uint64_t)descriptor->dimensions[at].extent};
+    describeSection(descriptor, axes, read);
+    return FERRY_OK;
 }

@@ -12,6 +12,6 @@ ListDialect readListDialect(const MapList *list, Dialect library)
         dialect.isFortran |= isFlangName(nameAt(list, at));
     for (int32_t at = 0; list->names && at < list->count; at++)
         dialect.hasTellingNames |= dialect.isFortran ? mayBeFortranSection(list, at) : namesAStep(list->names[at]);
-    dialect.plainRank = dialect.isFortran ? 0 : findPlainRank(list);
+    dialect.simpleRank = dialect.isFortran ? 0 : findSimpleRank(list);
     return dialect;
 }

@@ -50,6 +50,11 @@ static inline const char *nameAt(const MapList *list, int32_t at)
     return list->names ? list->names[at] : NULL;
 }
 
+static inline Mapper *mapperAt(const MapList *list, int32_t at)
+{
+    return list->mappers ? list->mappers[at] : NULL;
+}
+
 static ALWAYS_INLINE ListItem listItemAt(const MapList *list, int32_t at)
 {
     return (ListItem){(uintptr_t)list->bases[at], (uintptr_t)list->begins[at], (size_t)list->sizes[at], list->types[at],
@@ -91,7 +96,7 @@ static inline uintptr_t capturedAddress(const ListItem *capture)
 typedef union {
     struct {
         uint16_t releases : 10;
-        uint16_t plainRank : 4; /* see findPlainRank */
+        uint16_t simpleRank : 4; /* see findSimpleRank */
         uint16_t isFortran : 1;
         uint16_t hasTellingNames : 1; /* a name may show that an item is not the range that was passed */
     };

@@ -12,8 +12,9 @@ static bool sharesBaseWithSibling(const MapList *list, int32_t at)
     return false;
 }
 
-/* The reference lies in the parent item, and holds the item's address. A pointer that is its struct's first member
- * has the same base, rightly; but no other item has, and the parent begins there. */
+/* The reference is the word of the parent item that holds the item's address. But the struct's address is the right
+ * base for a pointer that is its first member, so the search is made only if the item cannot be that pointer: the
+ * parent begins later, or two items claim the same base. */
 Status repairReferenceMember(const MapList *list, int32_t at, ListItem *item)
 {
     ListItem parent = listItemAt(list, parentOf(item->type));

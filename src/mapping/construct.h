@@ -91,7 +91,7 @@ enum {
     USE_DYING = 0x80,     /* this construct removes the entry */
     USE_PRIVATE = 0x100,  /* storage without an entry, which ends with the region */
     USE_IN_PLACE = 0x200, /* unified memory: the host's storage serves the device */
-    USE_UNLISTED = 0x400, /* mapped only for this region while the process has one thread, so never put in the table */
+    USE_UNLISTED = 0x400, /* mapped for this region alone, and never put in the table */
     USE_LOCKED = 0x800,   /* the construct page-locked the host range */
     /* The dying entry gives up its page lock or its large block before it leaves the table, since the next mapping of
      * the range may need the same. */
@@ -166,6 +166,14 @@ static inline uint32_t addItem(Construct *construct, uintptr_t begin, size_t siz
     *PUSH(construct->items) = (MapItem){begin, size, base, name, flags, 0};
     construct->itemFlags |= flags;
     return (uint32_t)construct->items.count - 1;
+}
+
+/* The item's range bounds the section, and only the section's elements are copied. */
+static inline void setSection(Construct *construct, uint32_t item, uint32_t section)
+{
+    construct->items.at[item].base = section;
+    construct->items.at[item].flags |= MAP_STRIDED;
+    construct->itemFlags |= MAP_STRIDED;
 }
 
 static inline Use *useOf(const Construct *construct, const MapItem *item)

@@ -189,6 +189,8 @@ void settleUploads(Construct *construct)
 Status finishEntry(Construct *construct)
 {
     compareWithItemCounts(construct);
+    if (construct->itemFlags & MAP_SPANS_MEMBERS)
+        noteMappedMembers(construct);
     TRY(finishQueue(construct->queue));
     settleUploads(construct);
     return unpinUses(construct);

@@ -1,13 +1,7 @@
 #include "mapping/itemcounts.h"
 
 #include "mapping/diagnose.h"
-
-/* Belongs to one record of the table's slab for good, and to one of the entries in it by the generation. */
-typedef struct {
-    uint32_t generation;
-    int64_t difference; /* the count per item, minus the count per construct */
-    const char *place;  /* of the directive that last changed it */
-} CountDifference;
+#include "mapping/notes.h"
 
 /* Returns whether several items name any one entry. */
 static bool markRepeatedUses(Construct *construct)
@@ -33,40 +27,27 @@ static int64_t countFurtherItems(const Construct *construct, const Use *use)
     return count;
 }
 
-static CountDifference changeDifference(const Construct *construct, const Use *use, uint32_t generation, int64_t change)
-{
-    MappingTable *table = construct->table;
-    lock(&table->lock);
-    CountDifference *record = findExactly(&table->countDifferences, (uintptr_t)use->mapping);
-    if (!record) {
-        record = allocZeroed(1, sizeof *record);
-        insertKey(&table->countDifferences, (uintptr_t)use->mapping, record);
-    }
-    if (record->generation != generation)
-        *record = (CountDifference){.generation = generation};
-    record->difference += change;
-    record->place = change ? construct->place : record->place;
-    CountDifference changed = *record;
-    unlock(&table->lock);
-    return changed;
-}
-
 void trackItemCounts(Construct *construct)
 {
-    const Index *differences = &construct->table->countDifferences;
+    MappingTable *table = construct->table;
     bool isExit = construct->kind == CONSTRUCT_EXIT_DATA;
-    if (!markRepeatedUses(construct) && !(isExit && LOAD(differences->root)))
+    if (!markRepeatedUses(construct) && !(isExit && LOAD(table->notes.root)))
         return;
     FOR_EACH (use, construct->uses) {
         if (!use->mapping || (use->flags & (USE_DYNAMIC | USE_DELETE)) != USE_DYNAMIC)
             continue;
         EntryState state = loadState(use->mapping);
         int64_t further = countFurtherItems(construct, use);
-        if (isPermanent(state) || (!further && !(isExit && findExactly(differences, (uintptr_t)use->mapping))))
+        if (isPermanent(state) || (!further && !(isExit && mayHaveNotes(table, use->mapping))))
             continue;
-        CountDifference record = changeDifference(construct, use, state.generation, isExit ? -further : further);
+        lock(&table->lock);
+        EntryNotes *notes = notesOf(table, use->mapping, state.generation);
+        notes->countDifference += isExit ? -further : further;
+        notes->countPlace = further ? construct->place : notes->countPlace;
+        EntryNotes noted = *notes;
+        unlock(&table->lock);
         int64_t left = (int64_t)state.dynamic - 1;
-        if (isExit && !state.hold && (left == 0) != (left + record.difference <= 0))
-            warnCountedOnce(construct, use, left == 0, record.place);
+        if (isExit && !state.hold && (left == 0) != (left + noted.countDifference <= 0))
+            warnCountedOnce(construct, use, left == 0, noted.countPlace);
     }
 }

@@ -11,7 +11,7 @@ void trackItemCounts(Construct *construct);
 /* For enter data after its counts are raised, and for exit data before they are lowered. */
 static inline void compareWithItemCounts(Construct *construct)
 {
-    if (construct->itemsCountedApart > 1 || UNLIKELY(LOAD(construct->table->countDifferences.root)))
+    if (construct->itemsCountedApart > 1 || UNLIKELY(LOAD(construct->table->notes.root)))
         trackItemCounts(construct);
 }
 

@@ -56,7 +56,7 @@ static ALWAYS_INLINE const Hint *borrowEntry(Loan *loan, uintptr_t begin, size_t
     while (UNLIKELY(__atomic_load_n(&hint->mapping->state.life, __ATOMIC_SEQ_CST) != hint->life))
         if (!renewHint(hint, loan->table, begin))
             return NULL;
-    if (UNLIKELY(size > hint->reach))
+    if (UNLIKELY(size > hint->bytesLeft))
         return NULL;
     STORE(loan->thread->loans[loan->count], hint->mapping);
     loan->count += hint->isCounted;

@@ -16,4 +16,13 @@ static inline Match findPresence(const Construct *construct, Range host, Range *
     return match;
 }
 
+/* Of the entry that holds the range, or zero if none does. */
+static inline size_t countReferences(const Construct *construct, Range host)
+{
+    Sighting seen;
+    if (host.begin >= host.end || lookupMapping(construct->table, host, &seen) != MATCH_INSIDE)
+        return 0;
+    return isPermanent(seen.state) ? SIZE_MAX : (size_t)seen.state.dynamic + seen.state.hold;
+}
+
 #endif

@@ -65,7 +65,8 @@ static ALWAYS_INLINE bool borrowItem(Loan *loan, Privates *privates, const MapIt
     return LIKELY(entry) || (!item->begin && !item->size && !(item->flags & MAP_PRESENT)); /* a null pointer */
 }
 
-/* For a field of the latest private item. Its variable is only looked up, so that entry stays off the loan. */
+/* For a field of the latest private item. The full way does not count the entry of a captured variable, so the loan
+ * does not list it. */
 static ALWAYS_INLINE bool attachCapture(Loan *loan, const Privates *privates, uintptr_t field, uintptr_t variable)
 {
     if (!containsRange(privates->last, (Range){field, field + sizeof variable}))

@@ -247,11 +247,34 @@ static NOINLINE void mapAbsent(Construct *construct, const Search *search, Obsta
     unlock(&table->lock);
 }
 
+static bool overlapsContiguousItem(const Construct *construct, Range range)
+{
+    FOR_EACH (item, construct->items)
+        if (item->size && !(item->flags & (MAP_STRIDED | MAP_LOOKUP | MAP_FIRSTPRIVATE)) &&
+            rangesOverlap(rangeOf(item), range))
+            return true;
+    return false;
+}
+
+/* In the table, the bytes between an absent section's elements would count as present for other threads. So it gets
+ * storage of its own, unless it has to share that of another of the region's items. */
+static COLD void keepSectionsOutOfTable(Construct *construct)
+{
+    FOR_EACH (item, construct->items) {
+        Sighting seen;
+        if ((item->flags & (MAP_STRIDED | MAP_PRESENT)) == MAP_STRIDED && !LOAD(construct->table->isUnified) &&
+            lookupMapping(construct->table, rangeOf(item), &seen) == MATCH_ABSENT &&
+            !overlapsContiguousItem(construct, rangeOf(item)))
+            addItemFlag(construct, item, MAP_FIRSTPRIVATE);
+    }
+}
+
 static NOINLINE void requestPrivateStorage(Construct *construct)
 {
     FOR_EACH (item, construct->items) {
         if ((item->flags & MAP_FIRSTPRIVATE) && item->size) {
-            item->use = addUse(construct, NULL, rangeOf(item), USE_PRIVATE, item);
+            uint32_t flags = item->flags & MAP_STRIDED ? USE_PRIVATE | USE_UNLISTED | useFlagsOf(item) : USE_PRIVATE;
+            item->use = addUse(construct, NULL, rangeOf(item), flags, item);
             requestStorage(construct, item->use, rangeOf(item), hostAlignment(item));
         }
     }
@@ -278,6 +301,8 @@ Status getTargetPointers(Construct *construct)
 {
     Search search = {.version = LOAD(construct->table->byBegin.version)};
     construct->absent.count = 0;
+    if (UNLIKELY(construct->itemFlags & MAP_STRIDED))
+        keepSectionsOutOfTable(construct);
     FOR_EACH (item, construct->items)
         TRY(getTargetPointer(construct, item, &search));
     Obstacle obstacle;

@@ -21,6 +21,8 @@ Status updateData(Construct *construct);
 Status getTargetPointers(Construct *construct);
 /* Finds the entries of an exit or update, and changes no count. */
 Status findTargetPointers(Construct *construct);
+/* After target enter data, for the structs that it has mapped in part. */
+void noteMappedMembers(Construct *construct);
 /* Appends an item for each entry that the item at `position` overlaps. */
 COLD void splitIntoMappedParts(Construct *construct, size_t position);
 /* After the queue has finished: tells other threads that the construct's entries and pointers have arrived. */

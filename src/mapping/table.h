@@ -12,8 +12,8 @@ typedef struct MappingTable {
     /* Guards changes to the indexes and the slab. Never held across a copy or a driver call. */
     _Alignas(CACHE_LINE) Lock lock;
     Slab entries;
-    Index countDifferences; /* by an entry's address; see itemcounts.h */
-    unsigned waiters;       /* threads waiting for an entry to change phase; atomic */
+    Index notes;      /* by an entry's address; see notes.h */
+    unsigned waiters; /* threads waiting for an entry to change phase; atomic */
 } MappingTable;
 
 typedef enum { MATCH_ABSENT, MATCH_INSIDE, MATCH_PARTIAL } Match;

@@ -13,7 +13,7 @@ typedef struct {
     Mapping *mapping;
     uint64_t life; /* the entry's when it could be lent (see loan.h), or else NEVER_LENT */
     /* The rest holds as long as the entry has that life. */
-    size_t reach;     /* bytes from the address to the entry's end */
+    size_t bytesLeft; /* bytes from the address to the entry's end */
     uintptr_t offset; /* device address minus host address */
     size_t isCounted; /* 0 for a permanent entry, and otherwise 1 */
 } Hint;

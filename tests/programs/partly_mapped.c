@@ -61,6 +61,22 @@ static void memberBetweenNamedOnesStays(void)
     CHECK(!isPresent(&record.middle));
 }
 
+static void memberBetweenMappedOnesIsNotCopied(void)
+{
+    struct {
+        int first, middle;
+        double last, outside;
+    } record = {1, 2, 3, 4};
+#pragma omp target enter data map(to : record.first, record.last)
+    record.first = record.middle = 0;
+    record.last = record.outside = 0;
+#pragma omp target update from(record)
+    CHECK(record.first == 1 && record.middle == 0 && record.last == 3 && record.outside == 0);
+    record.middle = -1;
+#pragma omp target exit data map(from : record)
+    CHECK(record.middle == -1 && !isPresent(&record.first));
+}
+
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
@@ -68,5 +84,6 @@ int main(int argc, char **argv)
     RUN(exitLowersEachPartOnce);
     RUN(stridedUpdateStopsAtTheMappedRows);
     RUN(memberBetweenNamedOnesStays);
+    RUN(memberBetweenMappedOnesIsNotCopied);
     return endChecks();
 }

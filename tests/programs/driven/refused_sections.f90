@@ -29,5 +29,12 @@ program refused
     !$omp target update from(grid(i, j))
   case ('shape')
     !$omp target update from(grid(1:n, 1:j))
+  case ('argument')
+    call fetch_element(grid, 6)
   end select
+contains
+  subroutine fetch_element(x, side)
+    integer :: side, x(side, side)
+    !$omp target update from(x(2, 3))
+  end subroutine
 end program

@@ -7,6 +7,12 @@ module storage
     integer :: count, other
     integer, allocatable :: values(:)
   end type
+  type point
+    integer :: x, y
+  end type
+  type, extends(point) :: weighted_point
+    integer :: weight
+  end type
 end module
 
 subroutine address_of(first, address)
@@ -28,6 +34,10 @@ program sections
   call shifted_argument_section()
   call arrays_of_size_zero()
   call components_of_a_pointer()
+  call components_of_elements()
+  call elements_larger_than_declared()
+  call rows_beside_another_thread()
+  call unknown_column_of_present_data()
   call device_addresses_of_module_arrays()
   call data_that_looks_like_a_descriptor()
 contains
@@ -159,6 +169,84 @@ contains
     call check(p%count == 1 .and. all(p%values == 1), 'the named components arrive')
     call check(p%other == 2, 'the others stay')
     !$omp target exit data map(delete: p)
+  end subroutine
+
+  subroutine fetch_x(points, i)
+    type(point) :: points(:)
+    integer :: i
+    !$omp target update from(points(i)%x)
+  end subroutine
+
+  subroutine components_of_elements()
+    type(point), allocatable :: grid(:, :)
+    integer :: i, j
+    allocate(grid(3, 3), source=point(1, 1))
+    !$omp target data map(to: grid)
+    grid(:, :) = point(0, 0)
+    i = 2
+    j = 3
+    !$omp target update from(grid(i, j)%y)
+    call fetch_x(grid(:, 1), j)
+    !$omp end target data
+    call check(sum(grid%y) == 1 .and. grid(2, 3)%y == 1 .and. sum(grid%x) == 1 .and. grid(3, 1)%x == 1, 'one component')
+  end subroutine
+
+  subroutine elements_larger_than_declared()
+    class(point), allocatable :: points(:)
+    character(:), allocatable :: text
+    character(4), allocatable :: words(:)
+    integer :: i
+    allocate(points(4), source=weighted_point(1, 2, 3))
+    !$omp target map(tofrom: points)
+    do i = 1, 4
+      points(i)%x = points(i)%x + points(i)%y
+    end do
+    !$omp end target
+    call check(all(points%x == 3), 'a polymorphic array')
+    text = 'device'
+    words = ['aaaa', 'bbbb', 'cccc', 'dddd']
+    !$omp target data map(to: text, words)
+    text(:) = 'host'
+    words(:) = 'host'
+    !$omp target update from(text, words(2:3))
+    !$omp end target data
+    call check(text == 'device' .and. all(words == ['host', 'bbbb', 'cccc', 'host']), 'strings')
+  end subroutine
+
+  subroutine increment(x)
+    integer :: x(:), i
+    !$omp target
+    do i = 1, size(x)
+      x(i) = x(i) + 1
+    end do
+    !$omp end target
+  end subroutine
+
+  ! The rows lie between each other's elements.
+  subroutine rows_beside_another_thread()
+    integer :: c(2, 200), row, round
+    c = 0
+    !$omp parallel do num_threads(2) private(round)
+    do row = 1, 2
+      do round = 1, 50
+        call increment(c(row, :))
+      end do
+    end do
+    call check(all(c == 50), 'a row for each thread')
+  end subroutine
+
+  subroutine unknown_column_of_present_data()
+    integer, allocatable :: a(:, :, :)
+    integer :: j, k
+    allocate(a(2, 3, 3), source=0)
+    j = 2
+    k = 3
+    !$omp target data map(tofrom: a)
+    !$omp target map(tofrom: a(:, j, k))
+    a(1, j, k) = 1
+    !$omp end target
+    !$omp end target data
+    call check(sum(a) == 1 .and. a(1, 2, 3) == 1, 'a column that is present')
   end subroutine
 
   subroutine device_addresses_of_module_arrays()
