@@ -3,9 +3,9 @@ HOST_PLUGIN := $(PLUGIN_DIR)/libferry-host.so
 
 all: $(HOST_PLUGIN)
 
-$(HOST_PLUGIN): $(call objectsOf,$(wildcard src/plugins/host/*.c) src/support/loaded.c)
+$(HOST_PLUGIN): $(call objectsOf,$(wildcard src/plugins/host/*.c) src/support/elf.c src/support/loaded.c)
 	@mkdir -p $(@D)
-	$(LINK) $(LTO) -shared -Wl,-z,nodelete $^ -o $@
+	$(LINK) $(LTO) -shared -Wl,-z,nodelete $^ -lelf -o $@
 
 $(BUILD)/tests/unit/test_room: $(call objectsOf,src/plugins/host/room.c)
 

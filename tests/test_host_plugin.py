@@ -5,7 +5,7 @@ from catalogue import CHECK_FLAGS
 from harness import BUILD, CLANG_VERSIONS, LIB, ROOT, assert_passed, build, run, run_on_ferry
 
 SOURCES = ROOT / "tests" / "host"
-# Without this, libomp gives a league no more threads than the machine has cores.
+# Without this, libomp gives the host's league no more threads than the machine has cores.
 ROOM_FOR_TEAMS = {"KMP_TEAMS_THREAD_LIMIT": 8}
 
 
@@ -26,7 +26,7 @@ def test_kernel_starts_as_an_initial_thread_under(settings):
 
 @pytest.mark.parametrize("version", [19, 22, 23])
 def test_dynamic_shared_memory(version):
-    assert_passed(run_on_ferry(build(SOURCES / "shared_memory.c", version, flags=CHECK_FLAGS), env=ROOM_FOR_TEAMS))
+    assert_passed(run_on_ferry(build(SOURCES / "shared_memory.c", version, flags=CHECK_FLAGS), env={"OMP_NUM_THREADS": 2}))
 
 
 def test_image_loads_after_the_main_thread_has_ended():
@@ -35,3 +35,29 @@ def test_image_loads_after_the_main_thread_has_ended():
 
 def test_fortran_kernel_sees_a_device():
     assert_passed(run_on_ferry(build(SOURCES / "surroundings.f90")))
+
+
+@pytest.mark.parametrize("version", CLANG_VERSIONS)
+def test_teams(version):
+    assert_passed(run_on_ferry(build(SOURCES / "teams.c", version, flags=CHECK_FLAGS), env=ROOM_FOR_TEAMS))
+
+
+@pytest.mark.parametrize("threads", [1, 3, 6])
+def test_teams_with_threads(threads):
+    settings = {"OMP_NUM_THREADS": threads, **ROOM_FOR_TEAMS}
+    assert_passed(run_on_ferry(build(SOURCES / "teams.c", flags=CHECK_FLAGS), env=settings))
+
+
+@pytest.mark.parametrize("threads", [1, 2, 6])
+def test_fortran_teams(threads):
+    assert_passed(run_on_ferry(build(SOURCES / "teams.f90"), env={"OMP_NUM_THREADS": threads}))
+
+
+@pytest.mark.parametrize("version", CLANG_VERSIONS)
+def test_kernels_share_the_cores(version):
+    assert_passed(run_on_ferry(build(SOURCES / "cores.c", version, flags=CHECK_FLAGS)))
+
+
+@pytest.mark.parametrize("settings", [{"OMP_NUM_THREADS": 3}, {"OMP_NUM_THREADS": 12}, {"OMP_PROC_BIND": "close"}], ids=str)
+def test_kernels_share_the_cores_under(settings):
+    assert_passed(run_on_ferry(build(SOURCES / "cores.c", flags=CHECK_FLAGS), env=settings))

@@ -20,7 +20,7 @@ MAY_USE = {
     "check/device": "check support",
     "check": "support",
     "tools": "support",
-    "plugins/host": "support",
+    "plugins/host": "devicertl/cpu/flang.h devicertl support",
     "plugins/cuda": "plugins/common support/elf.h",
     "plugins/amdgpu": "plugins/common",
     "plugins/common": "",

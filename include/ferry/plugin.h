@@ -14,7 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define FERRY_PLUGIN_ABI 2
+#define FERRY_PLUGIN_ABI 3
 
 /* Every status after FERRY_NOT_READY is returned through FerryCore.fail, which records its cause. */
 typedef enum {
@@ -113,7 +113,12 @@ typedef struct {
     uint32_t blocks[3];
     uint32_t threads[3];
     uint32_t sharedBytes; /* dynamic shared memory per block */
-    uint32_t threadLimit; /* for a CPU kernel: the most threads that its construct asks for, or zero */
+    /* A CPU kernel has no grid. The rest is what its construct says, and zero or false where that says nothing. */
+    uint32_t threadLimit; /* the most threads that it asks for */
+    uint32_t teamCount;
+    bool hasTeams;
+    bool isNowait;
+    uint64_t tripCount; /* of its distributed loop */
 } FerryLaunch;
 
 /* The vendor's own objects, for OpenMP interop. Null where it has none. */

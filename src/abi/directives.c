@@ -52,7 +52,7 @@ static ALWAYS_INLINE void runData(const Site *site, int64_t device, const MapLis
         narrateUpdateOnLoan(site, target, list);
 }
 
-static ALWAYS_INLINE Region decodeRegion(int32_t teams, int32_t threads, const KernelArguments *given)
+static ALWAYS_INLINE Region decodeRegion(const Site *site, int32_t teams, int32_t threads, const KernelArguments *given)
 {
     Region region = {.request = {.teams = {teams > 0 ? (uint32_t)teams : 0},
                                  .threads = {threads > 0 ? (uint32_t)threads : 0},
@@ -60,7 +60,8 @@ static ALWAYS_INLINE Region decodeRegion(int32_t teams, int32_t threads, const K
                                  .hasTeams = teams != NO_TEAMS,
                                  .isExact = (launchFlagsOf(given) & LAUNCH_EXACT_GRID) != 0},
                      .environment = environmentPlaceOf(given),
-                     .takesPointerArray = takesPointerArray(given)};
+                     .takesPointerArray = takesPointerArray(given),
+                     .isNowait = site->isNowait || (launchFlagsOf(given) & LAUNCH_NOWAIT) != 0};
     if (given->version >= VERSION_WITH_GRID) {
         for (size_t axis = 1; axis < COUNT_OF(given->teams); axis++) {
             region.request.teams[axis] = given->teams[axis];
@@ -85,7 +86,7 @@ static NOINLINE int runRegionFully(const Site *site, Target *target, int32_t tea
                                    const KernelArguments *given)
 {
     Construct *construct = decodeRegionsItems(site, target, given);
-    Region region = decodeRegion(teams, threads, given);
+    Region region = decodeRegion(site, teams, threads, given);
     return executeRegion(construct, &region) ? RAN_ON_DEVICE : RUN_ON_HOST;
 }
 
@@ -107,7 +108,7 @@ static ALWAYS_INLINE bool runRegionOnLoan(const Site *site, Target *target, int3
     }
     runLoan(&loan);
     Construct *narrated = OBSERVING ? decodeRegionsItems(site, target, given) : NULL;
-    Region region = decodeRegion(teams, threads, given);
+    Region region = decodeRegion(site, teams, threads, given);
     Status status = launchOnLoan(target, kernel, &region, words, (size_t)(end - words), narrated);
     if (UNLIKELY(status != FERRY_OK))
         abandonConstruct(openConstruct(site, target), status);

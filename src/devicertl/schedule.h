@@ -11,6 +11,21 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+/* A schedule may also carry the monotonic or nonmonotonic bit, and every one here is monotonic. */
+enum {
+    SCHEDULE_STATIC_CHUNKED = 33,
+    SCHEDULE_STATIC = 34,
+    SCHEDULE_DYNAMIC = 35,
+    SCHEDULE_GUIDED = 36,
+    SCHEDULE_RUNTIME = 37,
+    SCHEDULE_AUTO = 38,
+    SCHEDULE_ORDERED = 32, /* added to any of the above */
+    SCHEDULE_DISTRIBUTE_CHUNKED = 91,
+    SCHEDULE_DISTRIBUTE = 92,
+    SCHEDULE_ACROSS_TEAMS = 93, /* clang 23: one loop over the threads of all teams */
+    SCHEDULE_KIND_MASK = 0xffff,
+};
+
 /* The values are widened to 64 bits as their type says; the arithmetic on them wraps. */
 typedef struct {
     uint64_t lower;

@@ -10,6 +10,7 @@ typedef struct {
     LaunchRequest request;
     EnvironmentPlace environment;
     bool takesPointerArray;
+    bool isNowait;
 } Region;
 
 /* A region's argument words begin with one that is kept for a launch environment that comes first. */
@@ -47,7 +48,11 @@ static ALWAYS_INLINE Status prepareLaunch(const Region *region, const Kernel *ke
                       .blocks = {1, 1, 1},
                       .threads = {1, 1, 1},
                       .sharedBytes = request->sharedBytes ? request->sharedBytes : (uint32_t)options.sharedSize,
-                      .threadLimit = request->threads[0]};
+                      .threadLimit = request->threads[0],
+                      .teamCount = request->teams[0],
+                      .hasTeams = request->hasTeams,
+                      .isNowait = region->isNowait,
+                      .tripCount = request->tripCount};
     return FERRY_OK;
 }
 

@@ -1,5 +1,6 @@
 /* What code inside a CPU kernel sees of OpenMP. */
 #include "check.h"
+#include "process.h"
 
 #include <pthread.h>
 #include <sys/wait.h>
@@ -53,19 +54,6 @@ static void fromSerialCode(void)
 #pragma omp target map(from : view)
     look(&view);
     checkView(&view);
-}
-
-static int countThreads(void)
-{
-    int count = 0;
-    char line[256];
-    FILE *status = fopen("/proc/self/status", "r");
-    CHECK(status);
-    while (!count && fgets(line, sizeof line, status))
-        if (strncmp(line, "Threads:", 8) == 0)
-            count = atoi(line + 8);
-    fclose(status);
-    return count;
 }
 
 static void plainKernelStartsNoThread(void)
@@ -150,7 +138,7 @@ static void *launchAndEnd(void *unused)
     return unused;
 }
 
-static void shortLivedThreadsShareOneRoot(void)
+static void shortLivedThreadsLeaveNoneBehind(void)
 {
     int settled = 0;
     for (int i = 0; i < 30; i++) {
@@ -237,7 +225,7 @@ int main(int argc, char **argv)
     RUN(fromHostParallel);
     RUN(fromHostTeams);
     RUN(teamsFromHostParallel);
-    RUN(shortLivedThreadsShareOneRoot);
+    RUN(shortLivedThreadsLeaveNoneBehind);
     RUN(settingsEndWithTheKernel);
     RUN(threadLimitFollowsTheKernel);
     RUN(afterFork);

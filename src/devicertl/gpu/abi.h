@@ -6,6 +6,7 @@
 #define FERRY_DEVICERTL_ABI_H
 
 #include "devicertl/environment.h"
+#include "devicertl/schedule.h"
 #include "hardware.h"
 
 #define UNUSED __attribute__((unused))
@@ -26,21 +27,6 @@ int32_t __kmpc_single(CALLER);
 int32_t __kmpc_masked(CALLER, int32_t filter);
 void __kmpc_critical(CALLER, uint32_t *name);
 void __kmpc_end_critical(CALLER, uint32_t *name);
-
-/* A schedule may also carry the monotonic or nonmonotonic bit, and every one here is monotonic. */
-enum {
-    SCHEDULE_STATIC_CHUNKED = 33,
-    SCHEDULE_STATIC = 34,
-    SCHEDULE_DYNAMIC = 35,
-    SCHEDULE_GUIDED = 36,
-    SCHEDULE_RUNTIME = 37,
-    SCHEDULE_AUTO = 38,
-    SCHEDULE_ORDERED = 32, /* added to any of the above */
-    SCHEDULE_DISTRIBUTE_CHUNKED = 91,
-    SCHEDULE_DISTRIBUTE = 92,
-    SCHEDULE_ACROSS_TEAMS = 93, /* clang 23: one loop over the threads of all teams */
-    SCHEDULE_KIND_MASK = 0xffff,
-};
 
 #define DECLARE_LOOP_CALLS(suffix, Value, Step)                                                                     \
     void __kmpc_for_static_init_##suffix(CALLER, int32_t kind, int32_t *hasLast, Value *lower, Value *upper,        \

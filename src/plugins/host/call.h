@@ -18,4 +18,10 @@ static inline FerryStatus callWithWords(Function function, const uint64_t *words
     return FERRY_OK;
 }
 
+static inline FerryStatus callKernel(Function function, const FerryLaunch *launch)
+{
+    return launch->takesPointerArray ? callWithPointerArray(function, launch->arguments, launch->argumentCount)
+                                     : callWithWords(function, launch->arguments, launch->argumentCount);
+}
+
 #endif

@@ -1,44 +1,24 @@
-/* A kernel must start outside the host's team, as an initial thread, which libomp calls a root. libomp knows a thread
- * only by a number in its thread-local storage. So the kernel's thread impersonates a root: it takes the number of a
- * sleeper, a thread that registered with libomp and then went to sleep. That costs nanoseconds, where moving the
- * kernel to another thread costs microseconds. */
 #include "libomp.h"
 
 #include "support/loaded.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
-#include <semaphore.h>
-#include <signal.h>
 #include <stdlib.h>
 
-struct Root {
-    _Alignas(64) atomic_bool isInUse; /* guards all but `next` */
-    int *userSlot;                    /* where the impersonating thread keeps its number, and what that was */
-    int userNumber;
-    Root *_Atomic next;
-    bool hasSleeper;
-    int number;           /* the sleeper's, or negative if it has none that another thread could use */
-    const Libomp *libomp; /* only until `registered` */
-    pthread_t sleeper;
-    sem_t registered;
-    sem_t dismissed;
-};
+/* libomp's ident_t. */
+static struct {
+    int32_t reserved, flags, unused[2];
+    const char *source;
+} unknownPlace = {.flags = 2, .source = ";unknown;unknown;0;0;;"};
 
-typedef struct {
-    size_t module;
-    size_t offset;
-} TlsIndex;
+const Libomp *libomp;
+void *const noLocation = &unknownPlace;
 
-/* From the x86-64 ABI. */
-void *__tls_get_addr(TlsIndex *index);
-
-/* Only grows. The oldest come first, so that few teams are kept awake. */
-static Root *_Atomic roots;
-static THREAD_LOCAL Root *lastUsed;
-
-bool findLibomp(void *image, Libomp *libomp)
+/* Threads repeat this rather than wait for each other, since one may hold the dynamic loader's lock. */
+bool findLibomp(void *image)
 {
+    if (LOAD(libomp))
+        return true;
     /* Profilers wrap the usual entry points, but not this one. */
     const char *landmark = "__kmpc_global_num_threads";
     void *address = dlsym(RTLD_DEFAULT, landmark);
@@ -46,125 +26,18 @@ bool findLibomp(void *image, Libomp *libomp)
     if (!findLoadedObject((uintptr_t)(address ? address : dlsym(image, landmark)), &owner))
         return false;
     void *library = dlopen(owner.path, RTLD_LAZY | RTLD_NOLOAD);
-    if (!library || dlinfo(library, RTLD_DI_TLS_MODID, &libomp->tlsModule) != 0 || !libomp->tlsModule)
+    size_t tlsModule;
+    if (!library || dlinfo(library, RTLD_DI_TLS_MODID, &tlsModule) != 0 || !tlsModule)
         return false;
-#define FIND_CALL(field, symbol, ...) libomp->field = dlsym(library, #symbol);
+    Libomp *found = malloc(sizeof *found);
+    if (!found)
+        return false;
+    found->tlsModule = tlsModule;
+#define FIND_CALL(field, symbol, ...) found->field = dlsym(library, #symbol);
     LIBOMP_CALLS(FIND_CALL)
+    const Libomp *none = NULL;
+    bool isFirst = __atomic_compare_exchange_n(&libomp, &none, found, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    if (!isFirst)
+        free(found);
     return true;
-}
-
-static int *threadNumberSlot(const Libomp *libomp)
-{
-    return __tls_get_addr(&(TlsIndex){libomp->tlsModule, 0});
-}
-
-static void await(sem_t *semaphore)
-{
-    while (sem_wait(semaphore) != 0)
-        ;
-}
-
-static void *registerAndSleep(void *argument)
-{
-    Root *root = argument;
-    pthread_setname_np(pthread_self(), "ferry-root");
-    int number = root->libomp->threadNumber(NULL);
-    /* A root's first query binds it to a place. That must happen to this thread, not to one that impersonates it. */
-    root->libomp->maxThreads();
-    if (*threadNumberSlot(root->libomp) == number)
-        root->number = number;
-    sem_post(&root->registered);
-    await(&root->dismissed);
-    return NULL;
-}
-
-static void startSleeper(Root *root, const Libomp *libomp)
-{
-    sigset_t all, previous;
-    sigfillset(&all);
-    root->libomp = libomp;
-    root->number = -1;
-    sem_init(&root->registered, 0, 0);
-    sem_init(&root->dismissed, 0, 0);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    root->hasSleeper = pthread_create(&root->sleeper, NULL, registerAndSleep, root) == 0;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (root->hasSleeper)
-        await(&root->registered);
-    if (root->number < 0)
-        core->debug("a CPU kernel stays in its caller's team: %s",
-                    root->hasSleeper ? "this libomp is of an unknown kind" : "no thread can be started");
-}
-
-/* libomp starts afresh in a forked child. */
-static void forgetRoots(void)
-{
-    roots = NULL;
-    lastUsed = NULL;
-}
-
-__attribute__((constructor)) static void watchForks(void)
-{
-    pthread_atfork(NULL, NULL, forgetRoots);
-}
-
-static Root *addRoot(void)
-{
-    Root *root = aligned_alloc(_Alignof(Root), sizeof *root);
-    if (!root)
-        return NULL;
-    *root = (Root){.isInUse = true};
-    Root *_Atomic *link = &roots;
-    for (Root *found = NULL; !atomic_compare_exchange_strong(link, &found, root); found = NULL)
-        link = &found->next;
-    return root;
-}
-
-static bool claim(Root *root)
-{
-    return !atomic_load_explicit(&root->isInUse, memory_order_relaxed) &&
-           !atomic_exchange_explicit(&root->isInUse, true, memory_order_acquire);
-}
-
-static Root *claimAnyRoot(void)
-{
-    for (Root *root = roots; root; root = root->next)
-        if (claim(root))
-            return root;
-    return addRoot();
-}
-
-Root *impersonateRoot(const Libomp *libomp)
-{
-    Root *root = lastUsed && claim(lastUsed) ? lastUsed : claimAnyRoot();
-    lastUsed = root;
-    if (root && !root->hasSleeper)
-        startSleeper(root, libomp);
-    if (root && root->number >= 0) {
-        root->userSlot = threadNumberSlot(libomp);
-        root->userNumber = *root->userSlot;
-        *root->userSlot = root->number;
-    }
-    return root;
-}
-
-void stopImpersonating(Root *root)
-{
-    if (root->number >= 0)
-        *root->userSlot = root->userNumber;
-    atomic_store_explicit(&root->isInUse, false, memory_order_release);
-}
-
-void releaseThreads(void)
-{
-    for (Root *root = roots; root; root = root->next) {
-        if (!claim(root))
-            continue;
-        if (root->hasSleeper) {
-            sem_post(&root->dismissed);
-            pthread_join(root->sleeper, NULL);
-            root->hasSleeper = false;
-        }
-        root->isInUse = false;
-    }
 }

@@ -27,7 +27,7 @@ static void runExitHandlers(FerryModule *module)
     for (ExitHandler *handler; (handler = module->exitHandlers);) {
         if (!atomic_compare_exchange_strong(&module->exitHandlers, &handler, handler->next))
             continue;
-        launchKernel(NULL, &(FerryKernel){handler->function, module},
+        launchKernel(NULL, &(FerryKernel){.function = handler->function, .module = module},
                      &(FerryLaunch){.arguments = &handler->argument, .argumentCount = 1});
         free(handler);
     }
@@ -51,7 +51,7 @@ static FerryStatus runAsKernel(FerryModule *module, Function function)
 {
     if (!isLoaded(&module->object, (uintptr_t)function - (uintptr_t)module->base, 1, PF_X))
         return core->fail(FERRY_FAILED, "the x86-64 image has a damaged list of constructors and destructors");
-    return launchKernel(NULL, &(FerryKernel){function, module}, &(FerryLaunch){0});
+    return launchKernel(NULL, &(FerryKernel){.function = function, .module = module}, &(FerryLaunch){0});
 }
 
 static FerryStatus runTagged(FerryModule *module, int64_t tag)

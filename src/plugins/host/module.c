@@ -99,6 +99,7 @@ FerryStatus loadImage(FerryDevice *device, const FerryImage *image, FerryModule 
     if (!module)
         return core->fail(FERRY_OUT_OF_MEMORY, "no memory for a module");
     module->device = device;
+    module->image = *image;
     FerryStatus status = readSharedObject(image, &module->object);
     if (status == FERRY_OK)
         status = loadCopy(module, image);
@@ -120,6 +121,7 @@ FerryStatus unloadImage(FerryModule *module)
     closeImageFile(&module->file);
     dropExitHandlers(module);
     free(module->exports);
+    free(module->functionTable);
     free(module);
     return FERRY_OK;
 }

@@ -3,12 +3,16 @@
 #define FERRY_HOST_MODULE_H
 
 #include "file.h"
-#include "libomp.h"
 #include "object.h"
+
+typedef enum { TEAMS_UNSEEN, TEAMS_SERIAL, TEAMS_START_THREADS } TeamsKind;
 
 struct FerryKernel {
     Function function;
     FerryModule *module;
+    _Atomic(TeamsKind) teamsKind;
+    /* Nanoseconds per iteration of its teams; see shape.c. Zero until measured. */
+    _Atomic float latestCost, expectedCost;
 };
 
 typedef struct {
@@ -19,9 +23,11 @@ typedef struct {
 } Export;
 
 typedef struct ExitHandler ExitHandler;
+typedef struct FunctionTable FunctionTable;
 
 struct FerryModule {
     FerryDevice *device;
+    FerryImage image;
     SharedObject object;
     FerryModuleSettings settings;
     ImageFile file;
@@ -29,17 +35,15 @@ struct FerryModule {
     char *base;
     Export *exports; /* sorted by name */
     size_t exportCount;
+    FunctionTable *_Atomic functionTable; /* null until code.c needs it */
     void *thunks;
     size_t thunkBytes;
     ExitHandler *_Atomic exitHandlers; /* the newest first */
     bool usesSharedMemory;
-    bool setsControlVariables;
-    bool expectsThreadLimit; /* flang's kernels, as on a GPU, leave thread_limit to their launch */
     bool hasLibomp;
-    Libomp libomp;
 };
 
-typedef enum { FIRST_ARGUMENT, SECOND_ARGUMENT, FOURTH_ARGUMENT, GATE_TARGET } ThunkRegister;
+typedef enum { FIRST_ARGUMENT, SECOND_ARGUMENT, FOURTH_ARGUMENT, GATE_TARGET, NO_REGISTER } ThunkRegister;
 
 /* A call of an import goes to `destination`, with `value` in one register. */
 typedef struct {
@@ -66,6 +70,13 @@ bool redirectImport(const FerryModule *module, const char *name, Function bound,
 /* thunks.c. The image's memory file is free from the page at `freeOffset` on. */
 FerryStatus rebindImports(FerryModule *module, int file, off_t freeOffset);
 
+/* Where a call through this import slot leads in the end, if the slot has been rebound. Otherwise null. */
+Function findRedirection(const FerryModule *module, uintptr_t slotValue);
+
+/* code.c. Whether the image's function calls `callee`, which stands in for an import. It may be wrong, so it only
+ * guides choices that are all correct. */
+bool seemsToCall(FerryModule *module, Function caller, Function callee);
+
 /* lifetime.c */
 FerryStatus startModule(FerryModule *module, const FerryModuleSettings *settings);
 FerryStatus stopModule(FerryModule *module);
@@ -74,7 +85,7 @@ void dropExitHandlers(FerryModule *module);
 
 /* launch.c */
 FerryStatus launchKernel(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *launch);
-/* The gate: a kernel's calls to libomp pass through it, by way of a thunk. C code cannot call it. */
+/* The gate: a kernel's calls that go to libomp pass through it, by way of a thunk. C code cannot call it. */
 void runtimeGate(void);
 
 #endif

@@ -1,5 +1,6 @@
 /* The CPU plugin: devices that run x86-64 images in this process, each with globals of its own. */
 #include "module.h"
+#include "root.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,27 +1,33 @@
-/* Dynamic shared memory: one block for each team of a kernel. */
+/* Dynamic shared memory: one block for each running team of a kernel. */
 #ifndef FERRY_HOST_SHARED_H
 #define FERRY_HOST_SHARED_H
 
-#include "host.h"
+#include "module.h"
+#include "region.h"
 
-typedef struct {
-    char *bytes;
-    size_t size;
-} SharedMemory;
+#include <stdlib.h>
 
-/* Gives the calling thread a new block, and returns the one that endSharedMemory goes back to. */
-SharedMemory beginSharedMemory(size_t size);
-void endSharedMemory(SharedMemory outer);
+/* Null if the kernel has no use for one. */
+static inline char *allocateSharedMemory(const Run *run)
+{
+    size_t size = run->launch->sharedBytes;
+    if (LIKELY(!size || !run->kernel->module->usesSharedMemory))
+        return NULL;
+    char *block = aligned_alloc(CACHE_LINE, alignUp(size, CACHE_LINE));
+    if (!block)
+        stopKernel("cannot get its bytes of dynamic shared memory", size);
+    return block;
+}
+
+static inline void releaseSharedMemory(char *block)
+{
+    if (UNLIKELY(block))
+        free(block);
+}
 
 void *getSharedMemory(void);
 void *getSharedMemoryAt(size_t offset);
 size_t getSharedMemorySize(void);
 uintptr_t getSharedMemorySpace(void);
-
-/* Stand in for __kmpc_fork_call and __kmpc_fork_teams, to tell the new threads of their block. */
-void forkThreadsSharing(void *location, int argumentCount, Function body, ...);
-void forkTeamsSharing(void *location, int argumentCount, Function body, ...);
-/* The functions that they stand in for. */
-extern _Atomic Function forkThreads, forkTeams;
 
 #endif

@@ -22,6 +22,7 @@ static Thunk makeThunk(const Redirection *redirection)
         [SECOND_ARGUMENT] = 0xbe48, /* %rsi */
         [FOURTH_ARGUMENT] = 0xb948, /* %rcx */
         [GATE_TARGET] = 0xbb49,     /* %r11 */
+        [NO_REGISTER] = 0xbb49,     /* the same, which no function expects to be kept */
     };
     return (Thunk){
         .endBranch = 0xfa1e0ff3,
@@ -120,4 +121,11 @@ FerryStatus rebindImports(FerryModule *module, int file, off_t freeOffset)
     FerryStatus status = count ? mapThunks(module, thunks, count, file, freeOffset) : FERRY_OK;
     free(thunks);
     return status;
+}
+
+Function findRedirection(const FerryModule *module, uintptr_t slotValue)
+{
+    size_t offset = slotValue - (uintptr_t)module->thunks;
+    bool isThunk = offset < module->thunkBytes && offset % sizeof(Thunk) == 0;
+    return isThunk ? (Function)((const Thunk *)slotValue)->destination : NULL;
 }

@@ -1,0 +1,61 @@
+#include "cores.h"
+
+#include <limits.h>
+#include <pthread.h>
+
+static struct {
+    _Alignas(CACHE_LINE) atomic_int count;
+} busy;
+
+/* The kernels of the parent's other threads do not run in a forked child. */
+static void freeAllCores(void)
+{
+    busy.count = 0;
+}
+
+__attribute__((constructor)) static void watchForks(void)
+{
+    pthread_atfork(NULL, NULL, freeAllCores);
+}
+
+void measureSurroundings(Run *run)
+{
+    if (run->wantedThreads)
+        return;
+    run->wantedThreads = libomp->maxThreads();
+    run->hostThreads = libomp->teamCount();
+    run->threadLimit = run->hostThreads > 1 ? INT_MAX : libomp->threadLimit();
+    for (int level = libomp->level(); level > 0; level--)
+        run->hostThreads *= libomp->teamSize(level);
+}
+
+/* The threads of a host team keep their cores, if only to spin at a barrier. The team around a nowait region is
+ * libomp's own, and sleeps. */
+int countLoneThreads(const Run *run)
+{
+    if (run->hostThreads == 1 || run->launch->isNowait)
+        return run->wantedThreads;
+    return atMost(run->wantedThreads, atLeastOne(libomp->coreCount() / run->hostThreads));
+}
+
+/* libomp counts the cores in the process's affinity mask, which a bound thread's own mask no longer shows. */
+void claimCores(Run *run, int wanted)
+{
+    int taken = 0;
+    run->cores = wanted;
+    while (!atomic_compare_exchange_strong_explicit(&busy.count, &taken, taken + run->cores, memory_order_relaxed,
+                                                    memory_order_relaxed))
+        run->cores = taken > 0 && wanted > 1 ? atMost(wanted, atLeastOne(libomp->coreCount() - taken)) : wanted;
+}
+
+void occupyCores(int count)
+{
+    if (count > 0)
+        atomic_fetch_add_explicit(&busy.count, count, memory_order_relaxed);
+}
+
+void releaseCores(int count)
+{
+    if (count > 0)
+        atomic_fetch_sub_explicit(&busy.count, count, memory_order_relaxed);
+}

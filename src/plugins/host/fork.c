@@ -1,0 +1,100 @@
+#include "fork.h"
+
+#include "call.h"
+#include "root.h"
+
+#include <string.h>
+
+/* What libomp's fork takes before the body's own arguments: three words for itself, and four for startThread. */
+enum { LIBOMP_WORDS = 3, START_WORDS = 4 };
+
+static void call(Function function, const uint64_t *words, uint32_t count)
+{
+    if (callWithWords(function, words, count) != FERRY_OK)
+        stopKernel("needs libffi for a region with this many variables", count);
+}
+
+void runBody(const RegionBody *body, int globalThread, int localThread)
+{
+    body->words[0] = (uintptr_t)&globalThread;
+    body->words[1] = (uintptr_t)&localThread;
+    call(body->function, body->words, THREAD_WORDS + body->argumentCount);
+}
+
+/* Everything comes by value, since libomp leaves unchanged arguments in the thread's cache. The region stays current
+ * afterwards, for the tasks that the thread runs in the closing barrier. */
+static void startThread(const int *globalThread, const int *localThread, Region *region, Function function,
+                        uintptr_t isInOnlyTeam, uintptr_t argumentCount, ...)
+{
+    here = (Position){.kind = THREADS_OF_LIBOMP, .isInOnlyTeam = isInOnlyTeam, .region = region};
+    GATHER_BODY(body, function, argumentCount, argumentCount);
+    runBody(&body, *globalThread, *localThread);
+}
+
+static void forkInLibomp(const Fork *fork, int globalThread)
+{
+    uint32_t count = fork->body->argumentCount;
+    const uint64_t first[LIBOMP_WORDS + START_WORDS] = {(uintptr_t)fork->location,
+                                                        START_WORDS + count,
+                                                        (uintptr_t)startThread,
+                                                        (uintptr_t)fork->region,
+                                                        (uintptr_t)fork->body->function,
+                                                        fork->region->team->count == 1,
+                                                        count};
+    uint64_t *words = memcpy(alloca(sizeof first + count * sizeof *words), first, sizeof first);
+    for (uint32_t i = 0; i < count; i++)
+        words[COUNT_OF(first) + i] = fork->body->words[THREAD_WORDS + i];
+
+    libomp->pushThreads(fork->location, globalThread, fork->threads);
+    if (fork->binding)
+        libomp->pushBinding(fork->location, globalThread, fork->binding);
+    Position outer = here;
+    call(libomp->fork, words, COUNT_OF(first) + count);
+    here = outer;
+}
+
+/* The root takes on the caller's settings. A new number of threads would cut its team down, so that is copied only
+ * if the kernel has set it. */
+static void forkAsRoot(const Fork *fork)
+{
+    unsigned schedule;
+    int chunkSize, isDynamic = libomp->isDynamic(), levels = libomp->maxActiveLevels();
+    int threads = fork->region->team->setsThreads ? libomp->maxThreads() : 0;
+    libomp->schedule(&schedule, &chunkSize);
+
+    Root *root = impersonateRoot();
+    int ownThreads = libomp->maxThreads();
+    libomp->setSchedule(schedule, chunkSize);
+    libomp->setDynamic(isDynamic);
+    libomp->setMaxActiveLevels(levels);
+    if (threads)
+        libomp->setThreads(threads);
+    forkInLibomp(fork, libomp->globalThread(fork->location));
+    if (threads)
+        libomp->setThreads(ownThreads);
+    if (root)
+        stopImpersonating(root);
+}
+
+/* libomp keeps the threads of a host thread's last region for its next, so N threads that take turns to launch would
+ * keep N teams. Only the main thread and one other may keep a team of more than two. */
+static bool mayKeepTeam(int globalThread, int threads)
+{
+    static atomic_int keeper;
+    int known = 0;
+    if (globalThread == 0 || threads <= 2)
+        return true;
+    bool isFirst = atomic_compare_exchange_strong(&keeper, &known, globalThread);
+    return isFirst || known == globalThread;
+}
+
+void forkThreads(const Fork *fork)
+{
+    int globalThread = libomp->globalThread(fork->location);
+    bool isNestedByKernel = getActiveLevel() > 0;
+    bool isOutsideTeams = fork->region->team->run->hostThreads == 1 && libomp->activeLevel() == 0;
+    if (isNestedByKernel || (isOutsideTeams && mayKeepTeam(globalThread, fork->threads)))
+        forkInLibomp(fork, globalThread);
+    else
+        forkAsRoot(fork);
+}

@@ -1,0 +1,76 @@
+/* Splits `distribute` loops among the teams, and gives a region's only thread its whole loop. libomp splits the rest.
+ */
+#include "loops.h"
+
+#include "devicertl/staticloops.h"
+
+static Share shareLoop(StaticLoop asked)
+{
+    Team *team = here.region->team;
+    if (asked.kind != SCHEDULE_DISTRIBUTE && asked.kind != SCHEDULE_DISTRIBUTE_CHUNKED) {
+        /* In a combined construct the compiler takes chunks of one on trust, and ignores their upper bound. */
+        bool isOneByOne = asked.kind == SCHEDULE_STATIC_CHUNKED && asked.chunkSize == 1;
+        return isOneByOne ? (Share){.stride = 1, .hasLast = true} : shareEvenly(asked.loop.last, (Worker){1, 0});
+    }
+    team->isDistributing = true;
+    Worker worker = {(uint64_t)team->count, (uint64_t)team->number};
+    bool isEven = asked.kind == SCHEDULE_DISTRIBUTE || team->count == 1;
+    return isEven ? shareEvenly(asked.loop.last, worker) : shareInSafeChunks(asked, worker);
+}
+
+#define DEFINE_BEGIN_LOOP(suffix, Value, Step)                                                                       \
+    void beginLoop##suffix(LOOP(Value, Step))                                                                        \
+    {                                                                                                                \
+        if (!isOnlyThread()) {                                                                                       \
+            libomp->beginLoop##suffix(location, globalThread, kind, hasLast, lower, upper, stride, step, chunkSize); \
+            return;                                                                                                  \
+        }                                                                                                            \
+        SHARE_STATIC_LOOP(Value, Step, *lower, shareLoop(asked));                                                    \
+    }
+FOR_EACH_LOOP_TYPE(DEFINE_BEGIN_LOOP)
+
+void endLoop(CALLER)
+{
+    if (!isOnlyThread())
+        libomp->endLoop(location, globalThread);
+    else if (getLevel() == 0)
+        here.region->team->isDistributing = false;
+}
+
+static void prepareDispatch(int kind)
+{
+    if (here.kind == ONE_THREAD_UNANNOUNCED)
+        announceRegion();
+    kind &= SCHEDULE_KIND_MASK;
+    bool maySteal = kind == SCHEDULE_DYNAMIC || kind == SCHEDULE_RUNTIME || kind == SCHEDULE_AUTO;
+    here.lastChunk = maySteal && !isOnlyThread() ? LAST_CHUNK_AWAITED : LAST_CHUNK_IN_ORDER;
+}
+
+/* A thread that has run a loop's last chunk may steal earlier ones, and then libomp loses the values of lastprivate
+ * variables. So the last chunk is held back until the thread has no other. */
+#define DEFINE_DISPATCH(suffix, Value, Step)                                                           \
+    void beginDispatch##suffix(DISPATCH(Value, Step))                                                  \
+    {                                                                                                  \
+        prepareDispatch(kind);                                                                         \
+        libomp->beginDispatch##suffix(location, globalThread, kind, lower, upper, step, chunkSize);    \
+    }                                                                                                  \
+    int takeChunk##suffix(CHUNK(Value, Step))                                                          \
+    {                                                                                                  \
+        if (here.lastChunk == LAST_CHUNK_GIVEN)                                                        \
+            return false;                                                                              \
+        bool hasChunk = libomp->takeChunk##suffix(location, globalThread, isLast, lower, upper, step); \
+        if (hasChunk && *isLast && here.lastChunk == LAST_CHUNK_AWAITED) {                             \
+            here.lastChunk = LAST_CHUNK_HELD;                                                          \
+            here.heldLower = (uint64_t)*lower;                                                         \
+            here.heldUpper = (uint64_t)*upper;                                                         \
+            hasChunk = libomp->takeChunk##suffix(location, globalThread, isLast, lower, upper, step);  \
+        }                                                                                              \
+        if (hasChunk || here.lastChunk != LAST_CHUNK_HELD)                                             \
+            return hasChunk;                                                                           \
+        here.lastChunk = LAST_CHUNK_GIVEN;                                                             \
+        *lower = (Value)here.heldLower;                                                                \
+        *upper = (Value)here.heldUpper;                                                                \
+        *isLast = true;                                                                                \
+        return true;                                                                                   \
+    }
+FOR_EACH_LOOP_TYPE(DEFINE_DISPATCH)

@@ -1,0 +1,15 @@
+/* A kernel's loops: the calls that stand in for libomp's. */
+#ifndef FERRY_HOST_LOOPS_H
+#define FERRY_HOST_LOOPS_H
+
+#include "devicertl/schedule.h"
+#include "region.h"
+
+#define DECLARE_LOOP_CALLS(suffix, Value, Step)        \
+    void beginLoop##suffix(LOOP(Value, Step));         \
+    void beginDispatch##suffix(DISPATCH(Value, Step)); \
+    int takeChunk##suffix(CHUNK(Value, Step));
+FOR_EACH_LOOP_TYPE(DECLARE_LOOP_CALLS)
+void endLoop(CALLER);
+
+#endif

@@ -1,0 +1,74 @@
+/* libomp sums a large team's copies in a fixed tree, but a small team's in the order in which its threads arrive, so
+ * the rounding would differ from run to run. Here the threads of a small team take turns by number. */
+#include "reduction.h"
+
+#include "parallel.h"
+#include "teams.h"
+#include "wait.h"
+
+/* What the compiler's code does next: nothing, or add its copies to the variables and then end the reduction. */
+enum { NOTHING_TO_ADD = 0, ADD_COPIES = 1 };
+enum { LARGEST_TEAM_WITHOUT_TREE = 4 };
+
+/* A thread that leaves a cancelled region would never take its turn. */
+static bool takesTurns(void)
+{
+    return isOnlyThread() || (getThreadCount() <= LARGEST_TEAM_WITHOUT_TREE && !libomp->mayCancel());
+}
+
+/* The region counts the turns taken. No thread can be a whole round ahead of that. */
+static void awaitTurnOfThread(void)
+{
+    if (isOnlyThread())
+        return;
+    atomic_long *turn = &here.region->reductionTurn;
+    long taken = atomic_load_explicit(turn, memory_order_relaxed), threads = getThreadCount();
+    awaitAtLeast(turn, taken + (getThreadNumber() + threads - taken % threads) % threads);
+}
+
+static void passTurn(void)
+{
+    if (isOnlyThread())
+        return;
+    atomic_long *turn = &here.region->reductionTurn;
+    atomic_store_explicit(turn, atomic_load_explicit(turn, memory_order_relaxed) + 1, memory_order_release);
+}
+
+static int begin(REDUCTION, int (*beginInLibomp)(REDUCTION))
+{
+    bool hasCopies = here.isInOnlyTeam || awaitTurnOfTeam(copies, combine);
+    if (!hasCopies)
+        return NOTHING_TO_ADD;
+    if (!takesTurns())
+        return beginInLibomp(location, globalThread, variableCount, size, copies, combine, lock);
+    awaitTurnOfThread();
+    return ADD_COPIES;
+}
+
+int beginReduction(REDUCTION)
+{
+    return begin(location, globalThread, variableCount, size, copies, combine, lock, libomp->beginReduction);
+}
+
+int beginReductionNowait(REDUCTION)
+{
+    return begin(location, globalThread, variableCount, size, copies, combine, lock, libomp->beginReductionNowait);
+}
+
+void endReduction(CALLER, void *lock)
+{
+    if (takesTurns()) {
+        passTurn();
+        waitAtBarrier(location, globalThread);
+    } else {
+        libomp->endReduction(location, globalThread, lock);
+    }
+}
+
+void endReductionNowait(CALLER, void *lock)
+{
+    if (takesTurns())
+        passTurn();
+    else
+        libomp->endReductionNowait(location, globalThread, lock);
+}

@@ -1,0 +1,84 @@
+#include "region.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* For a thread that a kernel started by itself, as with pthread_create. */
+static const FerryLaunch noLaunch;
+static Run noRun = {.launch = &noLaunch, .wantedThreads = 1, .hostThreads = 1, .threadLimit = INT_MAX, .cores = 1};
+static Team noTeam = {.run = &noRun, .count = 1, .threads = 1};
+static Region noRegion = {.team = &noTeam};
+
+/* The gate uses these two. */
+__attribute__((used)) THREAD_LOCAL Position here = {.kind = THREADS_OF_LIBOMP, .region = &noRegion};
+
+__attribute__((used)) void announceRegion(void)
+{
+    libomp->beginSerialized(noLocation, libomp->globalThread(noLocation));
+    here.kind = ONE_THREAD_ANNOUNCED;
+}
+
+int getThreadNumber(void)
+{
+    return isOnlyThread() ? 0 : libomp->threadNumber();
+}
+
+int getThreadCount(void)
+{
+    return isOnlyThread() ? 1 : libomp->threadCount();
+}
+
+int getTeamNumber(void)
+{
+    return here.region->team->number;
+}
+
+int getTeamCount(void)
+{
+    return here.region->team->count;
+}
+
+int getLevel(void)
+{
+    return here.region->level;
+}
+
+int getActiveLevel(void)
+{
+    return here.region->activeLevel;
+}
+
+int isInParallel(void)
+{
+    return getActiveLevel() > 0;
+}
+
+/* The enclosing region just inside a level that is below the current one. */
+static const Region *findRegionInside(int level)
+{
+    const Region *region = here.region;
+    while (region->level > level + 1)
+        region = region->outer;
+    return region;
+}
+
+int getAncestorThread(int level)
+{
+    if (level < 0 || level > getLevel())
+        return -1;
+    return level == getLevel() ? getThreadNumber() : findRegionInside(level)->outerThread;
+}
+
+int getTeamSize(int level)
+{
+    if (level < 0 || level > getLevel())
+        return -1;
+    return level == getLevel() ? getThreadCount() : findRegionInside(level)->outerThreads;
+}
+
+void stopKernel(const char *cause, size_t count)
+{
+    fprintf(stderr, "ferry: error: a CPU kernel %s (%zu)\n", cause, count);
+    abort();
+}
