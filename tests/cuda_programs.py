@@ -4,6 +4,9 @@ from harness import DRIVERS, ROOT, TOOLCHAINS, run_on_ferry
 
 SOURCES = ROOT / "tests" / "cuda"
 DRIVER_FLAGS = ["-isystem", TOOLCHAINS / "cuda-12" / "include", f"-L{DRIVERS}", "-Wl,--as-needed", "-lcuda", "-Wl,--no-as-needed"]
+WAITS = ("cuStreamSynchronize", "cuEventSynchronize", "cuStreamQuery")
+# These take under 0.2 microseconds each on hardware.
+CHEAP = ("cuCtxGetCurrent", "cuPointerGetAttributes", "cuEventRecord")
 
 
 def build_cuda(filename, targets="cpu+sm_90", cuda=12):

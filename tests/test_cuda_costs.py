@@ -1,14 +1,11 @@
 """On a GPU the runtime's cost is its driver calls, so these are counted on the double."""
 import pytest
 
-from cuda_programs import build_cuda, run_cuda
+from cuda_programs import CHEAP, WAITS, build_cuda, run_cuda
 from driver_log import named, read_parts
 from harness import assert_passed
 
 REPEATS = 10
-WAITS = ("cuStreamSynchronize", "cuEventSynchronize", "cuStreamQuery")
-# These take under 0.2 microseconds each on hardware.
-CHEAP = ("cuCtxGetCurrent", "cuPointerGetAttributes", "cuEventRecord")
 
 
 @pytest.fixture(scope="module")

@@ -194,7 +194,7 @@ static bool callWithPointerArray(Twin *twin, void *function, const KernelLaunch 
     const uint64_t **pointers = (const uint64_t **)allocateOrAbort(launch->argumentCount * sizeof *pointers);
     for (unsigned i = 0; i < launch->argumentCount; i++)
         pointers[i] = &launch->arguments[i];
-    bool succeeded = callTwin(twin, function, &(uint64_t){(uintptr_t)pointers}, 1);
+    bool succeeded = callTwin(twin, function, &(uint64_t){(uintptr_t)pointers}, 1, (int)launch->threads[0]);
     free((void *)pointers);
     return succeeded;
 }
@@ -225,5 +225,5 @@ bool runKernel(Module *module, const char *name, const KernelLaunch *launch)
         useLaunchEnvironment(module, name, (const void *)launch->arguments[0], reductionBufferSize(&environment));
     if (environmentSize == CLANG_23_ENVIRONMENT_SIZE)
         return callWithPointerArray(module->twin, function, launch);
-    return callTwin(module->twin, function, launch->arguments, launch->argumentCount);
+    return callTwin(module->twin, function, launch->arguments, launch->argumentCount, (int)launch->threads[0]);
 }

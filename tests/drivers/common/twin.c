@@ -47,11 +47,20 @@ typedef struct {
     void *function;
     const uint64_t *arguments;
     unsigned count;
+    int blockSize; /* zero for constructors and destructors */
 } Call;
+
+typedef void StartParallel(void *location, int32_t thread, int32_t condition, int32_t threads, int32_t binding,
+                           void *region, void *wrapper, void **arguments, int64_t argumentCount, int32_t isStrict);
+
+static const Call *runningCall(void)
+{
+    return runningJob()->argument;
+}
 
 static Twin *runningTwin(void)
 {
-    return ((const Call *)runningJob()->argument)->twin;
+    return runningCall()->twin;
 }
 
 static const DeviceEnvironment *runningEnvironment(void)
@@ -75,6 +84,22 @@ static int getDeviceCount(void)
 static int isInitialDevice(void)
 {
     return 0;
+}
+
+static int getThreadLimit(void)
+{
+    int (*getHostLimit)(void) = dlsym(runningTwin()->handle, "omp_get_thread_limit");
+    return MIN(getHostLimit(), MAX(runningCall()->blockSize, 1));
+}
+
+/* flang's CPU code is like a GPU's: nothing but the size of the block enforces `thread_limit`. */
+static void startParallel(void *location, int32_t thread, int32_t condition, int32_t threads, int32_t binding,
+                          void *region, void *wrapper, void **arguments, int64_t argumentCount, int32_t isStrict)
+{
+    StartParallel *start = dlsym(runningTwin()->handle, "__kmpc_parallel_60");
+    int (*getDefaultSize)(void) = dlsym(runningTwin()->handle, "omp_get_max_threads");
+    int size = MIN(threads > 0 ? threads : getDefaultSize(), getThreadLimit());
+    start(location, thread, condition, size, binding, region, wrapper, arguments, argumentCount, isStrict);
 }
 
 static void *lookUpIndirectCall(void *host)
@@ -107,6 +132,8 @@ static void *findReplacement(const char *name)
         {"omp_get_num_devices", (void *)getDeviceCount},
         {"omp_get_initial_device", (void *)getDeviceCount},
         {"omp_is_initial_device", (void *)isInitialDevice},
+        {"omp_get_thread_limit", (void *)getThreadLimit},
+        {"__kmpc_parallel_60", (void *)startParallel},
         {"__llvm_omp_indirect_call_lookup", (void *)lookUpIndirectCall},
         {"__cxa_atexit", (void *)deferDestructor},
     };
@@ -237,11 +264,11 @@ static void callKernel(void *argument)
     ffi_call(&signature, FFI_FN(call->function), NULL, values);
 }
 
-bool callTwin(Twin *twin, void *function, const uint64_t *arguments, unsigned count)
+bool callTwin(Twin *twin, void *function, const uint64_t *arguments, unsigned count, int blockSize)
 {
     if (count > MAX_ARGUMENTS)
         misuse("a kernel has more than %d parameters", MAX_ARGUMENTS);
-    return run(callKernel, (Call){twin, function, arguments, count});
+    return run(callKernel, (Call){twin, function, arguments, count, blockSize});
 }
 
 typedef void (*Initializer)(void);

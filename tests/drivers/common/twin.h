@@ -17,8 +17,8 @@ void setTwinEnvironment(Twin *twin, const void *deviceEnvironment);
 /* Null if the twin does not define the name. */
 void *findTwinSymbol(const Twin *twin, const char *name, size_t *size);
 
-/* Each gives false if the code faulted. */
-bool callTwin(Twin *twin, void *function, const uint64_t *arguments, unsigned count);
+/* Each gives false if the code faulted. `blockSize` is the number of threads in a block of the launch. */
+bool callTwin(Twin *twin, void *function, const uint64_t *arguments, unsigned count, int blockSize);
 bool runTwinConstructors(Twin *twin);
 bool runTwinDestructors(Twin *twin);
 
