@@ -3,8 +3,8 @@ import functools
 
 import pytest
 
-from catalogue import GPU_CLANG_VERSION, self_checking_programs
-from harness import BUILD, PLUGIN_TARGETS, assert_passed, build, ferry_env, run
+from catalogue import CHECK_FLAGS, GPU_CLANG_VERSION, self_checking_programs
+from harness import BUILD, PLUGIN_TARGETS, ROOT, assert_passed, build, ferry_env, run
 from report_tools import habits
 from test_lifetime import build_case, build_driven
 from test_unit import UNIT_TESTS
@@ -59,6 +59,16 @@ def run_sanitized(tree, plugin, command, **variables):
                                                       ("tsan", "amdgpu", 10_000), ("asan", "host", 200_000)])
 def test_soak(tree, plugin, constructs):
     run_sanitized(tree, plugin, [build_driven("soak.c", plugin, GPU_CLANG_VERSION), 8, constructs])
+
+
+@pytest.mark.parametrize("tree, name", [("asan", "teams.c"), ("asan", "cores.c"), ("tsan", "cores.c")])
+def test_cpu_teams_and_threads(tree, name):
+    program = build(ROOT / "tests" / "host" / name, GPU_CLANG_VERSION, flags=CHECK_FLAGS)
+    # libomp never joins its hidden helpers, and starts new threads in a forked child.
+    options = OPTIONS["TSAN_OPTIONS"] + ":report_thread_leaks=0:die_after_fork=0"
+    # Under teams.c it also leaks a few blocks of its own.
+    run_sanitized(tree, "host", [program], TSAN_OPTIONS=options, LSAN_OPTIONS=f"detect_leaks={int(name != 'teams.c')}",
+                  KMP_TEAMS_THREAD_LIMIT=8)
 
 
 # Only this sanitizer, because the other cannot see the dynamic loader's lock.

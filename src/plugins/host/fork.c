@@ -5,6 +5,14 @@
 
 #include <string.h>
 
+/* The thread sanitizer cannot see the barriers of libomp, which is built without it. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#else
+#define __tsan_release(address) (void)(address)
+#define __tsan_acquire(address) (void)(address)
+#endif
+
 /* What libomp's fork takes before the body's own arguments: three words for itself, and four for startThread. */
 enum { LIBOMP_WORDS = 3, START_WORDS = 4 };
 
@@ -28,7 +36,9 @@ static void startThread(const int *globalThread, const int *localThread, Region 
 {
     here = (Position){.kind = THREADS_OF_LIBOMP, .isInOnlyTeam = isInOnlyTeam, .region = region};
     GATHER_BODY(body, function, argumentCount, argumentCount);
+    __tsan_acquire(region);
     runBody(&body, *globalThread, *localThread);
+    __tsan_release(&region->outer);
 }
 
 static void forkInLibomp(const Fork *fork, int globalThread)
@@ -49,7 +59,9 @@ static void forkInLibomp(const Fork *fork, int globalThread)
     if (fork->binding)
         libomp->pushBinding(fork->location, globalThread, fork->binding);
     Position outer = here;
+    __tsan_release(fork->region);
     call(libomp->fork, words, COUNT_OF(first) + count);
+    __tsan_acquire(&fork->region->outer);
     here = outer;
 }
 
