@@ -44,6 +44,20 @@ static void loneKernelUsesEveryCore(void)
     }
 }
 
+static void oddNumberOfTeamsUsesEveryCore(void)
+{
+    static pthread_t threads[MOST_ITERATIONS];
+    int teams = omp_get_max_threads() + 1;
+    const int counts[] = {teams, MOST_ITERATIONS};
+    for (int at = 0; at < LENGTH(counts); at++) {
+        int count = counts[at];
+#pragma omp target teams distribute parallel for num_teams(teams) map(threads)
+        for (int i = 0; i < count; i++)
+            threads[i] = pthread_self();
+        CHECK_EQUAL(countDistinct(threads, count), omp_get_max_threads());
+    }
+}
+
 static void loneNowaitKernelUsesEveryCore(void)
 {
     CHECK_SPREAD(parallel for nowait)
@@ -237,6 +251,7 @@ int main(int argc, char **argv)
     RUN(hostThreadsDoNotKeepATeamEach);
     RUN(hostParallelDoesNotMultiplyThreads);
     RUN(loneKernelUsesEveryCore);
+    RUN(oddNumberOfTeamsUsesEveryCore);
     RUN(teamsFromIdleHostTeamUseEveryCore);
     RUN(dynamicScheduleSpansAllThreads);
     RUN(busyCoresLeaveAKernelItsOwnThread);

@@ -58,7 +58,9 @@ static FerryStatus callThroughFfi(Function function, const uint64_t *words, uint
 FerryStatus callWithManyWords(Function function, const uint64_t *words, uint32_t count)
 {
     void (*call)(uint64_t, ...) = (void (*)(uint64_t, ...))function;
-    if (count <= 16)
+    if (count <= 8)
+        call(FOUR(0), FOUR(4));
+    else if (count <= 16)
         call(SIXTEEN(0));
     else if (count <= 64)
         call(SIXTEEN(0), SIXTEEN(16), SIXTEEN(32), SIXTEEN(48));

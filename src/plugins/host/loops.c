@@ -4,7 +4,7 @@
 
 #include "devicertl/staticloops.h"
 
-static Share shareLoop(StaticLoop asked)
+INLINE Share shareLoop(StaticLoop asked)
 {
     Team *team = here.region->team;
     if (asked.kind != SCHEDULE_DISTRIBUTE && asked.kind != SCHEDULE_DISTRIBUTE_CHUNKED) {
@@ -18,14 +18,21 @@ static Share shareLoop(StaticLoop asked)
     return isEven ? shareEvenly(asked.loop.last, worker) : shareInSafeChunks(asked, worker);
 }
 
+/* clang's loops all have a step of one, and a copy of the arithmetic for that saves its divisions. */
 #define DEFINE_BEGIN_LOOP(suffix, Value, Step)                                                                       \
+    INLINE void shareLoop##suffix(int kind, int *hasLast, Value *lower, Value *upper, Step *stride, Step step,       \
+                                  Step chunkSize)                                                                    \
+    {                                                                                                                \
+        SHARE_STATIC_LOOP(Value, Step, *lower, shareLoop(asked));                                                    \
+    }                                                                                                                \
     void beginLoop##suffix(LOOP(Value, Step))                                                                        \
     {                                                                                                                \
-        if (!isOnlyThread()) {                                                                                       \
+        if (!isOnlyThread())                                                                                         \
             libomp->beginLoop##suffix(location, globalThread, kind, hasLast, lower, upper, stride, step, chunkSize); \
-            return;                                                                                                  \
-        }                                                                                                            \
-        SHARE_STATIC_LOOP(Value, Step, *lower, shareLoop(asked));                                                    \
+        else if (step == 1)                                                                                          \
+            shareLoop##suffix(kind, hasLast, lower, upper, stride, 1, chunkSize);                                    \
+        else                                                                                                         \
+            shareLoop##suffix(kind, hasLast, lower, upper, stride, step, chunkSize);                                 \
     }
 FOR_EACH_LOOP_TYPE(DEFINE_BEGIN_LOOP)
 

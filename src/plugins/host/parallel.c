@@ -59,7 +59,7 @@ static int countDefaultThreads(Team *team)
  * would cost far more than the loop, so there the team gets its usual number. */
 static bool isMeantForGpu(const Team *team, int threads)
 {
-    return team->isDistributing && threads >= WARP_SIZE && threads > libomp->coreCount();
+    return team->isDistributing && getActiveLevel() == 0 && threads >= WARP_SIZE && threads > libomp->coreCount();
 }
 
 /* What the program named, by a clause or a routine, or zero. */
@@ -91,9 +91,10 @@ static void runRegion(void *location, const RegionBody *body, Clauses clauses)
 {
     Team *team = here.region->team;
     measureSurroundings(team->run);
-    bool mayBeActive = getActiveLevel() < libomp->maxActiveLevels();
-    int asked = mayBeActive ? countAskedThreads(here.region, clauses.threads) : 1;
+    int asked = countAskedThreads(here.region, clauses.threads);
     int threads = asked ? shareLimit(team, asked) : countDefaultThreads(team);
+    if (threads > 1 && getActiveLevel() >= libomp->maxActiveLevels())
+        threads = 1;
     Region region = describeInnerRegion(threads > 1);
     if (threads == 1) {
         Position outer = enterAlone(&region);

@@ -72,7 +72,9 @@ Shape chooseShape(Run *run, TeamsClauses clauses, bool startsThreads)
     shape.usefulTeams = countUsefulTeams(run, shape.teams);
     int useful = shape.usefulTeams;
     bool fillsCoresEvenly = useful % wanted == 0 || useful / wanted >= MANY_ROUNDS;
-    bool goesOneByOne = prefersThreads && largestTeam == wanted && !fillsCoresEvenly;
+    bool teamCanFillCores = largestTeam == wanted && run->launch->tripCount / (uint64_t)shape.teams >=
+                                                         (uint64_t)wanted * LEAST_ITERATIONS_PER_TEAM;
+    bool goesOneByOne = prefersThreads && teamCanFillCores && !fillsCoresEvenly;
     int threads = goesOneByOne ? wanted : atMost(largestTeam, atLeastOne(countLoneThreads(run) / useful));
     int crew = isExpectedShort(run) ? 1 : atMost(useful, wanted / threads);
 

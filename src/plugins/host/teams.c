@@ -35,6 +35,7 @@ struct Group {
     int crewSize;
     int number;
     long nextTeam;
+    long endOfBlock;
     void *copies; /* its first team's private copies, once that has reached the reduction */
 };
 
@@ -76,8 +77,10 @@ static void runRestOfGroup(Group *group)
     const League *league = group->league;
     while (group->nextTeam < league->shape.teams) {
         int number = (int)group->nextTeam++;
-        if (group->nextTeam % league->blockSize == 0)
-            group->nextTeam += (long)(league->groupCount - 1) * league->blockSize;
+        if (group->nextTeam == group->endOfBlock) {
+            group->endOfBlock += (long)league->groupCount * league->blockSize;
+            group->nextTeam = group->endOfBlock - league->blockSize;
+        }
         runTeam(group, number);
     }
 }
@@ -129,6 +132,7 @@ static void runGroups(const int *globalThread, const int *crewThread, const Leag
     for (long number = *crewThread; number < league->groupCount; number += group.crewSize) {
         group.number = (int)number;
         group.nextTeam = number * league->blockSize;
+        group.endOfBlock = group.nextTeam + league->blockSize;
         group.copies = NULL;
         runRestOfGroup(&group);
         atomic_store_explicit(&league->firstUndone[*crewThread], number + group.crewSize, memory_order_release);
