@@ -22,7 +22,7 @@ Status associatePtr(MappingTable *table, Range host, uintptr_t device, Origin or
     if (match == MATCH_ABSENT)
         insertMapping(table, host, host.begin, device, name, (EntryState){.phase = PHASE_READY, .origin = origin});
     bool isRepeat = match == MATCH_INSIDE && seen.state.origin == origin && seen.host.begin == host.begin &&
-                    seen.mapping->device == device;
+                    deviceAddressOf(seen.mapping) == device;
     unlock(&table->lock);
     if (match != MATCH_ABSENT && !isRepeat)
         return fail(FERRY_FAILED, "[%#zx, %#zx) overlaps [%#zx, %#zx), which is mapped already", host.begin, host.end,
@@ -55,7 +55,8 @@ Status disassociatePtr(MappingTable *table, uintptr_t host, Origin origin)
     Sighting seen;
     TRY(claimAssociation(table, host, origin, &seen));
     if (OBSERVING) {
-        Event event = describe(EVENT_DISASSOCIATE, table, seen.host, seen.mapping->device, seen.mapping->name);
+        Event event = describe(EVENT_DISASSOCIATE, table, seen.host, deviceAddressOf(seen.mapping),
+                               readDetails(seen.mapping).name);
         emit(&event);
     }
     PendingFrees pendingFrees = {0};

@@ -20,9 +20,9 @@ Lock *attachmentLock(const Mapping *mapping)
     return &stripes[hashAddress((uintptr_t)mapping / sizeof *mapping, STRIPE_BITS)].lock;
 }
 
-static size_t pageOf(const Mapping *mapping, uintptr_t host)
+static size_t pageOf(const EntryDetails *entry, uintptr_t host)
 {
-    return (host - mapping->host.begin) / PAGE_SIZE;
+    return (host - entry->host.begin) / PAGE_SIZE;
 }
 
 static size_t countBelow(const AttachedPointers *page, uintptr_t host)
@@ -36,17 +36,17 @@ static size_t countBelow(const AttachedPointers *page, uintptr_t host)
     return first;
 }
 
-AttachedPointer *findAttachment(Mapping *mapping, uintptr_t host, bool mayAdd, bool *isNew)
+AttachedPointer *findAttachment(EntryDetails *entry, uintptr_t host, bool mayAdd, bool *isNew)
 {
-    if (!mapping->attachments) {
+    if (!entry->attachments) {
         if (!mayAdd)
             return NULL;
-        size_t pageCount = pageOf(mapping, mapping->host.end - 1) + 1;
+        size_t pageCount = pageOf(entry, entry->host.end - 1) + 1;
         Attachments *attachments = allocZeroed(1, sizeof *attachments + pageCount * sizeof attachments->pages[0]);
         attachments->pageCount = pageCount;
-        STORE(mapping->attachments, attachments);
+        STORE(entry->attachments, attachments);
     }
-    AttachedPointers *page = &mapping->attachments->pages[pageOf(mapping, host)];
+    AttachedPointers *page = &entry->attachments->pages[pageOf(entry, host)];
     size_t position = countBelow(page, host);
     *isNew = position == page->count || page->at[position].host != host;
     if (*isNew) {
@@ -57,21 +57,22 @@ AttachedPointer *findAttachment(Mapping *mapping, uintptr_t host, bool mayAdd, b
             memmove(&page->at[position + 1], &page->at[position], (page->count - position) * sizeof page->at[0]);
         page->count++;
         page->at[position].host = host;
-        size_t offset = host - mapping->host.begin;
+        size_t offset = host - entry->host.begin;
         uint64_t bit = offset % sizeof(void *) ? OTHER_ATTACHMENTS : 1ULL << minSize(offset / sizeof(void *), 63);
-        STORE(mapping->attachments->firstWords, mapping->attachments->firstWords | bit);
+        STORE(entry->attachments->firstWords, entry->attachments->firstWords | bit);
     }
     return &page->at[position];
 }
 
 void gatherAttachments(const Mapping *mapping, Range host, AttachedPointers *found)
 {
+    const EntryDetails *entry = detailsOf(mapping);
     /* A pointer that begins just before the range may reach into it. */
-    uintptr_t first = maxSize(host.begin, mapping->host.begin + sizeof(void *) - 1) - (sizeof(void *) - 1);
+    uintptr_t first = maxSize(host.begin, entry->host.begin + sizeof(void *) - 1) - (sizeof(void *) - 1);
     found->count = 0;
     lock(attachmentLock(mapping));
-    for (size_t number = pageOf(mapping, first); number <= pageOf(mapping, host.end - 1); number++) {
-        const AttachedPointers *page = &mapping->attachments->pages[number];
+    for (size_t number = pageOf(entry, first); number <= pageOf(entry, host.end - 1); number++) {
+        const AttachedPointers *page = &entry->attachments->pages[number];
         for (size_t at = countBelow(page, first); at < page->count && page->at[at].host < host.end; at++)
             *PUSH(*found) = page->at[at];
     }

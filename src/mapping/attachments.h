@@ -29,7 +29,7 @@ typedef struct Attachments {
  * lock. */
 static inline uint64_t attachedWordsOf(const Mapping *mapping)
 {
-    const Attachments *attachments = LOAD(mapping->attachments);
+    const Attachments *attachments = attachmentsOf(mapping);
     return attachments ? LOAD(attachments->firstWords) : 0;
 }
 
@@ -38,7 +38,7 @@ Lock *attachmentLock(const Mapping *mapping);
 
 /* The caller holds the lock. With `mayAdd` false, null if the pointer is not attached. A new record
  * has `isNew` set and no value yet. */
-AttachedPointer *findAttachment(Mapping *mapping, uintptr_t host, bool mayAdd, bool *isNew);
+AttachedPointer *findAttachment(EntryDetails *entry, uintptr_t host, bool mayAdd, bool *isNew);
 
 /* Takes the lock, and replaces `found` with the attached pointers that overlap the range, in order. */
 void gatherAttachments(const Mapping *mapping, Range host, AttachedPointers *found);

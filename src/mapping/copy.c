@@ -29,7 +29,7 @@ static NOINLINE void copyAroundPointers(Construct *construct, const Use *use, Ra
 
 static bool hasAttachments(const Use *use)
 {
-    return use->mapping && LOAD(use->mapping->attachments);
+    return use->mapping && attachmentsOf(use->mapping);
 }
 
 static ALWAYS_INLINE void copyRange(Construct *construct, const Use *use, Range host, bool isUpload)

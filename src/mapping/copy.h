@@ -14,7 +14,7 @@ static ALWAYS_INLINE void copyItem(Construct *construct, const MapItem *item, bo
     char *host = (char *)item->begin;
     char *device = (char *)(item->begin + use->offset);
     if (!construct->queue->isImmediate || OBSERVING || (item->flags & (MAP_IMPLICIT | MAP_STRIDED)) || !use->offset ||
-        (use->mapping && LOAD(use->mapping->attachments)))
+        (use->mapping && attachmentsOf(use->mapping)))
         copyAnyItem(construct, item, isUpload);
     else
         copyBytes(isUpload ? device : host, isUpload ? host : device, item->size);

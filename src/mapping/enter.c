@@ -18,16 +18,18 @@ static bool attachInSharedEntry(Construct *construct, const AttachItem *attach, 
                                 bool mayAdd)
 {
     bool isNew;
+    EntryDetails *entry = mayAdd ? requireDetails(construct->table, holder->mapping) : detailsOf(holder->mapping);
+    if (!entry)
+        return false;
     lock(attachmentLock(holder->mapping));
-    AttachedPointer *record = findAttachment(holder->mapping, attach->pointer, mayAdd, &isNew);
+    AttachedPointer *record = findAttachment(entry, attach->pointer, mayAdd, &isNew);
     unsigned ownWrites = (holder->flags & USE_ATTACHING) != 0;
-    bool isDue =
-        record && (isNew || record->value != value || holder->mapping->attachments->writersInFlight > ownWrites);
+    bool isDue = record && (isNew || record->value != value || entry->attachments->writersInFlight > ownWrites);
     if (isDue) {
         record->value = value;
         writePointer(construct, attach, holder, value);
         if (!construct->queue->isImmediate && !ownWrites) {
-            holder->mapping->attachments->writersInFlight++;
+            entry->attachments->writersInFlight++;
             holder->flags |= USE_ATTACHING;
             construct->useFlags |= USE_ATTACHING;
         }
@@ -41,7 +43,7 @@ static void attachInOwnStorage(Construct *construct, const AttachItem *attach, c
 {
     bool isNew;
     if (holder->mapping)
-        findAttachment(holder->mapping, attach->pointer, true, &isNew)->value = value;
+        findAttachment(requireDetails(construct->table, holder->mapping), attach->pointer, true, &isNew)->value = value;
     writePointer(construct, attach, holder, value);
 }
 
@@ -180,7 +182,7 @@ void settleUploads(Construct *construct)
     FOR_EACH (use, construct->uses) {
         if (use->flags & USE_ATTACHING) {
             lock(attachmentLock(use->mapping));
-            use->mapping->attachments->writersInFlight--;
+            attachmentsOf(use->mapping)->writersInFlight--;
             unlock(attachmentLock(use->mapping));
         }
     }

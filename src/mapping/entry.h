@@ -6,7 +6,7 @@
 #ifndef FERRY_MAPPING_ENTRY_H
 #define FERRY_MAPPING_ENTRY_H
 
-#include "support/base.h"
+#include "support/memory.h"
 
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
@@ -65,14 +65,54 @@ typedef union {
 #define ONE_PIN ((uint64_t)1 << 48)
 #define IS_KEPT ((uint64_t)1 << 63)
 
-typedef struct Mapping {
-    _Alignas(CACHE_LINE) EntryState state;
+/* All that an entry may have to say besides its state. Like entries, these are recycled and never freed. */
+typedef struct {
     Range host;
     uintptr_t hostBase; /* of the array or struct that it is a part of */
-    uintptr_t device;   /* set before it leaves PHASE_CREATING */
+    uintptr_t device;   /* set before the entry leaves PHASE_CREATING */
     const char *name;
     struct Attachments *attachments; /* null until a pointer in it is attached */
+} EntryDetails;
+
+/* Where a program has very many mappings, nearly all are small, whole and without pointers. Two tagged words describe
+ * such an entry. Any other has LARGEST_TAG on `counterpart`, which then leads to its details. */
+typedef struct Mapping {
+    _Alignas(32) EntryState state;
+    uint64_t host;        /* its first address, tagged with its size; LARGEST_TAG if only the details have them */
+    uint64_t counterpart; /* the device address, tagged with the number of its name (see entry.c) */
 } Mapping;
+
+/* Null for an entry without. A reader that has no pin checks the generation after it has read any of these. */
+static ALWAYS_INLINE EntryDetails *detailsOf(const Mapping *mapping)
+{
+    uint64_t counterpart = LOAD(mapping->counterpart);
+    return tagOf(counterpart) == LARGEST_TAG ? (EntryDetails *)withoutTag(counterpart) : NULL;
+}
+
+static ALWAYS_INLINE Range hostRangeOf(const Mapping *mapping)
+{
+    uint64_t host = LOAD(mapping->host);
+    const EntryDetails *details = tagOf(host) == LARGEST_TAG ? detailsOf(mapping) : NULL;
+    return details ? (Range){LOAD(details->host.begin), LOAD(details->host.end)}
+                   : (Range){withoutTag(host), withoutTag(host) + tagOf(host)};
+}
+
+static ALWAYS_INLINE uintptr_t deviceAddressOf(const Mapping *mapping)
+{
+    uint64_t counterpart = LOAD(mapping->counterpart);
+    return tagOf(counterpart) == LARGEST_TAG ? LOAD(((EntryDetails *)withoutTag(counterpart))->device)
+                                             : withoutTag(counterpart);
+}
+
+static ALWAYS_INLINE struct Attachments *attachmentsOf(const Mapping *mapping)
+{
+    const EntryDetails *details = detailsOf(mapping);
+    return details ? LOAD(details->attachments) : NULL;
+}
+
+EntryDetails readDetails(const Mapping *mapping);
+/* For a new entry, or for one that has no details yet. It gets some from the slab if it needs or `wants` them. */
+void writeDetails(Mapping *mapping, const EntryDetails *given, bool wants, Slab *slab);
 
 /* The halves may be of different moments, and then a swap from them fails. */
 static inline EntryState loadState(const Mapping *mapping)

@@ -20,7 +20,7 @@ bool renewHint(Hint *hint, const MappingTable *table, uintptr_t address)
                    seen.mapping,
                    lendable.life,
                    seen.host.end - address,
-                   LOAD(seen.mapping->device) - seen.host.begin,
+                   deviceAddressOf(seen.mapping) - seen.host.begin,
                    !isPermanent(lendable)};
     return true;
 }
@@ -87,10 +87,11 @@ void adoptLoan(Construct *construct)
         if (isRepeat(thread, at))
             continue;
         const Mapping *mapping = thread->loans[at];
-        uint32_t position = addUse(construct, thread->loans[at], mapping->host, USE_DYNAMIC, construct->items.at);
-        construct->uses.at[position].offset = mapping->device - mapping->host.begin;
+        uint32_t position =
+            addUse(construct, thread->loans[at], hostRangeOf(mapping), USE_DYNAMIC, construct->items.at);
+        construct->uses.at[position].offset = deviceAddressOf(mapping) - hostRangeOf(mapping).begin;
         FOR_EACH (item, construct->items) {
-            if (!(item->flags & MAP_FIRSTPRIVATE) && containsRange(mapping->host, rangeOf(item))) {
+            if (!(item->flags & MAP_FIRSTPRIVATE) && containsRange(hostRangeOf(mapping), rangeOf(item))) {
                 item->use = position;
                 construct->uses.at[position].firstItem = (uint32_t)(item - construct->items.at);
             }

@@ -1,4 +1,4 @@
-/* What only few entries need to remember is kept beside the table, so that an entry stays one cache line. */
+/* What only few entries need to remember is kept beside the table, so that an entry stays small. */
 #ifndef FERRY_MAPPING_NOTES_H
 #define FERRY_MAPPING_NOTES_H
 

@@ -18,7 +18,7 @@ static void findUses(Construct *construct)
                 item->use = (uint32_t)(use - construct->uses.at);
         if (!item->use)
             item->use = addUse(construct, seen.mapping, seen.host, 0, item);
-        useOf(construct, item)->offset = LOAD(seen.mapping->device) - seen.host.begin;
+        useOf(construct, item)->offset = deviceAddressOf(seen.mapping) - seen.host.begin;
         useOf(construct, item)->flags |= useFlagsOf(item);
     }
 }

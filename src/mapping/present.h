@@ -134,7 +134,7 @@ static ALWAYS_INLINE bool updateOnLoan(Loan *loan, const MapItem *item)
     if (UNLIKELY(attachedWords & OTHER_ATTACHMENTS))
         return false;
     for (; attachedWords; attachedWords &= attachedWords - 1) {
-        uintptr_t pointer = mapping->host.begin + (size_t)__builtin_ctzll(attachedWords) * sizeof(void *);
+        uintptr_t pointer = hostRangeOf(mapping).begin + (size_t)__builtin_ctzll(attachedWords) * sizeof(void *);
         if (pointer > rest.begin && rest.begin < rest.end)
             copyOnLoan((Range){rest.begin, minSize(pointer, rest.end)}, entry->offset, item->flags & MAP_TO);
         rest.begin = maxSize(rest.begin, pointer + sizeof(void *));

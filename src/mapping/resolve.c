@@ -290,7 +290,7 @@ static NOINLINE Status allocate(Construct *construct)
         use->offset = request->storage.address - use->host.begin;
         use->padding = (uint16_t)request->storage.padding;
         if (use->mapping)
-            STORE(use->mapping->device, request->storage.address);
+            setDeviceAddress(construct->table, use->mapping, request->storage.address);
         if (!construct->queue->isImmediate)
             noteFreshStorage(construct->queue, occupiedBy(request->storage));
     }

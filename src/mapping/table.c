@@ -14,7 +14,7 @@ static void repairAfterFork(Lock *guard)
     if (isOnlyOffloadingThread())
         return;
     FOR_EACH_HIT (hit, &table->byBegin) {
-        Mapping *mapping = withoutTag(hit.value);
+        Mapping *mapping = entryOf(hit);
         EntryState state = mapping->state;
         if (state.phase != PHASE_READY || !(state.isKept || isPermanent(state))) {
             removeKey(&table->byBegin, hit.key);
@@ -32,9 +32,10 @@ void initTable(MappingTable *table, Device *device)
 bool viewEntry(Mapping *mapping, EntryView *view)
 {
     bool isLinked = sight(mapping, &view->seen);
-    view->hostBase = LOAD(mapping->hostBase);
-    view->device = LOAD(mapping->device);
-    view->name = LOAD(mapping->name);
+    EntryDetails details = readDetails(mapping);
+    view->hostBase = details.hostBase;
+    view->device = details.device;
+    view->name = details.name;
     return isLinked && loadState(mapping).generation == view->seen.state.generation;
 }
 
@@ -45,9 +46,9 @@ Match lookupMapping(const MappingTable *table, Range host, Sighting *seen)
         uintptr_t next;
         IndexHit hit = searchIndex(&table->byBegin, host.end - 1, &next);
         /* In a large table, reading an entry that does not match would cost a trip to memory. */
-        uintptr_t end = hit.value ? hit.key + tagOf(hit.value) : 0;
-        if (end > host.begin || UNLIKELY(tagOf(hit.value) == LARGEST_TAG)) {
-            if (UNLIKELY(!sight(withoutTag(hit.value), seen) || seen->host.begin != hit.key))
+        uintptr_t end = hit.value ? hit.key + tagOf((uintptr_t)hit.value) : 0;
+        if (end > host.begin || UNLIKELY(tagOf((uintptr_t)hit.value) == LARGEST_TAG)) {
+            if (UNLIKELY(!sight(entryOf(hit), seen) || seen->host.begin != hit.key))
                 continue;
             end = seen->host.end;
             if (end > host.begin)
@@ -60,8 +61,8 @@ Match lookupMapping(const MappingTable *table, Range host, Sighting *seen)
 
 bool lookupExtended(const MappingTable *table, uintptr_t address, Sighting *seen)
 {
-    Mapping *neighbours[] = {withoutTag(findAbove(&table->byBegin, address).value),
-                             withoutTag(findAtOrBelow(&table->byBegin, address).value)};
+    Mapping *neighbours[] = {entryOf(findAbove(&table->byBegin, address)),
+                             entryOf(findAtOrBelow(&table->byBegin, address))};
     for (size_t at = 0; at < COUNT_OF(neighbours); at++) {
         EntryView view;
         if (!neighbours[at] || !viewEntry(neighbours[at], &view) || !isPresentIn(view.seen.state))
@@ -80,27 +81,49 @@ Mapping *insertMapping(MappingTable *table, Range host, uintptr_t hostBase, uint
 {
     Mapping *mapping = takeRecord(&table->entries, sizeof *mapping);
     state.generation = loadState(mapping).generation;
-    STORE(mapping->host.begin, host.begin);
-    STORE(mapping->host.end, host.end);
-    STORE(mapping->hostBase, hostBase);
-    STORE(mapping->device, device);
-    STORE(mapping->name, name);
-    STORE(mapping->attachments, NULL);
+    writeDetails(mapping, &(EntryDetails){host, hostBase, device, name, NULL}, false, &table->details);
     storeState(mapping, state);
-    insertKey(&table->byBegin, host.begin, withTag(mapping, minSize(host.end - host.begin, LARGEST_TAG)));
+    insertKey(&table->byBegin, host.begin,
+              (void *)withTag((uintptr_t)mapping, minSize(host.end - host.begin, LARGEST_TAG)));
     return mapping;
+}
+
+static NOINLINE void addDetails(MappingTable *table, Mapping *mapping)
+{
+    lock(&table->lock);
+    if (!detailsOf(mapping)) {
+        EntryDetails details = readDetails(mapping);
+        writeDetails(mapping, &details, true, &table->details);
+    }
+    unlock(&table->lock);
+}
+
+EntryDetails *requireDetails(MappingTable *table, Mapping *mapping)
+{
+    if (UNLIKELY(!detailsOf(mapping)))
+        addDetails(table, mapping);
+    return detailsOf(mapping);
+}
+
+void setDeviceAddress(MappingTable *table, Mapping *mapping, uintptr_t device)
+{
+    if (detailsOf(mapping) || UNLIKELY(tagOf(device)))
+        STORE(requireDetails(table, mapping)->device, device);
+    else
+        STORE(mapping->counterpart, withTag(device, tagOf(mapping->counterpart)));
 }
 
 static Storage storageOf(const Mapping *mapping, EntryState state)
 {
-    return (Storage){mapping->device, mapping->host.end - mapping->host.begin, state.padding};
+    Range host = hostRangeOf(mapping);
+    return (Storage){deviceAddressOf(mapping), host.end - host.begin, state.padding};
 }
 
 Status releaseBeforeRemoval(MappingTable *table, Mapping *mapping)
 {
     EntryState state = loadState(mapping);
     if (state.origin == ORIGIN_MAPPED_AND_LOCKED)
-        TRY(unlockHostRange(table->device, mapping->host.begin));
+        TRY(unlockHostRange(table->device, hostRangeOf(mapping).begin));
     if (state.pins > 1)
         return FERRY_OK;
     Storage storage = storageOf(mapping, state);
@@ -114,15 +137,18 @@ static void recycleEntry(MappingTable *table, Mapping *mapping, EntryState state
 {
     if (!isPermanent(state))
         *PUSH(pendingFrees->storage) = storageOf(mapping, state);
-    if (mapping->attachments)
-        *PUSH(pendingFrees->attachments) = mapping->attachments;
+    EntryDetails *details = detailsOf(mapping);
+    if (details && details->attachments)
+        *PUSH(pendingFrees->attachments) = details->attachments;
+    if (details)
+        recycleRecord(&table->details, details);
     storeState(mapping, (EntryState){.generation = state.generation + 1, .phase = PHASE_UNLINKED});
     recycleRecord(&table->entries, mapping);
 }
 
 void deallocTgtPtr(MappingTable *table, Mapping *mapping, PendingFrees *pendingFrees)
 {
-    removeKey(&table->byBegin, mapping->host.begin);
+    removeKey(&table->byBegin, hostRangeOf(mapping).begin);
     EntryState state = loadState(mapping);
     for (; UNLIKELY(state.pins > 1); state = loadState(mapping)) {
         EntryState unlinked = state;
@@ -214,7 +240,7 @@ uintptr_t findDeviceAddress(MappingTable *table, uintptr_t host)
         if (lookupMapping(table, (Range){host, host + 1}, &seen) != MATCH_INSIDE || !isPresentIn(seen.state))
             return 0;
         awaitCreation(table, seen.mapping, seen.state.generation);
-        uintptr_t device = LOAD(seen.mapping->device);
+        uintptr_t device = deviceAddressOf(seen.mapping);
         if (loadState(seen.mapping).generation == seen.state.generation)
             return device + (host - seen.host.begin);
     }

@@ -9,9 +9,10 @@ typedef struct MappingTable {
     _Alignas(CACHE_LINE) Device *device;
     bool isUnified;                     /* under unified_shared_memory, absent items stay in host memory */
     _Alignas(CACHE_LINE) Index byBegin; /* each entry is tagged with its size, as far as that fits */
-    /* Guards changes to the indexes and the slab. Never held across a copy or a driver call. */
+    /* Guards changes to the indexes and the slabs. Never held across a copy or a driver call. */
     _Alignas(CACHE_LINE) Lock lock;
     Slab entries;
+    Slab details;
     Index notes;      /* by an entry's address; see notes.h */
     unsigned waiters; /* threads waiting for an entry to change phase; atomic */
 } MappingTable;
@@ -35,10 +36,17 @@ typedef struct {
 
 void initTable(MappingTable *table, Device *device);
 
+static inline Mapping *entryOf(IndexHit hit)
+{
+    return (Mapping *)withoutTag((uintptr_t)hit.value);
+}
+
 /* False if the entry is not in the table. */
 static inline bool sight(Mapping *mapping, Sighting *seen)
 {
-    *seen = (Sighting){mapping, loadState(mapping), {LOAD(mapping->host.begin), LOAD(mapping->host.end)}};
+    seen->mapping = mapping;
+    seen->state = loadState(mapping);
+    seen->host = hostRangeOf(mapping);
     return seen->state.phase != PHASE_UNLINKED && loadState(mapping).generation == seen->state.generation;
 }
 
@@ -52,6 +60,11 @@ bool lookupExtended(const MappingTable *table, uintptr_t address, Sighting *seen
 /* The caller holds the lock, and the range is absent. */
 Mapping *insertMapping(MappingTable *table, Range host, uintptr_t hostBase, uintptr_t device, const char *name,
                        EntryState state);
+
+/* These two are for an entry that the caller has pinned, and take the lock if need be. */
+EntryDetails *requireDetails(MappingTable *table, Mapping *mapping);
+/* Only its creator, before it is published. */
+void setDeviceAddress(MappingTable *table, Mapping *mapping, uintptr_t device);
 
 /* Storage and attachments that have left the table, to be freed with the lock dropped. */
 typedef struct {

@@ -73,7 +73,7 @@ static ALWAYS_INLINE EntryState withRaisedCounts(EntryState state, uint32_t useF
 static NOINLINE Finding raiseFurther(Mapping *mapping, uint32_t useFlags, Sighting *seen)
 {
     for (;;) {
-        *seen = (Sighting){mapping, loadState(mapping), mapping->host};
+        *seen = (Sighting){mapping, loadState(mapping), hostRangeOf(mapping)};
         if (!isPresentIn(seen->state))
             return FOUND_DYING;
         if (seen->state.hold == UINT16_MAX)
@@ -105,7 +105,7 @@ static ALWAYS_INLINE Finding shareUse(Construct *construct, MapItem *item, uint3
 static ALWAYS_INLINE bool tryPin(Construct *construct, MapItem *item, uint32_t flags, bool raisesCount,
                                  const Sighting *seen)
 {
-    uintptr_t offset = LOAD(seen->mapping->device) - seen->host.begin;
+    uintptr_t offset = deviceAddressOf(seen->mapping) - seen->host.begin;
     if (construct->queue->isImmediate) /* a kernel, a copy or the storage's next owner is about to touch it */
         __builtin_prefetch((const void *)(item->begin + offset), true);
     EntryState pinned = raisesCount ? withRaisedCounts(seen->state, flags) : seen->state;
@@ -190,7 +190,7 @@ Status awaitUses(Construct *construct)
     FOR_EACH (use, construct->uses) {
         if (use->flags & USE_UNSETTLED) {
             awaitCreation(construct->table, use->mapping, loadState(use->mapping).generation);
-            use->offset = LOAD(use->mapping->device) - use->host.begin;
+            use->offset = deviceAddressOf(use->mapping) - use->host.begin;
         }
     }
     /* All are marked by now, so one wait on a queue covers every entry that it is uploading. */

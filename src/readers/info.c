@@ -65,7 +65,7 @@ void printTable(MappingTable *table, const Construct *after)
               "HoldRefCount", "Declaration");
     FOR_EACH_HIT (hit, &table->byBegin) {
         EntryView view;
-        if (!viewEntry(withoutTag(hit.value), &view) || !isPresentIn(view.seen.state))
+        if (!viewEntry(entryOf(hit), &view) || !isPresentIn(view.seen.state))
             continue;
         place = parseItemPlace(survivingName(view.name));
         printLine(device, "0x%016zx 0x%016zx %-8zu %-11s %-12u %.*s at %.*s:%u:%u", view.seen.host.begin, view.device,

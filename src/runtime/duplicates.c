@@ -128,7 +128,7 @@ Status addDuplicate(Target *target, const Variable *added)
         variable = *PUSH(target->duplicates) = allocZeroed(1, sizeof *variable);
         variable->host = host;
         variable->agreed = isConstantData(host.begin) ? NULL : allocZeroed(1, added->size);
-        TRY(addCopy(target, variable, (ImageCopy){seen.mapping->device, seen.mapping->name}));
+        TRY(addCopy(target, variable, (ImageCopy){deviceAddressOf(seen.mapping), readDetails(seen.mapping).name}));
     }
     if (variable->agreed) {
         STORE(target->lastWriter, &severalModules);

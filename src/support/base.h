@@ -92,6 +92,24 @@ static inline uint64_t powerOfTwoAtLeast(uint64_t value)
     return value <= 1 ? 1 : (uint64_t)2 << floorLog2(value - 1);
 }
 
+/* The process's own addresses leave the top 16 bits of a word free for a tag. */
+enum { TAG_SHIFT = 48, LARGEST_TAG = 0xffff };
+
+static inline uint64_t withTag(uintptr_t address, size_t tag)
+{
+    return address | tag << TAG_SHIFT;
+}
+
+static inline uintptr_t withoutTag(uint64_t word)
+{
+    return word & (((uint64_t)1 << TAG_SHIFT) - 1);
+}
+
+static inline size_t tagOf(uint64_t word)
+{
+    return word >> TAG_SHIFT;
+}
+
 /* A well-mixed number below 2^bits. */
 static inline size_t hashAddress(uintptr_t address, unsigned bits)
 {

@@ -29,7 +29,7 @@ void prefetchKeys(const Index *index, const uintptr_t *keys, size_t count)
             const IndexNode *node = reached[at];
             reached[at] = LOAD(node->slots[maxSize(countAtOrBelow(node, minSize(keys[at], NO_KEY - 1)), 1) - 1]);
             for (size_t line = 0; line < (levels > 1 ? sizeof *node : CACHE_LINE); line += CACHE_LINE)
-                __builtin_prefetch((const char *)withoutTag(reached[at]) + line);
+                __builtin_prefetch((const char *)withoutTag((uintptr_t)reached[at]) + line);
         }
     }
 }

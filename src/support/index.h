@@ -39,29 +39,11 @@ typedef struct {
     IndexStep path[MAX_HEIGHT];
 } Index;
 
-/* The value is null if there is no such key. */
+/* The value is null if there is no such key. It may have a tag, which tells a searcher something without its record. */
 typedef struct {
     uintptr_t key;
     void *value;
 } IndexHit;
-
-/* A value that is an address may carry a tag in its top bits, which tells a searcher something without its record. */
-enum { TAG_SHIFT = 48, LARGEST_TAG = 0xffff };
-
-static inline void *withTag(void *record, size_t tag)
-{
-    return (void *)((uintptr_t)record | tag << TAG_SHIFT);
-}
-
-static inline void *withoutTag(const void *value)
-{
-    return (void *)((uintptr_t)value & (((uintptr_t)1 << TAG_SHIFT) - 1));
-}
-
-static inline size_t tagOf(const void *value)
-{
-    return (uintptr_t)value >> TAG_SHIFT;
-}
 
 /* Branch-free, so that nothing is mispredicted. */
 static ALWAYS_INLINE size_t countAtOrBelow(const IndexNode *node, uintptr_t key)

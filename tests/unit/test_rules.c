@@ -133,7 +133,7 @@ static void aLoanOutlivesADeleteAndLeavesTheNextMappingAlone(void **state)
     int x = 1;
     ENTER(WHOLE(x, MAP_TO));
     Loan loan = prepareLoan(*state);
-    const int *borrowed = (const int *)borrowEntry(&loan, (uintptr_t)&x, sizeof x)->mapping->device;
+    const int *borrowed = (const int *)deviceAddressOf(borrowEntry(&loan, (uintptr_t)&x, sizeof x)->mapping);
     runLoan(&loan);
     EXIT(WHOLE(x, MAP_DELETE));
     x = 2;
