@@ -30,7 +30,7 @@ static const Command commands[] = {
     {"env", envCommand, "", "List the environment variables, with their values and meanings", NULL},
     {"flags", flagsCommand, "[--compiler NAME] [--debug] ARCH...", "Print the compiler flags that build for a device",
      "ARCH is a GPU (sm_90, gfx90a), host for the CPU device, or native for this machine's GPU.\n\n"
-     "  --compiler NAME  clang-22 (the default), clang-23 or flang-22\n"
+     "  --compiler NAME  clang-22 (the default), clang-23 or flang-22; for host, also clang-14 to clang-21\n"
      "  --debug          let LIBOMPTARGET_DEVICE_RTL_DEBUG=2 trace the device runtime's calls\n"},
     {"report", reportCommand, "[--json FILE] [--html FILE] [--all] [--] PROGRAM [ARGUMENT...]",
      "Run a program, and say where its offload time went and which transfers were wasted", REPORT_OPTIONS},
