@@ -17,6 +17,9 @@ REFUSED = {
     "beforeAMember": (21, "matrix[0:2][2:3]"),
     "afterAMember": (23, "matrix[0:2][2:3]"),
     "member": (21, "record.matrix[1:3][2:4]"),
+    "lengthRoundedToZero": (23, "blocks[0:1:step][1::2][1:2]"),
+    "rowOfTwoBytes": (21, "rows[first:length - 1:3]"),
+    "beforeAMemberOfNamedLength": (21, "rows[1:2][2:3]"),
 }
 
 
@@ -40,7 +43,8 @@ def test_without_names_only_a_section_with_one_reading_moves():
     program = build(SECTIONS, flags=[*CHECK_FLAGS, "-g0"])
     for case in ("noOuterOffset", "neighbours", "literalStep", "variableLength"):
         assert_passes_both_ways(program, case)
-    assert_refused(run_on_ferry(program, "outerStep"), "-g", "ferry flags")
+    for case in ("outerStep", "rowOfTwoBytes"):
+        assert_refused(run_on_ferry(program, case), "-g", "ferry flags")
 
 
 def test_the_flags_keep_the_names_without_debug_information():

@@ -82,6 +82,14 @@ static bool namesMember(const Subscripts *subscripts)
     return memchr(subscripts->array.begin, '.', length) || memmem(subscripts->array.begin, length, "->", 2);
 }
 
+/* Before release 22 this is enough to make it a lone member, whatever its length reads like. */
+static bool isMemberWithoutParent(const MapList *list, int32_t at)
+{
+    Subscripts subscripts;
+    readSubscriptsOf(nameAt(list, at), &subscripts);
+    return parentOf(list->types[at]) < 0 && !spansMembers(list, at) && namesMember(&subscripts);
+}
+
 /* A member with no parent item: one that is not a section of several elements. */
 static bool isLoneMember(const MapList *list, int32_t at)
 {
@@ -107,7 +115,7 @@ Status checkNonContiguousList(const MapList *list, ListDialect dialect)
             followsLoneMember = hasLoneMember;
         }
         hasLoneMember |= !dialect.simpleRank && isLoneMember(list, at);
-        hasMember |= hasLoneMember || parentOf(list->types[at]) >= 0;
+        hasMember |= parentOf(list->types[at]) >= 0 || (!dialect.simpleRank && isMemberWithoutParent(list, at));
     }
     Answer isMisplaced = hasMember ? hasHabit(dialect.releases, MISPLACES_MEMBER_SECTIONS) : ANSWER_NO;
     if (isMisplaced == ANSWER_YES || followsLoneMember)
@@ -131,7 +139,8 @@ static Status findRank(const MapList *list, int32_t at, Releases releases, size_
         return FERRY_OK;
     for (*rank = 1; *rank <= MAX_DIMENSIONS; ++*rank) {
         const GivenDimension *record = &records[*rank];
-        bool fitsAsCount = size == *rank + 1 && (record->count == 1 || record->stride == 1);
+        bool isRunOfBytes = record->stride == 1 && hasHabit(releases, GIVES_OFFSETS_IN_BYTES) != ANSWER_NO;
+        bool fitsAsCount = size == *rank + 1 && (record->count == 1 || isRunOfBytes);
         bool fitsAsBytes = record->count == 1 && size == record[-1].count * record->stride;
         if (record->offset != 0 || !(fitsAsCount || fitsAsBytes))
             continue;
@@ -192,7 +201,7 @@ static bool mayHaveStep(const GivenSection *given, size_t dimension)
         step = elements;
     const GivenDimension *inner = &given->records[dimension + 1];
     bool isInnermost = dimension + 2 == given->rank;
-    uint64_t innerBytes = (inner->count - 1) * inner->stride + given->elementSize +
+    uint64_t innerBytes = (maxSize(inner->count, 1) - 1) * inner->stride + given->elementSize +
                           (isInnermost && !given->hasByteOffsets ? inner->offset * given->elementSize : 0);
     return step > 1 && given->records[dimension].stride / step >= innerBytes;
 }
@@ -280,7 +289,7 @@ unsigned findSimpleRank(const MapList *list)
 {
     size_t rank = 0;
     for (int32_t at = 0; at < list->count; at++) {
-        if (isLoneMember(list, at))
+        if (isMemberWithoutParent(list, at))
             return 0;
         if (!(list->types[at] & TYPE_NON_CONTIGUOUS))
             continue;

@@ -116,6 +116,50 @@ static void neighbours()
         CHECK_EQUAL(flags[at / 4][at % 4] == 0, at < 8 && at % 4 < 2);
 }
 
+/* clang rounds the omitted length down, here to zero. */
+static void lengthRoundedToZero()
+{
+    int blocks[4][2][4] = {}, step = three;
+#pragma omp target data map(to : blocks)
+    {
+        memset(blocks, 1, sizeof blocks);
+#pragma omp target update from(blocks[0 : 1 : step][1 : : 2][1 : 2])
+    }
+    for (int at = 0; at < 32; at++)
+        CHECK_EQUAL(blocks[at / 8][at / 4 % 2][at % 4] == 0, at == 5 || at == 6);
+}
+
+/* Its size in bytes equals the number of its records. */
+static void rowOfTwoBytes()
+{
+    char rows[6][2] = {};
+    int first = two + two, length = two;
+#pragma omp target data map(to : rows)
+    {
+        memset(rows, 1, sizeof rows);
+#pragma omp target update from(rows[first : length - 1 : 3][0 : length])
+    }
+    for (int at = 0; at < 12; at++)
+        CHECK_EQUAL(rows[at / 2][at % 2] == 0, at / 2 == 4);
+}
+
+/* The name does not show that the member's section is one element. */
+static void beforeAMemberOfNamedLength()
+{
+    enum { ONE = 1 };
+    int rows[4][6] = {};
+    struct {
+        long before;
+        int values[4];
+    } holder = {};
+#pragma omp target data map(to : rows, holder)
+    {
+        memset(rows, 1, sizeof rows);
+#pragma omp target update from(rows[1 : 2][2 : 3], holder.values[1 : ONE])
+    }
+    CHECK(rows[1][2] == 0 && rows[1][1] != 0);
+}
+
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
@@ -138,5 +182,8 @@ int main(int argc, char **argv)
     RUN(beforeAMember);
     RUN(afterAMember);
     RUN(neighbours);
+    RUN(lengthRoundedToZero);
+    RUN(rowOfTwoBytes);
+    RUN(beforeAMemberOfNamedLength);
     return endChecks();
 }
