@@ -109,10 +109,12 @@ static Status readTrueFortranItem(Decoder *decoder, int32_t at, TrueItem *read)
                     : kind == CONSTRUCT_UPDATE ? CLAUSE_OF_UPDATE
                                                : CLAUSE_OF_DATA_DIRECTIVE;
     FortranItem fortran;
+    fortran.item = &read->item;
     Status status = readFortranItem(decoder->list, at, decoder->dialect, use, &fortran);
-    if (UNLIKELY(status != FERRY_OK))
+    if (UNLIKELY(status != FERRY_OK)) {
+        read->item = listItemAt(decoder->list, at);
         return staysPresent(decoder, &read->item) ? FERRY_OK : status;
-    read->item = fortran.item;
+    }
     if (fortran.shape == SHAPE_UNPROVEN && !isProvenContiguous(decoder->construct, &read->item))
         return failUnprovenShape(read->item.name);
     bool isStrided = fortran.shape == SHAPE_STRIDED;

@@ -10,7 +10,7 @@ static bool onlyEnclosesComponent(const MapList *list, int32_t at, int32_t named
     bool hasSibling = parent >= 0 && at + 1 < list->count && parentOf(list->types[at + 1]) == parent;
     if (!hasSibling || (list->types[at] & TYPE_IMPLICIT) || !isNameless(list->names[namedAt]))
         return false;
-    while (++at < list->count && parentOf(list->types[at]) == parent) {
+    for (at++; at < list->count && parentOf(list->types[at]) == parent; at++) {
         Span name = itemName(list->names[at]);
         if (memchr(name.begin, '%', (size_t)name.length))
             return true;
@@ -27,7 +27,7 @@ static void limitToComponent(ClauseUse use, ListItem *item)
 
 static Status readDescribedData(const MapList *list, int32_t at, ClauseUse use, FortranItem *read)
 {
-    ListItem *item = &read->item;
+    ListItem *item = read->item;
     Range range = descriptorOf(list, at);
     const ArrayDescriptor *descriptor = (const ArrayDescriptor *)range.begin;
     if (!item->begin || (item->size == 0 && ((item->type & TYPE_RETURNED) || !isKnownDescriptor(range))))
@@ -51,10 +51,12 @@ static Status readDescribedData(const MapList *list, int32_t at, ClauseUse use, 
 
 Status readFortranItem(const MapList *list, int32_t at, ListDialect dialect, ClauseUse use, FortranItem *read)
 {
-    ListItem *item = &read->item;
-    *item = listItemAt(list, at);
+    ListItem *item = read->item;
     read->shape = SHAPE_CONTIGUOUS;
     read->declaredSize = 0;
+    /* Only an absent optional argument has no address, and flang gives it its declared size. */
+    if (!item->base)
+        item->begin = item->size = 0;
     /* An array of size zero has no storage that could be absent. */
     if (item->size == 0)
         item->type &= ~(int64_t)TYPE_PRESENT;

@@ -12,7 +12,7 @@ typedef enum {
 } Shape;
 
 typedef struct {
-    ListItem item; /* as flang should have passed it; its name is the variable's */
+    ListItem *item; /* becomes what flang should have passed; its name is the variable's */
     Shape shape;
     Section section;
     /* Unless this is zero, the elements are larger than their declared type, which is all that a mapper knows of. */
@@ -21,6 +21,7 @@ typedef struct {
 
 typedef enum { CLAUSE_OF_REGION, CLAUSE_OF_DATA_DIRECTIVE, CLAUSE_OF_UPDATE } ClauseUse;
 
+/* `read->item` holds the item at `at`. */
 Status readFortranItem(const MapList *list, int32_t at, ListDialect dialect, ClauseUse use, FortranItem *read);
 
 /* Whether the item's name has subscripts that must be read. */

@@ -121,14 +121,14 @@ Status readUndescribedSection(ClauseUse use, FortranItem *read)
 {
     Subscripts subscripts;
     size_t outermost;
-    readFortranSubscripts(itemName(read->item.name), &subscripts);
+    readFortranSubscripts(itemName(read->item->name), &subscripts);
     Shape shape = shapeByText(&subscripts, &outermost);
     if (shape == SHAPE_UNPROVEN)
-        shape = shapeByOffset(&subscripts, outermost, &read->item);
+        shape = shapeByOffset(&subscripts, outermost, read->item);
     if (shape == SHAPE_STRIDED)
-        return failNotContiguous(read->item.name);
-    if (hasLeadingIndex(&subscripts) && read->item.begin != read->item.base)
-        return failUnknownFirstElement(read->item.name);
+        return failNotContiguous(read->item->name);
+    if (hasLeadingIndex(&subscripts) && read->item->begin != read->item->base)
+        return failUnknownFirstElement(read->item->name);
     /* OpenMP allows only contiguous sections in a map clause. */
     read->shape = use == CLAUSE_OF_UPDATE ? shape : SHAPE_CONTIGUOUS;
     return FERRY_OK;
@@ -223,7 +223,7 @@ static uintptr_t firstElementOf(const ArrayDescriptor *descriptor, const Axis *a
 static void describeSection(const ArrayDescriptor *descriptor, const Axis *axes, FortranItem *read)
 {
     Section *section = &read->section;
-    section->from = read->item.begin = firstElementOf(descriptor, axes);
+    section->from = read->item->begin = firstElementOf(descriptor, axes);
     section->elementSize = descriptor->elementSize;
     section->dimensionCount = descriptor->rank;
     uint64_t contiguousStride = descriptor->elementSize;
@@ -238,7 +238,7 @@ static void describeSection(const ArrayDescriptor *descriptor, const Axis *axes,
         section->dimensions[descriptor->rank - 1 - at] =
             (Dimension){.count = length, .fromPitch = stride < 0 ? -(uint64_t)stride : (uint64_t)stride};
     }
-    read->item.size = contiguousStride;
+    read->item->size = contiguousStride;
 }
 
 /* Zero for any other type. */
@@ -255,7 +255,7 @@ static size_t characterWidthOf(const ArrayDescriptor *descriptor)
 static Status solveSection(const ArrayDescriptor *descriptor, const Subscripts *subscripts, bool mustBeContiguous,
                            Axis *axes, FortranItem *read)
 {
-    ListItem *item = &read->item;
+    ListItem *item = read->item;
     size_t element = descriptor->elementSize, width = characterWidthOf(descriptor);
     size_t offset = item->begin - descriptor->data, unit = width ? width : element;
     unsigned starts = subscripts->count == descriptor->rank && offset % unit == 0
@@ -293,7 +293,7 @@ Status readDescribedSection(const ArrayDescriptor *descriptor, ClauseUse use, Fo
     bool isContiguous;
     size_t elements = measureArray(descriptor, &isContiguous);
     size_t bytes = elements * descriptor->elementSize;
-    ListItem *item = &read->item;
+    ListItem *item = read->item;
     /* At the end of `target data`, a pointer may describe something else than was mapped. */
     if (item->begin - descriptor->data >= bytes)
         return FERRY_OK;

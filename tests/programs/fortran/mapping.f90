@@ -31,7 +31,24 @@ program mapping
   call module_variables()
   call device_addresses()
   call descriptors_under_device_addresses()
+  call optional_arguments(3, 0)
+  call optional_arguments(3, 7, [1, 2, 3], 4)
 contains
+  subroutine optional_arguments(length, expected, values, extra)
+    integer, intent(in) :: length, expected
+    integer, intent(in), optional :: values(length), extra
+    integer :: total
+    total = 0
+    !$omp target data map(to: values)
+    !$omp target update to(values(2:length))
+    !$omp target map(tofrom: total) map(to: extra)
+    if (present(values)) total = total + values(length)
+    if (present(extra)) total = total + extra
+    !$omp end target
+    !$omp end target data
+    call check(total == expected, 'an absent optional argument is absent on the device')
+  end subroutine
+
   subroutine double_on_device(values)
     integer, intent(inout) :: values(:)
     integer :: i
