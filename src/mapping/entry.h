@@ -8,6 +8,8 @@
 
 #include "support/memory.h"
 
+#include <sys/single_threaded.h>
+
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
 #define ANNOUNCE_RELEASE __tsan_release
@@ -123,8 +125,21 @@ static inline EntryState loadState(const Mapping *mapping)
     return state;
 }
 
+/* Only while no other thread's swap can succeed. */
+static inline void storeState(Mapping *mapping, EntryState state)
+{
+    STORE(mapping->state.counts, state.counts);
+    STORE(mapping->state.life, state.life);
+}
+
 static inline bool swapState(Mapping *mapping, EntryState from, EntryState to)
 {
+    if (__libc_single_threaded) {
+        bool isCurrent = mapping->state.counts == from.counts && mapping->state.life == from.life;
+        if (LIKELY(isCurrent))
+            storeState(mapping, to);
+        return isCurrent;
+    }
     /* Sequentially consistent, as every locked instruction is. Not the builtin, which the thread sanitizer replaces
      * with something that plain stores can split. */
     bool isSwapped;
@@ -135,13 +150,6 @@ static inline bool swapState(Mapping *mapping, EntryState from, EntryState to)
                      : "memory");
     ANNOUNCE_ACQUIRE(&mapping->state.counts);
     return isSwapped;
-}
-
-/* Only while no other thread's swap can succeed. */
-static inline void storeState(Mapping *mapping, EntryState state)
-{
-    STORE(mapping->state.counts, state.counts);
-    STORE(mapping->state.life, state.life);
 }
 
 static inline bool isPresentIn(EntryState state)

@@ -32,7 +32,7 @@ typedef struct {
 
 static ALWAYS_INLINE void clearPrivates(Privates *privates)
 {
-    privates->used = 0;
+    privates->used = privates->offset = 0;
     privates->gap = privates->last = (Range){0, 0};
 }
 

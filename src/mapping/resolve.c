@@ -5,8 +5,6 @@
 #include "mapping/events.h"
 #include "mapping/rules.h"
 
-#include <sys/single_threaded.h>
-
 /* Arrays this large start on a boundary that suits wide loads, even if the host's copy does not. */
 #define WIDE_LOAD_MINIMUM (4 * KIB)
 /* In a list this short, sorting the items inside an absent one costs less than looking them up later. */

@@ -29,6 +29,7 @@ COLD Status failUnknownEnvironment(const Kernel *kernel);
 static ALWAYS_INLINE Status prepareLaunch(const Region *region, const Kernel *kernel, uint64_t *words, size_t wordCount,
                                           PreparedLaunch *prepared)
 {
+    prepared->kernel = kernel;
     bool isFirst = region->environment == ENVIRONMENT_FIRST;
     if (UNLIKELY(region->environment == ENVIRONMENT_FIRST_OR_NONE)) {
         if (kernel->traits.takesEnvironment == ANSWER_UNKNOWN)
@@ -39,7 +40,6 @@ static ALWAYS_INLINE Status prepareLaunch(const Region *region, const Kernel *ke
     words[isLast ? wordCount - 1 : 0] = NO_ENVIRONMENT;
     size_t skipped = isFirst ? 0 : FIRST_ARGUMENT;
     const LaunchRequest *request = &region->request;
-    prepared->kernel = kernel;
     prepared->environmentSlot = isFirst ? 0 : isLast ? (int)wordCount - 1 : NO_ENVIRONMENT_SLOT;
     prepared->launch =
         (FerryLaunch){.arguments = words + skipped,
