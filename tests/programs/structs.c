@@ -234,12 +234,12 @@ static void updatesGoRoundAttachedPointers(void)
     int target[2] = {0};
     struct {
         int first, *left, *right;
-        char middle[3];
+        unsigned char middle[3];
         int *last;
     } small = {0, target, target + 1, {0}, target};
 #pragma omp target data map(to : small, small.left[0 : 2], small.right[0 : 1], small.last[0 : 2])
     for (int round = 1; round <= 3; round++) {
-        small.first = small.middle[2] = (char)round;
+        small.first = small.middle[2] = (unsigned char)round;
 #pragma omp target update to(small)
         CHECK_ATTACHED(small.left);
         CHECK_ATTACHED(small.right);
