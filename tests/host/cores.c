@@ -65,6 +65,26 @@ static void loneNowaitKernelUsesEveryCore(void)
     CHECK_SPREAD(teams distribute parallel for nowait)
 }
 
+/* libomp crashes if a task is handed to one of its nowait threads while that is inside a region of its own. */
+static void nowaitKernelsUseTasks(void)
+{
+    enum { THREADS = 2, ROUNDS = 20 };
+    static int counts[THREADS];
+#pragma omp parallel num_threads(THREADS)
+    for (int round = 0; round < ROUNDS; round++) {
+        int *count = &counts[omp_get_thread_num()];
+#pragma omp target nowait depend(inout : count[0]) map(count[0 : 1])
+        {
+#pragma omp task
+            count[0]++;
+#pragma omp taskwait
+            usleep(round % 3 * 300);
+        }
+#pragma omp taskwait
+    }
+    CHECK(counts[0] == ROUNDS && counts[1] == ROUNDS);
+}
+
 static void teamsFromIdleHostTeamUseEveryCore(void)
 {
 #pragma omp parallel num_threads(2)
@@ -248,6 +268,7 @@ int main(int argc, char **argv)
     beginChecks(argc, argv);
     /* First, since libomp before release 19 cannot start its nowait threads once a host thread has ended. */
     RUN(loneNowaitKernelUsesEveryCore);
+    RUN(nowaitKernelsUseTasks);
     RUN(hostThreadsDoNotKeepATeamEach);
     RUN(hostParallelDoesNotMultiplyThreads);
     RUN(loneKernelUsesEveryCore);

@@ -19,7 +19,6 @@ typedef void Region(int32_t *thread, int32_t *bound, void *variables);
 
 #define DECLARE_CALL(name, result, parameters) result name parameters;
 KERNEL_CALLS(DECLARE_CALL)
-int32_t __kmpc_global_thread_num(void *location);
 
 EXPORT const KernelCalls *ferryKernelCalls;
 #define CALL(name) (LOAD(ferryKernelCalls) ? ferryKernelCalls->name : LIBOMP(name))
@@ -39,7 +38,7 @@ INLINE Worker thisThread(void)
 
 INLINE void finishWorksharing(void *location)
 {
-    CALL(__kmpc_barrier)(location, LIBOMP(__kmpc_global_thread_num)(location));
+    CALL(__kmpc_barrier)(location, CALL(__kmpc_global_thread_num)(location));
 }
 
 #include "devicertl/bodyloops.h"

@@ -7,6 +7,7 @@
     X(omp_get_num_threads, int, (void))                                       \
     X(omp_get_team_num, int, (void))                                          \
     X(omp_get_num_teams, int, (void))                                         \
+    X(__kmpc_global_thread_num, int, (void *location))                        \
     X(__kmpc_barrier, void, (void *location, int thread))                     \
     X(__kmpc_push_num_threads, void, (void *location, int thread, int count)) \
     X(__kmpc_push_proc_bind, void, (void *location, int thread, int binding)) \

@@ -1,6 +1,5 @@
 #include "cores.h"
 
-#include <limits.h>
 #include <pthread.h>
 
 static struct {
@@ -16,17 +15,6 @@ static void freeAllCores(void)
 __attribute__((constructor)) static void watchForks(void)
 {
     pthread_atfork(NULL, NULL, freeAllCores);
-}
-
-void measureSurroundings(Run *run)
-{
-    if (run->wantedThreads)
-        return;
-    run->wantedThreads = libomp->maxThreads();
-    run->hostThreads = libomp->teamCount();
-    run->threadLimit = run->hostThreads > 1 ? INT_MAX : libomp->threadLimit();
-    for (int level = libomp->level(); level > 0; level--)
-        run->hostThreads *= libomp->teamSize(level);
 }
 
 /* The threads of a host team keep their cores, if only to spin at a barrier. The team around a nowait region is

@@ -4,8 +4,6 @@
 
 #include "region.h"
 
-/* Fills in what the run takes from the host. The launching thread calls it before it starts any region. */
-void measureSurroundings(Run *run);
 /* How many threads a kernel should have if no other is running. It never depends on timing. */
 int countLoneThreads(const Run *run);
 

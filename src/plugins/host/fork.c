@@ -104,8 +104,10 @@ void forkThreads(const Fork *fork)
 {
     int globalThread = libomp->globalThread(fork->location);
     bool isNestedByKernel = getActiveLevel() > 0;
-    bool isOutsideTeams = fork->region->team->run->hostThreads == 1 && libomp->activeLevel() == 0;
-    if (isNestedByKernel || (isOutsideTeams && mayKeepTeam(globalThread, fork->threads)))
+    const Run *run = fork->region->team->run;
+    bool isRoot = libomp->activeLevel() == 0 &&
+                  (run->root || (run->hostThreads == 1 && mayKeepTeam(globalThread, fork->threads)));
+    if (isNestedByKernel || isRoot)
         forkInLibomp(fork, globalThread);
     else
         forkAsRoot(fork);

@@ -81,6 +81,7 @@ static const Replacement regionCalls[] = {
     CALL(omp_get_thread_limit, getThreadLimit),
     CALL(omp_get_max_threads, getMaxThreads),
     CALL(omp_set_num_threads, setThreadCount),
+    CALL(__kmpc_global_thread_num, getGlobalThread),
     CALL(__kmpc_target_init, beginFlangKernel),
     CALL(__kmpc_push_num_teams, pushTeams),
     CALL(__kmpc_push_num_teams_51, pushTeamsBetween),
@@ -142,9 +143,9 @@ static bool isFlangCall(const char *name)
 /* These work the same in any region, so libomp need not hear of the kernel's. */
 static bool ignoresRegion(const char *name)
 {
-    return strstr(name, "_lock") || strstr(name, "_critical") || startsWith(name, "__kmpc_atomic_") ||
-           startsWith(name, "omp_get_wti") || startsWith(name, "__kmpc_flush") ||
-           startsWith(name, "__kmpc_global_thread_num");
+    bool isSimpleLock = strstr(name, "_lock") && !strstr(name, "_nest_");
+    return isSimpleLock || strstr(name, "_critical") || startsWith(name, "__kmpc_atomic_") ||
+           startsWith(name, "omp_get_wti") || startsWith(name, "__kmpc_flush");
 }
 
 /* Fortran code that does not use omp_lib adds an underscore, and passes any arguments by reference. */
@@ -172,6 +173,7 @@ bool isReplacedImport(const char *name)
 static void serveFlang(const FerryModule *module)
 {
     static const KernelCalls calls = {
+        .__kmpc_global_thread_num = getGlobalThread,
         .omp_get_thread_num = getThreadNumber,
         .omp_get_num_threads = getThreadCount,
         .omp_get_team_num = getTeamNumber,

@@ -52,7 +52,10 @@ FerryStatus launchKernel(FerryQueue *queue, FerryKernel *kernel, const FerryLaun
     Position outer = enterAlone(&region);
     FerryStatus status = callKernel(kernel->function, launch);
     leaveAlone(outer);
-    releaseCores(run.cores);
+    if (run.cores)
+        releaseCores(run.cores);
+    if (run.root)
+        stopImpersonating(run.root);
     releaseSharedMemory(team.sharedMemory);
     return status;
 }

@@ -90,7 +90,7 @@ static int shareLimit(const Team *team, int threads)
 static void runRegion(void *location, const RegionBody *body, Clauses clauses)
 {
     Team *team = here.region->team;
-    measureSurroundings(team->run);
+    prepareRun(team->run);
     int asked = countAskedThreads(here.region, clauses.threads);
     int threads = asked ? shareLimit(team, asked) : countDefaultThreads(team);
     if (threads > 1 && getActiveLevel() >= libomp->maxActiveLevels())
@@ -150,7 +150,7 @@ void waitAtBarrier(CALLER)
 int getThreadLimit(void)
 {
     const Team *team = here.region->team;
-    measureSurroundings(team->run);
+    prepareRun(team->run);
     return withinLimit(team, INT_MAX);
 }
 
@@ -158,7 +158,7 @@ int getThreadLimit(void)
 int getMaxThreads(void)
 {
     Team *team = here.region->team;
-    measureSurroundings(team->run);
+    prepareRun(team->run);
     int asked = countAskedThreads(here.region, 0);
     if (asked)
         return asked;
@@ -168,7 +168,7 @@ int getMaxThreads(void)
 void setThreadCount(int count)
 {
     Team *team = here.region->team;
-    measureSurroundings(team->run);
+    prepareRun(team->run);
     if (here.kind == ONE_THREAD_UNANNOUNCED)
         announceRegion();
     if (getActiveLevel() == 0)

@@ -13,9 +13,30 @@ static Region noRegion = {.team = &noTeam};
 /* The gate uses these two. */
 __attribute__((used)) THREAD_LOCAL Position here = {.kind = THREADS_OF_LIBOMP, .region = &noRegion};
 
+void prepareRun(Run *run)
+{
+    if (run->wantedThreads)
+        return;
+    run->wantedThreads = libomp->maxThreads();
+    run->hostThreads = libomp->teamCount();
+    run->threadLimit = run->hostThreads > 1 ? INT_MAX : libomp->threadLimit();
+    for (int level = libomp->level(); level > 0; level--)
+        run->hostThreads *= libomp->teamSize(level);
+    /* libomp crashes if it hands a task to one of its nowait threads while that is inside a region. */
+    if (run->launch->isNowait && run->hostThreads > 1)
+        run->root = impersonateRoot();
+}
+
+int getGlobalThread(void *location)
+{
+    if (isOnlyThread())
+        prepareRun(here.region->team->run);
+    return libomp->globalThread(location);
+}
+
 __attribute__((used)) void announceRegion(void)
 {
-    libomp->beginSerialized(noLocation, libomp->globalThread(noLocation));
+    libomp->beginSerialized(noLocation, getGlobalThread(noLocation));
     here.kind = ONE_THREAD_ANNOUNCED;
 }
 

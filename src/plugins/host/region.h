@@ -7,8 +7,9 @@
 #define FERRY_HOST_REGION_H
 
 #include "libomp.h"
+#include "root.h"
 
-/* One launch. The counts are zero until cores.c has worked them out. */
+/* One launch. The counts are zero until prepareRun. */
 typedef struct {
     FerryKernel *kernel;
     const FerryLaunch *launch;
@@ -16,6 +17,7 @@ typedef struct {
     int hostThreads;   /* in the host's teams around the launch; 1 in serial code */
     int threadLimit;   /* OMP_THREAD_LIMIT, or that of `target`, which the compiler gives the launching task */
     int cores;         /* held until the kernel ends */
+    Root *root;        /* if the launching thread passes for one until the kernel ends */
 } Run;
 
 typedef struct Group Group;
@@ -82,10 +84,14 @@ static inline void leaveAlone(Position outer)
     here = outer;
 }
 
+/* Fills in what the run takes from the host. The launching thread calls it before it starts a region or tells the
+ * kernel libomp's number for it, since that number may change here. */
+void prepareRun(Run *run);
 /* Gives libomp a region of one thread, which keeps the kernel's barriers, tasks and settings from the host's. */
 void announceRegion(void);
 
 /* OpenMP's routines, as a kernel gets them. */
+int getGlobalThread(void *location);
 int getThreadNumber(void);
 int getThreadCount(void);
 int getTeamNumber(void);

@@ -30,7 +30,6 @@ void *__tls_get_addr(TlsIndex *index);
 
 /* Only grows. The oldest come first, so that few teams are kept awake. */
 static Root *_Atomic roots;
-static THREAD_LOCAL Root *lastUsed;
 
 static int *threadNumberSlot(void)
 {
@@ -78,7 +77,6 @@ static void startSleeper(Root *root)
 static void forgetRoots(void)
 {
     roots = NULL;
-    lastUsed = NULL;
 }
 
 __attribute__((constructor)) static void watchForks(void)
@@ -114,8 +112,7 @@ static Root *claimAnyRoot(void)
 
 Root *impersonateRoot(void)
 {
-    Root *root = lastUsed && claim(lastUsed) ? lastUsed : claimAnyRoot();
-    lastUsed = root;
+    Root *root = claimAnyRoot();
     if (root && !root->hasSleeper)
         startSleeper(root);
     if (root && root->number >= 0) {

@@ -1,7 +1,7 @@
 /* Lets a thread start a region as if it were an initial thread: number 0 at level 0, with a team of its own to call on.
  *
- * A nested region would be simpler, but libomp before release 19 crashes at the first nowait region after one, and
- * every release counts its threads against the limit of a host `teams`. */
+ * A nested region would be simpler, but libomp cannot bear one on its nowait threads, crashes before release 19 at the
+ * first nowait region after one, and counts its threads against the limit of a host `teams`. */
 #ifndef FERRY_HOST_ROOT_H
 #define FERRY_HOST_ROOT_H
 

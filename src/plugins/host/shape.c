@@ -62,7 +62,7 @@ static int countTeams(const Run *run, TeamsClauses clauses, int teamSize)
  * dynamic schedule balance them. Any others get a core each. */
 Shape chooseShape(Run *run, TeamsClauses clauses, bool startsThreads)
 {
-    measureSurroundings(run);
+    prepareRun(run);
     int wanted = run->wantedThreads;
     Shape shape = {.threadLimit = clauses.threadLimit > 0 ? clauses.threadLimit : libomp->teamsThreadLimit()};
     int largestTeam = atMost(wanted, shape.threadLimit > 0 ? shape.threadLimit : run->threadLimit);

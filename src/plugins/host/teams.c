@@ -177,7 +177,7 @@ void runTeams(void *location, int argumentCount, Function function, ...)
     Run *run = outer->run;
     /* OpenMP does not allow these, but a function with a host's `teams` may be called from anywhere. */
     if (!run->kernel || outer->group || outer->threads || getLevel() > 0) {
-        runBody(&body, libomp->globalThread(location), 0);
+        runBody(&body, getGlobalThread(location), 0);
         return;
     }
     Shape shape = chooseShape(run, clauses, startsThreads(run->kernel, function));
