@@ -2,6 +2,7 @@
 #include "abi/dialects.h"
 #include "dialect/arguments.h"
 #include "dialect/csections.h"
+#include "dialect/fortran.h"
 #include "dialect/repairs.h"
 
 static NOINLINE void addImpliedPointer(Decoder *decoder, const ListItem *item)
@@ -124,7 +125,8 @@ Status decodeMaps(Construct *construct, const MapList *list)
             else
                 firstPointer = at < firstPointer ? at : firstPointer;
         } else if (UNLIKELY(mayBeWrong || (type & TYPE_NON_CONTIGUOUS))) {
-            TRY(decodeTrueObject(&decoder, at));
+            if (!decoder.dialect.isFortran || !isEmptyPiece(list, at))
+                TRY(decodeTrueObject(&decoder, at));
         } else {
             TRY(decodeObject(&decoder, at, listItemAt(list, at), mapperAt(list, at), NO_ITEM));
         }

@@ -21,6 +21,13 @@ typedef struct {
 
 typedef enum { CLAUSE_OF_REGION, CLAUSE_OF_DATA_DIRECTIVE, CLAUSE_OF_UPDATE } ClauseUse;
 
+/* flang cuts a variable into pieces round its pointers, and also passes the pieces of no size. */
+static inline bool isEmptyPiece(const MapList *list, int32_t at)
+{
+    return list->sizes[at] == 0 && parentOf(list->types[at]) >= 0 &&
+           !(list->types[at] & (TYPE_POINTER_AND_OBJECT | TYPE_ARGUMENT | TYPE_RETURNED));
+}
+
 /* `read->item` holds the item at `at`. */
 Status readFortranItem(const MapList *list, int32_t at, ListDialect dialect, ClauseUse use, FortranItem *read);
 
