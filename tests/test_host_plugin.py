@@ -61,3 +61,8 @@ def test_kernels_share_the_cores(version):
 @pytest.mark.parametrize("settings", [{"OMP_NUM_THREADS": 3}, {"OMP_NUM_THREADS": 12}, {"OMP_PROC_BIND": "close"}], ids=str)
 def test_kernels_share_the_cores_under(settings):
     assert_passed(run_on_ferry(build(SOURCES / "cores.c", flags=CHECK_FLAGS), env=settings))
+
+
+@pytest.mark.parametrize("version", [16, 22])
+def test_kernel_from_a_host_region_of_one_thread(version):
+    assert_passed(run_on_ferry(build(SOURCES / "one_thread_region.c", version, flags=CHECK_FLAGS)))

@@ -62,12 +62,13 @@ def test_soak(tree, plugin, constructs):
 
 
 @pytest.mark.parametrize("tree, name", [("asan", "teams.c"), ("asan", "cores.c"), ("tsan", "cores.c")])
-def test_cpu_teams_and_threads(tree, name):
+def test_cpu_teams_and_threads(tmp_path, tree, name):
     program = build(ROOT / "tests" / "host" / name, GPU_CLANG_VERSION, flags=CHECK_FLAGS)
     # libomp never joins its hidden helpers, and starts new threads in a forked child.
     options = OPTIONS["TSAN_OPTIONS"] + ":report_thread_leaks=0:die_after_fork=0"
-    # Under teams.c it also leaks a few blocks of its own.
-    run_sanitized(tree, "host", [program], TSAN_OPTIONS=options, LSAN_OPTIONS=f"detect_leaks={int(name != 'teams.c')}",
+    # It also leaks a few blocks of its own, also in the host's regions.
+    (tmp_path / "leaks").write_text("leak:libomp.so\n")
+    run_sanitized(tree, "host", [program], TSAN_OPTIONS=options, LSAN_OPTIONS=f"suppressions={tmp_path / 'leaks'}",
                   KMP_TEAMS_THREAD_LIMIT=8)
 
 

@@ -85,21 +85,6 @@ static void nowaitKernelsUseTasks(void)
     CHECK(counts[0] == ROUNDS && counts[1] == ROUNDS);
 }
 
-static void taskAfterNowaitInRegionOfOneThread(void)
-{
-    int first = 0, second = 0;
-#pragma omp parallel num_threads(1)
-    {
-#pragma omp target nowait map(first)
-        first++;
-#pragma omp target map(second)
-#pragma omp task shared(second)
-        second++;
-#pragma omp taskwait
-    }
-    CHECK(first == 1 && second == 1);
-}
-
 static void teamsFromIdleHostTeamUseEveryCore(void)
 {
 #pragma omp parallel num_threads(2)
@@ -281,7 +266,7 @@ static void hostParallelDoesNotMultiplyThreads(void)
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
-    /* First, since libomp before release 19 cannot start its nowait threads once a host thread has ended. */
+    /* First, since libomp can crash at a nowait region once a host thread has ended. */
     RUN(loneNowaitKernelUsesEveryCore);
     RUN(nowaitKernelsUseTasks);
     RUN(hostThreadsDoNotKeepATeamEach);
@@ -295,7 +280,5 @@ int main(int argc, char **argv)
     RUN(hostTeamKeepsItsCores);
     RUN(sumsRepeat);
     RUN(sumOverTeamsIsTheSameOnOneThread);
-    /* Last, since after it libomp 14 to 16 fail at any region of one thread. */
-    RUN(taskAfterNowaitInRegionOfOneThread);
     return endChecks();
 }
