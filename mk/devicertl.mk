@@ -11,9 +11,10 @@ nvidiaObjects = $(patsubst %,$(BUILD)/obj/nvptx64-nvidia-cuda/%.bc,$(filter-out 
 amdObjects = $(patsubst %,$(BUILD)/obj/amdgcn-amd-amdhsa/%.bc,$(filter-out $(NVIDIA_ONLY_UNITS) $(1),$(DEVICE_UNITS)))
 NVIDIA_RUNTIME := $(PLUGIN_DIR)/nvptx64-nvidia-cuda
 AMD_RUNTIME := $(PLUGIN_DIR)/amdgcn-amd-amdhsa
+CPU_RUNTIME := $(PLUGIN_DIR)/x86_64-pc-linux-gnu
 DEVICE_FILES := libompdevice.a kernel.bc link.flags
 DEVICE_RUNTIME := $(addprefix $(NVIDIA_RUNTIME)/,$(DEVICE_FILES) libomptarget-nvptx.bc flang.bc state.bc) \
-                  $(addprefix $(AMD_RUNTIME)/,$(DEVICE_FILES) debug.bc)
+                  $(addprefix $(AMD_RUNTIME)/,$(DEVICE_FILES) debug.bc) $(CPU_RUNTIME)/flang.bc
 
 .PHONY: device-runtime
 all: device-runtime
@@ -64,6 +65,10 @@ $(NVIDIA_RUNTIME)/flang.bc: $(NVIDIA_RUNTIME)/libomptarget-nvptx.bc
 	$(DEVICE_TOOLS)/opt -passes=internalize,globaldce -internalize-public-api-list='$(FLANG_CALLS)' -S $< -o $@.ll
 	sed -i '/^target triple/d; s/^target datalayout.*/target datalayout = "$(HOST_DATA_LAYOUT)"/' $@.ll
 	$(DEVICE_TOOLS)/llvm-as $@.ll -o $@ && rm $@.ll
+
+$(CPU_RUNTIME)/flang.bc: src/devicertl/cpu/bitcode/loops.c src/devicertl/bodyloops.h src/devicertl/schedule.h
+	@mkdir -p $(@D)
+	$(DEVICE_TOOLS)/clang -std=gnu11 -O2 -fPIC -Isrc $(filter-out -Wmissing-prototypes,$(WARNINGS)) -emit-llvm -c $< -o $@
 
 # LLVM's OpenMP pass has done its work when each file was compiled. Run again over the inlined runtime, it takes
 # minutes for a few dozen kernels. Extra rounds of ordinary passes remove the runtime's variables instead.

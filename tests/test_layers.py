@@ -28,6 +28,7 @@ MAY_USE = {
     "abi": "runtime readers image mapping observe dialect support",
     "runtime": "devicertl/cpu readers image mapping device observe dialect devicertl support",
     "devicertl/cpu": "devicertl support",
+    "devicertl/cpu/bitcode": "devicertl",
     "devicertl/gpu": "devicertl",
     "readers": "image mapping device observe dialect/names.h support",
     "image": "observe dialect support",

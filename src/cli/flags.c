@@ -171,6 +171,15 @@ static void addDeviceRuntime(const Request *request, const char *libraries)
     free(runtime);
 }
 
+/* Without the bitcode the program calls the same loops in Ferry, only more slowly. */
+static void addCpuLoops(const char *libraries)
+{
+    char *loops = formatText("%s/ferry/" HOST_TRIPLE "/flang.bc", libraries);
+    if (access(loops, R_OK) == 0)
+        ADD("-Xflang -mlink-builtin-bitcode -Xflang %s", loops);
+    free(loops);
+}
+
 static int printFlags(const Request *request)
 {
     if (request->compiler == FLANG_22 && request->hasHost && request->gpuTriple)
@@ -192,6 +201,8 @@ static int printFlags(const Request *request)
         ADD("--start-no-unused-arguments -Xarch_host -Rpass-missed=ferry-needs-names");
     if (request->gpuTriple)
         addDeviceRuntime(request, libraries);
+    else if (!isClang)
+        addCpuLoops(libraries);
     ADD("-L%s -Wl,-rpath,%s", libraries, libraries);
     if (isClang)
         ADD("--end-no-unused-arguments");

@@ -1,6 +1,6 @@
 /* The loop calls of flang, which hands over a loop's body and its number of iterations.
  *
- * The one file of each device that includes this defines, before it does:
+ * A file that includes this defines, before it does:
  *   LOOP_ENTRY                   the attributes of an entry point
  *   PREFERRED_CHUNK_SIZE         for threads, where the program names none; 0 is one chunk each
  *   thisTeam(), thisThread()     as Workers
