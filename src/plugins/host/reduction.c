@@ -22,6 +22,8 @@ static void awaitTurnOfThread(void)
     if (isOnlyThread())
         return;
     atomic_long *turn = &here.region->reductionTurn;
+    /* The thread is about to write the line, so it asks for it only once. */
+    __asm__("prefetchw %0" : : "m"(*turn));
     long taken = atomic_load_explicit(turn, memory_order_relaxed), threads = getThreadCount();
     awaitAtLeast(turn, taken + (getThreadNumber() + threads - taken % threads) % threads);
 }
