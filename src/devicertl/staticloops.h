@@ -21,6 +21,16 @@ INLINE Share shareInSafeChunks(StaticLoop asked, Worker worker)
     return shareInChunks(last, asked.chunkSize, worker);
 }
 
+/* In a combined construct the compiler takes chunks of one on trust and ignores their upper bound, so
+ * at the end of the type the only way out is to give one worker all. A chunk may lie past the loop's end. */
+INLINE Share shareOneByOne(StaticLoop asked, Worker worker)
+{
+    uint64_t stride = worker.count <= asked.headroom ? worker.count : 1;
+    Chunk chunk = {worker.index, worker.index, worker.index >= stride};
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the caller is a worker. */
+    return (Share){chunk, stride, asked.loop.last % stride == worker.index};
+}
+
 /* An empty share lies just past the loop's end, where the compiler looks for it. If the type ends
  * there too, it is a pair of bounds in the wrong order. */
 INLINE Chunk boundsOf(Share share, StaticLoop asked)

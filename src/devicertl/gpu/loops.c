@@ -13,16 +13,6 @@ INLINE void finishWorksharing(LOCATION)
 #include "devicertl/bodyloops.h"
 #include "devicertl/staticloops.h"
 
-/* In a combined construct the compiler takes chunks of one on trust and ignores their upper bound, so
- * at the end of the type the only way out is to give one worker all. A chunk may lie past the loop's end. */
-INLINE Share shareOneByOne(StaticLoop asked, Worker worker)
-{
-    uint64_t stride = worker.count <= asked.headroom ? worker.count : 1;
-    Chunk chunk = {worker.index, worker.index, worker.index >= stride};
-    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the caller is a worker. */
-    return (Share){chunk, stride, asked.loop.last % stride == worker.index};
-}
-
 INLINE Share shareAmongThreads(StaticLoop asked)
 {
     Worker thread = isLoopInterleaved() ? interleavedThread((uint32_t)asked.loop.last) : thisThread();

@@ -34,11 +34,6 @@
     X(beginSerialized, __kmpc_serialized_parallel, void, (CALLER))                   \
     X(endSerialized, __kmpc_end_serialized_parallel, void, (CALLER))                 \
     X(barrier, __kmpc_barrier, void, (CALLER))                                       \
-    X(beginLoop4, __kmpc_for_static_init_4, void, (LOOP(int32_t, int32_t)))          \
-    X(beginLoop4u, __kmpc_for_static_init_4u, void, (LOOP(uint32_t, int32_t)))       \
-    X(beginLoop8, __kmpc_for_static_init_8, void, (LOOP(int64_t, int64_t)))          \
-    X(beginLoop8u, __kmpc_for_static_init_8u, void, (LOOP(uint64_t, int64_t)))       \
-    X(endLoop, __kmpc_for_static_fini, void, (CALLER))                               \
     X(beginDispatch4, __kmpc_dispatch_init_4, void, (DISPATCH(int32_t, int32_t)))    \
     X(beginDispatch4u, __kmpc_dispatch_init_4u, void, (DISPATCH(uint32_t, int32_t))) \
     X(beginDispatch8, __kmpc_dispatch_init_8, void, (DISPATCH(int64_t, int64_t)))    \
@@ -52,8 +47,6 @@
     X(endReduction, __kmpc_end_reduce, void, (CALLER, void *lock))                   \
     X(endReductionNowait, __kmpc_end_reduce_nowait, void, (CALLER, void *lock))
 
-#define LOOP(Value, Step) \
-    CALLER, int kind, int *hasLast, Value *lower, Value *upper, Step *stride, Step step, Step chunkSize
 #define DISPATCH(Value, Step) CALLER, int kind, Value lower, Value upper, Step step, Step chunkSize
 #define CHUNK(Value, Step) CALLER, int *isLast, Value *lower, Value *upper, Step *step
 #define REDUCTION CALLER, int variableCount, size_t size, void *copies, Combiner *combine, void *lock

@@ -1,17 +1,18 @@
-/* Splits `distribute` loops among the teams, and gives a region's only thread its whole loop. libomp splits the rest.
- */
+/* Splits static loops among teams and threads, which libomp does far more slowly. Dynamic loops stay libomp's. */
 #include "loops.h"
 
 #include "devicertl/staticloops.h"
 
 INLINE Share shareLoop(StaticLoop asked)
 {
-    Team *team = here.region->team;
     if (asked.kind != SCHEDULE_DISTRIBUTE && asked.kind != SCHEDULE_DISTRIBUTE_CHUNKED) {
-        /* In a combined construct the compiler takes chunks of one on trust, and ignores their upper bound. */
-        bool isOneByOne = asked.kind == SCHEDULE_STATIC_CHUNKED && asked.chunkSize == 1;
-        return isOneByOne ? (Share){.stride = 1, .hasLast = true} : shareEvenly(asked.loop.last, (Worker){1, 0});
+        Worker thread = {(uint64_t)getThreadCount(), (uint64_t)getThreadNumber()};
+        if (asked.kind != SCHEDULE_STATIC && asked.chunkSize == 1)
+            return shareOneByOne(asked, thread);
+        bool isEven = asked.kind == SCHEDULE_STATIC || thread.count == 1;
+        return isEven ? shareEvenly(asked.loop.last, thread) : shareInSafeChunks(asked, thread);
     }
+    Team *team = here.region->team;
     team->isDistributing = true;
     Worker worker = {(uint64_t)team->count, (uint64_t)team->number};
     bool isEven = asked.kind == SCHEDULE_DISTRIBUTE || team->count == 1;
@@ -19,28 +20,26 @@ INLINE Share shareLoop(StaticLoop asked)
 }
 
 /* clang's loops all have a step of one, and a copy of the arithmetic for that saves its divisions. */
-#define DEFINE_BEGIN_LOOP(suffix, Value, Step)                                                                       \
-    INLINE void shareLoop##suffix(int kind, int *hasLast, Value *lower, Value *upper, Step *stride, Step step,       \
-                                  Step chunkSize)                                                                    \
-    {                                                                                                                \
-        SHARE_STATIC_LOOP(Value, Step, *lower, shareLoop(asked));                                                    \
-    }                                                                                                                \
-    void beginLoop##suffix(LOOP(Value, Step))                                                                        \
-    {                                                                                                                \
-        if (!isOnlyThread())                                                                                         \
-            libomp->beginLoop##suffix(location, globalThread, kind, hasLast, lower, upper, stride, step, chunkSize); \
-        else if (step == 1)                                                                                          \
-            shareLoop##suffix(kind, hasLast, lower, upper, stride, 1, chunkSize);                                    \
-        else                                                                                                         \
-            shareLoop##suffix(kind, hasLast, lower, upper, stride, step, chunkSize);                                 \
+#define DEFINE_BEGIN_LOOP(suffix, Value, Step)                                                                 \
+    INLINE void shareLoop##suffix(int kind, int *hasLast, Value *lower, Value *upper, Step *stride, Step step, \
+                                  Step chunkSize)                                                              \
+    {                                                                                                          \
+        SHARE_STATIC_LOOP(Value, Step, *lower, shareLoop(asked));                                              \
+    }                                                                                                          \
+    void beginLoop##suffix(LOOP(Value, Step))                                                                  \
+    {                                                                                                          \
+        (void)location, (void)globalThread;                                                                    \
+        if (step == 1)                                                                                         \
+            shareLoop##suffix(kind, hasLast, lower, upper, stride, 1, chunkSize);                              \
+        else                                                                                                   \
+            shareLoop##suffix(kind, hasLast, lower, upper, stride, step, chunkSize);                           \
     }
 FOR_EACH_LOOP_TYPE(DEFINE_BEGIN_LOOP)
 
 void endLoop(CALLER)
 {
-    if (!isOnlyThread())
-        libomp->endLoop(location, globalThread);
-    else if (getLevel() == 0)
+    (void)location, (void)globalThread;
+    if (isOnlyThread() && getLevel() == 0)
         here.region->team->isDistributing = false;
 }
 

@@ -5,6 +5,9 @@
 #include "devicertl/schedule.h"
 #include "region.h"
 
+#define LOOP(Value, Step) \
+    CALLER, int kind, int *hasLast, Value *lower, Value *upper, Step *stride, Step step, Step chunkSize
+
 #define DECLARE_LOOP_CALLS(suffix, Value, Step)        \
     void beginLoop##suffix(LOOP(Value, Step));         \
     void beginDispatch##suffix(DISPATCH(Value, Step)); \
