@@ -1,5 +1,7 @@
 #include "region.h"
 
+#include "slice.h"
+
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +29,8 @@ void prepareRun(Run *run)
     bool isNowaitThread = run->launch->isNowait && run->hostThreads > 1;
     if (isNowaitThread || (libomp->level() > 0 && libomp->threadCount() == 1))
         run->root = impersonateRoot();
+    if (isNowaitThread)
+        shortenTimeSlice();
 }
 
 int getGlobalThread(void *location)
