@@ -32,12 +32,12 @@ EntryDetails readDetails(const Mapping *mapping)
                           LOAD(details->attachments)};
 }
 
-ALWAYS_INLINE void writeDetails(Mapping *mapping, const EntryDetails *given, bool wants, Slab *slab)
+ALWAYS_INLINE void writeDetails(Mapping *mapping, const EntryDetails *given, bool needsRecord, Slab *slab)
 {
     size_t size = given->host.end - given->host.begin;
     bool hostFits = size < LARGEST_TAG && !tagOf(given->host.begin);
     STORE(mapping->host, hostFits ? withTag(given->host.begin, size) : withTag(0, LARGEST_TAG));
-    bool mayFit = !wants && hostFits && given->hostBase == given->host.begin && !tagOf(given->device);
+    bool mayFit = !needsRecord && hostFits && given->hostBase == given->host.begin && !tagOf(given->device);
     size_t number = mayFit ? numberOfName(given->name) : NO_NUMBER;
     if (number != NO_NUMBER) {
         STORE(mapping->counterpart, withTag(given->device, number));

@@ -113,8 +113,9 @@ static ALWAYS_INLINE struct Attachments *attachmentsOf(const Mapping *mapping)
 }
 
 EntryDetails readDetails(const Mapping *mapping);
-/* For a new entry, or for one that has no details yet. It gets some from the slab if it needs or `wants` them. */
-void writeDetails(Mapping *mapping, const EntryDetails *given, bool wants, Slab *slab);
+/* For a new entry, or for one that has no details yet. They go into a record from the slab if they do not fit the
+ * entry, or if `needsRecord`, as for attachments. */
+void writeDetails(Mapping *mapping, const EntryDetails *given, bool needsRecord, Slab *slab);
 
 /* The halves may be of different moments, and then a swap from them fails. */
 static inline EntryState loadState(const Mapping *mapping)

@@ -33,10 +33,10 @@ static void readAsC(const char *name)
 static void readAsFortran(const char *name)
 {
     static const int64_t descriptor[] = {4096, 8, (int64_t)2 << 32, 1, 4, 8, 1, 5, 32};
-    FortranItem read = {.item = {4096, 4096 + 5 * 8, 4 * 8, TYPE_TO, name}};
+    FortranItem read = {.item = &(ListItem){4096, 4096 + 5 * 8, 4 * 8, TYPE_TO, name}};
     readUndescribedSection(CLAUSE_OF_UPDATE, &read);
     if (readDescribedSection((const ArrayDescriptor *)descriptor, CLAUSE_OF_UPDATE, &read) == FERRY_OK)
-        INSIST(read.item.begin >= 4096 && read.item.begin < 4096 + 20 * 8);
+        INSIST(read.item->begin >= 4096 && read.item->begin < 4096 + 20 * 8);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -2,6 +2,8 @@
 #include "check.h"
 
 #include <limits.h>
+#include <pthread.h>
+#include <sched.h>
 
 enum { COUNT = 1000, MOST_TEAMS = 300 };
 
@@ -199,6 +201,66 @@ static void reductionsCountEachTeamOnce(void)
     }
 }
 
+/* Two private copies would not fit a stack of 8 MiB. */
+static void largeArraysAreReduced(void)
+{
+    enum { BINS = 600000 };
+    double *bins = calloc(BINS, sizeof *bins);
+#pragma omp target teams distribute reduction(+ : bins[0 : BINS])
+    for (int i = 0; i < BINS; i++)
+        bins[i] += 1;
+    for (int teams = 3; teams < 40; teams += 17) {
+#pragma omp target teams distribute num_teams(teams) reduction(+ : bins[0 : BINS])
+        for (int i = 0; i < 30; i++)
+            bins[i % 2] += 1;
+    }
+    CHECK(bins[0] == 1 + 3 * 15 && bins[1] == bins[0] && bins[2] == 1 && bins[BINS - 1] == 1);
+    free(bins);
+}
+
+static void theFirstFewTeamsAreSpread(void)
+{
+    pthread_t threads[2];
+#pragma omp target teams num_teams(1024) map(from : threads)
+    if (omp_get_team_num() < 2)
+        threads[omp_get_team_num()] = pthread_self();
+    CHECK(omp_get_max_threads() == 1 || threads[0] != threads[1]);
+}
+
+/* Each task waits for the other, so they need both threads. */
+static void threadsRunTasksBeforeTheyReduce(void)
+{
+    int sum = 0, started = 0;
+#pragma omp target parallel num_threads(2) reduction(+ : sum) map(sum, started)
+#pragma omp master
+    {
+#pragma omp taskloop num_tasks(2)
+        for (int i = 0; i < 2; i++) {
+            __atomic_fetch_add(&started, 1, __ATOMIC_SEQ_CST);
+            while (__atomic_load_n(&started, __ATOMIC_SEQ_CST) < 2)
+                sched_yield();
+        }
+        sum++;
+    }
+    CHECK(sum == 1 && started == 2);
+}
+
+static void settingsEndWithTheKernel(void)
+{
+#pragma omp parallel num_threads(2)
+#pragma omp target
+    {
+        omp_set_max_active_levels(7);
+#pragma omp parallel num_threads(2)
+        sched_yield();
+    }
+    int levels = 0;
+#pragma omp target nowait map(from : levels)
+    levels = omp_get_max_active_levels();
+#pragma omp taskwait
+    CHECK(levels > 0 && levels != 7);
+}
+
 static void teamsLoop(void)
 {
 #if __clang_major__ >= 17
@@ -268,6 +330,10 @@ static void blockSizeOfGpuStartsNoCrowd(void)
     for (int i = 0; i < COUNT; i++)
         most = omp_get_num_threads();
     CHECK(most >= 1 && most <= omp_get_max_threads());
+#pragma omp target teams distribute parallel for num_teams(1 << 16) num_threads(16) reduction(max : most) map(most)
+    for (int i = 0; i < COUNT; i++)
+        most = omp_get_num_threads();
+    CHECK(most <= omp_get_max_threads());
 }
 
 static void fromHostParallel(void)
@@ -306,12 +372,16 @@ static void settingsApply(void)
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
+    RUN(settingsEndWithTheKernel); /* before release 19, libomp cannot start a nowait region after a nested one */
     RUN(asManyAsAsked);
     RUN(eachStartsAsAnInitialThread);
     RUN(chunksGoRound);
     RUN(eachIterationRunsOnce);
     RUN(loopsReachTheEndOfTheirType);
     RUN(reductionsCountEachTeamOnce);
+    RUN(largeArraysAreReduced);
+    RUN(theFirstFewTeamsAreSpread);
+    RUN(threadsRunTasksBeforeTheyReduce);
     RUN(teamsLoop);
     RUN(tasksAndLocks);
     RUN(threadLimitHolds);

@@ -29,11 +29,14 @@ int countLoneThreads(const Run *run)
 /* libomp counts the cores in the process's affinity mask, which a bound thread's own mask no longer shows. */
 void claimCores(Run *run, int wanted)
 {
-    int taken = 0;
-    run->cores = wanted;
-    while (!atomic_compare_exchange_strong_explicit(&busy.count, &taken, taken + run->cores, memory_order_relaxed,
-                                                    memory_order_relaxed))
-        run->cores = taken > 0 && wanted > 1 ? atMost(wanted, atLeastOne(libomp->coreCount() - taken)) : wanted;
+    for (int taken = 0;;) {
+        bool hasToShare = taken > 0 && wanted > 1;
+        run->cores = hasToShare ? atMost(wanted, atLeastOne(libomp->coreCount() - taken)) : wanted;
+        bool isClaimed = atomic_compare_exchange_strong_explicit(&busy.count, &taken, taken + run->cores,
+                                                                 memory_order_relaxed, memory_order_relaxed);
+        if (isClaimed)
+            return;
+    }
 }
 
 void occupyCores(int count)

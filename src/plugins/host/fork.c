@@ -1,6 +1,7 @@
 #include "fork.h"
 
 #include "call.h"
+#include "module.h"
 #include "root.h"
 
 #include <string.h>
@@ -15,6 +16,9 @@
 
 /* What libomp's fork takes before the body's own arguments: three words for itself, and four for startThread. */
 enum { LIBOMP_WORDS = 3, START_WORDS = 4 };
+
+/* The bits of startThread's `facts`. */
+enum { IN_ONLY_TEAM = 1, MAY_HAVE_TASKS = 2 };
 
 static void call(Function function, const uint64_t *words, uint32_t count)
 {
@@ -32,9 +36,12 @@ void runBody(const RegionBody *body, int globalThread, int localThread)
 /* Everything comes by value, since libomp leaves unchanged arguments in the thread's cache. The region stays current
  * afterwards, for the tasks that the thread runs in the closing barrier. */
 static void startThread(const int *globalThread, const int *localThread, Region *region, Function function,
-                        uintptr_t isInOnlyTeam, uintptr_t argumentCount, ...)
+                        uintptr_t facts, uintptr_t argumentCount, ...)
 {
-    here = (Position){.kind = THREADS_OF_LIBOMP, .isInOnlyTeam = isInOnlyTeam, .region = region};
+    here = (Position){.kind = THREADS_OF_LIBOMP,
+                      .isInOnlyTeam = facts & IN_ONLY_TEAM,
+                      .mayHaveTasks = facts & MAY_HAVE_TASKS,
+                      .region = region};
     GATHER_BODY(body, function, argumentCount, argumentCount);
     __tsan_acquire(region);
     runBody(&body, *globalThread, *localThread);
@@ -44,13 +51,13 @@ static void startThread(const int *globalThread, const int *localThread, Region 
 static void forkInLibomp(const Fork *fork, int globalThread)
 {
     uint32_t count = fork->body->argumentCount;
-    const uint64_t first[LIBOMP_WORDS + START_WORDS] = {(uintptr_t)fork->location,
-                                                        START_WORDS + count,
-                                                        (uintptr_t)startThread,
-                                                        (uintptr_t)fork->region,
-                                                        (uintptr_t)fork->body->function,
-                                                        fork->region->team->count == 1,
-                                                        count};
+    const Team *team = fork->region->team;
+    bool mayHaveTasks = team->run->kernel && team->run->kernel->module->createsTasks;
+    const uint64_t first[LIBOMP_WORDS + START_WORDS] = {
+        (uintptr_t)fork->location, START_WORDS + count, (uintptr_t)startThread,
+        /* The parameters of startThread, from `region` on. */
+        (uintptr_t)fork->region, (uintptr_t)fork->body->function,
+        (team->count == 1 ? IN_ONLY_TEAM : 0) | (mayHaveTasks ? MAY_HAVE_TASKS : 0), count};
     uint64_t *words = memcpy(alloca(sizeof first + count * sizeof *words), first, sizeof first);
     for (uint32_t i = 0; i < count; i++)
         words[COUNT_OF(first) + i] = fork->body->words[THREAD_WORDS + i];
@@ -65,20 +72,12 @@ static void forkInLibomp(const Fork *fork, int globalThread)
     here = outer;
 }
 
-/* The root takes on the caller's settings. A new number of threads would cut its team down, so that is copied only
- * if the kernel has set it. */
+/* A new number of threads would cut the root's team down, so the caller's is copied only if the kernel has set it. */
 static void forkAsRoot(const Fork *fork)
 {
-    unsigned schedule;
-    int chunkSize, isDynamic = libomp->isDynamic(), levels = libomp->maxActiveLevels();
     int threads = fork->region->team->setsThreads ? libomp->maxThreads() : 0;
-    libomp->schedule(&schedule, &chunkSize);
-
     Root *root = impersonateRoot();
     int ownThreads = libomp->maxThreads();
-    libomp->setSchedule(schedule, chunkSize);
-    libomp->setDynamic(isDynamic);
-    libomp->setMaxActiveLevels(levels);
     if (threads)
         libomp->setThreads(threads);
     forkInLibomp(fork, libomp->globalThread(fork->location));

@@ -198,6 +198,7 @@ void classifyImports(FerryModule *module)
         const char *name = object->strings + object->symbols[i].st_name;
         const Replacement *replacement = findReplacement(name);
         module->usesSharedMemory |= replacement && FIND_IN(sharedMemoryCalls, replacement->name);
+        module->createsTasks |= strcmp(name, "__kmpc_omp_task_alloc") == 0;
         isFlang |= strcmp(name, "__kmpc_target_init") == 0;
         callsRuntime |= replacement ? replacement->moduleRegister == NO_REGISTER : isRuntimeCall(name);
     }

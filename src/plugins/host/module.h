@@ -5,12 +5,14 @@
 #include "file.h"
 #include "object.h"
 
-typedef enum { TEAMS_UNSEEN, TEAMS_SERIAL, TEAMS_START_THREADS } TeamsKind;
+/* What the code of a kernel's teams seems to do. */
+enum { TEAMS_EXAMINED = 1, TEAMS_START_THREADS = 2, TEAMS_REDUCE = 4 };
+typedef unsigned TeamsCode;
 
 struct FerryKernel {
     Function function;
     FerryModule *module;
-    _Atomic(TeamsKind) teamsKind;
+    _Atomic(TeamsCode) teamsCode;
     /* Nanoseconds per iteration of its teams; see shape.c. Zero until measured. */
     _Atomic float latestCost, expectedCost;
 };
@@ -40,6 +42,7 @@ struct FerryModule {
     size_t thunkBytes;
     ExitHandler *_Atomic exitHandlers; /* the newest first */
     bool usesSharedMemory;
+    bool createsTasks;
     bool hasLibomp;
 };
 
@@ -85,7 +88,8 @@ void dropExitHandlers(FerryModule *module);
 
 /* launch.c */
 FerryStatus launchKernel(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *launch);
-/* The gate: a kernel's calls that go to libomp pass through it, by way of a thunk. C code cannot call it. */
+/* The gate: a kernel's calls that go to libomp pass through it, by way of a thunk. It first tells libomp of the calling
+ * thread's region, if that is due. C code cannot call it. */
 void runtimeGate(void);
 
 #endif

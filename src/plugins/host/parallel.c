@@ -8,6 +8,8 @@
 
 /* No GPU runs fewer threads together. */
 enum { WARP_SIZE = 32 };
+/* More than a program that is written for a CPU asks for. */
+enum { MOST_TEAMS_PER_CORE = 32 };
 
 typedef struct {
     int threads;
@@ -55,11 +57,15 @@ static int countDefaultThreads(Team *team)
     return team->threads;
 }
 
-/* On a distributed loop, a number such as 256 is the size of a GPU's block. Starting that many threads for each team
- * would cost far more than the loop, so there the team gets its usual number. */
+/* On a distributed loop, a number such as 256 is the size of a GPU's block, and so is any number in a grid of hundreds
+ * of teams. Starting that many threads for each team would cost far more than the loop, so the team gets its usual
+ * number. */
 static bool isMeantForGpu(const Team *team, int threads)
 {
-    return team->isDistributing && getActiveLevel() == 0 && threads >= WARP_SIZE && threads > libomp->coreCount();
+    if (!team->isDistributing || getActiveLevel() > 0 || threads == 0)
+        return false;
+    int cores = libomp->coreCount();
+    return (threads >= WARP_SIZE && threads > cores) || team->count > MOST_TEAMS_PER_CORE * cores;
 }
 
 /* What the program named, by a clause or a routine, or zero. */
@@ -74,8 +80,12 @@ static int countAskedThreads(const Region *outer, int clause)
 static Region describeInnerRegion(bool isActive)
 {
     const Region *outer = here.region;
-    return (Region){outer->team,      outer, outer->level + 1, outer->activeLevel + isActive, getThreadNumber(),
-                    getThreadCount(), 0};
+    return (Region){.team = outer->team,
+                    .outer = outer,
+                    .level = outer->level + 1,
+                    .activeLevel = outer->activeLevel + isActive,
+                    .outerThread = getThreadNumber(),
+                    .outerThreads = getThreadCount()};
 }
 
 /* The threads of the enclosing regions share a team's limit evenly. */

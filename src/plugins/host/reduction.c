@@ -16,11 +16,14 @@ static bool takesTurns(void)
     return isOnlyThread() || (getThreadCount() <= LARGEST_TEAM_WITHOUT_TREE && !libomp->mayCancel());
 }
 
-/* The region counts the turns taken. No thread can be a whole round ahead of that. */
-static void awaitTurnOfThread(void)
+/* The region counts the turns taken in all its reductions, and thread n has those that leave the remainder n. */
+static void awaitTurnOfThread(CALLER)
 {
     if (isOnlyThread())
         return;
+    /* A thread runs no tasks while it waits for its turn, but at a barrier it does. */
+    if (here.mayHaveTasks)
+        libomp->barrier(location, globalThread);
     atomic_long *turn = &here.region->reductionTurn;
     /* The thread is about to write the line, so it asks for it only once. */
     __asm__("prefetchw %0" : : "m"(*turn));
@@ -38,12 +41,12 @@ static void passTurn(void)
 
 static int begin(REDUCTION, int (*beginInLibomp)(REDUCTION))
 {
-    bool hasCopies = here.isInOnlyTeam || awaitTurnOfTeam(copies, combine);
+    bool hasCopies = here.isInOnlyTeam || gatherTeams(copies, combine);
     if (!hasCopies)
         return NOTHING_TO_ADD;
     if (!takesTurns())
         return beginInLibomp(location, globalThread, variableCount, size, copies, combine, lock);
-    awaitTurnOfThread();
+    awaitTurnOfThread(location, globalThread);
     return ADD_COPIES;
 }
 

@@ -21,6 +21,7 @@ void prepareRun(Run *run)
         return;
     run->wantedThreads = libomp->maxThreads();
     run->hostThreads = libomp->teamCount();
+    /* In a host `teams`, libomp's limit is that of the host's team, which does not bind a device. */
     run->threadLimit = run->hostThreads > 1 ? INT_MAX : libomp->threadLimit();
     for (int level = libomp->level(); level > 0; level--)
         run->hostThreads *= libomp->teamSize(level);

@@ -115,11 +115,19 @@ Root *impersonateRoot(void)
     Root *root = claimAnyRoot();
     if (root && !root->hasSleeper)
         startSleeper(root);
-    if (root && root->number >= 0) {
-        root->userSlot = threadNumberSlot();
-        root->userNumber = *root->userSlot;
-        *root->userSlot = root->number;
-    }
+    if (!root || root->number < 0)
+        return root;
+    unsigned schedule;
+    int chunkSize, isDynamic = libomp->isDynamic(), levels = libomp->maxActiveLevels();
+    libomp->schedule(&schedule, &chunkSize);
+
+    root->userSlot = threadNumberSlot();
+    root->userNumber = *root->userSlot;
+    *root->userSlot = root->number;
+
+    libomp->setSchedule(schedule, chunkSize);
+    libomp->setDynamic(isDynamic);
+    libomp->setMaxActiveLevels(levels);
     return root;
 }
 

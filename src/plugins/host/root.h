@@ -9,7 +9,8 @@
 
 typedef struct Root Root;
 
-/* Makes the calling thread pass for an idle root until stopImpersonating. Null if none can be had. */
+/* Makes the calling thread pass for an idle root until stopImpersonating. It keeps its settings, apart from the
+ * number of threads. Null if no root can be had. */
 Root *impersonateRoot(void);
 void stopImpersonating(Root *root);
 /* Ends the threads behind the idle roots. libomp does not survive a hard pause while they exist. */

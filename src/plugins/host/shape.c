@@ -1,7 +1,6 @@
 #include "shape.h"
 
 #include "cores.h"
-#include "module.h"
 
 /* Less work than this does not repay waking threads that compete with the host's. */
 #define SHORT_NANOSECONDS 100e3F
@@ -46,10 +45,11 @@ static int countUsefulTeams(const Run *run, int teams)
     return iterations && iterations < (uint64_t)teams ? (int)iterations : teams;
 }
 
-static int countTeams(const Run *run, TeamsClauses clauses, int teamSize)
+/* In a reduction each team has private copies to fill and add, which may be large arrays. */
+static int countTeams(const Run *run, TeamsClauses clauses, int teamSize, bool reduces)
 {
     int atOnce = (run->wantedThreads + teamSize - 1) / teamSize;
-    size_t rounds = run->launch->tripCount / LEAST_ITERATIONS_PER_TEAM / (size_t)atOnce;
+    size_t rounds = reduces ? 1 : run->launch->tripCount / LEAST_ITERATIONS_PER_TEAM / (size_t)atOnce;
     int preferred =
         atOnce == 1 ? 1 : countUsefulTeams(run, atOnce * atLeastOne((int)minSize(rounds, MOST_TEAMS_PER_THREAD)));
     if (clauses.mostTeams > 0)
@@ -60,17 +60,18 @@ static int countTeams(const Run *run, TeamsClauses clauses, int teamSize)
 
 /* From serial code, teams that start threads are best served one at a time with all the cores, which also lets a
  * dynamic schedule balance them. Any others get a core each. */
-Shape chooseShape(Run *run, TeamsClauses clauses, bool startsThreads)
+Shape chooseShape(Run *run, TeamsClauses clauses, TeamsCode code)
 {
     prepareRun(run);
     int wanted = run->wantedThreads;
     Shape shape = {.threadLimit = clauses.threadLimit > 0 ? clauses.threadLimit : libomp->teamsThreadLimit()};
     int largestTeam = atMost(wanted, shape.threadLimit > 0 ? shape.threadLimit : run->threadLimit);
-    bool prefersThreads = startsThreads && run->hostThreads == 1;
-    shape.teams = countTeams(run, clauses, prefersThreads ? largestTeam : 1);
+    bool prefersThreads = (code & TEAMS_START_THREADS) && run->hostThreads == 1;
+    shape.teams = countTeams(run, clauses, prefersThreads ? largestTeam : 1, code & TEAMS_REDUCE);
 
     shape.usefulTeams = countUsefulTeams(run, shape.teams);
     int useful = shape.usefulTeams;
+    /* Three teams side by side on two cores would leave one idle for a round. Each in turn on both cores is better. */
     bool fillsCoresEvenly = useful % wanted == 0 || useful / wanted >= MANY_ROUNDS;
     bool teamCanFillCores = largestTeam == wanted && run->launch->tripCount / (uint64_t)shape.teams >=
                                                          (uint64_t)wanted * LEAST_ITERATIONS_PER_TEAM;

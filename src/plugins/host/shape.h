@@ -2,6 +2,7 @@
 #ifndef FERRY_HOST_SHAPE_H
 #define FERRY_HOST_SHAPE_H
 
+#include "module.h"
 #include "region.h"
 
 /* Zero leaves the choice open. */
@@ -19,8 +20,8 @@ typedef struct {
     int threadLimit;
 } Shape;
 
-/* Also claims the run's cores. `startsThreads` says that a team is known to have a `parallel` of its own. */
-Shape chooseShape(Run *run, TeamsClauses clauses, bool startsThreads);
+/* Also claims the run's cores. */
+Shape chooseShape(Run *run, TeamsClauses clauses, TeamsCode code);
 
 /* Whether chooseShape would like to know how long this run's teams take, in all. */
 bool isWorthTiming(const Run *run);

@@ -3,39 +3,55 @@
 #include "call.h"
 #include "cores.h"
 #include "parallel.h"
+#include "reduction.h"
 #include "shape.h"
 #include "shared.h"
 #include "wait.h"
 
+#include <limits.h>
 #include <string.h>
 #include <time.h>
 
-/* Enough to even out teams whose work grows or shrinks with their number. */
-enum { BLOCKS_PER_GROUP = 8 };
+/* A block has at most this share of its group's teams before it, and of those after it. */
+enum { BLOCK_FRACTION = 8 };
 enum { SKIP_THE_BODY = 0 };
+/* Beyond this, a thread's stack may not hold two teams' private copies. */
+#define LARGE_FRAME (1024 * KIB)
 
-/* Blocks of neighbouring teams are dealt out to groups, and the groups to the crew's threads. A reduction is summed
- * within each group and then over the groups in order, so it does not depend on the size of the crew. */
+typedef enum { SUM_UNDECIDED, SUM_BY_GROUPS, SUM_TEAM_BY_TEAM } SumOrder;
+
+/* How far one thread of the crew has come. */
+typedef struct {
+    atomic_long firstUndoneGroup;
+    atomic_long teamsSummed; /* under SUM_TEAM_BY_TEAM */
+} Progress;
+
+/* The crew is the threads that run teams. Blocks of neighbouring teams are dealt out to groups, and the groups to the
+ * crew. A reduction is summed within each group and then over the groups in order, so it does not depend on the size
+ * of the crew. */
 typedef struct {
     Run *run;
     Shape shape;
     int groupCount;
-    int blockSize;
     RegionBody body; /* without a function, each team runs the whole kernel and is a group of its own */
     bool isOneLoop;  /* flang's `teams distribute parallel do`, whose threads themselves reduce over all teams */
-    atomic_long *firstUndone; /* for each thread of the crew: it has finished its groups before this one */
+    Progress *progress;
+    _Atomic(SumOrder) sumOrder;
 } League;
 
 struct Group {
-    const League *league;
+    League *league;
     RegionBody body; /* with this thread's own words */
     char *sharedMemory;
+    const char *stackTop;
     int globalThread;
     int crewThread;
     int crewSize;
     int number;
     long nextTeam;
     long endOfBlock;
+    long endOfRound; /* in a round, each group gets one block */
+    bool sumsTeamByTeam;
     void *copies; /* its first team's private copies, once that has reached the reduction */
 };
 
@@ -70,23 +86,63 @@ static void runTeam(Group *group, int number)
     else
         callKernel(league->run->kernel->function, league->run->launch);
     leaveAlone(outer);
+    /* A launch has a trip count only if its teams do nothing but that loop, so the later ones would be idle too. */
+    if (team.hasNoIterations && league->run->launch->tripCount)
+        group->nextTeam = league->shape.teams;
+    if (group->sumsTeamByTeam)
+        atomic_fetch_add_explicit(&league->progress[group->crewThread].teamsSummed, 1, memory_order_release);
+}
+
+/* Blocks are small at both ends, so the groups get even shares even if only the first few teams have work. */
+static void beginRound(Group *group, long firstTeam)
+{
+    const League *league = group->league;
+    int fromAnEnd = atMost((int)firstTeam, (int)(league->shape.usefulTeams - firstTeam));
+    long blockSize = atLeastOne(fromAnEnd / BLOCK_FRACTION / league->groupCount);
+    group->nextTeam = firstTeam + group->number * blockSize;
+    group->endOfBlock = group->nextTeam + blockSize;
+    group->endOfRound = firstTeam + league->groupCount * blockSize;
 }
 
 static void runRestOfGroup(Group *group)
 {
-    const League *league = group->league;
-    while (group->nextTeam < league->shape.teams) {
+    while (group->nextTeam < group->league->shape.teams) {
         int number = (int)group->nextTeam++;
-        if (group->nextTeam == group->endOfBlock) {
-            group->endOfBlock += (long)league->groupCount * league->blockSize;
-            group->nextTeam = group->endOfBlock - league->blockSize;
-        }
+        if (group->nextTeam == group->endOfBlock)
+            beginRound(group, group->endOfRound);
         runTeam(group, number);
     }
 }
 
-/* The first team of a group stays in here, to keep its copies alive while the others run and add theirs. */
-bool awaitTurnOfTeam(void *copies, Combiner *combine)
+/* The first team to reach the reduction decides for all. */
+static SumOrder settleSumOrder(const Group *group)
+{
+    League *league = group->league;
+    if (league->shape.teams == league->groupCount)
+        return SUM_BY_GROUPS;
+    bool isLarge = (size_t)(group->stackTop - (const char *)__builtin_frame_address(0)) > LARGE_FRAME;
+    SumOrder settled = SUM_UNDECIDED;
+    atomic_compare_exchange_strong(&league->sumOrder, &settled, isLarge ? SUM_TEAM_BY_TEAM : SUM_BY_GROUPS);
+    return league->sumOrder;
+}
+
+/* The crew's threads add their first teams in turn, then their second, and so on. */
+static void awaitEarlierTeams(const Group *group)
+{
+    const Progress *progress = group->league->progress;
+    long summed = progress[group->crewThread].teamsSummed;
+    for (int other = 0; other < group->crewSize; other++)
+        awaitAtLeast(&progress[other].teamsSummed, summed + (other < group->crewThread));
+}
+
+static void awaitEarlierGroups(const Group *group)
+{
+    for (int other = 0; other < group->crewSize; other++)
+        if (other != group->crewThread)
+            awaitAtLeast(&group->league->progress[other].firstUndoneGroup, group->number);
+}
+
+bool gatherTeams(void *copies, Combiner *combine)
 {
     const Team *team = here.region->team;
     Group *group = team->group;
@@ -99,13 +155,17 @@ bool awaitTurnOfTeam(void *copies, Combiner *combine)
         combine(group->copies, copies);
         return false;
     }
+    if (settleSumOrder(group) == SUM_TEAM_BY_TEAM) {
+        group->sumsTeamByTeam = true;
+        awaitEarlierTeams(group);
+        return true;
+    }
+    /* The copies are in the caller's frame, so the group's other teams run on top of it. */
     if (group->body.function) {
         group->copies = copies;
         runRestOfGroup(group);
     }
-    for (int other = 0; other < group->crewSize; other++)
-        if (other != group->crewThread)
-            awaitAtLeast(&group->league->firstUndone[other], group->number);
+    awaitEarlierGroups(group);
     return true;
 }
 
@@ -117,26 +177,29 @@ static uint64_t readClock(void)
 }
 
 /* The body of the crew's region. */
-static void runGroups(const int *globalThread, const int *crewThread, const League *league)
+static void runGroups(const int *globalThread, const int *crewThread, League *league)
 {
     size_t wordBytes = (THREAD_WORDS + league->body.argumentCount) * sizeof(uint64_t);
     Group group = {.league = league,
                    .body = league->body,
                    .sharedMemory = allocateSharedMemory(league->run),
+                   .stackTop = __builtin_frame_address(0),
                    .globalThread = *globalThread,
                    .crewThread = *crewThread,
                    .crewSize = getThreadCount()};
     group.body.words = memcpy(alloca(wordBytes), league->body.words, wordBytes);
+    Progress *progress = &league->progress[*crewThread];
     bool isTimed = *crewThread == 0 && isWorthTiming(league->run);
     uint64_t begin = isTimed ? readClock() : 0;
     for (long number = *crewThread; number < league->groupCount; number += group.crewSize) {
         group.number = (int)number;
-        group.nextTeam = number * league->blockSize;
-        group.endOfBlock = group.nextTeam + league->blockSize;
         group.copies = NULL;
+        beginRound(&group, 0);
         runRestOfGroup(&group);
-        atomic_store_explicit(&league->firstUndone[*crewThread], number + group.crewSize, memory_order_release);
+        atomic_store_explicit(&progress->firstUndoneGroup, number + group.crewSize, memory_order_release);
     }
+    if (group.sumsTeamByTeam)
+        atomic_store_explicit(&progress->teamsSummed, LONG_MAX, memory_order_release);
     if (isTimed)
         recordWork(league->run, (readClock() - begin) * (uint64_t)(group.crewSize * league->shape.threadsPerTeam));
     releaseSharedMemory(group.sharedMemory);
@@ -146,10 +209,9 @@ static void runLeague(void *location, League *league)
 {
     Shape shape = league->shape;
     league->groupCount = league->body.function ? atMost(shape.teams, league->run->wantedThreads) : shape.teams;
-    league->blockSize = atLeastOne(shape.usefulTeams / league->groupCount / BLOCKS_PER_GROUP);
-    league->firstUndone = alloca((size_t)shape.crew * sizeof(atomic_long));
+    league->progress = alloca((size_t)shape.crew * sizeof(Progress));
     for (int thread = 0; thread < shape.crew; thread++)
-        atomic_init(&league->firstUndone[thread], thread);
+        league->progress[thread] = (Progress){.firstUndoneGroup = thread};
     uint64_t words[] = {[THREAD_WORDS] = (uintptr_t)league};
     RegionBody crew = {(Function)runGroups, words, 1};
     if (shape.crew == 1)
@@ -158,14 +220,17 @@ static void runLeague(void *location, League *league)
         forkThreads(&(Fork){.location = location, .region = here.region, .body = &crew, .threads = shape.crew});
 }
 
-static bool startsThreads(FerryKernel *kernel, Function teamsBody)
+static TeamsCode examineTeams(FerryKernel *kernel, Function body)
 {
-    TeamsKind kind = atomic_load_explicit(&kernel->teamsKind, memory_order_relaxed);
-    if (kind == TEAMS_UNSEEN) {
-        kind = seemsToCall(kernel->module, teamsBody, (Function)runParallel) ? TEAMS_START_THREADS : TEAMS_SERIAL;
-        atomic_store_explicit(&kernel->teamsKind, kind, memory_order_relaxed);
-    }
-    return kind == TEAMS_START_THREADS;
+    TeamsCode code = atomic_load_explicit(&kernel->teamsCode, memory_order_relaxed);
+    if (code)
+        return code;
+    bool reduces = seemsToCall(kernel->module, body, (Function)beginReduction) ||
+                   seemsToCall(kernel->module, body, (Function)beginReductionNowait);
+    code = TEAMS_EXAMINED | (reduces ? TEAMS_REDUCE : 0) |
+           (seemsToCall(kernel->module, body, (Function)runParallel) ? TEAMS_START_THREADS : 0);
+    atomic_store_explicit(&kernel->teamsCode, code, memory_order_relaxed);
+    return code;
 }
 
 void runTeams(void *location, int argumentCount, Function function, ...)
@@ -180,7 +245,7 @@ void runTeams(void *location, int argumentCount, Function function, ...)
         runBody(&body, getGlobalThread(location), 0);
         return;
     }
-    Shape shape = chooseShape(run, clauses, startsThreads(run->kernel, function));
+    Shape shape = chooseShape(run, clauses, examineTeams(run->kernel, function));
     runLeague(location, &(League){.run = run, .shape = shape, .body = body});
     releaseCores(run->cores);
     run->cores = 0;
@@ -209,7 +274,7 @@ int32_t beginFlangKernel(const KernelConfiguration *configuration)
     TeamsClauses clauses = {(int)launch->teamCount, (int)launch->teamCount, findFlangLimit(launch, configuration)};
     uint64_t words[THREAD_WORDS] = {0};
     runLeague(noLocation, &(League){.run = team->run,
-                                    .shape = chooseShape(team->run, clauses, isSpmd),
+                                    .shape = chooseShape(team->run, clauses, isSpmd ? TEAMS_START_THREADS : 0),
                                     .body.words = words,
                                     .isOneLoop = isSpmd});
     return SKIP_THE_BODY;

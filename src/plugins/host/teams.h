@@ -12,8 +12,9 @@ void runTeams(void *location, int argumentCount, Function function, ...);
 /* flang's `teams` is a plain call, so, as on a GPU, each team runs the whole kernel. This is its first call. */
 int32_t beginFlangKernel(const KernelConfiguration *configuration);
 
-/* For any reduction. If it is one over teams, this waits until the caller may add its private copies to the
- * variables, or adds them to another team's and returns false. The order is the same in every run. */
-bool awaitTurnOfTeam(void *copies, Combiner *combine);
+/* For any reduction. If it is one over teams, this returns true once the caller may add its private copies to the
+ * variables, and meanwhile may run other teams and add theirs to the caller's. Or it adds the caller's to another
+ * team's, and returns false. The order is the same in every run. */
+bool gatherTeams(void *copies, Combiner *combine);
 
 #endif
