@@ -63,6 +63,12 @@ def test_kernels_share_the_cores_under(settings):
     assert_passed(run_on_ferry(build(SOURCES / "cores.c", flags=CHECK_FLAGS), env=settings))
 
 
+@pytest.mark.parametrize("version, linking", [(14, []), (18, []), (22, []), (22, ["-Wl,-z,now"]), (22, ["-fno-plt", "-no-pie"])],
+                         ids=str)
+def test_nowait_from_a_team_that_fills_the_cores(version, linking):
+    assert_passed(run_on_ferry(build(SOURCES / "full_team.c", version, flags=[*CHECK_FLAGS, *linking])))
+
+
 @pytest.mark.parametrize("version", [16, 22])
 def test_kernel_from_a_host_region_of_one_thread(version):
     assert_passed(run_on_ferry(build(SOURCES / "one_thread_region.c", version, flags=CHECK_FLAGS)))

@@ -4,6 +4,7 @@
 #include "readers/info.h"
 #include "readers/tool.h"
 #include "runtime/module.h"
+#include "runtime/nowait.h"
 
 /* Clang 14 to 16 pass them in a call of their own, just before the library that they belong to. */
 static THREAD_LOCAL uint64_t pendingRequirements;
@@ -39,7 +40,7 @@ ENTRY_POINT(void __tgt_register_requires(int64_t requirements))
 ENTRY_POINT(void __tgt_register_lib(const Descriptor *descriptor))
 {
     if (descriptor)
-        registerLibrary(descriptor, pendingRequirements);
+        adoptTargetTasks(registerLibrary(descriptor, pendingRequirements));
     pendingRequirements = 0;
 }
 

@@ -22,7 +22,7 @@ THREAD_LOCAL bool hasOpenedLibrary;
 
 static void keepLibrariesAfter(uint64_t serial);
 
-void registerLibrary(const Descriptor *descriptor, uint64_t requirements)
+Library *registerLibrary(const Descriptor *descriptor, uint64_t requirements)
 {
     Library *library = allocZeroed(1, sizeof *library);
     library->descriptor = descriptor;
@@ -52,6 +52,7 @@ void registerLibrary(const Descriptor *descriptor, uint64_t requirements)
     hasOpenedLibrary |= *library->path != '\0';
     if (LOAD(isExiting))
         keepLibrariesAfter(library->serial - 1);
+    return library;
 }
 
 static void unlist(Library *library)

@@ -31,7 +31,7 @@ typedef struct {
 } HeldLibrary;
 
 /* These two run under the dynamic loader's lock, so they wait for nothing that could need it. */
-void registerLibrary(const Descriptor *descriptor, uint64_t requirements);
+Library *registerLibrary(const Descriptor *descriptor, uint64_t requirements);
 /* Null if the descriptor is unknown. Says whether the library's memory is about to go; if so it is no
  * longer listed. The caller ends with dropLibrary. */
 Library *unregisterLibrary(const Descriptor *descriptor, bool *isClosing);

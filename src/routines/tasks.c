@@ -1,5 +1,7 @@
 #include "routines/tasks.h"
 
+#include "runtime/execute.h"
+#include "runtime/nowait.h"
 #include "support/libomp.h"
 
 #include <string.h>
@@ -14,11 +16,9 @@ typedef struct {
     uint64_t arguments[];
 } Task;
 
-enum { TASK_TIED = 0x1, NO_DEVICE = -1 };
+enum { TASK_TIED = 0x1 };
 
 int32_t __kmpc_global_thread_num(const Ident *ident);
-Task *__kmpc_omp_target_task_alloc(const Ident *ident, int32_t thread, int32_t flags, size_t size, size_t sharedSize,
-                                   int32_t (*routine)(int32_t, Task *), int64_t device);
 int32_t __kmpc_omp_task(const Ident *ident, int32_t thread, Task *task);
 int32_t __kmpc_omp_task_with_deps(const Ident *ident, int32_t thread, Task *task, int32_t count,
                                   Dependence *dependences, int32_t unaliasedCount, Dependence *unaliased);
@@ -47,13 +47,13 @@ static size_t dependencesIn(const Dependence *object)
 void startTargetTask(TaskFunction *function, const void *arguments, size_t size, int objectCount, void *const *objects)
 {
     static const Ident ident = {.place = ";unknown;unknown;0;0;;"};
-    __auto_type allocateTask = LIBOMP(__kmpc_omp_target_task_alloc);
-    if (!allocateTask) { /* without libomp there are no other tasks to follow */
+    if (!LIBOMP(__kmpc_omp_task)) { /* without libomp there are no other tasks to follow */
         function(arguments);
         return;
     }
     int32_t thread = LIBOMP(__kmpc_global_thread_num)(&ident);
-    Task *task = allocateTask(&ident, thread, TASK_TIED, sizeof *task + size, 0, runTask, NO_DEVICE);
+    Task *task =
+        allocateTargetTask(&ident, thread, TASK_TIED, sizeof *task + size, 0, (TaskRoutine *)runTask, DEFAULT_DEVICE);
     task->function = function;
     memcpy(task->arguments, arguments, size);
     VECTOR(Dependence) all = {0};

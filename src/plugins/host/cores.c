@@ -17,11 +17,10 @@ __attribute__((constructor)) static void watchForks(void)
     pthread_atfork(NULL, NULL, freeAllCores);
 }
 
-/* The threads of a host team keep their cores, if only to spin at a barrier. The team around a nowait region is
- * libomp's own, and sleeps. */
+/* The threads of a host team keep their cores, if only to spin at a barrier. Idle hidden helpers sleep. */
 int countLoneThreads(const Run *run)
 {
-    if (run->hostThreads == 1 || run->launch->isNowait)
+    if (run->hostThreads == 1 || run->isOnHiddenHelper)
         return run->wantedThreads;
     return atMost(run->wantedThreads, atLeastOne(libomp->coreCount() / run->hostThreads));
 }

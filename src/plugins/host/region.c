@@ -25,12 +25,14 @@ void prepareRun(Run *run)
     run->threadLimit = run->hostThreads > 1 ? INT_MAX : libomp->threadLimit();
     for (int level = libomp->level(); level > 0; level--)
         run->hostThreads *= libomp->teamSize(level);
+    bool isNowaitInTeam = run->launch->isNowait && run->hostThreads > 1;
+    /* libomp numbers the threads of its own team from 1. */
+    run->isOnHiddenHelper = isNowaitInTeam && libomp->globalThread(noLocation) == libomp->threadNumber() + 1;
     /* libomp crashes if it hands a task to one of its nowait threads while that is inside a region. Before release
      * 19 it also crashes at a region of one thread inside another that has launched with nowait. */
-    bool isNowaitThread = run->launch->isNowait && run->hostThreads > 1;
-    if (isNowaitThread || (libomp->level() > 0 && libomp->threadCount() == 1))
+    if (isNowaitInTeam || (libomp->level() > 0 && libomp->threadCount() == 1))
         run->root = impersonateRoot();
-    if (isNowaitThread)
+    if (run->isOnHiddenHelper)
         shortenTimeSlice();
 }
 

@@ -13,11 +13,12 @@
 typedef struct {
     FerryKernel *kernel;
     const FerryLaunch *launch;
-    int wantedThreads; /* OMP_NUM_THREADS or its like, as the launching thread has it */
-    int hostThreads;   /* in the host's teams around the launch; 1 in serial code */
-    int threadLimit;   /* OMP_THREAD_LIMIT, or that of `target`, which the compiler gives the launching task */
-    int cores;         /* held until the kernel ends */
-    Root *root;        /* if the launching thread passes for one until the kernel ends */
+    int wantedThreads;     /* OMP_NUM_THREADS or its like, as the launching thread has it */
+    int hostThreads;       /* in the host's teams around the launch; 1 in serial code */
+    int threadLimit;       /* OMP_THREAD_LIMIT, or that of `target`, which the compiler gives the launching task */
+    int cores;             /* held until the kernel ends */
+    bool isOnHiddenHelper; /* one of the threads that libomp keeps for nowait constructs */
+    Root *root;            /* if the launching thread passes for one until the kernel ends */
 } Run;
 
 typedef struct Group Group;

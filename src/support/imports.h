@@ -1,0 +1,10 @@
+/* Redirects a loaded object's calls of a function that another object defines. */
+#ifndef FERRY_SUPPORT_IMPORTS_H
+#define FERRY_SUPPORT_IMPORTS_H
+
+#include "support/loaded.h"
+
+/* Does nothing if the object has no such import. No other thread may be running the object's code yet. */
+void rebindImport(const LoadedObject *object, const char *name, void (*replacement)(void));
+
+#endif
