@@ -263,12 +263,29 @@ static void hostParallelDoesNotMultiplyThreads(void)
     CHECK(countThreads() <= before + HOST_THREADS + omp_get_max_threads());
 }
 
+static void settingsEndWithTheKernel(void)
+{
+#pragma omp parallel num_threads(2)
+#pragma omp target
+    {
+        omp_set_max_active_levels(7);
+#pragma omp parallel num_threads(2)
+        sched_yield();
+    }
+    int levels = 0;
+#pragma omp target nowait map(from : levels)
+    levels = omp_get_max_active_levels();
+#pragma omp taskwait
+    CHECK(levels > 0 && levels != 7);
+}
+
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
     /* First, since libomp can crash at a nowait region once a host thread has ended. */
     RUN(loneNowaitKernelUsesEveryCore);
     RUN(nowaitKernelsUseTasks);
+    RUN(settingsEndWithTheKernel);
     RUN(hostThreadsDoNotKeepATeamEach);
     RUN(hostParallelDoesNotMultiplyThreads);
     RUN(loneKernelUsesEveryCore);

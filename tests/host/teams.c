@@ -245,22 +245,6 @@ static void threadsRunTasksBeforeTheyReduce(void)
     CHECK(sum == 1 && started == 2);
 }
 
-static void settingsEndWithTheKernel(void)
-{
-#pragma omp parallel num_threads(2)
-#pragma omp target
-    {
-        omp_set_max_active_levels(7);
-#pragma omp parallel num_threads(2)
-        sched_yield();
-    }
-    int levels = 0;
-#pragma omp target nowait map(from : levels)
-    levels = omp_get_max_active_levels();
-#pragma omp taskwait
-    CHECK(levels > 0 && levels != 7);
-}
-
 static void teamsLoop(void)
 {
 #if __clang_major__ >= 17
@@ -372,7 +356,6 @@ static void settingsApply(void)
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
-    RUN(settingsEndWithTheKernel); /* before release 19, libomp cannot start a nowait region after a nested one */
     RUN(asManyAsAsked);
     RUN(eachStartsAsAnInitialThread);
     RUN(chunksGoRound);
