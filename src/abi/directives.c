@@ -97,6 +97,9 @@ static ALWAYS_INLINE bool runRegionOnLoan(const Site *site, Target *target, int3
     const Kernel *kernel = findLoadedKernel(target, site->kernelKey);
     if (UNLIKELY(!kernel || !isKnownLaunch(given) || !mayTryShortcut(target, given->count)))
         return false;
+    bool isPaused = countDownPause(kernel);
+    if (isPaused)
+        return false;
     MapList list = listOf(given);
     uint64_t words[FIRST_ARGUMENT + LOAN_LIMIT];
     Privates privates;
@@ -104,6 +107,7 @@ static ALWAYS_INLINE bool runRegionOnLoan(const Site *site, Target *target, int3
     const uint64_t *end = borrowArguments(&loan, &list, kernel->traits.mayBeFortran, &privates, words + FIRST_ARGUMENT);
     if (UNLIKELY(!end)) {
         closeLoan(&loan);
+        pauseLoans(kernel);
         return false;
     }
     runLoan(&loan);

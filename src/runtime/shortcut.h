@@ -11,6 +11,28 @@ static ALWAYS_INLINE bool mayTryShortcut(const Target *target, size_t itemCount)
     return LOAD(target->allowsLoans) && mayBorrow(itemCount);
 }
 
+static ALWAYS_INLINE uint64_t *loanPauseOf(const Kernel *kernel)
+{
+    return &currentThread->loanPauses[(uintptr_t)kernel / sizeof(KeyedKernel) % LOAN_PAUSE_COUNT];
+}
+
+/* A region that has had to go the full way usually does so again, as for the variable of a reduction. */
+static inline void pauseLoans(const Kernel *kernel)
+{
+    enum { LAUNCHES = 15 };
+    *loanPauseOf(kernel) = withTag((uintptr_t)kernel, LAUNCHES);
+}
+
+/* Returns whether the kernel's loans are paused. */
+static ALWAYS_INLINE bool countDownPause(const Kernel *kernel)
+{
+    uint64_t *pause = loanPauseOf(kernel);
+    if (LIKELY(tagOf(*pause) == 0 || withoutTag(*pause) != (uintptr_t)kernel))
+        return false;
+    *pause -= withTag(0, 1);
+    return true;
+}
+
 /* The loan is running. `narrated` is null unless there are readers of events, and then it holds the decoded items. */
 static ALWAYS_INLINE Status launchOnLoan(Target *target, const Kernel *kernel, const Region *region, uint64_t *words,
                                          size_t wordCount, Construct *narrated)

@@ -16,7 +16,14 @@ static bool takesTurns(void)
     return isOnlyThread() || (getThreadCount() <= LARGEST_TEAM_WITHOUT_TREE && !libomp->mayCancel());
 }
 
-/* The region counts the turns taken in all its reductions, and thread n has those that leave the remainder n. */
+/* The region counts the turns taken in all its reductions. Thread 0 comes last, as it has to wait for the others at the
+ * region's end anyway, and then reads the result. */
+static long nextTurn(void)
+{
+    int threads = getThreadCount(), thread = getThreadNumber();
+    return here.reductionsDone * threads + (thread > 0 ? thread : threads) - 1;
+}
+
 static void awaitTurnOfThread(CALLER)
 {
     if (isOnlyThread())
@@ -24,19 +31,17 @@ static void awaitTurnOfThread(CALLER)
     /* A thread runs no tasks while it waits for its turn, but at a barrier it does. */
     if (here.mayHaveTasks)
         libomp->barrier(location, globalThread);
-    atomic_long *turn = &here.region->reductionTurn;
-    /* The thread is about to write the line, so it asks for it only once. */
-    __asm__("prefetchw %0" : : "m"(*turn));
-    long taken = atomic_load_explicit(turn, memory_order_relaxed), threads = getThreadCount();
-    awaitAtLeast(turn, taken + (getThreadNumber() + threads - taken % threads) % threads);
+    long turn = nextTurn();
+    if (turn > 0)
+        awaitAtLeast(&here.region->reductionTurn, turn);
 }
 
 static void passTurn(void)
 {
     if (isOnlyThread())
         return;
-    atomic_long *turn = &here.region->reductionTurn;
-    atomic_store_explicit(turn, atomic_load_explicit(turn, memory_order_relaxed) + 1, memory_order_release);
+    atomic_store_explicit(&here.region->reductionTurn, nextTurn() + 1, memory_order_release);
+    here.reductionsDone++;
 }
 
 static int begin(REDUCTION, int (*beginInLibomp)(REDUCTION))

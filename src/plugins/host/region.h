@@ -60,6 +60,7 @@ typedef struct {
     bool isInOnlyTeam; /* if set, a reduction need not fetch the region from the cache of the thread that made it */
     bool mayHaveTasks; /* likewise copied from the kernel's module, for a region of several threads */
     Region *region;
+    long reductionsDone;
     uint64_t heldLower, heldUpper;
 } Position;
 

@@ -208,6 +208,14 @@ static void runGroups(const int *globalThread, const int *crewThread, League *le
 static void runLeague(void *location, League *league)
 {
     Shape shape = league->shape;
+    if (shape.teams == 1 && !isWorthTiming(league->run)) {
+        Group only = {.league = league,
+                      .body = league->body,
+                      .sharedMemory = here.region->team->sharedMemory,
+                      .globalThread = libomp->globalThread(location)};
+        runTeam(&only, 0);
+        return;
+    }
     league->groupCount = league->body.function ? atMost(shape.teams, league->run->wantedThreads) : shape.teams;
     league->progress = alloca((size_t)shape.crew * sizeof(Progress));
     for (int thread = 0; thread < shape.crew; thread++)
