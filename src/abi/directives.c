@@ -52,24 +52,24 @@ static ALWAYS_INLINE void runData(const Site *site, int64_t device, const MapLis
         narrateUpdateOnLoan(site, target, list);
 }
 
-static ALWAYS_INLINE Region decodeRegion(const Site *site, int32_t teams, int32_t threads, const KernelArguments *given)
+static ALWAYS_INLINE void decodeRegion(const Site *site, int32_t teams, int32_t threads, const KernelArguments *given,
+                                       Region *region)
 {
-    Region region = {.request = {.teams = {teams > 0 ? (uint32_t)teams : 0},
-                                 .threads = {threads > 0 ? (uint32_t)threads : 0},
-                                 .tripCount = given->tripCount,
-                                 .hasTeams = teams != NO_TEAMS,
-                                 .isExact = (launchFlagsOf(given) & LAUNCH_EXACT_GRID) != 0},
-                     .environment = environmentPlaceOf(given),
-                     .takesPointerArray = takesPointerArray(given),
-                     .isNowait = site->isNowait || (launchFlagsOf(given) & LAUNCH_NOWAIT) != 0};
+    *region = (Region){.request = {.teams = {teams > 0 ? (uint32_t)teams : 0},
+                                   .threads = {threads > 0 ? (uint32_t)threads : 0},
+                                   .tripCount = given->tripCount,
+                                   .hasTeams = teams != NO_TEAMS,
+                                   .isExact = (launchFlagsOf(given) & LAUNCH_EXACT_GRID) != 0},
+                       .environment = environmentPlaceOf(given),
+                       .takesPointerArray = takesPointerArray(given),
+                       .isNowait = site->isNowait || (launchFlagsOf(given) & LAUNCH_NOWAIT) != 0};
     if (given->version >= VERSION_WITH_GRID) {
         for (size_t axis = 1; axis < COUNT_OF(given->teams); axis++) {
-            region.request.teams[axis] = given->teams[axis];
-            region.request.threads[axis] = given->threads[axis];
+            region->request.teams[axis] = given->teams[axis];
+            region->request.threads[axis] = given->threads[axis];
         }
-        region.request.sharedBytes = given->sharedBytes;
+        region->request.sharedBytes = given->sharedBytes;
     }
-    return region;
 }
 
 static NOINLINE Construct *decodeRegionsItems(const Site *site, Target *target, const KernelArguments *given)
@@ -86,7 +86,8 @@ static NOINLINE int runRegionFully(const Site *site, Target *target, int32_t tea
                                    const KernelArguments *given)
 {
     Construct *construct = decodeRegionsItems(site, target, given);
-    Region region = decodeRegion(site, teams, threads, given);
+    Region region;
+    decodeRegion(site, teams, threads, given, &region);
     return executeRegion(construct, &region) ? RAN_ON_DEVICE : RUN_ON_HOST;
 }
 
@@ -112,7 +113,8 @@ static ALWAYS_INLINE bool runRegionOnLoan(const Site *site, Target *target, int3
     }
     runLoan(&loan);
     Construct *narrated = OBSERVING ? decodeRegionsItems(site, target, given) : NULL;
-    Region region = decodeRegion(site, teams, threads, given);
+    Region region;
+    decodeRegion(site, teams, threads, given, &region);
     Status status = launchOnLoan(target, kernel, &region, words, (size_t)(end - words), narrated);
     if (UNLIKELY(status != FERRY_OK))
         abandonConstruct(openConstruct(site, target), status);

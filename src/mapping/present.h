@@ -33,7 +33,8 @@ typedef struct {
 static ALWAYS_INLINE void clearPrivates(Privates *privates)
 {
     privates->used = privates->offset = 0;
-    privates->gap = privates->last = (Range){0, 0};
+    privates->gap = (Range){0, 0};
+    privates->last = (Range){0, 0};
 }
 
 static ALWAYS_INLINE bool copyPrivate(Privates *privates, const MapItem *item)
