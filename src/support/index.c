@@ -179,8 +179,9 @@ static ALWAYS_INLINE void publishChange(Index *index)
     }
     IndexNode *leaf = index->path[0].node;
     STORE(index->recentLeaf, leaf);
-    STORE(index->recentBegin, leaf->keys[0]);
-    STORE(index->recentSpan, excessOver(index->pathRange.end, leaf->keys[0]));
+    uintptr_t begin = index->pathRange.begin ? leaf->keys[0] : 0; /* the first leaf answers for all below it too */
+    STORE(index->recentBegin, begin);
+    STORE(index->recentSpan, excessOver(index->pathRange.end, begin));
     STORE(index->version, index->version + 1);
 }
 
@@ -190,7 +191,8 @@ void insertKey(Index *index, uintptr_t key, void *value)
     if (UNLIKELY(!index->root))
         STORE(index->root, newNode(index));
     const IndexStep *path = findPath(index, key);
-    if (UNLIKELY(path[0].node->count == FANOUT) && index->height > 0) {
+    /* A key at either end of a leaf is likely one of a sequence, which a split serves better. */
+    if (UNLIKELY(path[0].node->count == FANOUT) && index->height > 0 && path[0].position % FANOUT != 0) {
         shareWithNeighbour(index);
         path = findPath(index, key);
     }
