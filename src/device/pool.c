@@ -56,6 +56,17 @@ static void moveHoleBegin(Pool *pool, Extent *hole, uintptr_t begin)
     }
 }
 
+static void moveHoleEnd(Pool *pool, Extent *hole, uintptr_t end)
+{
+    replaceKey(&pool->holesByEnd, hole->end, end);
+    bool changesBin = classAtOrBelow(end - hole->begin) != classAtOrBelow(sizeOfExtent(hole));
+    if (changesBin)
+        removeFromBins(&pool->holesBySize, hole);
+    hole->end = end;
+    if (changesBin)
+        addToBins(&pool->holesBySize, hole);
+}
+
 /* Returns the hole that now includes the range. */
 static Extent *addHole(Pool *pool, Range range)
 {
@@ -66,12 +77,16 @@ static Extent *addHole(Pool *pool, Range range)
     Extent *hole = pool->newestHole;
     if (!hole || hole->end != nextEnd)
         hole = nextEnd == NO_KEY ? NULL : findExactly(&pool->holesByEnd, nextEnd);
-    if (before.value && before.key == range.begin) {
-        range.begin = ((Extent *)before.value)->begin;
-        removeHole(pool, before.value);
-    }
+    Extent *below = before.key == range.begin ? before.value : NULL;
     if (hole && hole->begin == range.end) {
+        if (below) {
+            range.begin = below->begin;
+            removeHole(pool, below);
+        }
         moveHoleBegin(pool, hole, range.begin);
+    } else if (below) {
+        hole = below;
+        moveHoleEnd(pool, hole, range.end);
     } else {
         hole = takeRecord(&pool->holeRecords, sizeof *hole);
         *hole = (Extent){.begin = range.begin, .end = range.end};

@@ -205,7 +205,7 @@ EntryState awaitCreation(MappingTable *table, const Mapping *mapping, uint32_t g
 /* The addition is a full barrier, so a waiter has either seen the change or is seen here. */
 void wakeWaiters(MappingTable *table)
 {
-    if (UNLIKELY(FETCH_ADD(table->waiters, 0))) {
+    if (!__libc_single_threaded && UNLIKELY(FETCH_ADD(table->waiters, 0))) {
         lock(&table->lock);
         unlock(&table->lock);
         announceChange(&table->lock);

@@ -151,7 +151,11 @@ Finding retainEntry(Construct *construct, MapItem *item, Retention retention, Si
         return FOUND_PRESENT;
     bool isHolder = (item->flags & MAP_LOOKUP) && item->size;
     Hint *hint = isHolder ? &currentThread->aggregateHint : hintFor(currentThread, host.begin);
-    bool isSighted = (isHolder || hint->address == host.begin) && followHint(hint, construct->table, host, seen);
+    /* A program that has very many mappings seldom names the same one in two data directives that are close together.
+     */
+    bool usesHint = isHolder || construct->kind == CONSTRUCT_TARGET || !isLargeIndex(&construct->table->byBegin);
+    bool isSighted =
+        usesHint && (isHolder || hint->address == host.begin) && followHint(hint, construct->table, host, seen);
     for (;; isSighted = false) {
         if (UNLIKELY(!isSighted)) {
             Match match = searchTable(construct->table, item, seen);
@@ -159,7 +163,7 @@ Finding retainEntry(Construct *construct, MapItem *item, Retention retention, Si
                 return retention == RETAIN_POINTER ? pinByExtendedRange(construct, item, seen) : FOUND_NOTHING;
             if (match == MATCH_PARTIAL)
                 return isPresentIn(seen->state) ? FOUND_PARTIAL : FOUND_DYING;
-            if (LIKELY(options.shortcuts))
+            if (usesHint && LIKELY(options.shortcuts))
                 noteHint(hint, construct->table, host.begin, seen->mapping);
         }
         if (UNLIKELY(!isPresentIn(seen->state)))

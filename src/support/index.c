@@ -235,6 +235,16 @@ void removeKey(Index *index, uintptr_t key)
     publishChange(index);
 }
 
+void replaceKey(Index *index, uintptr_t key, uintptr_t newKey)
+{
+    STORE(index->version, index->version + 1);
+    const IndexStep *path = findPath(index, key);
+    STORE(path[0].node->keys[path[0].position - 1], newKey);
+    if (path[0].position == 1)
+        refreshSmallestKeys(index, path, 0, newKey);
+    publishChange(index);
+}
+
 void destroyIndex(Index *index)
 {
     destroySlab(&index->nodes);

@@ -117,6 +117,8 @@ static ALWAYS_INLINE void *findExactly(const Index *index, uintptr_t key)
 void insertKey(Index *index, uintptr_t key, void *value);
 /* The key is in the index. */
 void removeKey(Index *index, uintptr_t key);
+/* The new key is higher, but below the next. */
+void replaceKey(Index *index, uintptr_t key, uintptr_t newKey);
 void destroyIndex(Index *index);
 
 #define FOR_EACH_HIT(hit, index) for (IndexHit hit = findAbove(index, 0); hit.value; hit = findAbove(index, hit.key))
