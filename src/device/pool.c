@@ -34,6 +34,8 @@ static void forgetHole(Pool *pool, Extent *hole)
     removeKey(&pool->holesByEnd, hole->end);
     if (pool->newestHole == hole)
         pool->newestHole = NULL;
+    if (pool->followingHole == hole)
+        pool->followingHole = NULL;
     recycleRecord(&pool->holeRecords, hole);
 }
 
@@ -74,9 +76,9 @@ static Extent *addHole(Pool *pool, Range range)
     /* No hole ends inside the range, so one search finds both neighbours. */
     uintptr_t nextEnd;
     IndexHit before = searchIndex(&pool->holesByEnd, range.begin, &nextEnd);
-    Extent *hole = pool->newestHole;
+    Extent *hole = pool->newestHole && pool->newestHole->end == nextEnd ? pool->newestHole : pool->followingHole;
     if (!hole || hole->end != nextEnd)
-        hole = nextEnd == NO_KEY ? NULL : findExactly(&pool->holesByEnd, nextEnd);
+        hole = pool->followingHole = nextEnd == NO_KEY ? NULL : findExactly(&pool->holesByEnd, nextEnd);
     Extent *below = before.key == range.begin ? before.value : NULL;
     if (hole && hole->begin == range.end) {
         if (below) {
