@@ -34,8 +34,8 @@ static void forgetHole(Pool *pool, Extent *hole)
     removeKey(&pool->holesByEnd, hole->end);
     if (pool->newestHole == hole)
         pool->newestHole = NULL;
-    if (pool->followingHole == hole)
-        pool->followingHole = NULL;
+    if (pool->holeAboveNewest == hole)
+        pool->holeAboveNewest = NULL;
     recycleRecord(&pool->holeRecords, hole);
 }
 
@@ -69,32 +69,48 @@ static void moveHoleEnd(Pool *pool, Extent *hole, uintptr_t end)
         addToBins(&pool->holesBySize, hole);
 }
 
+/* `below` gets the hole that ends where the range begins, and `above` the next one after it. Either may be null. */
+static ALWAYS_INLINE void findNeighbours(const Pool *pool, Range range, Extent **below, Extent **above)
+{
+    Extent *newest = pool->newestHole;
+    *below = newest;
+    *above = pool->holeAboveNewest;
+    if (newest && *above && newest->end == range.begin)
+        return;
+    /* No hole ends inside the range, so one search finds both. */
+    uintptr_t nextEnd;
+    IndexHit before = searchIndex(&pool->holesByEnd, range.begin, &nextEnd);
+    *below = before.key == range.begin ? before.value : NULL;
+    if (newest && newest->end == nextEnd)
+        *above = newest;
+    else
+        *above = nextEnd == NO_KEY ? NULL : findExactly(&pool->holesByEnd, nextEnd);
+}
+
 /* Returns the hole that now includes the range. */
 static Extent *addHole(Pool *pool, Range range)
 {
     pool->holeBytes += range.end - range.begin;
-    /* No hole ends inside the range, so one search finds both neighbours. */
-    uintptr_t nextEnd;
-    IndexHit before = searchIndex(&pool->holesByEnd, range.begin, &nextEnd);
-    Extent *hole = pool->newestHole && pool->newestHole->end == nextEnd ? pool->newestHole : pool->followingHole;
-    if (!hole || hole->end != nextEnd)
-        hole = pool->followingHole = nextEnd == NO_KEY ? NULL : findExactly(&pool->holesByEnd, nextEnd);
-    Extent *below = before.key == range.begin ? before.value : NULL;
-    if (hole && hole->begin == range.end) {
+    Extent *below, *above;
+    findNeighbours(pool, range, &below, &above);
+    if (above && above->begin == range.end) {
         if (below) {
             range.begin = below->begin;
             removeHole(pool, below);
         }
-        moveHoleBegin(pool, hole, range.begin);
-    } else if (below) {
-        hole = below;
-        moveHoleEnd(pool, hole, range.end);
-    } else {
-        hole = takeRecord(&pool->holeRecords, sizeof *hole);
-        *hole = (Extent){.begin = range.begin, .end = range.end};
-        insertKey(&pool->holesByEnd, hole->end, hole);
-        addToBins(&pool->holesBySize, hole);
+        moveHoleBegin(pool, above, range.begin);
+        pool->holeAboveNewest = NULL;
+        return pool->newestHole = above;
     }
+    pool->holeAboveNewest = above;
+    if (below) {
+        moveHoleEnd(pool, below, range.end);
+        return pool->newestHole = below;
+    }
+    Extent *hole = takeRecord(&pool->holeRecords, sizeof *hole);
+    *hole = (Extent){.begin = range.begin, .end = range.end};
+    insertKey(&pool->holesByEnd, hole->end, hole);
+    addToBins(&pool->holesBySize, hole);
     return pool->newestHole = hole;
 }
 

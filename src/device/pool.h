@@ -33,7 +33,7 @@ typedef struct {
     Slab holeRecords;
     size_t holeBytes;
     Extent *newestHole;
-    Extent *followingHole; /* the one last found above a returned range; null if it has gone */
+    Extent *holeAboveNewest; /* null if it is not known */
     Chunks chunks;
 } Pool;
 
