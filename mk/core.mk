@@ -10,6 +10,8 @@ CORE_SOURCES := $(sort $(MAPPING_SOURCES) $(wildcard $(addsuffix /*.c,src/abi sr
 # A construct passes through many small functions in different files.
 LTO ?= $(if $(SANITIZE),,-flto=auto)
 $(call objectsOf,$(CORE_SOURCES)): FERRY_CFLAGS += $(LTO) -fno-semantic-interposition -fno-tree-vectorize --param=max-inline-insns-auto=60
+# Otherwise an edit in one function can shift the next ones, and change a construct's time by a fifth.
+$(call objectsOf,$(CORE_SOURCES)): FERRY_CFLAGS += -falign-functions=64
 
 all: $(CORE) $(CORE_LINKS)
 

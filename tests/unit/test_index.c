@@ -54,6 +54,20 @@ static void agreesWithAnArray(void **state)
     destroyIndex(&index);
 }
 
+static void keysMoveUp(void **state)
+{
+    (void)state;
+    Index index = {0};
+    for (size_t key = 10; key < KEY_LIMIT; key += 10)
+        insertKey(&index, key, &isIn[key]);
+    for (size_t key = 10; key < KEY_LIMIT; key += 10) {
+        replaceKey(&index, key, key + 9);
+        assert_ptr_equal(findAtOrBelow(&index, key + 8).value, key > 10 ? &isIn[key - 10] : NULL);
+        assert_ptr_equal(findExactly(&index, key + 9), &isIn[key]);
+    }
+    destroyIndex(&index);
+}
+
 static void sortsStably(void **state)
 {
     (void)state;
@@ -74,6 +88,7 @@ static void sortsStably(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(agreesWithAnArray), cmocka_unit_test(sortsStably)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(agreesWithAnArray), cmocka_unit_test(keysMoveUp),
+                                       cmocka_unit_test(sortsStably)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
