@@ -161,16 +161,16 @@ static Status cutFromArenas(Pool *pool, StorageRequest *next, StorageRequest *en
         wanted += isWaiting(request, sizeLimit) ? worstCaseSize(request) : 0;
     if (wanted == 0)
         return FERRY_OK;
-    lock(&pool->lock);
+    lockIfThreaded(&pool->lock);
     while (wanted > 0) {
         while (!isWaiting(next, sizeLimit))
             next++;
         Extent *hole = chooseHole(pool, next, wanted, mustBeFrugal);
         if (UNLIKELY(!hole)) {
             uintptr_t arena;
-            unlock(&pool->lock);
+            unlockIfThreaded(&pool->lock);
             TRY(takeArena(pool, sizeLimit, &arena));
-            lock(&pool->lock);
+            lockIfThreaded(&pool->lock);
             hole = addHole(pool, (Range){arena, arena + ARENA_CAPACITY});
         }
         uintptr_t cursor = hole->begin;
@@ -186,7 +186,7 @@ static Status cutFromArenas(Pool *pool, StorageRequest *next, StorageRequest *en
         pool->holeBytes -= cursor - hole->begin;
         moveHoleBegin(pool, hole, cursor);
     }
-    unlock(&pool->lock);
+    unlockIfThreaded(&pool->lock);
     return FERRY_OK;
 }
 
@@ -236,9 +236,9 @@ static uintptr_t retireEmptyArena(Pool *pool, bool keepsOne)
 
 static Status returnToArena(Pool *pool, Range range)
 {
-    lock(&pool->lock);
+    lockIfThreaded(&pool->lock);
     uintptr_t arena = sizeOfExtent(addHole(pool, range)) == ARENA_CAPACITY ? retireEmptyArena(pool, true) : 0;
-    unlock(&pool->lock);
+    unlockIfThreaded(&pool->lock);
     return UNLIKELY(arena) ? returnChunk(&pool->chunks, arena, true) : FERRY_OK;
 }
 

@@ -60,7 +60,7 @@ Status disassociatePtr(MappingTable *table, uintptr_t host, Origin origin)
         emit(&event);
     }
     PendingFrees pendingFrees = {0};
-    lock(&table->lock);
+    lockIfThreaded(&table->lock);
     deallocTgtPtr(table, seen.mapping, &pendingFrees);
     unlockAndWake(table);
     Status status = runPendingFrees(table, &pendingFrees);

@@ -115,7 +115,7 @@ static NOINLINE Status removeEntries(Construct *construct)
             if (use->flags & USE_RELEASES_EARLY)
                 TRY(releaseBeforeRemoval(table, use->mapping));
     if (construct->useFlags & USE_DYING) {
-        lock(&table->lock);
+        lockIfThreaded(&table->lock);
         /* Backwards, because an index loses its highest keys most cheaply. */
         for (Use *use = construct->uses.at + construct->uses.count; use-- > construct->uses.at + 1;) {
             if (use->flags & USE_DYING) {

@@ -240,9 +240,9 @@ static NOINLINE void mapAbsent(Construct *construct, const Search *search, Obsta
             key = createEntry(construct, key, last, false);
         return;
     }
-    lock(&table->lock);
+    lockIfThreaded(&table->lock);
     createEntries(construct, search, obstacle);
-    unlock(&table->lock);
+    unlockIfThreaded(&table->lock);
 }
 
 static bool overlapsContiguousItem(const Construct *construct, Range range)

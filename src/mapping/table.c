@@ -215,7 +215,7 @@ void wakeWaiters(MappingTable *table)
 void unlockAndWake(MappingTable *table)
 {
     bool hasWaiters = LOAD(table->waiters);
-    unlock(&table->lock);
+    unlockIfThreaded(&table->lock);
     if (UNLIKELY(hasWaiters))
         announceChange(&table->lock);
 }

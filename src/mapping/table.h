@@ -87,7 +87,7 @@ void destroyPendingFrees(PendingFrees *pendingFrees);
 EntryState awaitCreation(MappingTable *table, const Mapping *mapping, uint32_t generation);
 /* After entries have left PHASE_CREATING. */
 void wakeWaiters(MappingTable *table);
-/* After entries have been removed. */
+/* After entries have been removed under lockIfThreaded. */
 void unlockAndWake(MappingTable *table);
 /* The caller holds the lock. Returns when some entry has been removed, if not sooner. */
 void awaitTableChange(MappingTable *table);

@@ -5,6 +5,7 @@
 #include "support/base.h"
 
 #include <pthread.h>
+#include <sys/single_threaded.h>
 
 /* A thread takes locks only in this order, and at most one of each rank. The dynamic loader's lock comes
  * before them all, since constructors offload under it: no dlopen, dlsym or dladdr while one is held. */
@@ -43,6 +44,19 @@ static inline void lock(Lock *guard)
 static inline void unlock(Lock *guard)
 {
     pthread_mutex_unlock(&guard->mutex);
+}
+
+/* Round a few steps that start no thread and wait for none. A process with one thread then saves two calls. */
+static inline void lockIfThreaded(Lock *guard)
+{
+    if (!__libc_single_threaded)
+        lock(guard);
+}
+
+static inline void unlockIfThreaded(Lock *guard)
+{
+    if (!__libc_single_threaded)
+        unlock(guard);
 }
 
 /* The caller holds the lock, which is free during the wait. */
