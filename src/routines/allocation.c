@@ -131,7 +131,7 @@ ENTRY_POINT(int omp_target_is_present(const void *host, int number))
 
 ENTRY_POINT(void *omp_get_mapped_ptr(const void *host, int number))
 {
-    if (!host || (!isHostNumber(number) && !peekTarget(number)))
+    if (!host || ((number < 0 || number >= countTargets()) && !isHostNumber(number)))
         return NULL;
     Target *target = requireTarget(number, __func__);
     return target ? (void *)exposeDeviceAddress(target, (uintptr_t)host) : (void *)host;
@@ -139,7 +139,7 @@ ENTRY_POINT(void *omp_get_mapped_ptr(const void *host, int number))
 
 ENTRY_POINT(int omp_target_is_accessible(const void *host, size_t size, int number))
 {
-    if (!host || (!isHostNumber(number) && !peekTarget(number)))
+    if (!host || ((number < 0 || number >= countTargets()) && !isHostNumber(number)))
         return false;
     const Device *device = requireDevice(number, __func__);
     return !device || device->info.readsHostMemory || device->plugin->isPinned(device->handle, host, maxSize(size, 1));
