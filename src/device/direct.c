@@ -149,13 +149,17 @@ static Status fillAndFinish(Queue *queue, void *address, uint8_t value, size_t s
     return finishQueue(queue);
 }
 
-Status fillMemory(Device *device, void *address, uint8_t value, size_t size)
+static NOINLINE Status fillOnRoute(Device *device, void *address, uint8_t value, size_t size)
 {
     Route route = {device, NULL, NULL};
-    if (!device)
-        return fillAndFinish(NULL, address, value, size);
     TRY(openRoute(&route));
     TRY(IN_SPAN(fillAndFinish(route.queue, address, value, size), .kind = EVENT_FILL, .device = device,
                 .queue = route.queue, .deviceAddress = (uintptr_t)address, .size = size, .value = value));
     return finishAndReturn(route.queue);
+}
+
+Status fillMemory(Device *device, void *address, uint8_t value, size_t size)
+{
+    bool isPlain = !device || (!isRemote(device) && !OBSERVING);
+    return isPlain ? fillAndFinish(NULL, address, value, size) : fillOnRoute(device, address, value, size);
 }

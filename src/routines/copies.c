@@ -157,7 +157,10 @@ static ALWAYS_INLINE bool describeFill(FillJob *job, const char *routine, void *
 {
     *job =
         (FillJob){routine, __builtin_return_address(0), requireDevice(number, routine), address, size, (uint8_t)value};
-    return LIKELY(size <= PTRDIFF_MAX) || !refuse(routine, "the size is negative");
+    if (LIKELY(size <= PTRDIFF_MAX))
+        return true;
+    refuse(routine, "the size is negative");
+    return false;
 }
 
 ENTRY_POINT(void *omp_target_memset(void *address, int value, size_t size, int number))
