@@ -42,6 +42,10 @@ def test_teams(version):
     assert_passed(run_on_ferry(build(SOURCES / "teams.c", version, flags=CHECK_FLAGS), env=ROOM_FOR_TEAMS))
 
 
+def test_detached_task_beside_a_reduction():
+    assert_passed(run_on_ferry(build(SOURCES / "detached.c", flags=CHECK_FLAGS)))
+
+
 @pytest.mark.parametrize("threads", [1, 3, 6])
 def test_teams_with_threads(threads):
     settings = {"OMP_NUM_THREADS": threads, **ROOM_FOR_TEAMS}

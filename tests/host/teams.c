@@ -218,6 +218,28 @@ static void largeArraysAreReduced(void)
     free(bins);
 }
 
+#pragma omp declare target
+static int countCall(int *calls)
+{
+    return __atomic_add_fetch(calls, 1, __ATOMIC_RELAXED);
+}
+#pragma omp end declare target
+
+/* clang passes a trip count here, as if the teams did nothing but the loop. */
+static void teamsWithoutIterationsStillRun(void)
+{
+    int calls = 0, visits[3] = {0};
+#pragma omp target teams num_teams(16) map(calls, visits)
+    {
+        __attribute__((unused)) int guard = countCall(&calls);
+#pragma omp distribute
+        for (int i = 0; i < 3; i++)
+            visits[i]++;
+    }
+    CHECK_EQUAL(calls, 16);
+    checkAll(visits, 3, 1);
+}
+
 static void theFirstFewTeamsAreSpread(void)
 {
     pthread_t threads[2];
@@ -363,6 +385,7 @@ int main(int argc, char **argv)
     RUN(loopsReachTheEndOfTheirType);
     RUN(reductionsCountEachTeamOnce);
     RUN(largeArraysAreReduced);
+    RUN(teamsWithoutIterationsStillRun);
     RUN(theFirstFewTeamsAreSpread);
     RUN(threadsRunTasksBeforeTheyReduce);
     RUN(teamsLoop);

@@ -18,7 +18,7 @@
 enum { LIBOMP_WORDS = 3, START_WORDS = 4 };
 
 /* The bits of startThread's `facts`. */
-enum { IN_ONLY_TEAM = 1, MAY_HAVE_TASKS = 2 };
+enum { IN_ONLY_TEAM = 1, FINISHES_TASKS_FIRST = 2 };
 
 static void call(Function function, const uint64_t *words, uint32_t count)
 {
@@ -40,7 +40,7 @@ static void startThread(const int *globalThread, const int *localThread, Region 
 {
     here = (Position){.kind = THREADS_OF_LIBOMP,
                       .isInOnlyTeam = facts & IN_ONLY_TEAM,
-                      .mayHaveTasks = facts & MAY_HAVE_TASKS,
+                      .finishesTasksFirst = facts & FINISHES_TASKS_FIRST,
                       .region = region};
     GATHER_BODY(body, function, argumentCount, argumentCount);
     __tsan_acquire(region);
@@ -52,12 +52,14 @@ static void forkInLibomp(const Fork *fork, int globalThread)
 {
     uint32_t count = fork->body->argumentCount;
     const Team *team = fork->region->team;
-    bool mayHaveTasks = team->run->kernel && team->run->kernel->module->createsTasks;
+    const FerryModule *module = team->run->kernel ? team->run->kernel->module : NULL;
+    /* A detached task may end only after a nowait reduction, so no barrier may wait for it there. */
+    bool finishesTasksFirst = module && module->createsTasks && !module->detachesTasks;
     const uint64_t first[LIBOMP_WORDS + START_WORDS] = {
         (uintptr_t)fork->location, START_WORDS + count, (uintptr_t)startThread,
         /* The parameters of startThread, from `region` on. */
         (uintptr_t)fork->region, (uintptr_t)fork->body->function,
-        (team->count == 1 ? IN_ONLY_TEAM : 0) | (mayHaveTasks ? MAY_HAVE_TASKS : 0), count};
+        (team->count == 1 ? IN_ONLY_TEAM : 0) | (finishesTasksFirst ? FINISHES_TASKS_FIRST : 0), count};
     uint64_t *words = memcpy(alloca(sizeof first + count * sizeof *words), first, sizeof first);
     for (uint32_t i = 0; i < count; i++)
         words[COUNT_OF(first) + i] = fork->body->words[THREAD_WORDS + i];

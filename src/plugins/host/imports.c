@@ -199,6 +199,7 @@ void classifyImports(FerryModule *module)
         const Replacement *replacement = findReplacement(name);
         module->usesSharedMemory |= replacement && FIND_IN(sharedMemoryCalls, replacement->name);
         module->createsTasks |= strcmp(name, "__kmpc_omp_task_alloc") == 0;
+        module->detachesTasks |= strcmp(name, "__kmpc_task_allow_completion_event") == 0;
         isFlang |= strcmp(name, "__kmpc_target_init") == 0;
         callsRuntime |= replacement ? replacement->moduleRegister == NO_REGISTER : isRuntimeCall(name);
     }

@@ -16,9 +16,7 @@ INLINE Share shareLoop(StaticLoop asked)
     team->isDistributing = true;
     Worker worker = {(uint64_t)team->count, (uint64_t)team->number};
     bool isEven = asked.kind == SCHEDULE_DISTRIBUTE || team->count == 1;
-    Share share = isEven ? shareEvenly(asked.loop.last, worker) : shareInSafeChunks(asked, worker);
-    team->hasNoIterations = share.chunk.isEmpty;
-    return share;
+    return isEven ? shareEvenly(asked.loop.last, worker) : shareInSafeChunks(asked, worker);
 }
 
 /* clang's loops all have a step of one, and a copy of the arithmetic for that saves its divisions. */

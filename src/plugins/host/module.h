@@ -43,6 +43,7 @@ struct FerryModule {
     ExitHandler *_Atomic exitHandlers; /* the newest first */
     bool usesSharedMemory;
     bool createsTasks;
+    bool detachesTasks;
     bool hasLibomp;
 };
 

@@ -29,7 +29,7 @@ static void awaitTurnOfThread(CALLER)
     if (isOnlyThread())
         return;
     /* A thread runs no tasks while it waits for its turn, but at a barrier it does. */
-    if (here.mayHaveTasks)
+    if (here.finishesTasksFirst)
         libomp->barrier(location, globalThread);
     long turn = nextTurn();
     if (turn > 0)

@@ -34,7 +34,6 @@ typedef struct {
     int threadLimit;  /* zero is none */
     bool setsThreads; /* it has called omp_set_num_threads */
     bool isDistributing;
-    bool hasNoIterations; /* its part of a `distribute` loop was empty */
 } Team;
 
 /* A parallel region, or at level 0 the part of a team outside any. It lives as long as its threads and tasks run. */
@@ -58,7 +57,7 @@ typedef struct {
     RegionKind kind; /* first, for the gate */
     LastChunkState lastChunk;
     bool isInOnlyTeam; /* if set, a reduction need not fetch the region from the cache of the thread that made it */
-    bool mayHaveTasks; /* likewise copied from the kernel's module, for a region of several threads */
+    bool finishesTasksFirst; /* before a reduction; see reduction.c */
     Region *region;
     long reductionsDone;
     uint64_t heldLower, heldUpper;

@@ -86,9 +86,6 @@ static void runTeam(Group *group, int number)
     else
         callKernel(league->run->kernel->function, league->run->launch);
     leaveAlone(outer);
-    /* A launch has a trip count only if its teams do nothing but that loop, so the later ones would be idle too. */
-    if (team.hasNoIterations && league->run->launch->tripCount)
-        group->nextTeam = league->shape.teams;
     if (group->sumsTeamByTeam)
         atomic_fetch_add_explicit(&league->progress[group->crewThread].teamsSummed, 1, memory_order_release);
 }
