@@ -10,37 +10,30 @@
 enum { NOTHING_TO_ADD = 0, ADD_COPIES = 1 };
 enum { LARGEST_TEAM_WITHOUT_TREE = 4 };
 
-/* A thread that leaves a cancelled region would never take its turn. */
-static bool takesTurns(void)
-{
-    return isOnlyThread() || (getThreadCount() <= LARGEST_TEAM_WITHOUT_TREE && !libomp->mayCancel());
-}
+/* For a reduction whose order is left to libomp. */
+enum { NO_TURN = -1 };
 
 /* The region counts the turns taken in all its reductions. Thread 0 comes last, as it has to wait for the others at the
- * region's end anyway, and then reads the result. */
+ * region's end anyway, and then reads the result. A thread that leaves a cancelled region would never take its turn. */
 static long nextTurn(void)
 {
-    int threads = getThreadCount(), thread = getThreadNumber();
+    int threads = libomp->threadCount();
+    if (threads > LARGEST_TEAM_WITHOUT_TREE || libomp->mayCancel())
+        return NO_TURN;
+    int thread = libomp->threadNumber();
     return here.reductionsDone * threads + (thread > 0 ? thread : threads) - 1;
 }
 
-static void awaitTurnOfThread(CALLER)
+static bool hasTurn(void)
 {
-    if (isOnlyThread())
-        return;
-    /* A thread runs no tasks while it waits for its turn, but at a barrier it does. */
-    if (here.finishesTasksFirst)
-        libomp->barrier(location, globalThread);
-    long turn = nextTurn();
-    if (turn > 0)
-        awaitAtLeast(&here.region->reductionTurn, turn);
+    return isOnlyThread() || here.turn != NO_TURN;
 }
 
 static void passTurn(void)
 {
     if (isOnlyThread())
         return;
-    atomic_store_explicit(&here.region->reductionTurn, nextTurn() + 1, memory_order_release);
+    atomic_store_explicit(&here.region->reductionTurn, here.turn + 1, memory_order_release);
     here.reductionsDone++;
 }
 
@@ -49,9 +42,16 @@ static int begin(REDUCTION, int (*beginInLibomp)(REDUCTION))
     bool hasCopies = here.isInOnlyTeam || gatherTeams(copies, combine);
     if (!hasCopies)
         return NOTHING_TO_ADD;
-    if (!takesTurns())
+    if (isOnlyThread())
+        return ADD_COPIES;
+    here.turn = nextTurn();
+    if (here.turn == NO_TURN)
         return beginInLibomp(location, globalThread, variableCount, size, copies, combine, lock);
-    awaitTurnOfThread(location, globalThread);
+    /* A thread runs no tasks while it waits for its turn, but at a barrier it does. */
+    if (here.finishesTasksFirst)
+        libomp->barrier(location, globalThread);
+    if (here.turn > 0)
+        awaitAtLeast(&here.region->reductionTurn, here.turn);
     return ADD_COPIES;
 }
 
@@ -67,7 +67,7 @@ int beginReductionNowait(REDUCTION)
 
 void endReduction(CALLER, void *lock)
 {
-    if (takesTurns()) {
+    if (hasTurn()) {
         passTurn();
         waitAtBarrier(location, globalThread);
     } else {
@@ -77,7 +77,7 @@ void endReduction(CALLER, void *lock)
 
 void endReductionNowait(CALLER, void *lock)
 {
-    if (takesTurns())
+    if (hasTurn())
         passTurn();
     else
         libomp->endReductionNowait(location, globalThread, lock);

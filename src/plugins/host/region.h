@@ -60,6 +60,7 @@ typedef struct {
     bool finishesTasksFirst; /* before a reduction; see reduction.c */
     Region *region;
     long reductionsDone;
+    long turn; /* in its current reduction */
     uint64_t heldLower, heldUpper;
 } Position;
 
