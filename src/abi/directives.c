@@ -52,6 +52,11 @@ static ALWAYS_INLINE void runData(const Site *site, int64_t device, const MapLis
         narrateUpdateOnLoan(site, target, list);
 }
 
+static ALWAYS_INLINE bool isNowaitLaunch(const Site *site, const KernelArguments *given)
+{
+    return site->isNowait || (launchFlagsOf(given) & LAUNCH_NOWAIT) != 0;
+}
+
 static ALWAYS_INLINE void decodeRegion(const Site *site, int32_t teams, int32_t threads, const KernelArguments *given,
                                        Region *region)
 {
@@ -62,7 +67,7 @@ static ALWAYS_INLINE void decodeRegion(const Site *site, int32_t teams, int32_t 
                                    .isExact = (launchFlagsOf(given) & LAUNCH_EXACT_GRID) != 0},
                        .environment = environmentPlaceOf(given),
                        .takesPointerArray = takesPointerArray(given),
-                       .isNowait = site->isNowait || (launchFlagsOf(given) & LAUNCH_NOWAIT) != 0};
+                       .isNowait = isNowaitLaunch(site, given)};
     if (given->version >= VERSION_WITH_GRID) {
         for (size_t axis = 1; axis < COUNT_OF(given->teams); axis++) {
             region->request.teams[axis] = given->teams[axis];
@@ -78,7 +83,7 @@ static NOINLINE Construct *decodeRegionsItems(const Site *site, Target *target, 
         abandonConstruct(openConstruct(site, target), failUnknownLaunch(given));
     MapList list = listOf(given);
     Construct *construct = decodeConstruct(site, target, &list);
-    construct->isNowait |= (launchFlagsOf(given) & LAUNCH_NOWAIT) != 0;
+    construct->isNowait = isNowaitLaunch(site, given);
     return construct;
 }
 

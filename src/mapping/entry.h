@@ -7,17 +7,9 @@
 #define FERRY_MAPPING_ENTRY_H
 
 #include "support/memory.h"
+#include "support/sanitizer.h"
 
 #include <sys/single_threaded.h>
-
-#ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-#define ANNOUNCE_RELEASE __tsan_release
-#define ANNOUNCE_ACQUIRE __tsan_acquire
-#else
-#define ANNOUNCE_RELEASE (void)
-#define ANNOUNCE_ACQUIRE (void)
-#endif
 
 typedef enum {
     PHASE_UNLINKED,  /* not in the table; it keeps its storage while it is pinned */

@@ -3,16 +3,9 @@
 #include "call.h"
 #include "module.h"
 #include "root.h"
+#include "support/sanitizer.h"
 
 #include <string.h>
-
-/* The thread sanitizer cannot see the barriers of libomp, which is built without it. */
-#ifdef __SANITIZE_THREAD__
-#include <sanitizer/tsan_interface.h>
-#else
-#define __tsan_release(address) (void)(address)
-#define __tsan_acquire(address) (void)(address)
-#endif
 
 /* What libomp's fork takes before the body's own arguments: three words for itself, and four for startThread. */
 enum { LIBOMP_WORDS = 3, START_WORDS = 4 };
@@ -43,9 +36,9 @@ static void startThread(const int *globalThread, const int *localThread, Region 
                       .finishesTasksFirst = facts & FINISHES_TASKS_FIRST,
                       .region = region};
     GATHER_BODY(body, function, argumentCount, argumentCount);
-    __tsan_acquire(region);
+    ANNOUNCE_ACQUIRE(region);
     runBody(&body, *globalThread, *localThread);
-    __tsan_release(&region->outer);
+    ANNOUNCE_RELEASE(&region->outer);
 }
 
 static void forkInLibomp(const Fork *fork, int globalThread)
@@ -68,9 +61,10 @@ static void forkInLibomp(const Fork *fork, int globalThread)
     if (fork->binding)
         libomp->pushBinding(fork->location, globalThread, fork->binding);
     Position outer = here;
-    __tsan_release(fork->region);
+    /* The thread sanitizer cannot see the barriers of libomp, which is built without it. */
+    ANNOUNCE_RELEASE(fork->region);
     call(libomp->fork, words, COUNT_OF(first) + count);
-    __tsan_acquire(&fork->region->outer);
+    ANNOUNCE_ACQUIRE(&fork->region->outer);
     here = outer;
 }
 
