@@ -21,7 +21,8 @@ static void walkTable(Elf *elf, Elf_Scn *table, const Elf64_Shdr *header, Symbol
 {
     const Elf_Data *symbols = elf_getdata(table, NULL);
     const Elf_Data *strings = elf_getdata(elf_getscn(elf, header->sh_link), NULL);
-    if (!symbols || !symbols->d_buf || !strings || !strings->d_buf)
+    /* Callers keep the names. libelf may copy a section of any other type, into memory that it frees. */
+    if (!symbols || !symbols->d_buf || !strings || !strings->d_buf || strings->d_type != ELF_T_BYTE)
         return;
     /* Checked once, because elf_strptr for each name would take most of the time. */
     const char *names = strings->d_buf;
