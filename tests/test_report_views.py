@@ -26,6 +26,25 @@ def test_version_1_always_opens(tmp_path):
     assert "chose the host" in text and "rank 1" in text
 
 
+def with_points(text):
+    return re.sub(r'(":\d+)([,}])', r"\1.0\2", text)
+
+
+@pytest.mark.parametrize("save", [
+    lambda text: text.encode("utf-8-sig"),
+    lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    lambda text: json.dumps(json.loads(text), indent=4, sort_keys=True).encode() + b"\n\n",
+    lambda text: with_points(text).encode(),
+], ids=["mark", "powershell", "big-endian", "indented", "points"])
+def test_version_1_opens_whole_however_it_was_saved_again(tmp_path, save):
+    path = tmp_path / "saved.json"
+    path.write_bytes(save(SAMPLE.read_text()))
+    again, clean = (assert_passed(show("--all", each, "--json", "-")) for each in (path, SAMPLE))
+    assert (json.loads(again.stdout), again.stderr) == (json.loads(clean.stdout), clean.stderr)
+    assert "holds a saved report" in show(SAMPLE, "--html", path).stderr
+
+
 def field_names(value):
     if isinstance(value, list):
         return {name for each in value for name in field_names(each)}

@@ -210,7 +210,7 @@ int showCommand(int argc, char **argv)
     requireSafeOutputs(outputs);
     json_t *merged = createReport();
     for (int at = optind; at < argc; at++) {
-        json_t *report = loadReport(strcmp(argv[at], "-") == 0 ? "/dev/stdin" : argv[at]);
+        json_t *report = loadReport(argv[at]);
         if (sharesProcess(merged, report))
             errx(EXIT_FAILURE, "%s holds a process that an earlier file has too, and would be counted twice", argv[at]);
         mergeReport(merged, report);

@@ -125,10 +125,11 @@ static bool beginsWith(const Destination *destination, const char *prefix)
     return !*prefix;
 }
 
-static int readNonSpace(FILE *stream)
+/* Passes over spaces, a byte-order mark, and the zero bytes of UTF-16. */
+static int readVisible(FILE *stream)
 {
     int character = getc_unlocked(stream);
-    while (isspace(character))
+    while (character != EOF && !(isascii(character) && isgraph(character)))
         character = getc_unlocked(stream);
     return character;
 }
@@ -142,10 +143,10 @@ bool holdsSaved(const Destination *destination, OutputKind kind)
     if (!stream)
         return false;
     size_t matched = 0;
-    int character = readNonSpace(stream);
+    int character = readVisible(stream);
     bool isObject = character == '{';
     while (isObject && character != EOF && field[matched]) {
-        character = readNonSpace(stream);
+        character = readVisible(stream);
         matched = character == field[matched] ? matched + 1 : character == *field;
     }
     fclose(stream);

@@ -1,7 +1,7 @@
 /* The saved format. One table of fields says how a report is checked, merged and ordered. */
 #include "report/view/view.h"
 #include "support/base.h"
-#include "tools/text.h"
+#include "tools/saved.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -83,7 +83,6 @@ static bool isWellTyped(const json_t *value, const Field *field)
     return field->rules & TEXT ? json_is_string(value) : json_is_integer(value) && json_integer_value(value) >= 0;
 }
 
-/* Also makes its texts safe to print. */
 static void checkObject(json_t *object, const Field *fields, const char *path, const char *owner)
 {
     for (const Field *field = fields; field->name; field++) {
@@ -94,12 +93,6 @@ static void checkObject(json_t *object, const Field *fields, const char *path, c
                  : field->members      ? "is not a list"
                  : field->rules & TEXT ? "is not text"
                                        : "is not a count");
-        if (json_is_string(value)) {
-            char *text = formatText("%s", json_string_value(value));
-            cleanText(text);
-            json_string_set(value, text);
-            free(text);
-        }
         for (size_t at = 0; field->members && at < json_array_size(value); at++)
             checkObject(json_array_get(value, at), field->members, path, field->name);
     }
@@ -107,17 +100,7 @@ static void checkObject(json_t *object, const Field *fields, const char *path, c
 
 json_t *loadReport(const char *path)
 {
-    FILE *stream = fopen(path, "r");
-    json_error_t error;
-    json_t *report = stream ? json_loadf(stream, 0, &error) : NULL;
-    if (!stream || ferror(stream))
-        err(EXIT_FAILURE, "cannot read %s", path);
-    bool isAtEnd = feof(stream);
-    fclose(stream);
-    if (!report && (isAtEnd || json_error_code(&error) == json_error_premature_end_of_input))
-        errx(EXIT_FAILURE, "%s is truncated, or is not a Ferry report: it ends after %d bytes", path, error.position);
-    if (!report)
-        errx(EXIT_FAILURE, "%s is not a Ferry report: it is not valid JSON at line %d", path, error.line);
+    json_t *report = loadSaved(path);
     if (strcmp(textIn(report, "format"), FORMAT_NAME) != 0)
         errx(EXIT_FAILURE, "%s is not a Ferry report: it lacks \"format\": \"%s\"", path, FORMAT_NAME);
     if (numberIn(report, "version") != FORMAT_VERSION)
