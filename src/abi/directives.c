@@ -123,7 +123,8 @@ static ALWAYS_INLINE bool runRegionOnLoan(const Site *site, Target *target, int3
     Status status = launchOnLoan(target, kernel, &region, words, (size_t)(end - words), narrated);
     if (UNLIKELY(status != FERRY_OK))
         abandonConstruct(openConstruct(site, target), status);
-    if (UNLIKELY(!repayLoan(&loan)))
+    bool isRepaid = UNLIKELY(loan.unlistedCount) ? repayWithUnlisted(loan) : repayLoan(&loan);
+    if (UNLIKELY(!isRepaid))
         finishRecalledRegion(narrated ? narrated : decodeRegionsItems(site, target, given), narrated);
     else if (UNLIKELY(narrated))
         finishNarratedRegion(narrated);

@@ -6,6 +6,7 @@
 #include "abi/dialects.h"
 #include "abi/maps.h"
 #include "dialect/descriptors.h"
+#include "mapping/unlisted.h"
 #include "runtime/shortcut.h"
 
 static ALWAYS_INLINE bool hasMapper(const MapList *list)
@@ -30,7 +31,31 @@ static NOINLINE void prefetchEntries(const MappingTable *table, const MapList *l
         prefetchKeys(&table->byBegin, keys, count);
 }
 
-/* A private copy is new storage, so a pointer in it would have to be attached. */
+/* An unlisted item is new storage, so a pointer in it or to it would have to be attached. */
+static NOINLINE bool attachesUnlisted(const MapList *list, const Loan *loan)
+{
+    for (int32_t at = 0; at < list->count; at++)
+        if ((list->types[at] & TYPE_ATTACH) &&
+            (isInUnlistedItem(loan, (uintptr_t)list->bases[at]) || isInUnlistedItem(loan, (uintptr_t)list->begins[at])))
+            return true;
+    return false;
+}
+
+/* For an item that is not present. The call gets copies, so that the caller's stay in registers. */
+static ALWAYS_INLINE bool mapAbsentArgument(Loan *loan, const ListItem *item, uintptr_t *offset)
+{
+    if (!(item->type & TYPE_ARGUMENT))
+        return false;
+    Loan loanCopy = *loan;
+    MapItem object = rangeItemOf(item);
+    uintptr_t ownOffset = 0;
+    bool isMapped = mapUnlisted(&loanCopy, &object, &ownOffset);
+    *loan = loanCopy;
+    *offset = ownOffset;
+    return isMapped;
+}
+
+/* A private copy is new storage too. */
 static ALWAYS_INLINE bool attachesInPrivates(const MapList *list, const Privates *privates)
 {
     for (int32_t at = 0; at < list->count; at++)
@@ -65,7 +90,10 @@ static ALWAYS_INLINE uint64_t *borrowEachItem(Loan *loan, const MapList *list, L
                 return NULL;
         } else if (!(item.type & TYPE_LITERAL)) {
             MapItem object = rangeItemOf(&item);
-            if ((dialect.isFortran && dialect.hasTellingNames) || !borrowItem(loan, privates, &object, &offset))
+            if (dialect.isFortran && dialect.hasTellingNames)
+                return NULL;
+            bool isBorrowed = borrowItem(loan, privates, &object, &offset);
+            if (UNLIKELY(!isBorrowed) && !mapAbsentArgument(loan, &item, &offset))
                 return NULL;
         }
         *argument = item.base + offset;
@@ -104,11 +132,17 @@ static ALWAYS_INLINE uint64_t *borrowArguments(Loan *loan, const MapList *list, 
     } else {
         argument = borrowEachItem(loan, list, (ListDialect){0}, privates, argument);
     }
+    if (UNLIKELY(loan->unlistedCount)) {
+        Loan loanCopy = *loan;
+        MapList listCopy = *list;
+        if (attachesUnlisted(&listCopy, &loanCopy))
+            return NULL;
+    }
     return UNLIKELY(privates->last.end) && attachesInPrivates(list, privates) ? NULL : argument;
 }
 
 /* False if it gave up, perhaps after some copies, which do no harm when they are repeated. */
-static ALWAYS_INLINE bool updateListOnLoan(const Target *target, const MapList *list)
+static ALWAYS_INLINE bool updateListOnLoan(Target *target, const MapList *list)
 {
     if (!mayTryShortcut(target, (uint32_t)list->count) || list->count == 0 || hasMapper(list))
         return false;

@@ -1,5 +1,5 @@
 /* Entries over storage that Ferry does not own. */
-#include "mapping/table.h"
+#include "mapping/unlisted.h"
 
 static Event describe(EventKind kind, const MappingTable *table, Range host, uintptr_t device, const char *name)
 {
@@ -16,6 +16,7 @@ Status associatePtr(MappingTable *table, Range host, uintptr_t device, Origin or
 {
     Sighting seen;
     Match match;
+    revealUnlistedItems();
     lock(&table->lock);
     while ((match = lookupMapping(table, host, &seen)) != MATCH_ABSENT && seen.state.phase == PHASE_DYING)
         awaitTableChange(table);

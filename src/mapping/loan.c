@@ -64,15 +64,15 @@ static bool isRepeat(const OffloadThread *thread, size_t at)
 }
 
 /* The entries are all alive, since removing any would have recalled this loan already. */
-static void countLoan(const OffloadThread *thread)
+void countLoan(const OffloadThread *borrower)
 {
-    for (size_t at = 0; at < thread->loanCount; at++) {
-        for (bool isCounted = isRepeat(thread, at); !isCounted;) {
-            EntryState state = loadState(thread->loans[at]);
+    for (size_t at = 0; at < borrower->loanCount; at++) {
+        for (bool isCounted = isRepeat(borrower, at); !isCounted;) {
+            EntryState state = loadState(borrower->loans[at]);
             EntryState raised = state;
             raised.dynamic += state.dynamic < UINT32_MAX;
             raised.pins++;
-            isCounted = swapState(thread->loans[at], state, raised);
+            isCounted = swapState(borrower->loans[at], state, raised);
         }
     }
 }
@@ -99,16 +99,29 @@ void adoptLoan(Construct *construct)
     }
 }
 
+uint64_t awaitCompleteLoan(const OffloadThread *borrower)
+{
+    uint64_t status = __atomic_load_n(&borrower->loanStatus, __ATOMIC_SEQ_CST); /* pairs with openLoan */
+    for (uint64_t first = status; status == first && loanPhaseOf(status) == LOAN_OPEN;
+         status = LOAD(borrower->loanStatus))
+        sched_yield();
+    return status;
+}
+
+bool markRecalled(OffloadThread *borrower, uint64_t status)
+{
+    return __atomic_compare_exchange_n(&borrower->loanStatus, &status, status + LOAN_RECALLED - LOAN_RUNNING, false,
+                                       __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+}
+
+/* Any later loan sees the marks on the entries, so only the present one matters. */
 static void recallFrom(OffloadThread *thread)
 {
-    uint64_t status = __atomic_load_n(&thread->loanStatus, __ATOMIC_SEQ_CST); /* pairs with borrowEntry */
-    /* Any later loan sees the marks, so only this one matters. */
-    for (uint64_t first = status; status == first && loanPhaseOf(status) == LOAN_OPEN;
-         status = LOAD(thread->loanStatus))
-        sched_yield();
-    if (loanPhaseOf(status) == LOAN_RUNNING && holdsRecalledEntry(thread) &&
-        __atomic_compare_exchange_n(&thread->loanStatus, &status, status + LOAN_RECALLED - LOAN_RUNNING, false,
-                                    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+    uint64_t status = awaitCompleteLoan(thread);
+    if (loanPhaseOf(status) != LOAN_RUNNING || !holdsRecalledEntry(thread))
+        return;
+    bool isRecalled = markRecalled(thread, status);
+    if (isRecalled)
         countLoan(thread);
 }
 

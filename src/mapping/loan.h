@@ -26,15 +26,24 @@ static inline LoanPhase loanPhaseOf(uint64_t status)
 /* A loan in the making, on the borrower's stack. */
 typedef struct {
     OffloadThread *thread;
-    const MappingTable *table;
+    MappingTable *table;
     uint64_t status;
     size_t count;
+    size_t unlistedCount; /* see unlisted.h */
 } Loan;
 
-static inline Loan prepareLoan(const MappingTable *table)
+static inline Loan prepareLoan(MappingTable *table)
 {
     OffloadThread *thread = thisThread();
-    return (Loan){thread, table, LOAD(thread->loanStatus), 0};
+    return (Loan){thread, table, LOAD(thread->loanStatus), 0, 0};
+}
+
+static ALWAYS_INLINE void openLoan(Loan *loan)
+{
+    if (loanPhaseOf(loan->status) == LOAN_NONE) {
+        loan->status += LOAN_OPEN;
+        __atomic_store_n(&loan->thread->loanStatus, loan->status, __ATOMIC_SEQ_CST);
+    }
 }
 
 /* Points the hint at a ready entry that holds the address, and lets that entry be lent. */
@@ -47,10 +56,7 @@ static ALWAYS_INLINE const Hint *borrowEntry(Loan *loan, uintptr_t begin, size_t
     Hint *hint = hintFor(loan->thread, begin);
     if (UNLIKELY(hint->address != begin || hint->table != loan->table) && !renewHint(hint, loan->table, begin))
         return NULL;
-    if (loanPhaseOf(loan->status) == LOAN_NONE) {
-        loan->status += LOAN_OPEN;
-        __atomic_store_n(&loan->thread->loanStatus, loan->status, __ATOMIC_SEQ_CST);
-    }
+    openLoan(loan);
     /* The borrower stores its status and then loads the entry; a recaller marks the entry and then loads the status.
      * Both are sequentially consistent, so at least one of the two sees the other. */
     while (UNLIKELY(__atomic_load_n(&hint->mapping->state.life, __ATOMIC_SEQ_CST) != hint->life))
@@ -80,6 +86,7 @@ static inline void runLoan(Loan *loan)
     if (loanPhaseOf(loan->status) == LOAN_OPEN) {
         loan->status += LOAN_RUNNING - LOAN_OPEN;
         STORE(loan->thread->loanCount, loan->count);
+        STORE(loan->thread->unlistedCount, loan->unlistedCount);
         STORE(loan->thread->loanStatus, loan->status);
     }
 }
@@ -87,15 +94,20 @@ static inline void runLoan(Loan *loan)
 COLD void acceptRecall(const Loan *loan);
 
 /* False if the loan was recalled, and the region must end with adoptLoan and leaveRegion. */
-static inline bool repayLoan(const Loan *loan)
+static ALWAYS_INLINE bool endRunningLoan(const Loan *loan, uint64_t nextStatus)
 {
     uint64_t expected = loan->status;
-    if (loanPhaseOf(expected) == LOAN_NONE ||
-        LIKELY(__atomic_compare_exchange_n(&loan->thread->loanStatus, &expected, nextLoanStatus(loan), false,
-                                           __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)))
+    if (LIKELY(__atomic_compare_exchange_n(&loan->thread->loanStatus, &expected, nextStatus, false, __ATOMIC_SEQ_CST,
+                                           __ATOMIC_SEQ_CST)))
         return true;
     acceptRecall(loan);
     return false;
+}
+
+/* The same for any loan, once its kernel has ended. One that lists nothing was never opened. */
+static inline bool repayLoan(const Loan *loan)
+{
+    return loanPhaseOf(loan->status) == LOAN_NONE || endRunningLoan(loan, nextLoanStatus(loan));
 }
 
 /* Makes the entries of this thread's recalled loan the uses of a construct with the region's items. The
@@ -104,5 +116,11 @@ COLD void adoptLoan(Construct *construct);
 
 /* Recalls the loans on those of the construct's entries that it may be about to remove. */
 void recallLoans(const Construct *construct);
+
+/* The steps of a recall, under offloadThreads.lock. The first returns the borrower's status once the loan that is open
+ * now no longer is, and the second is false if a running loan has ended since. */
+uint64_t awaitCompleteLoan(const OffloadThread *borrower);
+bool markRecalled(OffloadThread *borrower, uint64_t status);
+void countLoan(const OffloadThread *borrower);
 
 #endif

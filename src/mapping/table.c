@@ -1,7 +1,7 @@
 #include "mapping/table.h"
 
 #include "mapping/attachments.h"
-#include "mapping/thread.h"
+#include "mapping/unlisted.h"
 
 enum { SPINS_BEFORE_SLEEP = 100 };
 
@@ -135,7 +135,8 @@ Status releaseBeforeRemoval(MappingTable *table, Mapping *mapping)
 /* The caller holds the lock, and nobody else uses the entry. */
 static void recycleEntry(MappingTable *table, Mapping *mapping, EntryState state, PendingFrees *pendingFrees)
 {
-    if (!isPermanent(state))
+    bool isFromPool = !isPermanent(state) && !releaseIfOnceUnlisted(deviceAddressOf(mapping));
+    if (isFromPool)
         *PUSH(pendingFrees->storage) = storageOf(mapping, state);
     EntryDetails *details = detailsOf(mapping);
     if (details && details->attachments)
@@ -229,12 +230,14 @@ void awaitTableChange(MappingTable *table)
 
 bool isMapped(const MappingTable *table, uintptr_t host)
 {
+    revealUnlistedItems();
     Sighting seen;
     return lookupMapping(table, (Range){host, host + 1}, &seen) == MATCH_INSIDE && isPresentIn(seen.state);
 }
 
 uintptr_t findDeviceAddress(MappingTable *table, uintptr_t host)
 {
+    revealUnlistedItems();
     for (;;) {
         Sighting seen;
         if (lookupMapping(table, (Range){host, host + 1}, &seen) != MATCH_INSIDE || !isPresentIn(seen.state))

@@ -1,6 +1,6 @@
 #include "mapping/thread.h"
 
-#include "mapping/construct.h"
+#include "mapping/unlisted.h"
 
 OffloadThreads offloadThreads;
 THREAD_LOCAL OffloadThread *currentThread;
@@ -31,7 +31,7 @@ static void forgetOtherThreads(Lock *guard)
 
 __attribute__((constructor(102))) static void watchThreads(void)
 {
-    initLock(&offloadThreads.lock, RANK_LEAF, forgetOtherThreads);
+    initLock(&offloadThreads.lock, RANK_THREADS, forgetOtherThreads);
     pthread_key_create(&threadEndKey, endThread);
 }
 
@@ -41,7 +41,9 @@ OffloadThread *registerThread(void)
     pthread_setspecific(threadEndKey, currentThread);
     lock(&offloadThreads.lock);
     LIST_INSERT_HEAD(&offloadThreads.list, currentThread, amongThreads);
-    STORE(offloadThreads.count, offloadThreads.count + 1);
+    unsigned count = __atomic_add_fetch(&offloadThreads.count, 1, __ATOMIC_SEQ_CST); /* pairs with mapUnlisted */
+    if (count == 2)
+        listItemsOf(LIST_NEXT(currentThread, amongThreads));
     unlock(&offloadThreads.lock);
     return currentThread;
 }

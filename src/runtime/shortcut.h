@@ -16,7 +16,7 @@ static ALWAYS_INLINE uint64_t *loanPauseOf(const Kernel *kernel)
     return &currentThread->loanPauses[(uintptr_t)kernel / sizeof(KeyedKernel) % LOAN_PAUSE_COUNT];
 }
 
-/* A region that has had to go the full way usually does so again, as for the variable of a reduction. */
+/* A region that has had to go the full way usually does so again, as for an array that it maps itself. */
 static inline void pauseLoans(const Kernel *kernel)
 {
     enum { LAUNCHES = 15 };

@@ -12,6 +12,7 @@
 typedef enum {
     RANK_SETUP,   /* held while plugins and devices start */
     RANK_LIBRARY, /* held while a library's symbols enter or leave a device's tables */
+    RANK_THREADS, /* held while a thread changes what another has on loan */
     RANK_LEAF,
     RANK_COUNT
 } LockRank;

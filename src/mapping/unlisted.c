@@ -1,0 +1,101 @@
+#include "mapping/unlisted.h"
+
+#include <string.h>
+
+enum { ITEM_LIMIT = 8 };
+
+/* One set is enough, since only the process's only offloading thread fills it. */
+static struct {
+    MappingTable *table;
+    unsigned entryCount; /* entries that still have their storage here; atomic */
+    MapItem items[ITEM_LIMIT];
+    _Alignas(KEPT_ALIGNMENT) char storage[ITEM_LIMIT][2 * KEPT_ALIGNMENT];
+} unlisted;
+
+static char *counterpartOf(size_t at)
+{
+    return unlisted.storage[at] + unlisted.items[at].begin % KEPT_ALIGNMENT;
+}
+
+static bool overlapsUnlistedItem(const Loan *loan, Range host)
+{
+    for (size_t at = 0; at < loan->unlistedCount; at++)
+        if (rangesOverlap(rangeOf(&unlisted.items[at]), host))
+            return true;
+    return false;
+}
+
+bool isInUnlistedItem(const Loan *loan, uintptr_t address)
+{
+    return overlapsUnlistedItem(loan, (Range){address, address + 1});
+}
+
+static bool isSmallWholeVariable(const MapItem *item)
+{
+    return item->size - 1 < KEPT_ALIGNMENT && (intptr_t)item->begin > 0 && item->begin == item->base &&
+           !(item->flags & ~(uint32_t)(MAP_TO | MAP_FROM | MAP_IMPLICIT));
+}
+
+bool mapUnlisted(Loan *loan, const MapItem *item, uintptr_t *offset)
+{
+    if (!isSmallWholeVariable(item) || loan->unlistedCount == ITEM_LIMIT || OBSERVING || LOAD(loan->table->isUnified))
+        return false;
+    /* This thread stores its status and then loads the count; a new one does the reverse, so one sees the other. */
+    openLoan(loan);
+    bool isAlone = __atomic_load_n(&offloadThreads.count, __ATOMIC_SEQ_CST) == 1;
+    Sighting seen;
+    if (!isAlone || LOAD(unlisted.entryCount) || overlapsUnlistedItem(loan, rangeOf(item)) ||
+        lookupMapping(loan->table, rangeOf(item), &seen) != MATCH_ABSENT)
+        return false;
+    size_t at = loan->unlistedCount++;
+    unlisted.table = loan->table;
+    unlisted.items[at] = *item;
+    if (isCopiedOnEntry(item->flags, true))
+        memcpy(counterpartOf(at), (const void *)item->begin, item->size);
+    *offset = (uintptr_t)counterpartOf(at) - item->begin;
+    return true;
+}
+
+bool repayWithUnlisted(Loan loan)
+{
+    /* A new thread waits while the loan is open, so it cannot map a variable that has yet to come back. */
+    uint64_t reopened = nextLoanStatus(&loan) + LOAN_OPEN;
+    if (!endRunningLoan(&loan, reopened))
+        return false;
+    for (size_t at = 0; at < loan.unlistedCount; at++)
+        if (unlisted.items[at].flags & MAP_FROM)
+            memcpy((void *)unlisted.items[at].begin, counterpartOf(at), unlisted.items[at].size);
+    loan.status = reopened;
+    closeLoan(&loan);
+    return true;
+}
+
+void listItemsOf(OffloadThread *first)
+{
+    for (bool isRecalled = false; !isRecalled;) {
+        uint64_t status = awaitCompleteLoan(first);
+        if (loanPhaseOf(status) == LOAN_OPEN) /* it may be copying back */
+            continue;
+        if (loanPhaseOf(status) != LOAN_RUNNING || !LOAD(first->unlistedCount))
+            return;
+        isRecalled = markRecalled(first, status);
+    }
+    FETCH_ADD(unlisted.entryCount, (unsigned)first->unlistedCount);
+    lock(&unlisted.table->lock);
+    for (size_t at = 0; at < first->unlistedCount; at++) {
+        const MapItem *item = &unlisted.items[at];
+        first->loans[first->loanCount++] =
+            insertMapping(unlisted.table, rangeOf(item), item->base, (uintptr_t)counterpartOf(at), item->name,
+                          (EntryState){.phase = PHASE_READY});
+    }
+    unlock(&unlisted.table->lock);
+    countLoan(first);
+}
+
+bool releaseIfOnceUnlisted(uintptr_t storage)
+{
+    if (storage - (uintptr_t)unlisted.storage >= sizeof unlisted.storage)
+        return false;
+    FETCH_ADD(unlisted.entryCount, -1);
+    return true;
+}
