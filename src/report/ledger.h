@@ -1,5 +1,6 @@
 /* What a recorded process leaves for `ferry report`: a file that the process keeps mapped and updates in
- * place, so that it is current however the process ends. Only the build that wrote it reads it. */
+ * place, so that it is current however the process ends. Only the build that wrote it reads it.
+ * The file is locked with flock until the mapping goes, which tells the command when the process died. */
 #ifndef FERRY_REPORT_LEDGER_H
 #define FERRY_REPORT_LEDGER_H
 
@@ -37,7 +38,8 @@ typedef struct {
     Ref kind;
     Ref file;
     Ref function;
-    Ref site; /* module+offset */
+    Ref site;  /* module+offset */
+    Ref items; /* the names in its list, with ", " between them, by which it is known after lines have moved */
     uint32_t line;
     Ref modulePath; /* set if the source file is unknown, so that the view can find it in the module's line table */
     uint64_t offset;
@@ -45,6 +47,7 @@ typedef struct {
     uint64_t hostCount;
     uint64_t count;
     uint64_t finishedCount;
+    uint64_t latestBeginNs;
     uint64_t estimatedCount;
     uint64_t kernelNs;
     uint64_t copyNs;
@@ -137,6 +140,7 @@ typedef struct {
     Ref host;
     uint64_t startUnixNs;
     uint64_t latestNs;
+    bool hasExited;        /* as opposed to being killed, or still running */
     uint64_t resolutionNs; /* slices that span no more than this have been joined */
     uint64_t sliceCount;
     Slice slices[SLICE_CAPACITY];

@@ -45,6 +45,7 @@ Lane *beginExecution(const Event *event)
     if (commentsOn(COMMENT_TIMES))
         commentOnBeginning(lane);
     lane->execution.beginNs = readClock();
+    STORE(row->record->latestBeginNs, lane->execution.beginNs);
     return lane;
 }
 

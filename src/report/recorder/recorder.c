@@ -127,6 +127,12 @@ static void noteFallback(const Event *event)
         commentOnFallback(row, tag);
 }
 
+static void noteExit(void)
+{
+    STORE(session.ledger->latestNs, readClock());
+    STORE(session.ledger->hasExited, true);
+}
+
 static void readLaneEvent(Lane *lane, const Event *event)
 {
     switch (event->kind) {
@@ -207,7 +213,7 @@ static void dispatchEvent(const Event *event)
         noteExposure(event);
         return;
     case EVENT_FAILURE_EXIT:
-        STORE(session.ledger->latestNs, readClock());
+        noteExit();
         return;
     default:
         break;
@@ -239,7 +245,7 @@ static void readEvent(const Event *event)
 static void forgetParent(Lock *guard)
 {
     (void)guard;
-    session = (Session){0};
+    leaveParentSession();
     forgetThreadLane();
     forgetTrace();
 }
@@ -251,7 +257,7 @@ __attribute__((destructor)) static void endSession(void)
         if (session.devices[number])
             judgeRemainingBuffers(session.devices[number]);
     if (session.ledger)
-        session.ledger->latestNs = readClock();
+        noteExit();
     unlock(&sessionLock);
 }
 

@@ -75,6 +75,32 @@ static Row *addRow(uint64_t fingerprint, const char *kind, SourcePlace source, c
     return row;
 }
 
+/* "s[i].v[0:n][:]" is a section of the variable "s[i].v", and Fortran's "a(1:n)" of "a". */
+static Span withoutSection(Span item)
+{
+    int depth = 0;
+    int length = item.length;
+    const char *brackets = length && item.begin[length - 1] == ')' ? "()" : "[]";
+    while (length > 0 && (depth > 0 || item.begin[length - 1] == brackets[1])) {
+        length--;
+        depth += (item.begin[length] == brackets[1]) - (item.begin[length] == brackets[0]);
+    }
+    return length ? (Span){item.begin, length} : item;
+}
+
+static Ref addItemNames(const Construct *construct)
+{
+    char text[1024] = "";
+    size_t length = 0;
+    FOR_EACH (clause, construct->clauses) {
+        Span name = withoutSection(itemName(clause->name));
+        if (length < sizeof text && name.length && !spansMatch(name, unknownSpan))
+            length += (size_t)snprintf(text + length, sizeof text - length, "%s%.*s", length ? ", " : "",
+                                       SPAN_ARGUMENTS(name));
+    }
+    return length ? addText("%s", text) : 0;
+}
+
 static Row *identifyConstruct(const Construct *construct)
 {
     SourcePlace source = parseConstructPlace(construct->place);
@@ -83,7 +109,11 @@ static Row *identifyConstruct(const Construct *construct)
     chooseFunction(source, &code);
     uint64_t fingerprint = fingerprintOf(construct, source, &code);
     Row *row = findExactly(&session.rowsByFingerprint, fingerprint);
-    return row ? row : addRow(fingerprint, kindOf(construct), source, &code);
+    if (!row) {
+        row = addRow(fingerprint, kindOf(construct), source, &code);
+        row->record->items = addItemNames(construct);
+    }
+    return row;
 }
 
 Row *rowOfConstruct(const Construct *construct)
@@ -113,19 +143,6 @@ Row *rowOfRoutine(const char *kind, const void *callSite)
     if (!row)
         insertKey(&session.rowsBySite, key, row = identifyRoutine(kind, callSite));
     return row;
-}
-
-/* "s[i].v[0:n][:]" is a section of the variable "s[i].v", and Fortran's "a(1:n)" of "a". */
-static Span withoutSection(Span item)
-{
-    int depth = 0;
-    int length = item.length;
-    const char *brackets = length && item.begin[length - 1] == ')' ? "()" : "[]";
-    while (length > 0 && (depth > 0 || item.begin[length - 1] == brackets[1])) {
-        length--;
-        depth += (item.begin[length] == brackets[1]) - (item.begin[length] == brackets[0]);
-    }
-    return length ? (Span){item.begin, length} : item;
 }
 
 static Ref findVariable(Span name, Span file, unsigned line)

@@ -11,6 +11,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -104,8 +105,10 @@ void openSession(void)
                           MAP_NORESERVE | (file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED), file, 0);
     if (ledger == MAP_FAILED)
         abandonLedger(errno);
-    if (file >= 0)
+    if (file >= 0) {
+        flock(file, LOCK_EX | LOCK_NB);
         close(file);
+    }
     session.capacity = session.path ? alignUp(sizeof *ledger, LEDGER_STEP) : LEDGER_LIMIT;
     int error = session.path ? extendFile(session.capacity) : 0;
     if (error)
@@ -121,6 +124,14 @@ void openSession(void)
     ledger->host = addText("%s", host);
     ledger->program = addText("%s", program_invocation_short_name);
     STORE(ledger->magic, LEDGER_MAGIC);
+}
+
+/* While the child has the parent's ledger mapped, the parent would seem to live on. */
+void leaveParentSession(void)
+{
+    if (session.ledger)
+        munmap(session.ledger, LEDGER_LIMIT);
+    session = (Session){0};
 }
 
 void *addRecord(RecordType type, const void *contents, size_t size)

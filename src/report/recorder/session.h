@@ -45,6 +45,8 @@ extern Session session;
 extern Lock sessionLock;
 
 void openSession(void);
+/* In a child of fork(). */
+void leaveParentSession(void);
 /* Nanoseconds since the session began. */
 uint64_t readClock(void);
 

@@ -113,7 +113,14 @@ static void readRow(Reader *reader, const RowRecord *row)
     addTo(reader->process, "kernelNs", row->kernelNs);
     addTo(reader->process, "copyNs", row->copyNs);
     addTo(reader->process, "overheadNs", row->overheadNs);
-    addTo(reader->process, "unfinishedConstructs", row->count - minSize(row->count, row->finishedCount));
+    addTo(reader->process, "bytesBetweenDevices", row->bytesBetween);
+    json_object_set_new(construct, "items", json_pack("s?", textAt(reader, row->items)));
+    uint64_t unfinished = excessOver(row->count, row->finishedCount);
+    addTo(reader->process, "unfinishedConstructs", unfinished);
+    if (unfinished)
+        json_array_append_new(json_object_get(reader->process, "unfinished"),
+                              json_pack("{ss sI sI}", "construct", textIn(construct, "fingerprint"), "count",
+                                        INTEGER(unfinished), "beginNs", INTEGER(row->latestBeginNs)));
 }
 
 static char *adviseOnFlow(const Reader *reader, const FlowRecord *flow, Cause cause)
@@ -248,12 +255,14 @@ static void readTimeline(const Reader *reader)
 static json_t *describeProcess(const Reader *reader)
 {
     const Ledger *ledger = reader->ledger;
-    return json_pack(
-        "{ss so ss si sI sI si si si si si si s[] sI s[] s[]}", "program", textOrEmpty(reader, ledger->program), "rank",
-        ledger->rank < 0 ? json_null() : json_integer(ledger->rank), "host", textOrEmpty(reader, ledger->host), "pid",
-        ledger->pid, "startUnixUs", INTEGER(ledger->startUnixNs / 1000), "wallNs", INTEGER(ledger->latestNs),
-        "kernelNs", 0, "copyNs", 0, "overheadNs", 0, "bytesToDevice", 0, "bytesFromDevice", 0, "unfinishedConstructs",
-        0, "devices", "resolutionNs", INTEGER(ledger->resolutionNs), "timeline", "memory");
+    return json_pack("{ss so ss si sI sI si si si si si si si s[] ss s[] sI s[] s[]}", "program",
+                     textOrEmpty(reader, ledger->program), "rank",
+                     ledger->rank < 0 ? json_null() : json_integer(ledger->rank), "host",
+                     textOrEmpty(reader, ledger->host), "pid", ledger->pid, "startUnixUs",
+                     INTEGER(ledger->startUnixNs / 1000), "wallNs", INTEGER(ledger->latestNs), "kernelNs", 0, "copyNs",
+                     0, "overheadNs", 0, "bytesToDevice", 0, "bytesFromDevice", 0, "bytesBetweenDevices", 0,
+                     "unfinishedConstructs", 0, "unfinished", "ending", ledger->hasExited ? "exit" : "unknown",
+                     "devices", "resolutionNs", INTEGER(ledger->resolutionNs), "timeline", "memory");
 }
 
 static json_t *convertLedger(const Ledger *ledger, size_t fileSize, bool wantsTimeline)
