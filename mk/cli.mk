@@ -3,9 +3,27 @@ FERRY := $(BUILD)/bin/ferry
 CLI_CORE_SOURCES := src/device/plugins.c $(addprefix src/support/,loaded.c log.c memory.c options.c status.c)
 AUDITOR := $(PLUGIN_DIR)/audit.so
 
-all: $(FERRY) $(AUDITOR)
+# The compiler wrappers are the same program under other names, and so is the step that flang's driver runs.
+WRAPPERS := $(addprefix $(BUILD)/bin/ferry-,cc c++ fc)
+FLANG_STEP := $(PLUGIN_DIR)/compile/flang
+COMPILE_DATA := $(patsubst src/cli/compile/data/%,$(PLUGIN_DIR)/compile/%,$(wildcard src/cli/compile/data/*))
+INSTALL_FILES += $(WRAPPERS) $(FLANG_STEP) $(COMPILE_DATA)
 
-$(FERRY): $(call objectsOf,$(wildcard src/cli/*.c src/tools/*.c) $(CLI_CORE_SOURCES))
+all: $(FERRY) $(AUDITOR) $(WRAPPERS)
+
+$(FERRY): | $(FLANG_STEP) $(COMPILE_DATA)
+
+$(WRAPPERS): | $(FERRY)
+	ln -sf ferry $@
+
+$(FLANG_STEP):
+	@mkdir -p $(@D)
+	ln -sf ../../../bin/ferry $@
+
+$(PLUGIN_DIR)/compile/%: src/cli/compile/data/%
+	install -D -m 644 $< $@
+
+$(FERRY): $(call objectsOf,$(wildcard src/cli/*.c src/cli/compile/*.c src/tools/*.c) $(CLI_CORE_SOURCES))
 	@mkdir -p $(@D)
 	$(LINK) $(LTO) $^ $(CLI_LIBS) -o $@
 

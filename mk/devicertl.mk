@@ -12,8 +12,8 @@ amdObjects = $(patsubst %,$(BUILD)/obj/amdgcn-amd-amdhsa/%.bc,$(filter-out $(NVI
 NVIDIA_RUNTIME := $(PLUGIN_DIR)/nvptx64-nvidia-cuda
 AMD_RUNTIME := $(PLUGIN_DIR)/amdgcn-amd-amdhsa
 CPU_RUNTIME := $(PLUGIN_DIR)/x86_64-pc-linux-gnu
-DEVICE_FILES := libompdevice.a kernel.bc link.flags
-DEVICE_RUNTIME := $(addprefix $(NVIDIA_RUNTIME)/,$(DEVICE_FILES) libomptarget-nvptx.bc flang.bc state.bc) \
+DEVICE_FILES := libompdevice.a kernel.bc
+DEVICE_RUNTIME := $(addprefix $(NVIDIA_RUNTIME)/,$(DEVICE_FILES) libomptarget-nvptx.bc) \
                   $(addprefix $(AMD_RUNTIME)/,$(DEVICE_FILES) debug.bc) $(CPU_RUNTIME)/flang.bc
 
 .PHONY: device-runtime
@@ -51,31 +51,9 @@ $(NVIDIA_RUNTIME)/libomptarget-nvptx.bc: $(call nvidiaObjects,state defaults lib
 	@mkdir -p $(@D)
 	$(DEVICE_TOOLS)/llvm-link $^ -o $@
 
-# llvm-link drops the summary, with which the file would be linked after those that have none.
-$(NVIDIA_RUNTIME)/state.bc: $(BUILD)/obj/nvptx64-nvidia-cuda/state.bc
-	@mkdir -p $(@D)
-	$(DEVICE_TOOLS)/llvm-link $< -o $@
-
-# flang offers this file to its host code as well, so it defines only what host code never calls. With no
-# triple and the host's data layout, it draws one warning from flang instead of four.
-HOST_DATA_LAYOUT := e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128
-FLANG_CALLS := __kmpc_target_*init,__kmpc_parallel_60,__kmpc_*_static_loop_*,__kmpc_nvptx_*,__kmpc_shuffle_*
-FLANG_CALLS := $(FLANG_CALLS),__kmpc_get_hardware_*,__kmpc_get_warp_size,__kmpc_reduction_get_fixed_buffer
-$(NVIDIA_RUNTIME)/flang.bc: $(NVIDIA_RUNTIME)/libomptarget-nvptx.bc
-	$(DEVICE_TOOLS)/opt -passes=internalize,globaldce -internalize-public-api-list='$(FLANG_CALLS)' -S $< -o $@.ll
-	sed -i '/^target triple/d; s/^target datalayout.*/target datalayout = "$(HOST_DATA_LAYOUT)"/' $@.ll
-	$(DEVICE_TOOLS)/llvm-as $@.ll -o $@ && rm $@.ll
-
 $(CPU_RUNTIME)/flang.bc: src/devicertl/cpu/bitcode/loops.c src/devicertl/bodyloops.h src/devicertl/schedule.h
 	@mkdir -p $(@D)
 	$(DEVICE_TOOLS)/clang -std=gnu11 -O2 -fPIC -Isrc $(filter-out -Wmissing-prototypes,$(WARNINGS)) -emit-llvm -c $< -o $@
-
-# LLVM's OpenMP pass has done its work when each file was compiled. Run again over the inlined runtime, it takes
-# minutes for a few dozen kernels. Extra rounds of ordinary passes remove the runtime's variables instead.
-DEVICE_LINK_FLAGS := --plugin-opt=-openmp-opt-disable --lto-newpm-passes=default<O2>,default<O2>,lto<O2>
-$(PLUGIN_DIR)/%/link.flags: mk/devicertl.mk
-	@mkdir -p $(@D)
-	printf -- '-Xoffload-linker-$* %s\n' $(DEVICE_LINK_FLAGS:%='%') >$@
 
 # The same C for the host, over the simulator's intrinsics.
 SIMULATED := $(BUILD)/tests/devicertl

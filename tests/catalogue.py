@@ -67,8 +67,7 @@ def fortran_builds(level: str = "-O2") -> list[Build]:
 
 def device_runtime_builds(arch: str) -> list[Build]:
     """What to build with Ferry's device runtime and run on a real GPU. Its own programs come in more variants."""
-    # At -O0 flang leaves references to the constants of omp_lib, which nvlink rejects.
-    builds = [*fortran_builds(), *fortran_builds("-O1" if arch.startswith("sm_") else "-O0")]
+    builds = [*fortran_builds(), *fortran_builds("-O0")]
     for program in self_checking_programs():
         variants = [(22, "-O2")]
         if GPU_CLANG_VERSION not in program.compilers:

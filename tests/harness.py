@@ -130,7 +130,7 @@ def build(sources, version=22, targets="cpu", flags=(), cuda=12, name=None):
     require_toolchain(version, targets, cuda)
     if any(source.suffix.lower() == ".f90" for source in sources):
         require_tool(f"flang-{version}")
-    runtime = [FERRY, *sorted(LIB.glob("ferry/*-*-*/*"))] if version >= 22 and targets != "cpu" else []
+    runtime = [FERRY, *sorted(LIB.glob("ferry/*/*"))] if version >= 22 and targets != "cpu" else []
     directory = BUILD / "programs" / str(version) / f"{targets}-{_digest(sources, [str(cuda), *flags], runtime)}"
     output = directory / (name or sources[0].stem)
     with locked(directory):

@@ -1,4 +1,4 @@
-"""The GPU device runtime and `ferry flags`, as far as they can be checked without a GPU."""
+"""The GPU device runtime, as far as it can be checked without a GPU."""
 import re
 import struct
 
@@ -7,8 +7,7 @@ import pytest
 from catalogue import CHECK_FLAGS, GPU_CLANG_VERSION, device_runtime_builds
 from driver_log import named, read_calls
 from gpu_support import QUIET, cut_out_image
-from harness import (BUILD, FERRY, ROOT, TOOLCHAINS, assert_passed, build, build_text, describe, ferry_env,
-                     require_plugin, require_tool, require_toolchain, run, run_on_ferry)
+from harness import BUILD, ROOT, assert_passed, build, build_text, require_plugin, require_toolchain, run, run_on_ferry
 
 SOURCES = ROOT / "tests" / "devicertl"
 GPUS = ["sm_90", "gfx90a"]
@@ -108,7 +107,8 @@ def test_maths_comes_from_libdevice(tmp_path):
     symbols = symbols_of(build_text(LIBRARY_CALLS, targets="sm_90", flags=["-DMATHS=sin", "-lm"]), tmp_path)
     assert {"vprintf", "__assertfail"} <= set(symbols) and "sin" not in symbols
     fortran = "real(8) :: x\nx = 1\n!$omp target map(x)\nx = sin(x) + x**1.5d0\n!$omp end target\nprint *, x\nend\n"
-    assert symbols_of(build_text(fortran, "maths.f90", targets="sm_90", flags=["-g0"]), tmp_path)["sin"]
+    symbols = symbols_of(build_text(fortran, "maths.f90", targets="sm_90"), tmp_path)
+    assert any(map(KERNEL.match, symbols)) and not {"sin", "__nv_sin", "__nv_tgamma"} & set(symbols)
 
 
 def test_printing_kernels_have_their_buffer_read(tmp_path):
@@ -147,62 +147,3 @@ def test_small_reductions_need_no_copies(tmp_path):
 @pytest.mark.parametrize("case", ["presentResult", "resultBesideACounter", "resultWithAPointerToIt"])
 def test_other_reductions_are_mapped_as_usual(case, tmp_path):
     assert calls_of_last_run(case, tmp_path / "log")[1]
-
-
-def flags_for(*arguments, env=None):
-    return assert_passed(run([FERRY, "flags", *arguments], env)).stdout.split()
-
-
-def unpacked_openmp():
-    """What Debian's libomp-22-dev would provide, were it installed."""
-    require_toolchain(22)
-    return ["-isystem", TOOLCHAINS / "llvm-22/include", f"-L{TOOLCHAINS}/llvm-22/libomp"]
-
-
-def test_flags_are_the_whole_recipe(tmp_path):
-    flags = [*flags_for("HOST"), *unpacked_openmp(), *CHECK_FLAGS]
-    compiled = assert_passed(run(["clang-22", "-c", ROOT / "tests/programs/launches.c", *flags], cwd=tmp_path))
-    assert "argument unused during compilation: '-Wl" not in compiled.stderr
-    assert_passed(run(["clang-22", "launches.o", *flags], cwd=tmp_path))
-    assert_passed(run([tmp_path / "a.out"], {"LD_LIBRARY_PATH": TOOLCHAINS / "llvm-22/libomp", **QUIET}))
-
-
-def test_the_documented_cmake_recipe(tmp_path):
-    require_tool("cmake")
-    [recipe] = re.findall(r"```cmake\n(.*?)```", (ROOT / "docs/device-runtime.md").read_text(), re.DOTALL)
-    (tmp_path / "CMakeLists.txt").write_text(recipe)
-    (tmp_path / "app.c").write_text((SOURCES / "spmd.c").read_text())
-    settings = ["-DCMAKE_C_COMPILER=clang-22", f"-DFERRY={FERRY}", "-DOFFLOAD_ARCH=gfx90a", "-DCMAKE_BUILD_TYPE=Release",
-                f"-DCMAKE_EXE_LINKER_FLAGS={unpacked_openmp()[-1]}"]
-    assert_passed(run(["cmake", "-S", tmp_path, "-B", tmp_path / "build", *settings]))
-    assert_passed(run(["cmake", "--build", tmp_path / "build"]))
-    assert len(symbols_of(tmp_path / "build/app", tmp_path, "FUNC")) == 3
-
-
-@pytest.mark.parametrize("plugin, flag", [("cuda", "--offload-arch=sm_90"), ("amdgpu", "--offload-arch=gfx90a"),
-                                          ("host", "-fopenmp-targets=x86_64-pc-linux-gnu")])
-def test_native_is_the_first_gpu(plugin, flag):
-    assert flags_for("native", env=ferry_env(plugin))[1].startswith(flag)
-
-
-def test_rocm_maths_is_used_where_it_is_installed(tmp_path):
-    assert "-nogpulib" in flags_for("gfx90a", env={"ROCM_PATH": tmp_path})
-    (tmp_path / "amdgcn/bitcode").mkdir(parents=True)
-    (tmp_path / "amdgcn/bitcode/oclc_abi_version_600.bc").touch()
-    flags = flags_for("gfx90a", env={"ROCM_PATH": tmp_path})
-    assert f"--rocm-device-lib-path={tmp_path}/amdgcn/bitcode" in flags and "-nogpulib" not in flags
-
-
-@pytest.mark.parametrize("arguments, complaint", [
-    ("", "no architecture given"),
-    ("sm90", "unknown architecture 'sm90'"),
-    ("sm_90;true", "unknown architecture"),
-    ("sm_90 gfx90a", "not both sm_90 and gfx90a"),
-    ("--compiler gcc sm_90", "unknown compiler 'gcc'"),
-    ("--fast sm_90", "cannot use the option '--fast'"),
-    ("--compiler clang-23 gfx90a", "clang-23 is not supported for AMD GPUs"),
-    ("--compiler flang-22 host sm_90", "cannot build for the host and a GPU at once"),
-])
-def test_bad_requests_are_refused(arguments, complaint):
-    result = run([FERRY, "flags", *arguments.split()])
-    assert result.returncode > 0 and complaint in result.stderr and not result.stdout, describe(result)

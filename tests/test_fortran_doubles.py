@@ -15,8 +15,7 @@ COSTS_FLAGS = ["-fopenmp-version=52", "-fdo-concurrent-to-openmp=device"]
 
 def build_with_twin(plugin, sources, flags):
     """The program for the GPU, and the variables that run it on a double."""
-    # ptxas refuses the debug information that flang makes for optimised code.
-    for_gpu = build(sources, targets=ARCHITECTURES[plugin], flags=[*flags, "-g0"])
+    for_gpu = build(sources, targets=ARCHITECTURES[plugin], flags=flags)
     return for_gpu, {**QUIET, "TEST_DRIVER_TWIN": build(sources, flags=flags)}
 
 

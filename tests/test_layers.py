@@ -10,7 +10,8 @@ SOURCES = ROOT / "src"
 
 # Each directory of src, and what it may use besides itself: a directory further down, or one header of it.
 MAY_USE = {
-    "cli": "report/view check/view tools device support",
+    "cli": "cli/compile report/view check/view tools device support",
+    "cli/compile": "tools device support",
     "cli/audit": "",
     "report/view": "report tools support",
     "report/recorder": "report tools readers/tool.h image mapping device observe dialect/names.h support",

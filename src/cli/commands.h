@@ -15,6 +15,12 @@ int flagsCommand(int argc, char **argv);
 int reportCommand(int argc, char **argv);
 int showCommand(int argc, char **argv);
 
+/* What the program does when it is started under another name. argv[0] is that name. */
+int wrapC(int argc, char **argv);
+int wrapCxx(int argc, char **argv);
+int wrapFortran(int argc, char **argv);
+int flangStepCommand(int argc, char **argv);
+
 /* Prints the complaint and the running subcommand's usage line, and returns EXIT_USAGE. */
 int usageError(const char *format, ...) PRINTF_LIKE(1);
 

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 
 #include <err.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,8 +30,9 @@ static const Command commands[] = {
     {"devices", devicesCommand, "", "List the devices, and why a plugin has none", NULL},
     {"env", envCommand, "", "List the environment variables, with their values and meanings", NULL},
     {"flags", flagsCommand, "[--compiler NAME] [--debug] ARCH...", "Print the compiler flags that build for a device",
-     "ARCH is a GPU (sm_90, gfx90a), host for the CPU device, or native for this machine's GPU.\n\n"
-     "  --compiler NAME  clang-22 (the default), clang-23 or flang-22; for host, also clang-14 to clang-21\n"
+     "ARCH is a GPU (sm_90, gfx90a), host for the CPU device, or native for this machine's GPUs.\n"
+     "Several go into one program. The wrappers ferry-cc, ferry-c++ and ferry-fc add these flags themselves.\n\n"
+     "  --compiler NAME  a name or path: clang 22 (the default) or 23, or flang 22; for host, also clang 14 to 21\n"
      "  --debug          let LIBOMPTARGET_DEVICE_RTL_DEBUG=2 trace the device runtime's calls\n"},
     {"report", reportCommand, "[--json FILE] [--html FILE] [--all] [--] PROGRAM [ARGUMENT...]",
      "Run a program, and say where its offload time went and which transfers were wasted", REPORT_OPTIONS},
@@ -97,9 +99,22 @@ static int dispatch(int argc, char **argv)
     return asksForHelp(argv[1]) ? printHelp() : running->run(argc, argv);
 }
 
+/* mk/cli.mk makes the links that have these names. */
+static int dispatchByName(int argc, char **argv)
+{
+    static const Command aliases[] = {{.name = "ferry-cc", .run = wrapC},
+                                      {.name = "ferry-c++", .run = wrapCxx},
+                                      {.name = "ferry-fc", .run = wrapFortran},
+                                      {.name = "flang", .run = flangStepCommand}};
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        if (strcmp(program_invocation_short_name, aliases[i].name) == 0)
+            return aliases[i].run(argc, argv);
+    return dispatch(argc - 1, argv + 1);
+}
+
 int main(int argc, char **argv)
 {
-    int status = dispatch(argc - 1, argv + 1);
+    int status = dispatchByName(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
         err(EXIT_FAILURE, "cannot write the output");
     return status;

@@ -13,6 +13,10 @@
     X(copyThreads, Count, "FERRY_COPY_THREADS", "auto", "Threads that share a large copy; auto is the process's cores, up to 12") \
     X(reportDirectory, Text, "FERRY_REPORT_DIRECTORY", "", "Where a process records for `ferry report`, which sets it") \
     X(checkDirectory, Text, "FERRY_CHECK_DIRECTORY", "", "Where a process records for `ferry check`, which sets it") \
+    X(architectures, Text, "FERRY_ARCH", "", "Devices that the compiler wrappers build for, such as host,sm_90; empty is native") \
+    X(cCompiler, Text, "FERRY_CC", "", "The clang that ferry-cc runs; empty is the best on PATH") \
+    X(cxxCompiler, Text, "FERRY_CXX", "", "The clang++ that ferry-c++ runs") \
+    X(fortranCompiler, Text, "FERRY_FC", "", "The flang that ferry-fc runs") \
     X(offload, OffloadPolicy, "OMP_TARGET_OFFLOAD", "default", "default, mandatory or disabled") \
     X(teamLimit, Count, "OMP_NUM_TEAMS", "0", "Most teams in a GPU kernel; 0 is no limit") \
     X(threadLimit, Count, "OMP_TEAMS_THREAD_LIMIT", "0", "Most threads in a GPU team; 0 is no limit") \

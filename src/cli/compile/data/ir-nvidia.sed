@@ -1,0 +1,10 @@
+# Repairs to the LLVM IR that flang makes for NVIDIA.
+
+# ptxas refuses full debug information for optimised code. It takes source lines, which the profilers use.
+/^!/s/emissionKind: (FullDebug|LineTablesOnly)/emissionKind: DebugDirectivesOnly/
+
+# The back end has no maths library to call for these intrinsics, so name libdevice's functions.
+/@llvm\./{
+    s/@llvm\.(a?(sin|cos|tan)h?|atan2|exp(2|10)?|log(2|10)?|powi?)\.f64(\.i32)?\(/@__nv_\1(/
+    s/@llvm\.(a?(sin|cos|tan)h?|atan2|exp(2|10)?|log(2|10)?|powi?)\.f32(\.i32)?\(/@__nv_\1f(/
+}

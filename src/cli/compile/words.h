@@ -1,0 +1,40 @@
+/* The words of a command line. These programs are short-lived, so no word is ever freed. */
+#ifndef FERRY_CLI_COMPILE_WORDS_H
+#define FERRY_CLI_COMPILE_WORDS_H
+
+#include "support/memory.h"
+#include "tools/text.h"
+
+typedef VECTOR(const char *) Words;
+
+#define ADD(words, ...) addWords(words, (const char *const[]){__VA_ARGS__, NULL})
+#define ADD_TEXT(words, ...) ADD(words, formatText(__VA_ARGS__))
+#define IS_ONE_OF(word, ...) isListed(word, (const char *const[]){__VA_ARGS__, NULL})
+
+/* In these two, a null ends the list. */
+void addWords(Words *words, const char *const *list);
+bool isListed(const char *word, const char *const *list);
+
+void addAll(Words *words, const Words *more);
+char *joinWords(const Words *words, const char *separator);
+
+/* What follows the prefix, or null if the word does not begin with it. */
+const char *afterPrefix(const char *word, const char *prefix);
+
+/* Prints one line, quoted for a shell. */
+void printCommand(const Words *command);
+
+/* Replaces this process. */
+_Noreturn void becomeCommand(Words *command);
+
+/* Passes on the command's messages, except lines that contain `noise`, which may be null. If the command fails, this
+ * process exits too. */
+void runOrExit(Words *command, const char *noise);
+
+/* The first line that a command prints, or null if it prints none or fails. */
+char *readFirstLine(Words *command);
+
+/* The file that a shell would run, or null. */
+char *findProgram(const char *name);
+
+#endif

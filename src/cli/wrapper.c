@@ -1,0 +1,160 @@
+/* ferry-cc, ferry-c++ and ferry-fc: the compiler, with the flags of `ferry flags` put before the user's. */
+#include "cli/commands.h"
+#include "cli/compile/recipe.h"
+#include "cli/tree.h"
+#include "support/options.h"
+
+#include <err.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Set while a wrapper's compiler runs, so that one which is itself a wrapper cannot start an endless chain. */
+#define RUNNING_VARIABLE "_FERRY_WRAPPER"
+
+typedef struct {
+    const char *family;
+    const char *variable;
+    const OptionText *setting; /* that variable's value */
+} Language;
+
+/* The user's command line. */
+typedef struct {
+    Words passed;  /* what the compiler gets */
+    Words devices; /* those that it named, in flags that are not passed on */
+    bool namesGpuVendor;
+    bool hasFile;
+    bool stopsBeforeLink;
+    bool isShown;
+} Arguments;
+
+/* Projects that know clang name their devices in one of these ways. Returns the number of words taken. */
+static int takeDevices(Arguments *arguments, char **words)
+{
+    const char *gpus = afterPrefix(words[0], "--offload-arch=");
+    const char *triples = afterPrefix(words[0], "-fopenmp-targets=") ?: afterPrefix(words[0], "--offload-targets=");
+    if (gpus) {
+        ADD(&arguments->devices, gpus);
+        return 1;
+    }
+    if (triples) {
+        if (strstr(triples, "x86_64"))
+            ADD(&arguments->devices, "host");
+        arguments->namesGpuVendor |= strstr(triples, "nvptx") || strstr(triples, "amdgcn");
+        return 1;
+    }
+    if (!afterPrefix(words[0], "-Xopenmp-target") || !words[1])
+        return 0;
+    gpus = afterPrefix(words[1], "-march=") ?: afterPrefix(words[1], "--offload-arch=");
+    if (!gpus || !(afterPrefix(gpus, "sm_") || afterPrefix(gpus, "gfx")))
+        return 0;
+    ADD(&arguments->devices, gpus);
+    return 2;
+}
+
+static Arguments readArguments(char **words)
+{
+    Arguments arguments = {0};
+    while (*words) {
+        int taken = takeDevices(&arguments, words);
+        if (taken) {
+            words += taken;
+            continue;
+        }
+        const char *word = *words++;
+        if (IS_ONE_OF(word, "--show", "-show", "--showme")) {
+            arguments.isShown = true;
+            continue;
+        }
+        ADD(&arguments.passed, word);
+        /* The next word is for another program, whatever it looks like. */
+        if (*words && IS_ONE_OF(word, "-Xlinker", "-Xclang", "-Xflang", "-Xpreprocessor", "-Xassembler"))
+            ADD(&arguments.passed, *words++);
+        arguments.hasFile |= word[0] != '-' || !word[1] || afterPrefix(word, "-l") || afterPrefix(word, "-Wl,");
+        arguments.stopsBeforeLink |= IS_ONE_OF(word, "-c", "-S", "-E", "-M", "-MM", "-fsyntax-only");
+    }
+    return arguments;
+}
+
+static Compiler chooseCompiler(const Language *language)
+{
+    Compiler compiler;
+    const char *chosen = *language->setting;
+    bool wantsFlang = strcmp(language->family, "flang") == 0;
+    if (!chosen || !*chosen) {
+        if (!findCompiler(language->family, &compiler))
+            errx(EXIT_FAILURE, "no %s of release %s is on PATH; install one, or name it in %s", language->family,
+                 wantsFlang ? "22" : "14 to 23", language->variable);
+        return compiler;
+    }
+    const char *fault = identifyCompiler(chosen, &compiler);
+    if (!fault && compiler.isFlang != wantsFlang)
+        fault = formatText("it is not %s", language->family);
+    if (fault)
+        errx(EXIT_FAILURE, "cannot use %s='%s': %s; " COMPILER_ADVICE, language->variable, chosen, fault);
+    return compiler;
+}
+
+static Architectures chooseArchitectures(const Arguments *arguments)
+{
+    Architectures chosen = {0};
+    const char *unknown = addArchitectures(&chosen, options.architectures ? options.architectures : "");
+    if (unknown)
+        errx(EXIT_FAILURE, "unknown architecture '%s' in FERRY_ARCH; " ARCHITECTURE_ADVICE, unknown);
+    if (chosen.hasHost || hasGpu(&chosen))
+        return chosen;
+    FOR_EACH (list, arguments->devices) {
+        unknown = addArchitectures(&chosen, *list);
+        if (unknown)
+            errx(EXIT_FAILURE, "unknown architecture '%s' on the command line; " ARCHITECTURE_ADVICE, unknown);
+    }
+    if (!hasGpu(&chosen) && (!chosen.hasHost || arguments->namesGpuVendor))
+        addArchitectures(&chosen, "native");
+    return chosen;
+}
+
+static int wrap(const Language *language, char **argv)
+{
+    if (getenv(RUNNING_VARIABLE))
+        errx(EXIT_FAILURE, "the compiler that %s names leads back to this wrapper", language->variable);
+    setenv(RUNNING_VARIABLE, "1", 1);
+    Request request = beginRequest(pathInTree("lib"));
+    request.compiler = chooseCompiler(language);
+    Arguments arguments = readArguments(argv + 1);
+    Words command = {0};
+    ADD(&command, request.compiler.command);
+
+    /* Without a file the command is a question such as -v, which flags for the linker would turn into a link. */
+    if (arguments.hasFile || arguments.isShown) {
+        request.architectures = chooseArchitectures(&arguments);
+        request.links = !arguments.stopsBeforeLink;
+        Words flags = makeFlags(&request);
+        addAll(&command, &flags);
+        free(flags.at);
+        /* flang's default is 3.1, which has no devices. A version from the user comes later, and wins. */
+        if (request.compiler.isFlang)
+            ADD(&command, "-fopenmp-version=52");
+    }
+    addAll(&command, &arguments.passed);
+    if (!arguments.isShown)
+        becomeCommand(&command);
+    printCommand(&command);
+    return EXIT_SUCCESS;
+}
+
+int wrapC(int argc, char **argv)
+{
+    (void)argc;
+    return wrap(&(Language){"clang", "FERRY_CC", &options.cCompiler}, argv);
+}
+
+int wrapCxx(int argc, char **argv)
+{
+    (void)argc;
+    return wrap(&(Language){"clang++", "FERRY_CXX", &options.cxxCompiler}, argv);
+}
+
+int wrapFortran(int argc, char **argv)
+{
+    (void)argc;
+    return wrap(&(Language){"flang", "FERRY_FC", &options.fortranCompiler}, argv);
+}
