@@ -6,12 +6,12 @@ all: $(RECORDER)
 
 $(call objectsOf,$(wildcard src/report/recorder/*.c)): FERRY_CFLAGS += $(LTO)
 
-$(RECORDER): $(call objectsOf,$(wildcard src/report/recorder/*.c) $(addprefix src/tools/,output.c rank.c text.c) $(RECORDER_CORE_SOURCES))
+$(RECORDER): $(call objectsOf,$(wildcard src/report/recorder/*.c) $(addprefix src/tools/,clues.c output.c rank.c text.c) $(RECORDER_CORE_SOURCES))
 	@mkdir -p $(@D)
 	$(LINK) $(LTO) -shared -Wl,-z,nodelete,-z,defs $^ -lxxhash -lelf -o $@
 
-$(FERRY): $(call objectsOf,$(wildcard src/report/view/*.c))
-CLI_LIBS += -ljansson -ldw
+$(FERRY): $(call objectsOf,$(wildcard src/report/view/*.c) src/support/elf.c)
+CLI_LIBS += -ljansson -ldw -lelf
 
 $(call objectsOf,src/report/view/page.c): $(addprefix src/report/view/,page.html page.js)
 

@@ -3,6 +3,7 @@
 #include "support/loaded.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,6 +52,21 @@ SourcePlace parseConstructPlace(const char *encoded)
     if (place.line == 0 || strncmp(encoded, ";FIRModule;", strlen(";FIRModule;")) == 0) /* flang's word for any file */
         place.file = unknownSpan;
     return place;
+}
+
+/* __omp_offloading_DEVICE_FILE_FUNCTION_lLINE, and sometimes _COUNT. */
+SourcePlace parseKernelName(const char *name)
+{
+    int prefixLength = 0;
+    if (name)
+        sscanf(name, "__omp_offloading_%*[0-9a-f]_%*[0-9a-f]_%n", &prefixLength);
+    const char *mark = NULL;
+    for (const char *next = prefixLength ? strstr(name + prefixLength, "_l") : NULL; next;
+         next = strstr(next + 1, "_l"))
+        mark = next;
+    if (!mark)
+        return (SourcePlace){unknownSpan, unknownSpan, 0, 0};
+    return (SourcePlace){spanBetween(name + prefixLength, mark), unknownSpan, (unsigned)strtoul(mark + 2, NULL, 10), 0};
 }
 
 static bool isFortranDesignator(Span text)

@@ -25,6 +25,8 @@ extern const Span unknownSpan;
 /* Both take null. */
 SourcePlace parseConstructPlace(const char *encoded);
 SourcePlace parseItemPlace(const char *encoded);
+/* The line of a kernel's region, and the symbol of its function. It takes null too. */
+SourcePlace parseKernelName(const char *name);
 
 static inline bool hasFile(SourcePlace place)
 {

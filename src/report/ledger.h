@@ -4,14 +4,14 @@
 #ifndef FERRY_REPORT_LEDGER_H
 #define FERRY_REPORT_LEDGER_H
 
-#include "support/base.h"
+#include "tools/clues.h"
 
 #define LEDGER_MAGIC 0x316764656c797266ULL
 
 /* A record's offset in the file. Zero is none. */
 typedef uint32_t Ref;
 
-typedef enum { RECORD_TEXT = 1, RECORD_DEVICE, RECORD_ROW, RECORD_VARIABLE, RECORD_FLOW } RecordType;
+typedef enum { RECORD_TEXT = 1, RECORD_DEVICE, RECORD_ROW, RECORD_VARIABLE, RECORD_CLUES, RECORD_FLOW } RecordType;
 
 typedef struct {
     RecordType type;
@@ -41,7 +41,10 @@ typedef struct {
     Ref site;  /* module+offset */
     Ref items; /* the names in its list, with ", " between them, by which it is known after lines have moved */
     uint32_t line;
-    Ref modulePath; /* set if the source file is unknown, so that the view can find it in the module's line table */
+    /* These four are a Directive; see tools/places.h. */
+    Ref place;
+    Ref kernelName;
+    Ref modulePath;
     uint64_t offset;
     Ref hostReason;
     uint64_t hostCount;
@@ -58,9 +61,15 @@ typedef struct {
 typedef struct {
     Record record;
     Ref name;
-    Ref file; /* of its declaration */
-    uint32_t line;
+    Ref encodedName; /* see dialect/names.h */
+    Ref row;         /* that first named it */
+    Ref clues;       /* for a name that flang left out */
 } VariableRecord;
+
+typedef struct {
+    Record record;
+    ItemClues clues;
+} CluesRecord;
 
 /* Why a transfer or allocation was wasted. Each cause has its own advice; see view/advice.c. */
 typedef enum {

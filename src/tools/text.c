@@ -1,19 +1,47 @@
 #include "tools/text.h"
 
 #include <err.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+static char *formatList(const char *format, va_list arguments)
+{
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        err(EXIT_FAILURE, NULL);
+    return text;
+}
 
 char *formatText(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0)
-        err(EXIT_FAILURE, NULL);
+    char *text = formatList(format, arguments);
     va_end(arguments);
     return text;
+}
+
+static int compareTexts(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+const char *keepText(const char *format, ...)
+{
+    static void *keptTexts;
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = formatList(format, arguments);
+    va_end(arguments);
+    char **kept = (char **)tsearch(text, &keptTexts, compareTexts);
+    if (!kept)
+        err(EXIT_FAILURE, NULL);
+    if (*kept != text)
+        free(text);
+    return *kept; /* NOLINT(clang-analyzer-unix.Malloc): the tree holds it. */
 }
 
 /* Zero unless a printable character begins here. */

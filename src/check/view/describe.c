@@ -3,8 +3,9 @@
 
 #include "dialect/names.h"
 #include "tools/text.h"
+#include "tools/variables.h"
+#include "tools/wording.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,7 +64,7 @@ typedef struct {
     const CheckFinding *finding;
     bool isNamed;
     char *item;
-    char *variable; /* the item without its section */
+    const char *variable; /* the item without its section */
     VariableShape shape;
 } Subject;
 
@@ -76,26 +77,6 @@ json_t *packText(const char *text)
     json_t *packed = json_string(clean);
     free(clean);
     return packed;
-}
-
-static char *withoutSection(const char *item)
-{
-    size_t length = strlen(item), depth = 0;
-    for (size_t at = length - 1; at > 0 && (depth || strchr("])", item[at])); at--) {
-        depth += item[at] == ']' || item[at] == ')';
-        depth -= item[at] == '[' || item[at] == '(';
-        if (depth == 0)
-            length = at;
-    }
-    return formatText("%.*s", (int)length, item);
-}
-
-static const char *lastIdentifier(const char *expression)
-{
-    const char *begin = expression + strlen(expression);
-    while (begin > expression && (isalnum((unsigned char)begin[-1]) || begin[-1] == '_'))
-        begin--;
-    return begin;
 }
 
 static Subject subjectOf(const CheckFinding *finding)
@@ -115,7 +96,8 @@ static Subject subjectOf(const CheckFinding *finding)
     const Frame *units[] = {&finding->mapped.call, &finding->construct.call, &finding->stack.frames[0]};
     for (size_t at = 0; subject.isNamed && at < COUNT_OF(units) && !subject.shape.elementSize && !subject.shape.member;
          at++)
-        subject.shape = findShape(units[at], lastIdentifier(subject.variable), place.line, finding->offset);
+        subject.shape = findShape(units[at]->path, units[at]->address, lastIdentifier(subject.variable), place.line,
+                                  finding->offset);
     return subject;
 }
 
@@ -244,7 +226,7 @@ static json_t *firstOutsideLibraries(const json_t *stack)
     json_t *place;
     json_array_foreach (stack, at, place) {
         const char *file = json_string_value(json_object_get(place, "file"));
-        if (!strstr(file, "/include/c++/") && strncmp(file, "/usr/include/", strlen("/usr/include/")) != 0)
+        if (!isSystemFile(file))
             return place;
     }
     return NULL;
@@ -286,7 +268,5 @@ json_t *describeFinding(const CheckFinding *finding, const char *ferryLibraries)
     json_object_set_new(described, "released", placeOf(&finding->released));
     setMainPlace(described);
     free(subject.item);
-    free(subject.variable);
-    free(subject.shape.member);
     return described;
 }

@@ -1,5 +1,6 @@
 #include "report/recorder/code.h"
 
+#include "dialect/names.h"
 #include "support/elf.h"
 #include "support/loaded.h"
 
@@ -43,22 +44,6 @@ static void setFunction(CodePlace *place, const char *symbol, size_t length)
     free(plain);
 }
 
-/* __omp_offloading_DEVICE_FILE_FUNCTION_lLINE, and sometimes _COUNT. */
-static bool readKernelName(const char *name, CodePlace *place)
-{
-    int prefixLength = 0;
-    sscanf(name, "__omp_offloading_%*[0-9a-f]_%*[0-9a-f]_%n", &prefixLength);
-    const char *function = name + prefixLength;
-    const char *mark = NULL;
-    for (const char *next = function; (next = strstr(next, "_l")); next++)
-        mark = next;
-    if (!prefixLength || !mark)
-        return false;
-    place->line = (unsigned)strtoul(mark + 2, NULL, 10);
-    setFunction(place, function, (size_t)(mark - function));
-    return true;
-}
-
 static void nameIfItHoldsPlace(void *context, const ElfSymbol *symbol)
 {
     CodePlace *place = context;
@@ -75,7 +60,10 @@ void describeCode(const void *address, const char *kernelName, CodePlace *place)
     *place = (CodePlace){.module = "", .path = object.path, .offset = call - object.bias};
     if (isLoaded)
         place->module = object.isProgram ? program_invocation_short_name : basename(object.path);
-    bool isNamed = kernelName && readKernelName(kernelName, place);
-    if (isLoaded && !isNamed)
+    SourcePlace kernel = parseKernelName(kernelName);
+    place->line = kernel.line;
+    if (kernel.line)
+        setFunction(place, kernel.name.begin, (size_t)kernel.name.length);
+    else if (isLoaded)
         forEachSymbolInFile(object.path, nameIfItHoldsPlace, place);
 }

@@ -64,7 +64,7 @@ static Row *addRow(uint64_t fingerprint, const char *kind, SourcePlace source, c
     contents.file = hasFile(source) ? addText("%.*s", SPAN_ARGUMENTS(source.file)) : 0;
     contents.function = *code->function ? addText("%s", code->function) : 0;
     contents.site = addText("%s+%#zx", code->module, code->offset);
-    char *path = hasFile(source) || !code->path ? NULL : realpath(code->path, NULL);
+    char *path = code->path ? realpath(code->path, NULL) : NULL;
     contents.modulePath = path ? addText("%s", path) : 0;
     free(path);
     Row *row = allocZeroed(1, sizeof *row);
@@ -112,6 +112,8 @@ static Row *identifyConstruct(const Construct *construct)
     if (!row) {
         row = addRow(fingerprint, kindOf(construct), source, &code);
         row->record->items = addItemNames(construct);
+        row->record->place = construct->place ? addText("%s", construct->place) : 0;
+        row->record->kernelName = construct->kernelName ? addText("%s", construct->kernelName) : 0;
     }
     return row;
 }
@@ -145,14 +147,19 @@ Row *rowOfRoutine(const char *kind, const void *callSite)
     return row;
 }
 
-static Ref findVariable(Span name, Span file, unsigned line)
+static Ref findVariable(const Row *row, const Event *event, Span name, uintptr_t key)
 {
-    uintptr_t key = keyOf(name.begin, (size_t)name.length, line ? keyOf(file.begin, (size_t)file.length, line) : 0);
+    key = keyOf(name.begin, (size_t)name.length, key);
     VariableRecord *variable = findExactly(&session.variables, key);
     if (!variable) {
         VariableRecord contents = {.name = addText("%.*s", SPAN_ARGUMENTS(name)),
-                                   .file = line ? addText("%.*s", SPAN_ARGUMENTS(file)) : 0,
-                                   .line = line};
+                                   .encodedName = event->name ? addText("%s", event->name) : 0,
+                                   .row = refOf(row->record)};
+        if (isNameless(event->name)) {
+            CluesRecord clues;
+            gatherClues(event->construct, event->host, &clues.clues);
+            contents.clues = clues.clues.isFortran ? refOf(addRecord(RECORD_CLUES, &clues, sizeof clues)) : 0;
+        }
         insertKey(&session.variables, key, variable = addRecord(RECORD_VARIABLE, &contents, sizeof contents));
     }
     return refOf(variable);
@@ -173,49 +180,29 @@ static FlowRecord *findFlow(const Row *row, Ref variable, Span item)
     return flow;
 }
 
-/* Counts from one. Zero is data that a mapper or a routine moves. */
-static size_t positionOf(const Event *event)
-{
-    for (size_t at = 0; event->construct && at < event->construct->clauses.count; at++) {
-        const MapItem *clause = &event->construct->clauses.at[at];
-        if (event->host - clause->begin < clause->size)
-            return at + 1;
-    }
-    return 0;
-}
-
-static bool isNamed(SourcePlace place)
-{
-    return !spansMatch(place.name, spanOf("unknown"));
-}
-
-static FlowRecord *identifyFlow(const Row *row, const Event *event, Ref variable)
+static FlowRecord *identifyFlow(const Row *row, const Event *event, Ref variable, uint64_t position)
 {
     SourcePlace place = parseItemPlace(event->name);
-    if (isNamed(place))
-        return findFlow(row, findVariable(withoutSection(place.name), place.file, place.line), place.name);
-    if (variable)
+    if (!isNameless(event->name)) {
+        uintptr_t declaration = keyOf(place.file.begin, (size_t)place.file.length, place.line);
+        return findFlow(row, findVariable(row, event, withoutSection(place.name), declaration), place.name);
+    }
+    if (variable && !place.line)
         return findFlow(row, variable, spanOf(textAt(((const VariableRecord *)recordAt(variable))->name)));
     char text[FUNCTION_NAME_SIZE];
-    size_t position = positionOf(event);
-    if (place.line)
-        snprintf(text, sizeof text, "(declared at %u:%u)", place.line, place.column);
-    else if (position)
-        snprintf(text, sizeof text, "(item %zu of %s)", position, textAt(row->label));
-    else
-        snprintf(text, sizeof text, "(data of %s)", textAt(row->label));
-    return findFlow(row, findVariable(spanOf(text), place.file, place.line), spanOf(text));
+    snprintf(text, sizeof text, "(%zu bytes at %s)", event->size, textAt(row->label));
+    return findFlow(row, findVariable(row, event, spanOf(text), (uintptr_t)row + position), spanOf(text));
 }
 
 FlowRecord *flowOf(const Row *row, const Event *event, const FlowRecord *mappedBy)
 {
     Ref variable = mappedBy ? mappedBy->variable : 0;
-    size_t position = event->name || mappedBy ? 0 : positionOf(event);
+    uint64_t position = isNameless(event->name) ? positionOfItem(event->construct, event->host) : 0;
     uintptr_t parts[] = {(uintptr_t)row, (uintptr_t)event->name, variable, position};
     uintptr_t key = keyOf(parts, sizeof parts, 0);
     FlowRecord *flow = findExactly(&session.flowsByName, key);
     if (!flow)
-        insertKey(&session.flowsByName, key, flow = identifyFlow(row, event, variable));
+        insertKey(&session.flowsByName, key, flow = identifyFlow(row, event, variable, position));
     return flow;
 }
 

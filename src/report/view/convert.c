@@ -1,9 +1,9 @@
 /* Turns one process's ledger into a report. */
 #include "report/view/advice.h"
 #include "report/view/view.h"
-#include "tools/lines.h"
 #include "tools/rank.h"
 #include "tools/text.h"
+#include "tools/variables.h"
 
 #include <err.h>
 #include <fcntl.h>
@@ -76,17 +76,38 @@ static json_t *constructAt(const Reader *reader, Ref ref)
     return row ? json_object_get(reader->constructs, hexOf(row->fingerprint).digits) : NULL;
 }
 
+static Directive directiveOf(const Reader *reader, const RowRecord *row)
+{
+    return (Directive){textAt(reader, row->place), textAt(reader, row->kernelName), textAt(reader, row->modulePath),
+                       row->offset};
+}
+
+static json_t *packClean(const char *text)
+{
+    char *clean = text ? formatText("%s", text) : NULL;
+    if (clean)
+        cleanText(clean);
+    json_t *packed = json_pack("s?", clean);
+    free(clean);
+    return packed;
+}
+
 static json_t *describePlace(const Reader *reader, const RowRecord *row)
 {
-    const char *modulePath = textAt(reader, row->modulePath);
-    int line = 0;
-    char *file = modulePath ? findSourceLine(modulePath, row->offset, &line) : NULL;
-    json_t *place = json_pack("{ss ss? so ss? ss}", "fingerprint", hexOf(row->fingerprint).digits, "file",
-                              file ? file : textAt(reader, row->file), "line",
-                              lineOrNull(file && !row->line ? (uint32_t)line : row->line), "function",
-                              textAt(reader, row->function), "site", textOrEmpty(reader, row->site));
-    free(file);
-    return place;
+    Directive directive = directiveOf(reader, row);
+    Place place = findDirective(&directive);
+    const char *function = place.file && isFortranFile(place.file) ? place.function : textAt(reader, row->function);
+    return json_pack("{ss so so so ss}", "fingerprint", hexOf(row->fingerprint).digits, "file", packClean(place.file),
+                     "line", lineOrNull(place.line), "function", packClean(function), "site",
+                     textOrEmpty(reader, row->site));
+}
+
+static ItemName nameOfVariable(const Reader *reader, const VariableRecord *variable)
+{
+    const RowRecord *row = RECORD_AT(reader, variable->row, RowRecord, RECORD_ROW);
+    const CluesRecord *clues = RECORD_AT(reader, variable->clues, CluesRecord, RECORD_CLUES);
+    Directive directive = row ? directiveOf(reader, row) : (Directive){0};
+    return findItemName(textAt(reader, variable->encodedName), clues ? &clues->clues : NULL, &directive);
 }
 
 static void readRow(Reader *reader, const RowRecord *row)
@@ -164,7 +185,8 @@ static void readFlow(Reader *reader, const FlowRecord *flow)
     const VariableRecord *variable = RECORD_AT(reader, flow->variable, VariableRecord, RECORD_VARIABLE);
     if (!construct || !variable)
         return;
-    const char *name = textOrEmpty(reader, variable->name);
+    ItemName found = nameOfVariable(reader, variable);
+    const char *name = found.variable ? found.variable : textOrEmpty(reader, variable->name);
     const Tally *to = &flow->tallies[TALLY_TO];
     const Tally *from = &flow->tallies[TALLY_FROM];
     const Tally *allocated = &flow->tallies[TALLY_ALLOCATED];
@@ -172,11 +194,11 @@ static void readFlow(Reader *reader, const FlowRecord *flow)
     addTo(construct, "bytesFromDevice", from->bytes);
     addTo(reader->process, "bytesToDevice", to->bytes);
     addTo(reader->process, "bytesFromDevice", from->bytes);
-    json_t *row = json_pack("{ss ss? so sI sI sI sI sI sI sI}", "name", name, "file", textAt(reader, variable->file),
-                            "line", lineOrNull(variable->line), "bytesToDevice", INTEGER(to->bytes), "bytesFromDevice",
-                            INTEGER(from->bytes), "transfersToDevice", INTEGER(to->count), "transfersFromDevice",
-                            INTEGER(from->count), "copyNs", INTEGER(to->ns + from->ns), "allocations",
-                            INTEGER(allocated->count), "bytesAllocated", INTEGER(allocated->bytes));
+    json_t *row =
+        json_pack("{ss ss? so sI sI sI sI sI sI sI}", "name", name, "file", found.file, "line", lineOrNull(found.line),
+                  "bytesToDevice", INTEGER(to->bytes), "bytesFromDevice", INTEGER(from->bytes), "transfersToDevice",
+                  INTEGER(to->count), "transfersFromDevice", INTEGER(from->count), "copyNs", INTEGER(to->ns + from->ns),
+                  "allocations", INTEGER(allocated->count), "bytesAllocated", INTEGER(allocated->bytes));
     if (row && (to->count || from->count || allocated->count))
         mergeRow(reader->variables, "variables", row);
     json_decref(row);

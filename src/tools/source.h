@@ -1,0 +1,57 @@
+/* A C, C++ or Fortran source file as tokens, for what debugging information does not tell: loops, the arguments of
+ * calls, and the variables of a flang region. Nothing is preprocessed. For the `ferry` command. */
+#ifndef FERRY_TOOLS_SOURCE_H
+#define FERRY_TOOLS_SOURCE_H
+
+#include "support/memory.h"
+
+#include <string.h>
+
+#define OPENMP_TOKEN "#omp" /* stands for `#pragma omp` and `!$omp` */
+#define END_TOKEN "\n"      /* ends a directive, and a Fortran statement */
+
+typedef struct Token {
+    const char *text; /* in lower case in Fortran; a string or character literal is just its quotation mark */
+    unsigned line;
+    unsigned column;
+    bool followsSpace;
+    const struct Token *partner; /* of a bracket; null if it has none */
+} Token;
+
+/* The tokens lie between two that have empty texts, so a scan may look one beyond either end. */
+typedef struct {
+    const char *path;
+    bool isFortran;
+    bool isFixedForm;
+    const Token *begin;
+    const Token *end;
+} Source;
+
+/* It stays valid. Null if the file cannot be read. */
+const Source *readSource(const char *path);
+
+/* The first token at or after the position. */
+const Token *tokenFrom(const Source *source, unsigned line, unsigned column);
+
+static inline bool isToken(const Token *token, const char *text)
+{
+    return strcmp(token->text, text) == 0;
+}
+
+/* `words` has a space before and after each. */
+bool isOneOf(const Token *token, const char *words);
+bool isIdentifier(const Token *token);
+
+/* The next token, or if this one opens a bracket, the one after its partner. */
+static inline const Token *skipToken(const Token *token)
+{
+    return (token->partner > token ? token->partner : token) + (*token->text != '\0');
+}
+
+/* The first such token in [begin, end) that is in no bracket opened there, or `end`. */
+const Token *findToken(const Token *begin, const Token *end, const char *text);
+
+/* The tokens in [begin, end) as one line, which stays valid. */
+const char *spellTokens(const Token *begin, const Token *end);
+
+#endif

@@ -1,0 +1,29 @@
+/* What a list item is called, and what its type says. For the `ferry` command; all texts stay valid. */
+#ifndef FERRY_TOOLS_VARIABLES_H
+#define FERRY_TOOLS_VARIABLES_H
+
+#include "tools/clues.h"
+#include "tools/places.h"
+
+typedef struct {
+    const char *item;     /* with its section, such as `a[0:n]` or `op%weights(1:n)`; null if the name is not known */
+    const char *variable; /* without it */
+    const char *file;     /* of its declaration; null if that is not known */
+    unsigned line;
+    bool isFortran;
+} ItemName;
+
+/* `encoded` is the item's name in an event; see dialect/names.h. flang leaves an implicitly mapped array without one.
+ * That is found from the clues, which may be null, and from the source of the directive that they were gathered in. */
+ItemName findItemName(const char *encoded, const ItemClues *clues, const Directive *directive);
+
+typedef struct {
+    size_t elementSize; /* zero unless it is an array or a pointer */
+    const char *member; /* of the struct, at the offset; or null */
+} VariableShape;
+
+/* Looks for a variable or member of that name in the compilation unit of an instruction, and prefers one that is
+ * declared on `line`. */
+VariableShape findShape(const char *modulePath, uint64_t instruction, const char *name, unsigned line, int64_t offset);
+
+#endif
