@@ -4,3 +4,6 @@
     s/fir\.target_cpu = "[^"]*", //
     s/fir\.target_features = #llvm\.target_features<[^>]*>, //
 }
+
+# A `block` saves the stack pointer, which on AMD is in an address space of its own.
+/dlti\.dl_spec/!s/!llvm\.ptr<5>/!llvm.ptr/g

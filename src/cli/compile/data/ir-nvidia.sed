@@ -8,3 +8,14 @@
     s/@llvm\.(a?(sin|cos|tan)h?|atan2|exp(2|10)?|log(2|10)?|powi?)\.f64(\.i32)?\(/@__nv_\1(/
     s/@llvm\.(a?(sin|cos|tan)h?|atan2|exp(2|10)?|log(2|10)?|powi?)\.f32(\.i32)?\(/@__nv_\1f(/
 }
+
+# Nor for the one behind nint. Define a function in its place.
+/@llvm\.lround\./{
+    s/@llvm\.lround\./@ferry.nint./
+    s/^declare.* (i[0-9]+) (@ferry\.nint\.i[0-9]+\.(f[0-9]+))\((float|double)\).*/\
+define internal \1 \2(\4 %x) alwaysinline {\
+    %whole = call \4 @llvm.round.\3(\4 %x)\
+    %result = fptosi \4 %whole to \1\
+    ret \1 %result\
+}/
+}
