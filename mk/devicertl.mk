@@ -13,7 +13,7 @@ NVIDIA_RUNTIME := $(PLUGIN_DIR)/nvptx64-nvidia-cuda
 AMD_RUNTIME := $(PLUGIN_DIR)/amdgcn-amd-amdhsa
 CPU_RUNTIME := $(PLUGIN_DIR)/x86_64-pc-linux-gnu
 DEVICE_FILES := libompdevice.a kernel.bc
-DEVICE_RUNTIME := $(addprefix $(NVIDIA_RUNTIME)/,$(DEVICE_FILES) libomptarget-nvptx.bc) \
+DEVICE_RUNTIME := $(addprefix $(NVIDIA_RUNTIME)/,$(DEVICE_FILES) libomptarget-nvptx.bc layout.bc) \
                   $(addprefix $(AMD_RUNTIME)/,$(DEVICE_FILES) debug.bc) $(CPU_RUNTIME)/flang.bc
 
 .PHONY: device-runtime
@@ -50,6 +50,11 @@ $(PLUGIN_DIR)/%/libompdevice.a:
 $(NVIDIA_RUNTIME)/libomptarget-nvptx.bc: $(call nvidiaObjects,state defaults libc memory tasks subteam $(NVIDIA_ONLY_UNITS))
 	@mkdir -p $(@D)
 	$(DEVICE_TOOLS)/llvm-link $^ -o $@
+
+# An empty module. The link takes its data layout from the first file that has no summary, and libdevice has an old one.
+$(NVIDIA_RUNTIME)/layout.bc:
+	@mkdir -p $(@D)
+	$(DEVICE_TOOLS)/clang --target=nvptx64-nvidia-cuda -nogpulib -emit-llvm -c -x c /dev/null -o $@
 
 $(CPU_RUNTIME)/flang.bc: src/devicertl/cpu/bitcode/loops.c src/devicertl/bodyloops.h src/devicertl/schedule.h
 	@mkdir -p $(@D)

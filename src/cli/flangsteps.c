@@ -91,13 +91,21 @@ static void takeOption(Step *step, const char *option)
         ADD(isForCpuOnly(option) ? &step->forCpu : &step->common, option);
 }
 
+/* The driver passes on levels of optimisation that the front end then rejects. */
+static const char *replaceUnknownLevel(const char *word)
+{
+    if (IS_ONE_OF(word, "-Os", "-Oz"))
+        return "-O2";
+    return strcmp(word, "-Og") == 0 ? "-O1" : word;
+}
+
 static Step readStep(int argc, char **argv)
 {
     Step step = {0};
     for (int at = 1; at < argc; at++) {
         const char *devices = afterPrefix(argv[at], DEVICES_OPTION);
         if (!devices)
-            ADD(&step.all, argv[at]);
+            ADD(&step.all, replaceUnknownLevel(argv[at]));
         else if (addArchitectures(&step.architectures, devices))
             errx(EXIT_USAGE, "unknown architecture in '%s'", argv[at]);
     }

@@ -7,6 +7,7 @@
 #include <err.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Set while a wrapper's compiler runs, so that one which is itself a wrapper cannot start an endless chain. */
 #define RUNNING_VARIABLE "_FERRY_WRAPPER"
@@ -25,6 +26,7 @@ typedef struct {
     bool hasFile;
     bool stopsBeforeLink;
     bool isShown;
+    bool refusesOpenmp;
 } Arguments;
 
 /* Projects that know clang name their devices in one of these ways. Returns the number of words taken. */
@@ -70,6 +72,8 @@ static Arguments readArguments(char **words)
         if (*words && IS_ONE_OF(word, "-Xlinker", "-Xclang", "-Xflang", "-Xpreprocessor", "-Xassembler"))
             ADD(&arguments.passed, *words++);
         arguments.hasFile |= word[0] != '-' || !word[1] || afterPrefix(word, "-l") || afterPrefix(word, "-Wl,");
+        if (IS_ONE_OF(word, "-fopenmp", "-fno-openmp") || afterPrefix(word, "-fopenmp="))
+            arguments.refusesOpenmp = strcmp(word, "-fno-openmp") == 0;
         arguments.stopsBeforeLink |= IS_ONE_OF(word, "-c", "-S", "-E", "-M", "-MM", "-fsyntax-only");
     }
     return arguments;
@@ -112,6 +116,34 @@ static Architectures chooseArchitectures(const Arguments *arguments)
     return chosen;
 }
 
+/* CMake, Autoconf and libtool learn a language's libraries from the output of -v, and would take those of a device's
+ * link. So a wrapper answers -v with what the compiler says of the same link without devices. */
+static void describeHostLink(const Request *request, const Words *passed)
+{
+    Words command = {0}, libraries = makeLibraryFlags(request);
+    ADD(&command, request->compiler.command, "-###", "-fopenmp");
+    addAll(&command, &libraries);
+    addAll(&command, passed);
+    ADD(&command, "-lomptarget");
+    int status;
+    FILE *answer = capture(&command, STDERR_FILENO, &status);
+    char *line = NULL;
+    for (size_t size = 0; getline(&line, &size, answer) >= 0;) {
+        /* Unlike -v, -### quotes every word. */
+        bool isCommand = afterPrefix(line, " \"");
+        for (char *rest = line, *part; isCommand && (part = strsep(&rest, "\""));) {
+            bool needsQuotes = part != line && part[0] != ' ' && strchr(part, ' ');
+            fprintf(stderr, needsQuotes ? "\"%s\"" : "%s", part);
+        }
+        if (!isCommand && !strstr(line, "error: ") && !strstr(line, "warning: "))
+            fputs(line, stderr);
+    }
+    free(line);
+    fclose(answer);
+    free(libraries.at);
+    free(command.at);
+}
+
 static int wrap(const Language *language, char **argv)
 {
     if (getenv(RUNNING_VARIABLE))
@@ -124,7 +156,7 @@ static int wrap(const Language *language, char **argv)
     ADD(&command, request.compiler.command);
 
     /* Without a file the command is a question such as -v, which flags for the linker would turn into a link. */
-    if (arguments.hasFile || arguments.isShown) {
+    if ((arguments.hasFile || arguments.isShown) && !arguments.refusesOpenmp) {
         request.architectures = chooseArchitectures(&arguments);
         request.links = !arguments.stopsBeforeLink;
         Words flags = makeFlags(&request);
@@ -133,6 +165,10 @@ static int wrap(const Language *language, char **argv)
         /* flang's default is 3.1, which has no devices. A version from the user comes later, and wins. */
         if (request.compiler.isFlang)
             ADD(&command, "-fopenmp-version=52");
+    }
+    if (request.links && !arguments.isShown && containsWord(&arguments.passed, "-v")) {
+        removeWord(&arguments.passed, "-v");
+        describeHostLink(&request, &arguments.passed);
     }
     addAll(&command, &arguments.passed);
     if (!arguments.isShown)

@@ -18,10 +18,8 @@ static bool matches(const char *text, const char *pattern)
 
 static void addOnce(Words *gpus, const char *name)
 {
-    FOR_EACH (gpu, *gpus)
-        if (strcmp(*gpu, name) == 0)
-            return;
-    ADD(gpus, copyText(name));
+    if (!containsWord(gpus, name))
+        ADD(gpus, copyText(name));
 }
 
 static bool addGpu(Architectures *architectures, const char *name)

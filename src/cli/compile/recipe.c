@@ -37,18 +37,19 @@ static void refuseImpossible(const Request *request)
 static void addClangTargets(Recipe *recipe)
 {
     const Architectures *architectures = &recipe->request->architectures;
-    if (!architectures->hasHost) {
-        Words gpus = listGpus(architectures);
+    Words gpus = listGpus(architectures);
+    if (architectures->hasHost)
+        ADD_TEXT(&recipe->compiling, "-fopenmp-targets=" HOST_TRIPLE "%s%s",
+                 architectures->nvidia.count ? "," NVIDIA_TRIPLE : "", architectures->amd.count ? "," AMD_TRIPLE : "");
+    else
         ADD_TEXT(&recipe->compiling, "--offload-arch=%s", joinWords(&gpus, ","));
-        free(gpus.at);
-        return;
-    }
-    ADD_TEXT(&recipe->compiling, "-fopenmp-targets=" HOST_TRIPLE "%s%s",
-             architectures->nvidia.count ? "," NVIDIA_TRIPLE : "", architectures->amd.count ? "," AMD_TRIPLE : "");
-    if (architectures->nvidia.count)
+    free(gpus.at);
+    /* Some flags serve only for compiling, and some only for linking. */
+    ADD(&recipe->compiling, "--start-no-unused-arguments");
+    if (architectures->hasHost && architectures->nvidia.count)
         ADD(&recipe->compiling, "-Xopenmp-target=" NVIDIA_TRIPLE,
             formatText("--offload-arch=%s", joinWords(&architectures->nvidia, ",")));
-    if (architectures->amd.count)
+    if (architectures->hasHost && architectures->amd.count)
         ADD(&recipe->compiling, "-Xopenmp-target=" AMD_TRIPLE,
             formatText("--offload-arch=%s", joinWords(&architectures->amd, ",")));
 }
@@ -99,6 +100,7 @@ static void addNvidia(Recipe *recipe)
     else
         ADD(&recipe->compiling, formatText("--cuda-path=%s", cuda), "-Wno-unknown-cuda-version");
     ADD(&recipe->linking, DEVICE_COMPILER NVIDIA_TRIPLE "=-Wno-unknown-cuda-version",
+        formatText(DEVICE_LINKER NVIDIA_TRIPLE "=%s/layout.bc", runtime),
         formatText(DEVICE_LINKER NVIDIA_TRIPLE "=%s/" LIBDEVICE, cuda));
 }
 
@@ -154,19 +156,31 @@ static void addGpus(Recipe *recipe)
         addAmd(recipe);
 }
 
-static void addLibraries(Recipe *recipe)
+Words makeLibraryFlags(const Request *request)
 {
-    const Compiler *compiler = &recipe->request->compiler;
-    ADD(&recipe->linking, formatText("-L%s", recipe->request->libraries),
-        formatText("-Wl,-rpath,%s", recipe->request->libraries));
-    const char *openmp = usablePath(findUnpackedOpenmp(compiler));
-    if (!openmp)
-        return;
-    if (!compiler->isFlang)
-        ADD_TEXT(&recipe->compiling, "-idirafter%s/include", openmp);
+    Words flags = {0};
+    const char *ferry = usablePath(request->libraries);
+    ADD(&flags, formatText("-L%s", ferry), formatText("-Wl,-rpath,%s", ferry));
+    const char *openmp = usablePath(findUnpackedOpenmp(&request->compiler));
     /* clang 15 to 19 name an archive from its lib in every link. */
-    ADD(&recipe->linking, formatText("-L%s/lib", openmp), formatText("-L%s/libomp", openmp),
-        formatText("-Wl,-rpath,%s/libomp", openmp));
+    if (openmp)
+        ADD(&flags, formatText("-L%s/lib", openmp), formatText("-L%s/libomp", openmp),
+            formatText("-Wl,-rpath,%s/libomp", openmp));
+    return flags;
+}
+
+static void addHost(Recipe *recipe)
+{
+    const Request *request = recipe->request;
+    const char *openmp = findUnpackedOpenmp(&request->compiler);
+    if (openmp && !request->compiler.isFlang)
+        ADD_TEXT(&recipe->compiling, "-idirafter%s/include", openmp);
+    /* Otherwise a static library's code for the CPU device is left out, unless some object file has such code too. */
+    if (request->architectures.hasHost && request->compiler.release >= 22)
+        ADD(&recipe->linking, "-Wl,--should-extract=,--should-extract=generic,--should-extract=native");
+    Words libraries = makeLibraryFlags(request);
+    addAll(&recipe->linking, &libraries);
+    free(libraries.at);
 }
 
 Request beginRequest(const char *libraries)
@@ -183,19 +197,18 @@ Words makeFlags(const Request *request)
         warnx("no GPU was found, so `native` builds for the CPU device; `ferry devices` says why");
     bool isClang = !request->compiler.isFlang;
     Recipe recipe = {.request = request};
-    usablePath(request->libraries);
     ADD(&recipe.compiling, "-fopenmp");
     if (isClang) {
         addClangTargets(&recipe);
         /* Ferry needs the list items' names to tell which elements a section has. Like -g, asking for any remark makes
          * clang pass them, and this adds no debug information and leaves the program's own -g alone. */
-        ADD(&recipe.compiling, "--start-no-unused-arguments", "-Xarch_host", "-Rpass-missed=ferry-needs-names");
+        ADD(&recipe.compiling, "-Xarch_host", "-Rpass-missed=ferry-needs-names");
     } else {
         addFlangTargets(&recipe);
     }
     if (hasGpu(&request->architectures))
         addGpus(&recipe);
-    addLibraries(&recipe);
+    addHost(&recipe);
 
     Words flags = recipe.compiling;
     if (request->links)

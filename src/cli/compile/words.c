@@ -29,6 +29,23 @@ void addAll(Words *words, const Words *more)
         *PUSH(*words) = *word;
 }
 
+bool containsWord(const Words *words, const char *word)
+{
+    FOR_EACH (other, *words)
+        if (strcmp(*other, word) == 0)
+            return true;
+    return false;
+}
+
+void removeWord(Words *words, const char *word)
+{
+    size_t kept = 0;
+    FOR_EACH (other, *words)
+        if (strcmp(*other, word) != 0)
+            words->at[kept++] = *other;
+    words->count = kept;
+}
+
 char *joinWords(const Words *words, const char *separator)
 {
     char *text = copyText("");
@@ -85,8 +102,7 @@ void becomeCommand(Words *command)
     err(EXIT_NOT_FOUND, "cannot run %s", arguments[0]);
 }
 
-/* Runs the command to its end, and gives what it wrote to one descriptor. */
-static FILE *capture(Words *command, int descriptor, int *status)
+FILE *capture(Words *command, int descriptor, int *status)
 {
     FILE *output = tmpfile();
     if (!output)

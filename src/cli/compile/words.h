@@ -5,6 +5,8 @@
 #include "support/memory.h"
 #include "tools/text.h"
 
+#include <stdio.h>
+
 typedef VECTOR(const char *) Words;
 
 #define ADD(words, ...) addWords(words, (const char *const[]){__VA_ARGS__, NULL})
@@ -16,6 +18,8 @@ void addWords(Words *words, const char *const *list);
 bool isListed(const char *word, const char *const *list);
 
 void addAll(Words *words, const Words *more);
+bool containsWord(const Words *words, const char *word);
+void removeWord(Words *words, const char *word);
 char *joinWords(const Words *words, const char *separator);
 
 /* What follows the prefix, or null if the word does not begin with it. */
@@ -26,6 +30,9 @@ void printCommand(const Words *command);
 
 /* Replaces this process. */
 _Noreturn void becomeCommand(Words *command);
+
+/* Runs the command to its end, and gives what it wrote to one descriptor. */
+FILE *capture(Words *command, int descriptor, int *status);
 
 /* Passes on the command's messages, except lines that contain `noise`, which may be null. If the command fails, this
  * process exits too. */

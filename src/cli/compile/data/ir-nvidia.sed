@@ -1,6 +1,6 @@
 # Repairs to the LLVM IR that flang makes for NVIDIA.
 
-# ptxas refuses full debug information for optimised code. It takes source lines, which the profilers use.
+# ptxas refuses full debug information for optimised code. It accepts source lines alone.
 /^!/s/emissionKind: (FullDebug|LineTablesOnly)/emissionKind: DebugDirectivesOnly/
 
 # The back end has no maths library to call for these intrinsics, so name libdevice's functions.
