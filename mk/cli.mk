@@ -31,3 +31,5 @@ $(FERRY): $(call objectsOf,$(wildcard src/cli/*.c src/cli/compile/*.c src/tools/
 $(AUDITOR): src/cli/audit/audit.c
 	@mkdir -p $(@D)
 	$(CC) $(FERRY_CPPFLAGS) $(WARNINGS) -O2 -fPIC -ffreestanding -fno-stack-protector -shared -nostdlib $< -o $@
+
+tidy/tests/wrappers/%: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)

@@ -48,6 +48,8 @@ def test_installation_shadows_nothing_and_can_be_undone(tmp_path):
     check_example(tmp_path / "usr")
     files = files_under(tmp_path)
     assert {"usr/share/man/man1/ferry.1", "usr/share/doc/ferry/LICENSE", "usr/include/ferry/plugin.h"} <= files
+    for wrapper in "ferry-cc", "ferry-c++", "ferry-fc":
+        assert {f"usr/bin/{wrapper}", f"usr/share/man/man1/{wrapper}.1"} <= files
     assert all(name.startswith("usr/lib/ferry/") for name in files if ".so" in name)
     assert files_under(tmp_path / "usr/lib/ferry/lib") == files_under(BUILD / "lib")
     assert all(path.stat().st_mode & stat.S_IROTH for path in tmp_path.rglob("*"))
@@ -85,6 +87,12 @@ def test_debian_package(tmp_path):
     assert "libc6 (>=" in run(["dpkg-deb", "--field", package, "Depends"]).stdout
     assert_passed(run(["dpkg-deb", "--extract", package, tmp_path]))
     check_example(tmp_path / "usr")
+    assert (tmp_path / "usr/share/man/man1/ferry-fc.1.gz").exists()
+    require_tool("flang-22")
+    command = [tmp_path / "usr/bin/ferry-fc", "-O2", ROOT / "tests/wrappers/simd.f90", "-o", tmp_path / "simd"]
+    assert_passed(run(command, {"FERRY_ARCH": "host"}))
+    result = assert_passed(run([tmp_path / "simd"], {"LIBOMPTARGET_DEBUG": 1}))
+    assert f"{tmp_path}/usr/lib/ferry/lib/ferry/libferry-host.so" in result.stderr
 
 
 def test_uninstall_refuses_a_prefix_without_ferry(tmp_path):

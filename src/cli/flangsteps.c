@@ -42,18 +42,8 @@ static const char *scratch;
 
 static bool isForCpuOnly(const char *option)
 {
-    static const char *const prefixes[] = {"-fveclib=",
-                                           "-flto=",
-                                           "-mcmodel=",
-                                           "-mlarge-data-threshold=",
-                                           "-mprefer-vector-width=",
-                                           "-mrecip",
-                                           "-fprofile-",
-                                           "-finstrument-functions"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (afterPrefix(option, prefixes[i]))
-            return true;
-    return false;
+    return HAS_PREFIX(option, "-fveclib=", "-flto=", "-mcmodel=", "-mlarge-data-threshold=", "-mprefer-vector-width=",
+                      "-mrecip", "-fprofile-", "-finstrument-functions");
 }
 
 /* Returns whether the option is one of those whose value matters here. */

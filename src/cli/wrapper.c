@@ -47,17 +47,36 @@ static int takeDevices(Arguments *arguments, char **words)
     if (!afterPrefix(words[0], "-Xopenmp-target") || !words[1])
         return 0;
     gpus = afterPrefix(words[1], "-march=") ?: afterPrefix(words[1], "--offload-arch=");
-    if (!gpus || !(afterPrefix(gpus, "sm_") || afterPrefix(gpus, "gfx")))
+    if (!gpus || !HAS_PREFIX(gpus, "sm_", "gfx"))
         return 0;
     ADD(&arguments->devices, gpus);
     return 2;
 }
 
-static Arguments readArguments(char **words)
+/* Build tools that do not know flang give it another compiler's flags. Returns the number of words taken. */
+static int takeForeignFortranFlag(Arguments *arguments, char **words)
+{
+    /* An MPI that was built with gfortran adds these, and CMake tries -openmp, which flang would read as -o penmp. */
+    if (HAS_PREFIX(words[0], "-fallow-argument-mismatch", "-fallow-invalid-boz", "-ffile-prefix-map=",
+                   "-fdebug-prefix-map=", "-fstack-protector", "-fstack-clash-protection", "-fcf-protection") ||
+        strcmp(words[0], "-openmp") == 0)
+        return 1;
+    /* libtool passes the linker's options bare. */
+    int count = IS_ONE_OF(words[0], "--whole-archive", "--no-whole-archive", "--export-dynamic");
+    if (words[1] && IS_ONE_OF(words[0], "-soname", "-version-script", "-retain-symbols-file"))
+        count = 2;
+    for (int at = 0; at < count; at++)
+        ADD(&arguments->passed, "-Xlinker", words[at]);
+    return count;
+}
+
+static Arguments readArguments(char **words, bool isFortran)
 {
     Arguments arguments = {0};
     while (*words) {
         int taken = takeDevices(&arguments, words);
+        if (!taken && isFortran)
+            taken = takeForeignFortranFlag(&arguments, words);
         if (taken) {
             words += taken;
             continue;
@@ -71,7 +90,7 @@ static Arguments readArguments(char **words)
         /* The next word is for another program, whatever it looks like. */
         if (*words && IS_ONE_OF(word, "-Xlinker", "-Xclang", "-Xflang", "-Xpreprocessor", "-Xassembler"))
             ADD(&arguments.passed, *words++);
-        arguments.hasFile |= word[0] != '-' || !word[1] || afterPrefix(word, "-l") || afterPrefix(word, "-Wl,");
+        arguments.hasFile |= word[0] != '-' || !word[1] || HAS_PREFIX(word, "-l", "-Wl,");
         if (IS_ONE_OF(word, "-fopenmp", "-fno-openmp") || afterPrefix(word, "-fopenmp="))
             arguments.refusesOpenmp = strcmp(word, "-fno-openmp") == 0;
         arguments.stopsBeforeLink |= IS_ONE_OF(word, "-c", "-S", "-E", "-M", "-MM", "-fsyntax-only");
@@ -151,7 +170,7 @@ static int wrap(const Language *language, char **argv)
     setenv(RUNNING_VARIABLE, "1", 1);
     Request request = beginRequest(pathInTree("lib"));
     request.compiler = chooseCompiler(language);
-    Arguments arguments = readArguments(argv + 1);
+    Arguments arguments = readArguments(argv + 1, request.compiler.isFlang);
     Words command = {0};
     ADD(&command, request.compiler.command);
 
@@ -162,9 +181,10 @@ static int wrap(const Language *language, char **argv)
         Words flags = makeFlags(&request);
         addAll(&command, &flags);
         free(flags.at);
-        /* flang's default is 3.1, which has no devices. A version from the user comes later, and wins. */
+        /* flang's default is OpenMP 3.1, which has no devices, and libtool knows no flag for a shared library's code.
+         * The user's flags come later, and win. */
         if (request.compiler.isFlang)
-            ADD(&command, "-fopenmp-version=52");
+            ADD(&command, "-fopenmp-version=52", "-fPIC");
     }
     if (request.links && !arguments.isShown && containsWord(&arguments.passed, "-v")) {
         removeWord(&arguments.passed, "-v");

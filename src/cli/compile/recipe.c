@@ -63,8 +63,8 @@ static void addFlangTargets(Recipe *recipe)
         ADD_TEXT(&recipe->linking, "-Wl,--should-extract=%s", *gpu);
     if (architectures->hasHost)
         ADD(&devices, "host");
-    ADD(&recipe->compiling, "-fopenmp-targets=" HOST_TRIPLE,
-        formatText("-B%s/ferry/compile", recipe->request->libraries), "-Xflang",
+    ADD(&recipe->compiling, "-fopenmp-targets=" HOST_TRIPLE);
+    ADD(&recipe->compiling, formatText("-B%s/ferry/compile", recipe->request->libraries), "-Xflang",
         formatText(DEVICES_OPTION "%s", joinWords(&devices, ",")), "-Qunused-arguments");
     free(devices.at);
 }

@@ -23,6 +23,13 @@ bool isListed(const char *word, const char *const *list)
     return *list != NULL;
 }
 
+bool hasListedPrefix(const char *word, const char *const *list)
+{
+    while (*list && !afterPrefix(word, *list))
+        list++;
+    return *list != NULL;
+}
+
 void addAll(Words *words, const Words *more)
 {
     FOR_EACH (word, *more)

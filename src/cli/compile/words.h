@@ -12,10 +12,12 @@ typedef VECTOR(const char *) Words;
 #define ADD(words, ...) addWords(words, (const char *const[]){__VA_ARGS__, NULL})
 #define ADD_TEXT(words, ...) ADD(words, formatText(__VA_ARGS__))
 #define IS_ONE_OF(word, ...) isListed(word, (const char *const[]){__VA_ARGS__, NULL})
+#define HAS_PREFIX(word, ...) hasListedPrefix(word, (const char *const[]){__VA_ARGS__, NULL})
 
-/* In these two, a null ends the list. */
+/* In these three, a null ends the list. */
 void addWords(Words *words, const char *const *list);
 bool isListed(const char *word, const char *const *list);
+bool hasListedPrefix(const char *word, const char *const *list);
 
 void addAll(Words *words, const Words *more);
 bool containsWord(const Words *words, const char *word);
