@@ -13,6 +13,6 @@ $(RECORDER): $(call objectsOf,$(wildcard src/report/recorder/*.c) $(addprefix sr
 $(FERRY): $(call objectsOf,$(wildcard src/report/view/*.c) src/support/elf.c)
 CLI_LIBS += -ljansson -ldw -lelf
 
-$(call objectsOf,src/report/view/page.c): $(addprefix src/report/view/,page.html page.js)
+$(call objectsOf,src/report/view/page.c): $(addprefix src/report/view/,page.html page.js tracks.js timeline.js)
 
 tidy/tests/report/%: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)

@@ -10,7 +10,7 @@ SOURCES = ROOT / "src"
 
 # Each directory of src, and what it may use besides itself: a directory further down, or one header of it.
 MAY_USE = {
-    "cli": "cli/compile report/view check/view tools device support",
+    "cli": "cli/compile report/view report check/view tools device support",
     "cli/compile": "tools device support",
     "cli/audit": "",
     "report/view": "report tools support",

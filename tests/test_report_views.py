@@ -1,21 +1,13 @@
-"""Saved reports: `ferry show`, MPI ranks, and the page."""
-import html
+"""Saved reports: `ferry show` and MPI ranks."""
 import json
-import os
 import random
 import re
 
 import pytest
 
-from harness import FERRY, ROOT, assert_passed, build, ferry_env, require_tool, run
-from report_tools import FILES, construct_at, habits, line_of, only, report_on, run_report
-
-# Written by Ferry 0.1.0. Every later release must open it, so it is never edited.
-SAMPLE = FILES / "version-1.json"
-
-
-def show(*arguments):
-    return run([FERRY, "show", *arguments])
+from harness import FERRY, ROOT, assert_passed, ferry_env, require_tool, run
+from report_tools import construct_at, habits, line_of, only, report_on, run_report
+from saved_reports import SAMPLE, show
 
 
 def test_version_1_always_opens(tmp_path):
@@ -56,7 +48,7 @@ def field_names(value):
 def test_every_field_of_version_1_is_still_written_and_documented(tmp_path):
     written = set().union(*(field_names(report_on(tmp_path, case)) for case in ("roundTrip", "onHost")))
     assert written >= field_names(json.loads(SAMPLE.read_text()))
-    manual = (ROOT / "docs" / "report.md").read_text()
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("report*.md"))
     assert [name for name in written if f"`{name.split('.')[-1]}`" not in manual] == []
 
 
@@ -136,53 +128,3 @@ def test_no_damaged_value_crashes_show_or_reaches_the_terminal(tmp_path):
         (tmp_path / "bad.json").write_text(changed(damage))
         result = show("--all", tmp_path / "bad.json")
         assert result.returncode in (0, 1) and "\033" not in result.stdout
-
-
-PROBE = """<script>
-const cellsOf = (column) => [...document.querySelectorAll(`#constructs td:nth-child(${column})`)].map((cell) => cell.textContent);
-const sortBy = (title) => [...document.querySelectorAll("#constructs button")].find((each) => each.textContent === title).click();
-const pixels = () => new Uint32Array(pen.getImageData(0, 0, canvas.width, canvas.height).data.buffer);
-const hasColour = (name) => pixels().includes(parseInt("ff" + colourOf(name).match(/\\w\\w/g).reverse().join(""), 16));
-const seen = { title: document.title, text: document.body.innerText, images: document.images.length,
-               tracks: tracks.map((track) => track.name), colours: ["kernel", "copy", "memory"].filter(hasColour) };
-sortBy("count");
-seen.descending = cellsOf(4);
-sortBy("count");
-seen.ascending = cellsOf(4);
-const box = canvas.getBoundingClientRect();
-const point = { clientX: box.left + xOf(tracks[0].slices[0].beginNs), clientY: box.top + tracks[0].top + 5 };
-canvas.dispatchEvent(new PointerEvent("pointermove", point));
-seen.tip = document.getElementById("tip").textContent;
-canvas.dispatchEvent(new WheelEvent("wheel", { ...point, deltaY: -200, ctrlKey: true }));
-seen.zoom = wholeNs / view.lengthNs;
-add(document.body, "output", JSON.stringify(seen));
-</script>"""
-
-
-def open_in_browser(page):
-    require_tool("chromium")
-    assert not re.search(r"https?:|\b(src|href)=[\"']", page.read_text()), "the page is not self-contained"
-    probed = page.with_name("probed.html")
-    probed.write_text(page.read_text() + PROBE)
-    command = ["chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-               "--disable-background-networking", "--disable-component-update", f"--user-data-dir={page.parent / 'browser'}",
-               *(["--no-sandbox"] if os.geteuid() == 0 else []), "--dump-dom", probed.as_uri()]
-    found = re.search(r"<output>(.*)</output>", assert_passed(run(command)).stdout)
-    assert found, "the page's script failed"
-    return json.loads(html.unescape(found[1]))
-
-
-def test_page_in_a_browser(tmp_path):
-    paths = []
-    for program, case, env in (habits(), "launches", {"LAUNCHES": 12000}), (build(FILES / "odd_path.c"), "", {}):
-        result, _ = run_report(tmp_path, program, case, env=env, options=["--html", tmp_path / "own.html"])
-        assert "\033" not in assert_passed(result).stderr and (tmp_path / "own.html").exists()
-        paths.append((tmp_path / "report.json").rename(tmp_path / f"{program.name}.json"))
-    assert_passed(show(*paths, "--html", tmp_path / "page.html"))
-    seen = open_in_browser(tmp_path / "page.html")
-    assert seen["title"] == "Ferry report: habits, odd_path, 2 processes" and seen["images"] == 0
-    assert '<!--<script>"\\é?[2J<img' in seen["text"] and "The timeline is thinned" in seen["text"]
-    assert [track.split(") ")[1] for track in seen["tracks"]] == ["device 0 queue 0", "device 0 memory"] * 2
-    assert seen["colours"] == ["kernel", "copy", "memory"]
-    assert (seen["descending"], seen["ascending"]) == (["12,000", "1", "1"], ["1", "1", "12,000"])
-    assert "target " in seen["tip"] and seen["zoom"] > 2

@@ -36,8 +36,11 @@ static const Command commands[] = {
      "  --debug          let LIBOMPTARGET_DEVICE_RTL_DEBUG=2 trace the device runtime's calls\n"},
     {"report", reportCommand, "[--json FILE] [--html FILE] [--all] [--] PROGRAM [ARGUMENT...]",
      "Run a program, and say where its offload time went and which transfers were wasted", REPORT_OPTIONS},
-    {"show", showCommand, "[--json FILE] [--html FILE] [--all] FILE...", "Print saved reports, merged into one",
-     REPORT_OPTIONS},
+    {"show", showCommand, "[--json FILE] [--html FILE] [--all] [--compare [--fail-if-slower PERCENT]] FILE...",
+     "Print saved reports, merged into one, or compare two",
+     REPORT_OPTIONS "  --compare    Show what changed from the first file to the second\n"
+                    "  --fail-if-slower PERCENT\n"
+                    "               Then exit with status 1 if the wall time grew by more than this\n"},
 };
 
 static const Command *running;

@@ -61,14 +61,17 @@ void execOnFerry(char *const *command, char *const *settings)
 }
 
 /* Ctrl-C and Ctrl-\ are not passed on: a terminal sends them to the child as well. */
-static int waitPassingSignals(pid_t child, const sigset_t *signals)
+static int waitPassingSignals(pid_t child, const sigset_t *signals, Watcher *watch, void *context)
 {
+    static const struct timespec interval = {.tv_nsec = 100000000};
     int status;
     for (pid_t ended; (ended = waitpid(child, &status, WNOHANG)) != child;) {
         if (ended < 0)
             err(EXIT_FAILURE, "cannot wait for the program");
+        if (watch)
+            watch(child, context);
         siginfo_t info;
-        int number = sigwaitinfo(signals, &info);
+        int number = sigtimedwait(signals, &info, watch ? &interval : NULL);
         bool isFromKeyboard = number > 0 && info.si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
         if (number > 0 && number != SIGCHLD && !isFromKeyboard && info.si_pid != child)
             kill(child, number);
@@ -77,6 +80,11 @@ static int waitPassingSignals(pid_t child, const sigset_t *signals)
 }
 
 int runOnFerry(char *const *command, char *const *settings)
+{
+    return runWatched(command, settings, NULL, NULL);
+}
+
+int runWatched(char *const *command, char *const *settings, Watcher *watch, void *context)
 {
     static const int watched[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
     sigset_t signals, previous;
@@ -97,9 +105,16 @@ int runOnFerry(char *const *command, char *const *settings)
         sigprocmask(SIG_SETMASK, &previous, NULL);
         execOnFerry(command, settings);
     }
-    int status = waitPassingSignals(child, &signals);
+    if (watch)
+        watch(child, context);
+    int status = waitPassingSignals(child, &signals, watch, context);
     sigprocmask(SIG_SETMASK, &previous, NULL);
     return status;
+}
+
+int asShellStatus(int waitStatus)
+{
+    return WIFSIGNALED(waitStatus) ? EXIT_SIGNAL_BASE + WTERMSIG(waitStatus) : WEXITSTATUS(waitStatus);
 }
 
 void exitLike(int waitStatus)
@@ -111,5 +126,5 @@ void exitLike(int waitStatus)
     prctl(PR_SET_DUMPABLE, 0); /* a second core file would replace the program's */
     signal(number, SIG_DFL);
     raise(number);
-    exit(EXIT_SIGNAL_BASE + number);
+    exit(asShellStatus(waitStatus));
 }

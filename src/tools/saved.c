@@ -91,14 +91,24 @@ static json_t *normalise(json_t *value)
     return NULL;
 }
 
+static json_t *parse(SavedText text, json_error_t *error)
+{
+    json_t *saved = json_loadb(text.bytes, text.size, 0, error);
+    normalise(saved);
+    return saved;
+}
+
+json_t *tryToParseSaved(SavedText text)
+{
+    return parse(text, NULL);
+}
+
 json_t *parseSaved(SavedText text, const char *path)
 {
     json_error_t error;
-    json_t *saved = json_loadb(text.bytes, text.size, 0, &error);
-    if (saved) {
-        normalise(saved);
+    json_t *saved = parse(text, &error);
+    if (saved)
         return saved;
-    }
     bool beginsWell = text.bytes[strspn(text.bytes, " \t\r\n")] == '{';
     if (!text.size || (beginsWell && (size_t)error.position == text.size &&
                        json_error_code(&error) != json_error_end_of_input_expected))

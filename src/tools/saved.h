@@ -18,7 +18,10 @@ SavedText readSaved(const char *path);
  * as 12.0 or 1.2e1. The caller checks the format and its fields. `path` is for messages. */
 json_t *parseSaved(SavedText text, const char *path);
 
-/* Both of the above. */
+/* Null if it is not JSON. */
+json_t *tryToParseSaved(SavedText text);
+
+/* Reads and parses. */
 json_t *loadSaved(const char *path);
 
 #endif

@@ -24,6 +24,18 @@ char *formatText(const char *format, ...)
     return text;
 }
 
+void appendText(char **text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *tail = formatList(format, arguments);
+    va_end(arguments);
+    char *joined = formatText("%s%s", *text, tail);
+    free(*text);
+    free(tail);
+    *text = joined;
+}
+
 static int compareTexts(const void *left, const void *right)
 {
     return strcmp(left, right);

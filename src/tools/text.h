@@ -10,6 +10,9 @@ char *formatText(const char *format, ...) PRINTF_LIKE(1);
 /* The same, but the text lasts as long as the process, and equal texts are one. Not for use by several threads. */
 const char *keepText(const char *format, ...) PRINTF_LIKE(1);
 
+/* Adds to a text from formatText. */
+void appendText(char **text, const char *format, ...) PRINTF_LIKE(2);
+
 /* Puts '?' for control characters and for bytes that are not UTF-8, so that a name from a program or
  * a file is fit for JSON and cannot command a terminal. */
 void cleanText(char *text);

@@ -32,12 +32,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     if (setjmp(refusal) == 0) {
         json_t *loaded = loadReport(path);
-        json_t *merged = createReport();
-        mergeReport(merged, loaded);
-        mergeReport(merged, loaded);
-        sortReport(merged);
-        printSummary(merged, true, nowhere);
-        writePage(merged, nowhere);
+        json_t *merge = beginMerge();
+        addToMerge(merge, loaded);
+        addToMerge(merge, loaded);
+        json_t *merged = finishMerge(merge);
+        printSummary(NULL, merged, true, nowhere);
+        printSummary(merged, merged, false, nowhere);
+        json_t *page = layOutPage(NULL, merged);
+        writePage(page, nowhere);
+        json_decref(page);
         json_decref(merged);
         json_decref(loaded);
     }

@@ -1,7 +1,6 @@
 /* The saved format. One table of fields says how a report is checked, merged and ordered. */
+#include "report/view/timelines.h"
 #include "report/view/view.h"
-#include "support/base.h"
-#include "tools/saved.h"
 
 #include <err.h>
 #include <stdlib.h>
@@ -17,8 +16,10 @@ enum {
     KEY = 0x4, /* rows that agree in all of these are merged */
     SUM = 0x8,
     MAX = 0x10,
-    COST = 0x20,  /* rows are ordered by the sum of these, the largest first */
-    ORDER = 0x40, /* and then by each of these, the smallest first */
+    COST = 0x20,      /* rows are ordered by the sum of these, the largest first */
+    ORDER = 0x40,     /* and then by each of these, at most two, the smallest first */
+    ADDED = 0x80,     /* since the version began, so older files lack it */
+    WITH_MAX = 0x100, /* comes from the row whose MAX field, the one before it, is largest */
 };
 
 typedef struct Field {
@@ -35,18 +36,23 @@ static const Field memoryFields[] = {
     {"device", 0, NULL}, {"beginNs", 0, NULL}, {"endNs", 0, NULL}, {"peakBytes", 0, NULL}, {"bytes", 0, NULL}, {0}};
 static const Field deviceFields[] = {
     {"number", 0, NULL}, {"name", TEXT, NULL}, {"peakBytes", 0, NULL}, {"startupNs", 0, NULL}, {0}};
+static const Field unfinishedFields[] = {{"construct", TEXT, NULL}, {"count", 0, NULL}, {"beginNs", 0, NULL}, {0}};
 static const Field processFields[] = {
     {"rank", OR_NULL | ORDER, NULL}, {"startUnixUs", KEY | ORDER, NULL}, {"host", TEXT | KEY, NULL}, {"pid", KEY, NULL},
     {"program", TEXT, NULL}, {"wallNs", 0, NULL}, {"kernelNs", 0, NULL}, {"copyNs", 0, NULL}, {"overheadNs", 0, NULL},
     {"bytesToDevice", 0, NULL}, {"bytesFromDevice", 0, NULL}, {"unfinishedConstructs", 0, NULL},
     {"devices", 0, deviceFields}, {"resolutionNs", 0, NULL}, {"timeline", 0, sliceFields}, {"memory", 0, memoryFields},
-    {0}};
+    {"bytesBetweenDevices", ADDED, NULL}, {"unfinished", ADDED, unfinishedFields}, {"ending", TEXT | ADDED, NULL},
+    {"signal", ADDED, NULL}, {"exitStatus", ADDED, NULL}, {"commandStatus", ADDED, NULL},
+    {"aheadSavingNs", ADDED, NULL}, {0}};
 static const Field constructFields[] = {
     {"fingerprint", TEXT | KEY, NULL}, {"kind", TEXT, NULL}, {"file", TEXT | OR_NULL, NULL},
     {"line", OR_NULL | ORDER, NULL}, {"function", TEXT | OR_NULL, NULL}, {"site", TEXT, NULL}, {"count", SUM, NULL},
     {"estimatedCount", SUM, NULL}, {"kernelNs", SUM | COST, NULL}, {"copyNs", SUM | COST, NULL},
-    {"overheadNs", SUM | COST, NULL}, {"maxProcessNs", MAX, NULL}, {"bytesToDevice", SUM, NULL},
-    {"bytesFromDevice", SUM, NULL}, {"bytesBetweenDevices", SUM, NULL}, {0}};
+    {"overheadNs", SUM | COST, NULL}, {"maxProcessNs", MAX, NULL},
+    {"slowestProcess", TEXT | OR_NULL | ADDED | WITH_MAX, NULL}, {"bytesToDevice", SUM, NULL},
+    {"bytesFromDevice", SUM, NULL}, {"bytesBetweenDevices", SUM, NULL}, {"items", TEXT | OR_NULL | ADDED, NULL},
+    {"library", TEXT | OR_NULL | ADDED, NULL}, {0}};
 static const Field variableFields[] = {
     {"name", TEXT | KEY, NULL}, {"file", TEXT | OR_NULL | KEY, NULL}, {"line", OR_NULL | KEY | ORDER, NULL},
     {"bytesToDevice", SUM | COST, NULL}, {"bytesFromDevice", SUM | COST, NULL}, {"transfersToDevice", SUM, NULL},
@@ -56,14 +62,21 @@ static const Field wasteFields[] = {
     {"kind", TEXT | KEY, NULL}, {"variable", TEXT | KEY, NULL}, {"construct", TEXT | KEY, NULL},
     {"direction", TEXT | OR_NULL | KEY, NULL}, {"reason", TEXT | KEY, NULL}, {"file", TEXT | OR_NULL, NULL},
     {"line", OR_NULL | ORDER, NULL}, {"bytes", SUM, NULL}, {"count", SUM, NULL}, {"timeNs", SUM | COST, NULL},
-    {"fix", TEXT, NULL}, {0}};
+    {"fix", TEXT, NULL}, {"outOf", SUM | ADDED, NULL}, {"fixId", TEXT | KEY | ADDED, NULL}, {0}};
+static const Field editFields[] = {
+    {"action", TEXT, NULL}, {"file", TEXT, NULL}, {"line", 0, NULL}, {"lastLine", 0, NULL}, {"text", TEXT, NULL}, {0}};
+static const Field fixFields[] = {
+    {"id", TEXT | KEY, NULL}, {"file", TEXT | OR_NULL, NULL}, {"line", OR_NULL | ORDER, NULL},
+    {"function", TEXT | OR_NULL, NULL}, {"advice", TEXT, NULL}, {"savedNs", SUM | COST, NULL},
+    {"savedBytes", SUM, NULL}, {"wasteNs", SUM | COST, NULL}, {"isUpperBound", MAX, NULL}, {"processes", SUM, NULL},
+    {"edits", 0, editFields}, {0}};
 static const Field hostRegionFields[] = {
     {"fingerprint", TEXT | KEY, NULL}, {"reason", TEXT | KEY, NULL}, {"file", TEXT | OR_NULL, NULL},
     {"line", OR_NULL | ORDER, NULL}, {"function", TEXT | OR_NULL, NULL}, {"site", TEXT, NULL},
     {"count", SUM | COST, NULL}, {0}};
 static const Field lists[] = {
     {"constructs", 0, constructFields}, {"variables", 0, variableFields}, {"waste", 0, wasteFields},
-    {"hostRegions", 0, hostRegionFields}, {"processes", 0, processFields}, {0}};
+    {"fixes", ADDED, fixFields}, {"hostRegions", 0, hostRegionFields}, {"processes", 0, processFields}, {0}};
 /* clang-format on */
 
 json_t *createReport(void)
@@ -76,6 +89,8 @@ json_t *createReport(void)
 
 static bool isWellTyped(const json_t *value, const Field *field)
 {
+    if (!value)
+        return field->rules & ADDED;
     if (field->members)
         return json_is_array(value);
     if (json_is_null(value))
@@ -83,7 +98,7 @@ static bool isWellTyped(const json_t *value, const Field *field)
     return field->rules & TEXT ? json_is_string(value) : json_is_integer(value) && json_integer_value(value) >= 0;
 }
 
-static void checkObject(json_t *object, const Field *fields, const char *path, const char *owner)
+static void checkObject(const json_t *object, const Field *fields, const char *path, const char *owner)
 {
     for (const Field *field = fields; field->name; field++) {
         json_t *value = json_object_get(object, field->name);
@@ -98,15 +113,28 @@ static void checkObject(json_t *object, const Field *fields, const char *path, c
     }
 }
 
-json_t *loadReport(const char *path)
+void checkReport(const json_t *report, const char *path)
 {
-    json_t *report = loadSaved(path);
     if (strcmp(textIn(report, "format"), FORMAT_NAME) != 0)
         errx(EXIT_FAILURE, "%s is not a Ferry report: it lacks \"format\": \"%s\"", path, FORMAT_NAME);
     if (numberIn(report, "version") != FORMAT_VERSION)
         errx(EXIT_FAILURE, "%s has format version %lld, and this Ferry reads version %d", path,
              numberIn(report, "version"), FORMAT_VERSION);
     checkObject(report, lists, path, "the report");
+}
+
+void checkPieces(const json_t *pieces, const char *list, const char *path)
+{
+    if (!json_is_array(pieces))
+        errx(EXIT_FAILURE, "%s is a damaged report: \"%s\" in processes is not valid JSON", path, list);
+    for (size_t at = 0; at < json_array_size(pieces); at++)
+        checkObject(json_array_get(pieces, at), strcmp(list, "memory") == 0 ? memoryFields : sliceFields, path, list);
+}
+
+json_t *loadReport(const char *path)
+{
+    json_t *report = loadAbridged(path, 1);
+    checkReport(report, path);
     return report;
 }
 
@@ -118,29 +146,41 @@ static const Field *fieldsOf(const char *name)
     return list->members;
 }
 
-/* The caller frees it. */
+/* The caller frees it. No text in a report has a control character, so those keep the parts apart. */
 static char *identityOf(const json_t *row, const Field *fields)
 {
-    json_t *parts = json_array();
-    for (const Field *field = fields; field->name; field++)
-        if (field->rules & KEY)
-            json_array_append(parts, json_object_get(row, field->name));
-    char *identity = json_dumps(parts, JSON_COMPACT);
-    if (!identity)
+    char *identity = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&identity, &size);
+    for (const Field *field = fields; stream && field->name; field++) {
+        const json_t *part = field->rules & KEY ? json_object_get(row, field->name) : NULL;
+        if (json_is_string(part))
+            fprintf(stream, "%s\n", json_string_value(part));
+        else if (json_is_integer(part))
+            fprintf(stream, "%lld\n", json_integer_value(part));
+        else if (field->rules & KEY)
+            fputc('\t', stream);
+    }
+    if (!stream || fclose(stream) != 0)
         errx(EXIT_FAILURE, "out of memory");
-    json_decref(parts);
     return identity;
 }
 
 static void combineRows(json_t *into, const json_t *row, const Field *fields)
 {
     for (const Field *field = fields; field->name; field++) {
+        if (!(field->rules & (SUM | MAX)) || !hasNumber(row, field->name))
+            continue;
         json_int_t present = numberIn(into, field->name);
         json_int_t result = numberIn(row, field->name);
-        if ((field->rules & SUM) && __builtin_add_overflow(present, result, &result))
+        bool overflows = (field->rules & SUM) && __builtin_add_overflow(present, result, &result);
+        if (overflows)
             errx(EXIT_FAILURE, "the reports are damaged: the sum of \"%s\" overflows", field->name);
-        if ((field->rules & SUM) || ((field->rules & MAX) && result > present))
-            json_object_set_new(into, field->name, json_integer(result));
+        if (result <= present)
+            continue;
+        json_object_set_new_nocheck(into, field->name, json_integer(result));
+        if (field[1].rules & WITH_MAX)
+            json_object_set_new(into, field[1].name, json_pack("O?", json_object_get(row, field[1].name)));
     }
 }
 
@@ -156,79 +196,81 @@ void mergeRow(json_t *rows, const char *list, const json_t *row)
     free(identity);
 }
 
-/* An object of the rows that the two reports have in a list. */
-static json_t *mergeList(const json_t *report, const json_t *other, const char *list)
-{
-    json_t *rows = json_object();
-    size_t at;
-    json_t *row;
-    json_array_foreach (json_object_get(report, list), at, row)
-        mergeRow(rows, list, row);
-    json_array_foreach (json_object_get(other, list), at, row)
-        mergeRow(rows, list, row);
-    return rows;
-}
-
-bool sharesProcess(const json_t *report, const json_t *other)
-{
-    json_t *rows = mergeList(report, other, "processes");
-    size_t distinct = json_object_size(rows);
-    json_decref(rows);
-    return distinct <
-           json_array_size(json_object_get(report, "processes")) + json_array_size(json_object_get(other, "processes"));
-}
-
 void setRows(json_t *report, const char *list, json_t *rows)
 {
-    json_t *array = json_array();
-    const char *identity;
-    json_t *row;
-    json_object_foreach (rows, identity, row)
-        json_array_append(array, row);
-    json_object_set_new(report, list, array);
-    json_decref(rows);
+    json_object_set_new(report, list, takeValues(rows));
 }
 
-void mergeReport(json_t *report, const json_t *other)
+json_t *beginMerge(void)
 {
+    json_t *merge = json_object();
     for (const Field *list = lists; list->name; list++)
-        setRows(report, list->name, mergeList(report, other, list->name));
+        json_object_set_new(merge, list->name, json_object());
+    return merge;
 }
 
-static double placeInOrder(const json_t *row, const Field *field)
+bool sharesProcess(const json_t *merge, const json_t *report)
 {
-    return json_is_null(json_object_get(row, field->name)) ? -1 : (double)numberIn(row, field->name);
-}
-
-static int compareRows(const void *left, const void *right, void *context)
-{
-    const json_t *first = *(json_t *const *)left;
-    const json_t *second = *(json_t *const *)right;
-    double excess = 0;
-    for (const Field *field = context; field->name; field++)
-        if (field->rules & COST)
-            excess += (double)numberIn(second, field->name) - (double)numberIn(first, field->name);
-    for (const Field *field = context; field->name && excess == 0; field++)
-        if (field->rules & ORDER)
-            excess = placeInOrder(first, field) - placeInOrder(second, field);
-    return (excess > 0) - (excess < 0);
-}
-
-void sortReport(json_t *report)
-{
-    for (const Field *list = lists; list->name; list++) {
-        json_t *array = json_object_get(report, list->name);
-        size_t count = json_array_size(array);
-        json_t **rows = (json_t **)calloc(count + 1, sizeof *rows);
-        if (!rows)
-            errx(EXIT_FAILURE, "out of memory");
-        for (size_t at = 0; at < count; at++)
-            rows[at] = json_incref(json_array_get(array, at));
-        qsort_r((void *)rows, count, sizeof *rows, compareRows, (void *)list->members);
-        for (size_t at = 0; at < count; at++)
-            json_array_set_new(array, at, rows[at]);
-        free((void *)rows);
+    bool isShared = false;
+    size_t at;
+    json_t *process;
+    json_array_foreach (listIn(report, "processes"), at, process) {
+        char *identity = identityOf(process, processFields);
+        isShared |= json_object_get(json_object_get(merge, "processes"), identity) != NULL;
+        free(identity);
     }
+    return isShared;
+}
+
+/* Which process was slowest can be told only before its rows are added to others'. */
+static void nameOnlyProcess(const json_t *report)
+{
+    const json_t *processes = listIn(report, "processes");
+    if (json_array_size(processes) != 1)
+        return;
+    char *text = nameOfProcess(json_array_get(processes, 0));
+    json_t *name = json_string(text);
+    size_t at;
+    json_t *construct;
+    json_array_foreach (listIn(report, "constructs"), at, construct)
+        json_object_set(construct, "slowestProcess", name);
+    json_decref(name);
+    free(text);
+}
+
+void addToMerge(json_t *merge, const json_t *report)
+{
+    nameOnlyProcess(report);
+    for (const Field *list = lists; list->name; list++) {
+        size_t at;
+        json_t *row;
+        json_array_foreach (listIn(report, list->name), at, row)
+            mergeRow(json_object_get(merge, list->name), list->name, row);
+    }
+}
+
+static SortKey placeInOrder(const json_t *row, const void *fields)
+{
+    SortKey key = {0};
+    size_t count = 1;
+    for (const Field *field = fields; field->name; field++) {
+        if (field->rules & COST)
+            key.parts[0] -= figureIn(row, field->name);
+        if ((field->rules & ORDER) && count < COUNT_OF(key.parts))
+            key.parts[count++] = hasNumber(row, field->name) ? figureIn(row, field->name) : -1;
+    }
+    return key;
+}
+
+json_t *finishMerge(json_t *merge)
+{
+    json_t *report = createReport();
+    for (const Field *list = lists; list->name; list++) {
+        setRows(report, list->name, json_incref(json_object_get(merge, list->name)));
+        sortRows(listIn(report, list->name), placeInOrder, list->members);
+    }
+    json_decref(merge);
+    return report;
 }
 
 /* One row a line, which suits grep and diff, and keeps a long timeline small. */
@@ -241,7 +283,10 @@ void writeJson(const json_t *report, FILE *stream)
         json_t *row;
         json_array_foreach (json_object_get(report, list->name), at, row) {
             fputs(at ? ",\n  " : "\n  ", stream);
-            json_dumpf(row, stream, JSON_COMPACT);
+            if (list->members == processFields)
+                writeProcess(row, stream);
+            else
+                json_dumpf(row, stream, JSON_COMPACT);
         }
         fputc(']', stream);
     }

@@ -29,10 +29,11 @@ Quantity asBytes(double bytes)
     return inUnits(bytes, 1024, (const char *const[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL});
 }
 
-Quantity asCount(json_int_t count)
+Quantity asCount(double count)
 {
     char digits[24];
-    int length = snprintf(digits, sizeof digits, "%lld", count);
+    snprintf(digits, sizeof digits, "%.0f", count);
+    int length = (int)strlen(digits);
     Quantity quantity = {""};
     char *out = quantity.text;
     for (int at = 0; at < length; at++) {
@@ -40,6 +41,16 @@ Quantity asCount(json_int_t count)
             *out++ = ',';
         *out++ = digits[at];
     }
+    return quantity;
+}
+
+Quantity asGrowth(double before, double after)
+{
+    Quantity quantity = {"new"};
+    if (after == before)
+        quantity = (Quantity){"same"};
+    else if (before > 0)
+        snprintf(quantity.text, sizeof quantity.text, "%+.1f%%", 100 * (after - before) / before);
     return quantity;
 }
 

@@ -12,7 +12,9 @@ typedef struct {
 Quantity asTime(double ns);
 Quantity asBytes(double bytes);
 /* With a comma between thousands. */
-Quantity asCount(json_int_t count);
+Quantity asCount(double count);
+/* "+12.5%", or "new" if there was nothing before. */
+Quantity asGrowth(double before, double after);
 
 /* A table is a JSON array of lines, whose cells are separated by tabs. A line without one is printed as it is. */
 void addLine(json_t *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
