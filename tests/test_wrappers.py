@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from harness import BUILD, ROOT, assert_passed, describe, require_tool, require_toolchain, run
+from catalogue import CONDA_VERSIONS
+from harness import BUILD, ROOT, TOOLCHAINS, assert_passed, describe, require_tool, require_toolchain, run, search_path
 from wrapper_tools import PROJECT, architectures_in, require_compilers, shell, user_env
 
 COMPILERS = {"CC": "ferry-cc", "CXX": "ferry-c++", "FC": "ferry-fc"}
@@ -120,11 +121,14 @@ def path_without(directory, *prefixes):
     return {"PATH": directory, "BUILD": BUILD}
 
 
-@pytest.mark.parametrize("version", [15, 19])
+@pytest.mark.parametrize("version", [15, 18, 19])
 def test_the_demo_uses_the_clang_that_is_there(version, tmp_path):
     require_toolchain(version)
     env = path_without(tmp_path / "bin", "apt", "dpkg", "clang")
-    (tmp_path / "bin/clang").symlink_to(f"/usr/bin/clang-{version}")
+    if version in CONDA_VERSIONS:
+        env["PATH"] = search_path(env["PATH"], TOOLCHAINS / f"clang-{version}/bin")
+    else:
+        (tmp_path / "bin/clang").symlink_to(f"/usr/bin/clang-{version}")
     assert "goes on with what is here" in assert_passed(run([ROOT / "scripts/demo", "prepare"], env)).stdout
     (tmp_path / "build").mkdir()
     (tmp_path / "build/bin").symlink_to(BUILD / "bin")

@@ -139,9 +139,9 @@ static Architectures chooseArchitectures(const Arguments *arguments)
  * link. So a wrapper answers -v with what the compiler says of the same link without devices. */
 static void describeHostLink(const Request *request, const Words *passed)
 {
-    Words command = {0}, libraries = makeLibraryFlags(request);
+    Words command = {0};
     ADD(&command, request->compiler.command, "-###", "-fopenmp");
-    addAll(&command, &libraries);
+    addHostFlags(&command, request);
     addAll(&command, passed);
     ADD(&command, "-lomptarget");
     int status;
@@ -159,7 +159,6 @@ static void describeHostLink(const Request *request, const Words *passed)
     }
     free(line);
     fclose(answer);
-    free(libraries.at);
     free(command.at);
 }
 

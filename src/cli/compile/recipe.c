@@ -156,31 +156,30 @@ static void addGpus(Recipe *recipe)
         addAmd(recipe);
 }
 
-Words makeLibraryFlags(const Request *request)
+static void addLibraryDirectory(Words *flags, const char *directory)
 {
-    Words flags = {0};
-    const char *ferry = usablePath(request->libraries);
-    ADD(&flags, formatText("-L%s", ferry), formatText("-Wl,-rpath,%s", ferry));
-    const char *openmp = usablePath(findUnpackedOpenmp(&request->compiler));
-    /* clang 15 to 19 name an archive from its lib in every link. */
-    if (openmp)
-        ADD(&flags, formatText("-L%s/lib", openmp), formatText("-L%s/libomp", openmp),
-            formatText("-Wl,-rpath,%s/libomp", openmp));
-    return flags;
+    ADD(flags, formatText("-L%s", directory), formatText("-Wl,-rpath,%s", usablePath(directory)));
 }
 
-static void addHost(Recipe *recipe)
+void addHostFlags(Words *flags, const Request *request)
 {
-    const Request *request = recipe->request;
     const char *openmp = findUnpackedOpenmp(&request->compiler);
+    const char *conda = findCondaEnvironment(&request->compiler);
     if (openmp && !request->compiler.isFlang)
-        ADD_TEXT(&recipe->compiling, "-idirafter%s/include", openmp);
-    /* Otherwise a static library's code for the CPU device is left out, unless some object file has such code too. */
-    if (request->architectures.hasHost && request->compiler.release >= 22)
-        ADD(&recipe->linking, "-Wl,--should-extract=,--should-extract=generic,--should-extract=native");
-    Words libraries = makeLibraryFlags(request);
-    addAll(&recipe->linking, &libraries);
-    free(libraries.at);
+        ADD_TEXT(flags, "-idirafter%s/include", openmp);
+    /* A compiler from conda brings an older C library than the one that Ferry is built on. */
+    if (conda)
+        ADD(flags, "--sysroot=/", "--gcc-toolchain=/usr");
+    if (!request->links)
+        return;
+    addLibraryDirectory(flags, request->libraries);
+    if (conda)
+        addLibraryDirectory(flags, formatText("%s/lib", conda));
+    if (openmp) {
+        addLibraryDirectory(flags, formatText("%s/libomp", openmp));
+        /* clang 15 to 19 name an archive from here in every link. */
+        ADD_TEXT(flags, "-L%s/lib", openmp);
+    }
 }
 
 Request beginRequest(const char *libraries)
@@ -208,12 +207,15 @@ Words makeFlags(const Request *request)
     }
     if (hasGpu(&request->architectures))
         addGpus(&recipe);
-    addHost(&recipe);
+    /* Otherwise a static library's code for the CPU device is left out, unless some object file has such code too. */
+    if (request->architectures.hasHost && request->compiler.release >= 22)
+        ADD(&recipe.linking, "-Wl,--should-extract=,--should-extract=generic,--should-extract=native");
 
     Words flags = recipe.compiling;
     if (request->links)
         addAll(&flags, &recipe.linking);
     free(recipe.linking.at);
+    addHostFlags(&flags, request);
     if (isClang)
         ADD(&flags, "--end-no-unused-arguments");
     return flags;

@@ -23,7 +23,7 @@ Request beginRequest(const char *libraries);
 /* Exits with the reason if the request cannot be met. If it links, warns of what may be lacking. */
 Words makeFlags(const Request *request);
 
-/* Only those that find Ferry and libomp. */
-Words makeLibraryFlags(const Request *request);
+/* The part of them that finds Ferry, libomp and the C library. */
+void addHostFlags(Words *flags, const Request *request);
 
 #endif

@@ -85,3 +85,8 @@ char *findUnpackedOpenmp(const Compiler *compiler)
     free(headers);
     return found;
 }
+
+char *findCondaEnvironment(const Compiler *compiler)
+{
+    return lookBeside(compiler->command, ".", "conda-meta");
+}

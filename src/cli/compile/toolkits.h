@@ -15,6 +15,9 @@ char *findAmdLibraries(void);
 /* The omp.h and libomp that scripts/setup has unpacked, for a compiler that was installed without its own. */
 char *findUnpackedOpenmp(const Compiler *compiler);
 
+/* The conda environment that the compiler belongs to. */
+char *findCondaEnvironment(const Compiler *compiler);
+
 bool hasFile(const char *directory, const char *file);
 
 #endif
