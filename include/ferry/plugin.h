@@ -118,6 +118,7 @@ typedef struct {
     uint32_t teamCount;
     bool hasTeams;
     bool isNowait;
+    bool grantsLikeGpu; /* a region gets as many threads as its limit allows, even at a cost in speed */
     uint64_t tripCount; /* of its distributed loop */
 } FerryLaunch;
 

@@ -1,5 +1,5 @@
-/* How the program talks to its device process. One request is under way at a time. Its fields lie in
- * shared memory, and a socket carries one byte to say whose turn it is. */
+/* How the program talks to its device process. One request is under way at a time. All of it lies in shared memory,
+ * since a program may close any descriptor. */
 #ifndef FERRY_CHECK_CHANNEL_H
 #define FERRY_CHECK_CHANNEL_H
 
@@ -8,14 +8,14 @@
 #include "ferry/plugin.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sched.h>
-#include <sys/socket.h>
+#include <semaphore.h>
 
-/* The descriptors that the device process starts with. */
-enum { SOCKET_DESCRIPTOR = 3, MEMORY_DESCRIPTOR = 4 };
+/* The descriptors that the device process starts with. It closes the first once it holds Channel.whileAlive. */
+enum { STARTUP_DESCRIPTOR = 3, MEMORY_DESCRIPTOR = 4 };
 
 typedef enum {
-    MESSAGE_HUNG_UP,
     /* Requests, with their fields and, after the colon, those of the answer. */
     ASK_LOAD_LIBRARY, /* text */
     ASK_LOAD_IMAGE,   /* number, text: handle, range of its variables */
@@ -25,7 +25,7 @@ typedef enum {
     ASK_START,        /* handle, settings, words */
     ASK_STOP,         /* handle */
     ASK_UNLOAD,       /* handle */
-    ASK_LAUNCH,       /* handle, launch, words, number of the device */
+    ASK_LAUNCH,       /* handle, launch, words, teams, number of the device */
     ASK_COPY,         /* copy */
     ASK_FILL,         /* range, number */
     /* Answers. */
@@ -33,6 +33,7 @@ typedef enum {
     TELL_FAULT,   /* fault; the program replies, and the request goes on */
     TELL_EXITED,  /* number: a kernel has called exit with it */
     TELL_CRASHED, /* number: of the signal */
+    TELL_NOTHING, /* stands for the answer of a process that has died */
     /* Replies to a fault. */
     REPLY_RECORDED,
     REPLY_HARMLESS,
@@ -49,6 +50,19 @@ typedef struct {
 enum { CLOSING_LIMIT = 64, TEXT_LIMIT = 1 << 16, WORD_LIMIT = 1 << 24 };
 
 typedef struct {
+    sem_t isPosted;
+    Message message;
+} Mailbox;
+
+/* What the host has given omp_set_num_teams and omp_set_teams_thread_limit, or zero. */
+typedef struct {
+    int count;
+    int threadLimit;
+} TeamsSettings;
+
+typedef struct {
+    Mailbox toDevice, toProgram;
+    pthread_mutex_t whileAlive; /* robust, so the program can tell when the device process, its holder, has died */
     cpu_set_t processors;
 
     /* These go with every request. The device process first closes these pages again, or all if the list overflowed. */
@@ -66,6 +80,7 @@ typedef struct {
     Range range;
     FerryCopy copy;
     FerryLaunch launch;
+    TeamsSettings teams;
     FerryModuleSettings settings;
     FerryStatus status;
     Fault fault;
@@ -75,20 +90,18 @@ typedef struct {
 
 #define CHANNEL ((Channel *)viewOf(VIEW_PAGES, GUARDED_BEGIN + VIEW_BYTES / 2))
 
-static inline void sendMessage(int socket, Message message)
+static inline void sendMessage(Mailbox *mailbox, Message message)
 {
-    uint8_t byte = (uint8_t)message;
-    while (send(socket, &byte, 1, MSG_NOSIGNAL) < 0 && errno == EINTR)
-        ;
+    mailbox->message = message;
+    sem_post(&mailbox->isPosted);
 }
 
-static inline Message receiveMessage(int socket)
+static inline Message receiveMessage(Mailbox *mailbox)
 {
-    uint8_t byte = MESSAGE_HUNG_UP;
     /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): callers lock in order to take turns */
-    while (recv(socket, &byte, 1, 0) < 0 && errno == EINTR)
+    while (sem_wait(&mailbox->isPosted) != 0)
         ;
-    return (Message)byte;
+    return mailbox->message;
 }
 
 #endif

@@ -99,7 +99,15 @@ static inline uint8_t *flagsOf(uintptr_t home)
     return viewOf(VIEW_PAGES, GUARDED_BEGIN + (home - GUARDED_BEGIN) / PAGE_BYTES);
 }
 
-/* Sets errno if it fails. */
-bool mapViews(int file);
+/* The file behind the views: a descriptor, or else a System V segment. The other is -1. */
+typedef struct {
+    int descriptor;
+    int segment;
+} SharedFile;
+
+/* These two set errno if they fail. */
+bool mapViews(SharedFile file);
+/* Makes the pages at `home` appear at `pages` as well, in place of what was there. */
+bool aliasPages(Range pages, uintptr_t home);
 
 #endif

@@ -20,8 +20,10 @@ typedef struct Image {
     struct Image *next;
 } Image;
 
-/* main.c. The list changes only while no kernel runs. */
+/* requests.c. The list changes only while no kernel runs. */
 extern Image *images;
+void startPlugin(const char *path);
+FerryStatus serveRequest(Message request, Channel *channel);
 
 /* judge.c */
 /* See shared.h. Zero for an address that is not device memory. */

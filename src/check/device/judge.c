@@ -60,10 +60,8 @@ void reportFault(uintptr_t address, ByteState state, bool isWrite, uintptr_t ins
     fault->isWrite = isWrite;
     captureStack(&fault->stack, instruction);
     nameImages(&fault->stack);
-    sendMessage(SOCKET_DESCRIPTOR, TELL_FAULT);
-    Message reply = receiveMessage(SOCKET_DESCRIPTOR);
-    if (reply == MESSAGE_HUNG_UP)
-        _exit(1);
+    sendMessage(&CHANNEL->toProgram, TELL_FAULT);
+    Message reply = receiveMessage(&CHANNEL->toDevice);
     if (reply == REPLY_RECORDED) {
         STORE(*slot, key);
         hasReported = true;

@@ -1,214 +1,20 @@
-/* Serves the program's requests with the CPU plugin, whose path is the one argument. */
+/* The life of the device process. Its arguments are the CPU plugin's path and SharedFile.segment. */
 #include "check/device/device.h"
-#include "support/loaded.h"
 
-#include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
-
-Image *images;
-static const FerryPlugin *plugin;
-
-PRINTF_LIKE(2) static FerryStatus failRequest(FerryStatus status, const char *format, ...)
-{
-    static char text[TEXT_LIMIT]; /* the arguments may point at the channel's */
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    strcpy(CHANNEL->text, text);
-    return status;
-}
-
-static void ignoreText(const char *format, ...)
-{
-    (void)format;
-}
-
-static void showFailure(const char *attempt)
-{
-    fprintf(stderr, "ferry: warning: %s: %s\n", attempt, CHANNEL->text);
-}
-
-/* The plugin loads images through /proc, and the newest object comes last. */
-static bool describeIfImage(void *context, const LoadedObject *object)
-{
-    Image *image = context;
-    if (object->isProgram || strncmp(object->path, "/proc/", strlen("/proc/")) != 0)
-        return false;
-    uintptr_t constantEnd = 0;
-    image->loadedAs = object->path;
-    image->variables = (Range){0, 0};
-    for (const Elf64_Phdr *segment = object->headers; segment < object->headers + object->headerCount; segment++) {
-        Range range = segmentRange(object, segment);
-        if (segment->p_type == PT_GNU_RELRO)
-            constantEnd = pageOf(range.end);
-        else if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W))
-            image->variables = pagesOf(range);
-        else if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
-            image->code = range;
-    }
-    image->variables.begin = minSize(maxSize(image->variables.begin, constantEnd), image->variables.end);
-    return false;
-}
-
-static FerryStatus mapFile(const char *path, FerryImage *mapped)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    struct stat facts;
-    void *bytes = file < 0 || fstat(file, &facts) != 0
-                      ? MAP_FAILED
-                      : mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-    if (bytes == MAP_FAILED)
-        failRequest(FERRY_FAILED, "cannot read %s: %m", path);
-    else
-        *mapped = (FerryImage){bytes, (size_t)facts.st_size};
-    if (file >= 0)
-        close(file);
-    return bytes == MAP_FAILED ? FERRY_FAILED : FERRY_OK;
-}
-
-static void freeImage(Image *image)
-{
-    if (image->file.bytes)
-        munmap((void *)image->file.bytes, image->file.size);
-    free(image->indirectCalls);
-    free(image->path);
-    free(image);
-}
-
-static FerryStatus loadImage(Channel *channel)
-{
-    Image *image = calloc(1, sizeof *image);
-    char *path = strdup(channel->text);
-    if (!image || !path)
-        err(EXIT_FAILURE, "cannot load an image");
-    image->path = path;
-    FerryDevice *device;
-    FerryStatus status = mapFile(image->path, &image->file);
-    if (status == FERRY_OK)
-        status = plugin->openDevice(channel->number, &(FerryDeviceSettings){.number = channel->number}, &device);
-    if (status == FERRY_OK)
-        status = plugin->loadImage(device, &image->file, &image->module);
-    if (status != FERRY_OK) {
-        freeImage(image);
-        return status;
-    }
-    searchLoadedObjects(describeIfImage, image);
-    image->device = channel->number;
-    image->next = images;
-    channel->handle = images = image;
-    channel->range = image->variables;
-    return FERRY_OK;
-}
-
-/* Moves the image's variables into the shared memory, where the program can reach them. */
-static FerryStatus shareVariables(Image *image, uintptr_t home)
-{
-    FOR_EACH_PART (part, image->variables) {
-        static const uint8_t zeros[PAGE_BYTES];
-        uintptr_t partHome = home + (part.begin - image->variables.begin);
-        if (memcmp((const void *)part.begin, zeros, PAGE_BYTES) == 0)
-            continue;
-        memcpy(viewOf(VIEW_OPEN, partHome), (const void *)part.begin, PAGE_BYTES);
-        memcpy(viewOf(VIEW_SNAPSHOT, partHome), (const void *)part.begin, PAGE_BYTES);
-    }
-    if (sizeOf(image->variables) &&
-        mmap((void *)image->variables.begin, sizeOf(image->variables), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-             MEMORY_DESCRIPTOR, (off_t)(home - GUARDED_BEGIN)) == MAP_FAILED)
-        return failRequest(FERRY_FAILED, "cannot share the image's variables: %m");
-    image->home = home;
-    return FERRY_OK;
-}
-
-static FerryStatus startImage(Image *image, const Channel *channel)
-{
-    FerryModuleSettings settings = channel->settings;
-    size_t size = settings.indirectCallCount * sizeof(FerryIndirectCall);
-    image->indirectCalls = malloc(size + 1);
-    if (!image->indirectCalls)
-        err(EXIT_FAILURE, "cannot start an image");
-    image->indirectCallCount = settings.indirectCallCount;
-    settings.indirectCalls = memcpy(image->indirectCalls, channel->words, size);
-    return plugin->startModule(image->module, &settings);
-}
-
-static FerryStatus unloadImage(Image *image)
-{
-    FerryStatus status = plugin->unloadImage(image->module);
-    Image **buffer = &images;
-    while (*buffer != image)
-        buffer = &(*buffer)->next;
-    *buffer = image->next;
-    freeImage(image);
-    forgetMovedInstructions();
-    return status;
-}
-
-static FerryStatus findGlobal(const Image *image, Channel *channel)
-{
-    void *address = NULL;
-    size_t size = 0;
-    FerryStatus status = plugin->findGlobal(image->module, channel->text, &address, &size);
-    channel->range = (Range){(uintptr_t)address, (uintptr_t)address + size};
-    return status;
-}
-
-static FerryStatus launch(Channel *channel)
-{
-    channel->launch.arguments = channel->words;
-    return plugin->launch(NULL, channel->handle, &channel->launch);
-}
-
-static FerryStatus serve(Message request, Channel *channel)
-{
-    Image *image = channel->handle;
-    uint32_t maxThreads;
-    switch (request) {
-    case ASK_LOAD_LIBRARY:
-        return dlopen(channel->text, RTLD_NOW | RTLD_GLOBAL) ? FERRY_OK : failRequest(FERRY_FAILED, "%s", dlerror());
-    case ASK_LOAD_IMAGE:
-        return loadImage(channel);
-    case ASK_SHARE:
-        return shareVariables(image, channel->address);
-    case ASK_FIND_GLOBAL:
-        return findGlobal(image, channel);
-    case ASK_FIND_KERNEL:
-        return plugin->findKernel(image->module, channel->text, (FerryKernel **)&channel->handle, &maxThreads);
-    case ASK_START:
-        return startImage(image, channel);
-    case ASK_STOP:
-        return plugin->stopModule(image->module);
-    case ASK_UNLOAD:
-        return unloadImage(image);
-    case ASK_LAUNCH:
-        return launch(channel);
-    case ASK_COPY:
-        memmove(channel->copy.to, channel->copy.from, channel->copy.width);
-        return FERRY_OK;
-    case ASK_FILL:
-        memset((void *)channel->range.begin, channel->number, sizeOf(channel->range));
-        return FERRY_OK;
-    default:
-        _exit(EXIT_SUCCESS);
-    }
-}
 
 static void tellEnd(Message message, int number)
 {
     fflush(NULL);
     CHANNEL->number = number;
-    sendMessage(SOCKET_DESCRIPTOR, message);
+    sendMessage(&CHANNEL->toProgram, message);
     _exit(EXIT_FAILURE);
 }
 
@@ -224,17 +30,16 @@ static void onCrash(int number)
 }
 
 /* A kernel that never returns must not outlive the program. */
-static void *awaitHangUp(void *unused)
+static void *awaitProgramsEnd(void *program)
 {
-    (void)unused;
-    while (poll(&(struct pollfd){SOCKET_DESCRIPTOR, POLLRDHUP, 0}, 1, -1) != 1)
+    while (poll(&(struct pollfd){(int)(intptr_t)program, POLLIN, 0}, 1, -1) != 1)
         ;
     _exit(EXIT_SUCCESS);
 }
 
 static void takeSignals(void)
 {
-    static const int crashes[] = {SIGABRT, SIGFPE, SIGILL, SIGBUS, SIGPIPE};
+    static const int crashes[] = {SIGABRT, SIGFPE, SIGILL, SIGBUS, SIGPIPE, SIGXFSZ};
     /* A terminal or launcher sends these to the whole process group, and the program may choose to carry on. */
     static const int ignored[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2};
     for (size_t at = 0; at < COUNT_OF(crashes); at++)
@@ -242,52 +47,61 @@ static void takeSignals(void)
     for (size_t at = 0; at < COUNT_OF(ignored); at++)
         signal(ignored[at], SIG_IGN);
     catchFaults();
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
 }
 
-static void followProgram(void)
+static void followProgram(int program)
 {
     takeSignals();
     on_exit(onExit, NULL);
     pthread_t thread;
-    errno = pthread_create(&thread, NULL, awaitHangUp, NULL);
+    errno = pthread_create(&thread, NULL, awaitProgramsEnd, (void *)(intptr_t)program);
     if (errno)
         err(EXIT_FAILURE, "cannot start a thread");
 }
 
-static void startPlugin(const char *path)
+/* The program may have closed these, and a kernel's printf must not write into the next file that is opened. */
+static void fillStandardDescriptors(void)
 {
-    static const FerryCore core = {failRequest, ignoreText, showFailure};
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    __typeof__(ferryPlugin) *entry = library ? dlsym(library, "ferryPlugin") : NULL;
-    if (!entry)
-        errx(EXIT_FAILURE, "%s", dlerror());
-    int deviceCount;
-    plugin = entry();
-    if (plugin->start(&core, &deviceCount) != FERRY_OK)
-        errx(EXIT_FAILURE, "%s", CHANNEL->text);
+    int descriptor = -1;
+    do
+        descriptor = open("/dev/null", O_RDWR);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    if (descriptor >= 0)
+        close(descriptor);
 }
 
 int main(int argc, char **argv)
 {
-    if (argc != 2)
+    if (argc != 3)
         errx(2, "only `ferry check` runs this");
+    fillStandardDescriptors();
+    int program = (int)syscall(SYS_pidfd_open, getppid(), 0);
+    if (program < 0)
+        err(EXIT_FAILURE, "cannot follow the program");
     /* The real work goes on in a grandchild, so that the program's wait() finds no child that it never started. */
     if (fork() > 0)
         return EXIT_SUCCESS;
-    if (!mapViews(MEMORY_DESCRIPTOR) || !startGuard())
+    int segment = (int)strtol(argv[2], NULL, 10);
+    if (!mapViews((SharedFile){segment < 0 ? MEMORY_DESCRIPTOR : -1, segment}) || !startGuard())
         err(EXIT_FAILURE, "cannot set up device memory");
-    sched_setaffinity(0, sizeof CHANNEL->processors, &CHANNEL->processors);
+    Channel *channel = CHANNEL;
+    pthread_mutex_lock(&channel->whileAlive);
+    close(STARTUP_DESCRIPTOR);
+    sched_setaffinity(0, sizeof channel->processors, &channel->processors);
     prepareStacks();
     startPlugin(argv[1]);
-    followProgram();
+    followProgram(program);
     for (;;) {
-        Message request = receiveMessage(SOCKET_DESCRIPTOR);
+        Message request = receiveMessage(&channel->toDevice);
         prepareGuard();
-        CHANNEL->status = serve(request, CHANNEL);
+        channel->status = serveRequest(request, channel);
         /* Loading an image also loads the libraries of its program, and those of MPI install signal handlers. */
         if (request == ASK_LOAD_LIBRARY || request == ASK_LOAD_IMAGE)
             takeSignals();
         fflush(NULL);
-        sendMessage(SOCKET_DESCRIPTOR, TELL_DONE);
+        sendMessage(&channel->toProgram, TELL_DONE);
     }
 }

@@ -3,7 +3,6 @@
  * a page each. */
 #include "check/tool/buffers.h"
 
-#include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <string.h>
@@ -138,6 +137,8 @@ static uintptr_t forgetBlock(void *block)
 
 HostBlock findHeapBlock(uintptr_t address)
 {
+    if (holdsHeapLock) /* a signal has interrupted malloc */
+        return (HostBlock){0};
     lockHeap();
     IndexHit hit = findAtOrBelow(&blocks, address);
     Range range = {hit.key, hit.key + sizeIn((uintptr_t)hit.value)};

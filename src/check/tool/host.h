@@ -13,6 +13,7 @@
 #include "check/tool/tool.h"
 
 #include <setjmp.h>
+#include <signal.h>
 
 /* Stale: a kernel has changed the device's copy. Unwritten: copied back from device bytes that nothing had written. */
 enum { MARK_NONE, MARK_STALE, MARK_UNWRITTEN };
@@ -33,6 +34,8 @@ void clearMarks(Range host);
 void releaseMarks(Range host);
 /* Opens pages and never closes them again. A system call fails on a closed page, and may use it at any later time. */
 void openPermanently(Range host);
+/* The same for one open page, which need not have marks yet. */
+void neverClose(uintptr_t address);
 void openPagesOf(Range host);
 bool isHostPageClosed(uintptr_t address);
 /* Closes a page that a transfer has opened, if some of its marks are left. */
@@ -48,6 +51,22 @@ void judgeHostAccess(const Access *access, uintptr_t instruction);
 void forgetOpenMarks(void);
 bool mayHaveMarks(Range host);
 uint64_t countOpenings(void);
+
+/* syscalls.c. None needs the checker's lock. */
+typedef enum { SYSTEM_READS, SYSTEM_WRITES } SystemUse;
+/* Before the operating system, or another process, is given the bytes. A read of marked ones is reported. */
+void openForSystem(Range host, SystemUse use, uintptr_t caller);
+/* For arguments that may be addresses, of objects whose size is unknown. */
+void openArguments(const long *arguments, size_t count, size_t reach);
+#define SMALL_OBJECT_BYTES (16 * KIB)
+#define OPEN_FOR_SYSTEM_CALL(...) \
+    openArguments((long[]){__VA_ARGS__}, COUNT_OF(((long[]){__VA_ARGS__})), SMALL_OBJECT_BYTES)
+
+/* signals.c */
+/* Installs the checker's handler for SIGSEGV or SIGTRAP. From then on, the program's own is only recorded. */
+void keepSignal(int number, void (*handler)(int, siginfo_t *, void *));
+/* For a signal that is not the checker's: does what the program has asked for. */
+void passOnSignal(int number, siginfo_t *info, void *context);
 
 /* steps.c */
 extern Range libcCode;

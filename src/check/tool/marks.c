@@ -277,6 +277,11 @@ void openPermanently(Range host)
         ((HostPage *)hit.value)->staysOpen = true;
 }
 
+void neverClose(uintptr_t address)
+{
+    getPage(address)->staysOpen = true;
+}
+
 void forgetAllMarks(void)
 {
     clearMarks((Range){0, UINTPTR_MAX});

@@ -22,6 +22,8 @@ struct FerryModule {
 const FerryCore *core;
 bool needsUnifiedMemory;
 static const FerryPlugin *hostPlugin;
+/* Null without libomp. */
+static int (*getMaxTeams)(void), (*getTeamsThreadLimit)(void);
 
 /* Null for the program itself, which the device process cannot load. */
 static const char *libraryAt(const void *address)
@@ -64,13 +66,11 @@ static FerryStatus askWithText(Message request, void *handle, const char *text)
 
 static FerryStatus startOnce(const char *pluginPath, const char *libomp)
 {
-    static bool isStarted;
-    if (isStarted)
+    if (hasDeviceStarted())
         return FERRY_OK;
     /* The core would quietly take a device that cannot start for one that is absent. */
     if (startDeviceProcess(pluginPath) != FERRY_OK)
         exitWithFailure();
-    isStarted = true;
     startHostWatch();
     return libomp ? askWithText(ASK_LOAD_LIBRARY, NULL, libomp) : FERRY_OK;
 }
@@ -80,6 +80,8 @@ static FerryStatus openDevice(int ordinal, const FerryDeviceSettings *settings, 
     (void)ordinal;
     const char *pluginPath = libraryAt((const void *)hostPlugin->start);
     const char *libomp = libraryAt(dlsym(RTLD_DEFAULT, "__kmpc_global_num_threads"));
+    getMaxTeams = dlsym(RTLD_DEFAULT, "omp_get_max_teams");
+    getTeamsThreadLimit = dlsym(RTLD_DEFAULT, "omp_get_teams_thread_limit");
     TRY(ON_DEVICE(startOnce(pluginPath, libomp)));
     *device = allocZeroed(1, sizeof **device);
     (*device)->number = settings->number;
@@ -208,6 +210,7 @@ static FerryStatus launch(FerryQueue *queue, FerryKernel *kernel, const FerryLau
     TRY(lockDevice());
     CHANNEL->number = queue ? ((const FerryDevice *)queue)->number : 0;
     CHANNEL->launch = *request;
+    CHANNEL->teams = (TeamsSettings){getMaxTeams ? getMaxTeams() : 0, getTeamsThreadLimit ? getTeamsThreadLimit() : 0};
     FerryStatus status =
         runWithWords(ASK_LAUNCH, kernel, request->arguments, request->argumentCount * sizeof *request->arguments);
     unlockDevice();

@@ -9,14 +9,15 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define DEVICE_PROGRAM "check-device"
 
 static pthread_mutex_t deviceLock = PTHREAD_MUTEX_INITIALIZER;
-static int deviceSocket = -1;
-static bool hasEnded;
+static bool hasStarted, hasEnded;
 static cpu_set_t processors;
 
 void noteProcessors(void)
@@ -24,12 +25,12 @@ void noteProcessors(void)
     sched_getaffinity(0, sizeof processors, &processors);
 }
 
-/* An image brings Ferry into the device process too, where it must not start another check. The caller frees the list.
- */
+/* An image brings Ferry into the device process too, where it must not start another check. Nor do the host's limits on
+ * threads bind a GPU. The caller frees the list. */
 static char **deviceEnvironment(void)
 {
-    static const char *const dropped[] = {"FERRY_",           "LD_PRELOAD=",     "OMP_TOOL",
-                                          "OMP_DISPLAY_ENV=", "OFFLOAD_REPORT=", "LIBOMPTARGET_"};
+    static const char *const dropped[] = {"FERRY_",          "LD_PRELOAD=",   "OMP_TOOL",          "OMP_DISPLAY_ENV=",
+                                          "OFFLOAD_REPORT=", "LIBOMPTARGET_", "OMP_THREAD_LIMIT=", "OMP_DYNAMIC="};
     VECTOR(char *) kept = {0};
     for (char **setting = environ; setting && *setting; setting++) {
         size_t at = 0;
@@ -42,20 +43,46 @@ static char **deviceEnvironment(void)
     return kept.at;
 }
 
-/* Returns an error number. */
-static int spawnDevice(char *program, const char *pluginPath, int socket, int memory)
+/* A limit on the size of files applies to a memory file, and not to a System V segment. But some sites limit those. */
+static SharedFile createSharedFile(void)
 {
-    int spare = (int)maxSize(maxSize((size_t)socket, (size_t)memory), MEMORY_DESCRIPTOR) + 1;
+    size_t size = VIEW_COUNT * VIEW_BYTES;
+    struct rlimit limit;
+    getrlimit(RLIMIT_FSIZE, &limit);
+    if (limit.rlim_cur < size)
+        return (SharedFile){-1, shmget(IPC_PRIVATE, size, IPC_CREAT | SHM_NORESERVE | 0600)};
+    int descriptor = memfd_create("ferry-check", MFD_CLOEXEC);
+    bool isSized = descriptor >= 0 && ftruncate(descriptor, (off_t)size) == 0;
+    return (SharedFile){isSized ? descriptor : -1, -1};
+}
+
+static void prepareChannel(Channel *channel)
+{
+    sem_init(&channel->toDevice.isPosted, true, 0);
+    sem_init(&channel->toProgram.isPosted, true, 0);
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&channel->whileAlive, &attributes);
+    channel->processors = processors;
+}
+
+/* Returns an error number. */
+static int spawnDevice(char *program, const char *pluginPath, int startup, SharedFile memory)
+{
+    int spare = (int)maxSize((size_t)startup, MEMORY_DESCRIPTOR) + 1;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, memory, spare);
-    posix_spawn_file_actions_adddup2(&actions, socket, SOCKET_DESCRIPTOR);
+    posix_spawn_file_actions_adddup2(&actions, memory.descriptor < 0 ? startup : memory.descriptor, spare);
+    posix_spawn_file_actions_adddup2(&actions, startup, STARTUP_DESCRIPTOR);
     posix_spawn_file_actions_adddup2(&actions, spare, MEMORY_DESCRIPTOR);
-    posix_spawn_file_actions_addclosefrom_np(&actions, MEMORY_DESCRIPTOR + 1);
-    char **environment = deviceEnvironment();
+    posix_spawn_file_actions_addclosefrom_np(&actions, MEMORY_DESCRIPTOR + (memory.descriptor >= 0));
+    char segment[16];
+    snprintf(segment, sizeof segment, "%d", memory.segment);
+    char *arguments[] = {program, (char *)pluginPath, segment, NULL}, **environment = deviceEnvironment();
     pid_t child;
-    int error =
-        posix_spawn(&child, program, &actions, NULL, (char *[]){program, (char *)pluginPath, NULL}, environment);
+    int error = posix_spawn(&child, program, &actions, NULL, arguments, environment);
     while (!error && waitpid(child, NULL, 0) < 0 && errno == EINTR)
         ;
     free((void *)environment);
@@ -63,31 +90,45 @@ static int spawnDevice(char *program, const char *pluginPath, int socket, int me
     return error;
 }
 
-Status startDeviceProcess(const char *pluginPath)
+static Status spawnAndAwaitDevice(const char *pluginPath, SharedFile memory)
 {
-    int sockets[2];
-    int memory = memfd_create("ferry-check", MFD_CLOEXEC);
-    if (memory < 0 || ftruncate(memory, VIEW_COUNT * VIEW_BYTES) != 0 || !mapViews(memory) ||
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
-        return fail(FERRY_FAILED,
-                    "cannot reserve addresses for device memory: %m; `ulimit -v` and -f must be unlimited");
-    CHANNEL->processors = processors;
-    char program[NAME_BYTES];
+    char program[NAME_BYTES], unused;
     snprintf(program, sizeof program, "%.*s/" DEVICE_PROGRAM, (int)(strrchr(pluginPath, '/') - pluginPath), pluginPath);
-    int error = spawnDevice(program, pluginPath, sockets[1], memory);
-    close(sockets[1]);
-    close(memory);
-    deviceSocket = sockets[0];
+    int startup[2];
+    if (pipe2(startup, O_CLOEXEC) != 0)
+        return fail(FERRY_FAILED, "cannot run %s: %m", program);
+    int error = spawnDevice(program, pluginPath, startup[1], memory);
+    close(startup[1]);
+    /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): no request can be made until then */
+    while (read(startup[0], &unused, 1) < 0 && errno == EINTR)
+        ;
+    close(startup[0]);
     return error ? fail(FERRY_FAILED, "cannot run %s: %s", program, strerror(error)) : FERRY_OK;
 }
 
-bool abandonDeviceProcess(void)
+Status startDeviceProcess(const char *pluginPath)
 {
-    if (deviceSocket < 0)
-        return false;
-    close(deviceSocket);
-    deviceSocket = -1;
-    return true;
+    SharedFile memory = createSharedFile();
+    bool isMapped = (memory.descriptor >= 0 || memory.segment >= 0) && mapViews(memory);
+    int error = errno;
+    if (memory.segment >= 0)
+        shmctl(memory.segment, IPC_RMID, NULL); /* takes effect when the last process has let go of it */
+    if (!isMapped)
+        return fail(FERRY_FAILED,
+                    "cannot reserve addresses for device memory: %s; `ulimit -v` must be unlimited, and so must "
+                    "`ulimit -f` or else kernel.shmmax",
+                    strerror(error));
+    prepareChannel(CHANNEL);
+    hasStarted = true;
+    Status status = spawnAndAwaitDevice(pluginPath, memory);
+    if (memory.descriptor >= 0)
+        close(memory.descriptor);
+    return status;
+}
+
+bool hasDeviceStarted(void)
+{
+    return hasStarted;
 }
 
 Status lockDevice(void)
@@ -113,7 +154,22 @@ static void answerFault(const Fault *fault)
     leaveChecker();
     if (fault->isWild)
         endAfterFinding();
-    sendMessage(deviceSocket, isReal ? REPLY_RECORDED : REPLY_HARMLESS);
+    sendMessage(&CHANNEL->toDevice, isReal ? REPLY_RECORDED : REPLY_HARMLESS);
+}
+
+static Message awaitAnswer(Channel *channel)
+{
+    for (bool isAlive = true;;) {
+        struct timespec deadline;
+        clock_gettime(CLOCK_MONOTONIC, &deadline);
+        deadline.tv_sec += isAlive;
+        /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): callers lock in order to take turns */
+        if (sem_clockwait(&channel->toProgram.isPosted, CLOCK_MONOTONIC, &deadline) == 0)
+            return channel->toProgram.message;
+        if (!isAlive)
+            return TELL_NOTHING;
+        isAlive = pthread_mutex_trylock(&channel->whileAlive) == EBUSY;
+    }
 }
 
 Status ask(Message request)
@@ -122,9 +178,9 @@ Status ask(Message request)
     enterChecker();
     takeClosings(channel);
     leaveChecker();
-    sendMessage(deviceSocket, request);
-    Message answer;
-    while ((answer = receiveMessage(deviceSocket)) == TELL_FAULT)
+    sendMessage(&channel->toDevice, request);
+    Message answer = awaitAnswer(channel);
+    for (; answer == TELL_FAULT; answer = awaitAnswer(channel))
         answerFault(&channel->fault);
     channel->accessAllowance = 0;
     if (answer == TELL_DONE)

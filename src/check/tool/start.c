@@ -26,10 +26,12 @@ void enterChecker(void)
 
 bool tryToEnterChecker(void)
 {
+    isInChecker = true;
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
     deadline.tv_sec++;
-    return isInChecker = pthread_mutex_clocklock(&checkerLock, CLOCK_MONOTONIC, &deadline) == 0;
+    isInChecker = pthread_mutex_clocklock(&checkerLock, CLOCK_MONOTONIC, &deadline) == 0;
+    return isInChecker;
 }
 
 void leaveChecker(void)
@@ -41,7 +43,7 @@ void leaveChecker(void)
 
 static void afterForkInChild(void)
 {
-    isForkedChild |= abandonDeviceProcess();
+    isForkedChild |= hasDeviceStarted();
     forgetAllMarks();
     leaveChecker();
 }

@@ -41,9 +41,6 @@ static struct {
 };
 
 static Range libompCode;
-static bool isWatching;
-/* What the program has asked for, for the two signals that the checker keeps. */
-static struct sigaction programsFault, programsTrap;
 
 static THREAD_LOCAL int64_t stepsLeft;
 static THREAD_LOCAL uintptr_t lastStackPointer;
@@ -96,7 +93,7 @@ static void beginStretchUnder(const sigset_t *blocked)
 void beginStretch(void)
 {
     sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    NEXT(pthread_sigmask)(SIG_BLOCK, NULL, &blocked);
     beginStretchUnder(&blocked);
 }
 
@@ -148,22 +145,6 @@ static bool judgeStep(const ucontext_t *context, uintptr_t faultAddress)
     return !endsStepping(&instruction, context) && !(forkStackPointer && stackPointer > forkStackPointer);
 }
 
-static void passOn(const struct sigaction *action, int number, siginfo_t *info, void *context)
-{
-    bool isFromInstruction = info->si_code > 0;
-    if (action->sa_handler == SIG_DFL || (action->sa_handler == SIG_IGN && isFromInstruction)) {
-        NEXT(signal)(number, SIG_DFL);
-        if (number != SIGSEGV || !isFromInstruction)
-            raise(number);
-    } else if (action->sa_handler != SIG_IGN) {
-        struct sigaction taken = *action;
-        if (taken.sa_flags & SA_RESETHAND)
-            signal(number, SIG_DFL);
-        pthread_sigmask(SIG_BLOCK, &taken.sa_mask, NULL);
-        taken.sa_sigaction(number, info, context);
-    }
-}
-
 static void closeOpenedPage(void)
 {
     int savedError = errno;
@@ -179,7 +160,7 @@ static void closeOpenedPage(void)
 static void onStep(int number, siginfo_t *info, void *context)
 {
     if (info->si_code != TRAP_TRACE) {
-        passOn(&programsTrap, number, info, context);
+        passOnSignal(number, info, context);
         return;
     }
     if (isInChecker) /* the checker is about to call pauseStepping */
@@ -268,7 +249,7 @@ static void onFault(int number, siginfo_t *info, void *context)
     }
     errno = savedError;
     if (!isHandled)
-        passOn(&programsFault, number, info, context);
+        passOnSignal(number, info, context);
 }
 
 void prepareHostWatch(void)
@@ -282,35 +263,6 @@ void prepareHostWatch(void)
 
 void startHostWatch(void)
 {
-    enum { FLAGS = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART };
-    NEXT(sigaction)(SIGSEGV, &(struct sigaction){.sa_sigaction = onFault, .sa_flags = FLAGS}, &programsFault);
-    NEXT(sigaction)(SIGTRAP, &(struct sigaction){.sa_sigaction = onStep, .sa_flags = FLAGS}, &programsTrap);
-    STORE(isWatching, true);
-}
-
-static struct sigaction *keptAction(int number)
-{
-    return !LOAD(isWatching) ? NULL : number == SIGSEGV ? &programsFault : number == SIGTRAP ? &programsTrap : NULL;
-}
-
-EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *previous)
-{
-    struct sigaction *kept = keptAction(number);
-    if (!kept)
-        return NEXT(sigaction)(number, action, previous);
-    struct sigaction before = *kept;
-    if (action)
-        *kept = *action;
-    if (previous)
-        *previous = before;
-    return 0;
-}
-
-EXPORT sighandler_t signal(int number, sighandler_t handler)
-{
-    if (!keptAction(number))
-        return NEXT(signal)(number, handler);
-    struct sigaction previous;
-    sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, &previous);
-    return previous.sa_handler;
+    keepSignal(SIGSEGV, onFault);
+    keepSignal(SIGTRAP, onStep);
 }

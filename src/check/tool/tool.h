@@ -6,17 +6,9 @@
 #define FERRY_CHECK_TOOL_H
 
 #include "check/channel.h"
+#include "check/tool/hidden.h"
 #include "readers/tool.h"
 #include "support/status.h"
-
-/* The definition that our preloaded one hides, such as the C library's malloc. */
-#define NEXT(name)                                \
-    __extension__({                               \
-        static __typeof__(name) *next;            \
-        if (UNLIKELY(!LOAD(next)))                \
-            STORE(next, dlsym(RTLD_NEXT, #name)); \
-        LOAD(next);                               \
-    })
 
 /* start.c */
 extern const ToolCore *toolCore;
@@ -42,8 +34,7 @@ const FerryPlugin *standInFor(const FerryPlugin *hostPlugin);
 /* Saves the thread's CPU affinity for the device process, before libomp narrows it. */
 void noteProcessors(void);
 Status startDeviceProcess(const char *pluginPath);
-/* True if there was one. */
-bool abandonDeviceProcess(void);
+bool hasDeviceStarted(void);
 Status lockDevice(void);
 void unlockDevice(void);
 /* With the device's lock, and without the checker's. */

@@ -2,6 +2,7 @@
 
 #include "cores.h"
 #include "fork.h"
+#include "module.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 enum { WARP_SIZE = 32 };
 /* More than a program that is written for a CPU asks for. */
 enum { MOST_TEAMS_PER_CORE = 32 };
+enum { LARGEST_GPU_TEAM = 1024, MOST_FULL_TEAMS = 1024 };
 
 typedef struct {
     int threads;
@@ -68,12 +70,38 @@ static bool isMeantForGpu(const Team *team, int threads)
     return (threads >= WARP_SIZE && threads > cores) || team->count > MOST_TEAMS_PER_CORE * cores;
 }
 
+static bool asksForItsThreads(FerryModule *module, Function body)
+{
+    static THREAD_LOCAL Function latestBody;
+    static THREAD_LOCAL bool latestAnswer;
+    if (body != latestBody)
+        latestAnswer =
+            seemsToCall(module, body, (Function)getThreadNumber) || seemsToCall(module, body, (Function)getThreadCount);
+    latestBody = body;
+    return latestAnswer;
+}
+
+/* `ferry check` gives code that counts on a GPU's full teams what it would get there. Distributed loops are many, and
+ * seldom count on it, so one is slowed down only if it asks about its threads. `body` is null if it is not yet known.
+ */
+static bool getsGpuTeam(const Region *outer, Function body)
+{
+    const Team *team = outer->team;
+    if (!team->run->launch->grantsLikeGpu || outer->activeLevel > 0)
+        return false;
+    return !team->isDistributing ||
+           (team->count <= MOST_FULL_TEAMS && (!body || asksForItsThreads(team->run->kernel->module, body)));
+}
+
 /* What the program named, by a clause or a routine, or zero. */
-static int countAskedThreads(const Region *outer, int clause)
+static int countAskedThreads(const Region *outer, int clause, Function body)
 {
     const Team *team = outer->team;
     bool followsSetting = team->setsThreads || outer->activeLevel > 0;
     int threads = clause > 0 ? clause : followsSetting ? libomp->maxThreads() : 0;
+    int mostAllowed = withinLimit(team, threads ? threads : INT_MAX);
+    if (mostAllowed != INT_MAX && getsGpuTeam(outer, body))
+        return atMost(mostAllowed, LARGEST_GPU_TEAM);
     return isMeantForGpu(team, threads) ? 0 : withinLimit(team, threads);
 }
 
@@ -101,7 +129,7 @@ static void runRegion(void *location, const RegionBody *body, Clauses clauses)
 {
     Team *team = here.region->team;
     prepareRun(team->run);
-    int asked = countAskedThreads(here.region, clauses.threads);
+    int asked = countAskedThreads(here.region, clauses.threads, body->function);
     int threads = asked ? shareLimit(team, asked) : countDefaultThreads(team);
     if (threads > 1 && getActiveLevel() >= libomp->maxActiveLevels())
         threads = 1;
@@ -169,7 +197,7 @@ int getMaxThreads(void)
 {
     Team *team = here.region->team;
     prepareRun(team->run);
-    int asked = countAskedThreads(here.region, 0);
+    int asked = countAskedThreads(here.region, 0, NULL);
     if (asked)
         return asked;
     return team->threads ? team->threads : withinLimit(team, countLoneThreads(team->run));

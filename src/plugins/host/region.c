@@ -23,6 +23,9 @@ void prepareRun(Run *run)
     run->hostThreads = libomp->teamCount();
     /* In a host `teams`, libomp's limit is that of the host's team, which does not bind a device. */
     run->threadLimit = run->hostThreads > 1 ? INT_MAX : libomp->threadLimit();
+    /* The task that the compiler gave the limit of `target` is in another process. */
+    if (run->launch->grantsLikeGpu && (int)run->launch->threadLimit > 0)
+        run->threadLimit = (int)run->launch->threadLimit;
     for (int level = libomp->level(); level > 0; level--)
         run->hostThreads *= libomp->teamSize(level);
     bool isNowaitInTeam = run->launch->isNowait && run->hostThreads > 1;
