@@ -75,7 +75,7 @@ def test_real_runs_are_drawn_and_sorted_and_their_names_stay_text(browser, open_
     browser.click("#tracks")
     browser.press(Keys.END, *"+" * 20)
     browser.wait_for("view.lengthNs < wholeNs / 100")
-    assert colours_of(browser, 0) in (["copy"], ["kernel", "copy"])
+    assert {"kernel", "copy"} & set(colours_of(browser, 0))
     for counts in ["12,000", "1", "1"], ["1", "1", "12,000"]:
         browser.click("#constructs th:nth-child(4) button")
         assert browser.texts("#constructs td:nth-child(4)") == counts
@@ -230,6 +230,12 @@ def test_a_thousand_ranks_show_their_spread_and_outliers(browser, open_page, tmp
     assert names[:2] == ["rank 7", "rank 3"] and len(names) == 50
     browser.click("#processes > button")
     assert browser.value("document.querySelectorAll('#processes tbody tr').length") == 1024
+
+
+def test_runs_that_were_a_day_apart_are_both_visible(browser, open_page):
+    open_page(report([construct(10, 8 * MS)], startUnixUs=0), report([construct(10, 8 * MS)], startUnixUs=86400 * MS))
+    assert browser.value("wholeNs") == 20 * MS and totals_of(browser)["wall time"] == "20.0 ms"
+    assert "is left out" in browser.texts("#timeline")[0]
 
 
 def test_a_comparison(browser, open_page):

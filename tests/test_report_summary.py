@@ -132,4 +132,5 @@ def test_a_fix_that_only_some_ranks_found_says_so(tmp_path):
     paths = [save(tmp_path / f"{rank}.json", report([construct(10)], fix("a", MS) if rank else {}, rank=rank))
              for rank in range(3)]
     assert "established in only 2 of 3 processes" in shown(*paths)
-    assert "established" not in shown(*paths[1:]) and "(4.00 KiB, 2 of 100)" in shown(*paths[1:])
+    text = shown(*paths[1:])
+    assert "established" not in text and "2.00 ms, 4.00 KiB, summed over the processes" in text and "2 of 100" in text

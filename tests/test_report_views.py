@@ -104,6 +104,7 @@ def changed(change):
     (lambda: '{"traceEvents": []}', "is not a Ferry report"),
     (lambda: "[1]", "is not a Ferry report"),
     (lambda: changed(lambda report: report.update(version=2)), "has format version 2, and this Ferry reads version 1"),
+    (lambda: changed(lambda report: report.update(version="1")), '"version" is not a number'),
     (lambda: changed(lambda report: report.pop("waste")), '"waste" in the report is missing'),
     (lambda: changed(lambda report: report["constructs"][0].update(count=-1)), '"count" in constructs is not a count'),
     (lambda: None, "No such file"),

@@ -78,9 +78,10 @@ static char *makeHeading(const json_t *fix)
     char *text = formatText("%s%s%s%s%s", place, *place && *function ? " in " : "", function,
                             *place || *function ? ": " : "", textIn(fix, "advice"));
     if (numberIn(fix, "savedNs"))
-        appendText(&text, " (saves %s%s%s%s)", numberIn(fix, "isUpperBound") ? "up to " : "",
+        appendText(&text, " (saves %s%s%s%s%s)", numberIn(fix, "isUpperBound") ? "up to " : "",
                    asTime(figureIn(fix, "savedNs")).text, numberIn(fix, "savedBytes") ? ", " : "",
-                   numberIn(fix, "savedBytes") ? asBytes(figureIn(fix, "savedBytes")).text : "");
+                   numberIn(fix, "savedBytes") ? asBytes(figureIn(fix, "savedBytes")).text : "",
+                   numberIn(fix, "processes") > 1 ? ", summed over the processes" : "");
     return text;
 }
 

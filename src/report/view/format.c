@@ -117,6 +117,8 @@ void checkReport(const json_t *report, const char *path)
 {
     if (strcmp(textIn(report, "format"), FORMAT_NAME) != 0)
         errx(EXIT_FAILURE, "%s is not a Ferry report: it lacks \"format\": \"%s\"", path, FORMAT_NAME);
+    if (!hasNumber(report, "version"))
+        errx(EXIT_FAILURE, "%s is a damaged report: its \"version\" is not a number", path);
     if (numberIn(report, "version") != FORMAT_VERSION)
         errx(EXIT_FAILURE, "%s has format version %lld, and this Ferry reads version %d", path,
              numberIn(report, "version"), FORMAT_VERSION);

@@ -14,7 +14,7 @@ function add(parent, tag, text = "", className = "") {
 // Backquotes mark code.
 function addSentence(parent, text, className) {
   const paragraph = add(parent, "p", "", className);
-  text.split("`").forEach((part, at) => add(paragraph, at % 2 ? "code" : "span", part));
+  text.split(/`([^`]*)`/).forEach((part, at) => add(paragraph, at % 2 ? "code" : "span", part));
 }
 
 // The terminal has no micro sign.

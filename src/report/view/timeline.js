@@ -178,6 +178,7 @@ function explainTimeline() {
   const note = (text) => add(byId("timeline"), "p", text);
   for (const { processes, processCount } of sheet.runs.filter((run) => run.processes.length < run.processCount))
     note(`${processes.length} of ${asCount(processCount)} processes are drawn. To see others, give ferry show their files.`);
+  if (tracks.some((track) => track.process.followsGap)) note("Time in which none of these processes ran is left out.");
   const resolutionNs = largest(tracks, (track) => track.process.resolutionNs);
   if (resolutionNs) note(`The timeline is thinned: work within ${asTime(resolutionNs)} is drawn as one bar. The tables count everything.`);
 }
@@ -197,6 +198,7 @@ if (tracks.length) {
   addEventListener("scroll", updateTip);
 }
 if (sheet.offloadTimes) {
+  byId("timeline").before(byId("spread"));
   const chart = addCanvas(byId("spread"), SPREAD_HEIGHT);
   chart.role = "img";
   chart.ariaLabel = "Each process's time in offloading";

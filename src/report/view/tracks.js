@@ -38,9 +38,21 @@ function tracksOf(process) {
   return tracks;
 }
 
-// The processes of a run line up by the time of day, and two runs by their starts.
+// The processes of a run line up by the time of day. Time in which none ran is left out, or two runs that were merged
+// would be slivers at either end.
+function placeInTime(processes) {
+  let reachedNs = 0, previous = null;
+  for (const process of [...processes].sort((a, b) => a.startUnixUs - b.startUnixUs)) {
+    const startNs = previous ? previous.shiftNs + (process.startUnixUs - previous.startUnixUs) * 1000 : 0;
+    process.shiftNs = Math.min(startNs, reachedNs);
+    process.followsGap = startNs > reachedNs;
+    reachedNs = Math.max(reachedNs, process.shiftNs + process.wallNs);
+    previous = process;
+  }
+}
+
 function addTracks(parent, run) {
-  const origin = Math.min(...run.processes.map((process) => process.startUnixUs));
+  placeInTime(run.processes);
   return run.processes.flatMap((process) => {
     const tracks = tracksOf(process);
     const title = [run.name, run.processCount > 1 && process.name, process.role].filter(Boolean).join(", ");
@@ -48,7 +60,7 @@ function addTracks(parent, run) {
     return tracks.map((track) => {
       add(parent, "span", track.name);
       const canvas = addCanvas(parent, track.kind === "memory" ? MEMORY_HEIGHT : QUEUE_HEIGHT);
-      return { ...track, canvas, run, process, title, shiftNs: (process.startUnixUs - origin) * 1000 };
+      return { ...track, canvas, run, process, title, shiftNs: process.shiftNs };
     });
   });
 }
@@ -186,7 +198,8 @@ function drawSpread(canvas) {
   pen.fillStyle = colourOf("band");
   pen.fillRect(0, margin - 3, width, height - 2 * margin + 6);
   pen.fillStyle = colourOf("kernel");
-  points.forEach(([, ns], at) => pen.fillRect(xOfPoint(at) - 2, height - margin - 2 - ((height - 2 * margin) * ns) / (mostNs || 1), 4, 4));
+  const yOfTime = (ns) => height - margin - ((height - 2 * margin) * ns) / (mostNs || 1);
+  points.forEach(([, ns], at) => pen.fillRect(xOfPoint(at) - 2, yOfTime(ns) - 2, 4, 4));
   pen.fillStyle = colourOf("faint");
   pen.fillText(`Time in offloading, from 0 to ${asTime(mostNs)}`, 0, 12);
   pen.fillText(points[0][0], 0, height - 3);
