@@ -111,6 +111,7 @@ def test_a_report_of_version_1_equals_itself():
     ("9.5%", {"wallNs": 110 * MS}, "slower than the 9.5% allowed: the wall time went from 100 ms to 110 ms (+10.0%)"),
     ("10", {"wallNs": MS, "ending": "signal", "signal": 11}, "did not end well"),
     ("10", {"wallNs": MS, "ending": "exit", "exitStatus": 1}, "did not end well"),
+    ("10", {"wallNs": MS, "ending": "abrupt", "commandStatus": 0, "unfinishedConstructs": 1}, "did not end well"),
     ("10", {"lists": {"processes": []}}, "recorded nothing"),
 ])
 def test_fail_if_slower(tmp_path, percent, after, complaint):

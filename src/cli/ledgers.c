@@ -29,6 +29,9 @@ typedef struct Watch {
     uint64_t endUnixNs;
 } Watch;
 
+/* The ledgers that were seen while the command ran. */
+static Watch *watches;
+
 static uint64_t readTimeOfDay(void)
 {
     struct timespec now;
@@ -49,9 +52,9 @@ static void *awaitEnd(void *context)
     return NULL;
 }
 
-static Watch *findWatch(const Recording *recording, const char *path)
+static Watch *findWatch(const char *path)
 {
-    Watch *watch = recording->watches;
+    Watch *watch = watches;
     while (watch && strcmp(watch->path, path) != 0)
         watch = watch->next;
     return watch;
@@ -71,14 +74,14 @@ static pid_t findLedgerOwner(const char *path)
     return size == sizeof magic + sizeof pid && magic == LEDGER_MAGIC ? pid : 0;
 }
 
-static void watchLedger(Recording *recording, const char *path)
+static void watchLedger(const Recording *recording, const char *path)
 {
-    pid_t owner = findWatch(recording, path) ? 0 : findLedgerOwner(path);
+    pid_t owner = findWatch(path) ? 0 : findLedgerOwner(path);
     Watch *watch = owner ? malloc(sizeof *watch) : NULL;
     if (!watch)
         return;
-    *watch = (Watch){.next = recording->watches, .path = formatText("%s", path)};
-    recording->watches = watch;
+    *watch = (Watch){.next = watches, .path = formatText("%s", path)};
+    watches = watch;
     if (owner == recording->child)
         return;
     watch->file = open(path, O_RDONLY | O_CLOEXEC);
@@ -134,7 +137,7 @@ Recording record(char *const *command)
 /* Zero if it is not known: the process lives on, or came and went between two looks at the directory. */
 static uint64_t findEnd(const Recording *recording, const char *path)
 {
-    const Watch *watch = findWatch(recording, path);
+    const Watch *watch = findWatch(path);
     if (!watch || !watch->isAwaited || isLocked(watch->file))
         return 0;
     uint64_t endUnixNs = LOAD(watch->endUnixNs);

@@ -12,7 +12,6 @@ typedef struct {
     pid_t child;
     int status; /* the child's wait status */
     uint64_t endUnixNs;
-    struct Watch *watches; /* a list of the ledgers that were seen while the child ran */
 } Recording;
 
 /* `command` is as for runOnFerry. */

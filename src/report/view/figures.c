@@ -69,7 +69,10 @@ json_t *totalsOf(const json_t *report)
 
 bool hasFailed(const json_t *process)
 {
-    return numberIn(process, "signal") || numberIn(process, "exitStatus") || numberIn(process, "commandStatus");
+    /* Helpers that a program forks end by _exit as a matter of course, but not in the middle of a construct. */
+    bool diedAtWork = strcmp(textIn(process, "ending"), "abrupt") == 0 && numberIn(process, "unfinishedConstructs");
+    return diedAtWork || numberIn(process, "signal") || numberIn(process, "exitStatus") ||
+           numberIn(process, "commandStatus");
 }
 
 bool wasCutShort(const json_t *process)

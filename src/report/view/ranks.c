@@ -3,7 +3,7 @@
 #include "report/view/sheet.h"
 
 /* More processes than fit on a screen are shown as a spread and its outliers. */
-enum { SCREEN_PROCESSES = 6, DRAWN_IN_FULL = 16, DRAWN_SLOWEST = 3, DRAWN_FASTEST = 2, DRAWN_FAILED = 2 };
+enum { SCREEN_PROCESSES = 6, DRAWN_IN_FULL = 16, DRAWN_FAILED = 2 };
 
 /* clang-format off */
 static const Column processColumns[] = {
@@ -164,10 +164,11 @@ json_t *chooseDrawnProcesses(const Run *run)
     if (count <= DRAWN_IN_FULL)
         return json_copy(run->processes);
     json_t *ordered = orderedBy(run->processes, "totalNs");
-    for (size_t at = 0; at < DRAWN_SLOWEST; at++)
-        markAsDrawn(json_array_get(ordered, at), at ? "slow" : "slowest");
-    for (size_t at = 0; at < DRAWN_FASTEST; at++)
-        markAsDrawn(json_array_get(ordered, count - 1 - at), at ? "fast" : "fastest");
+    markAsDrawn(json_array_get(ordered, 0), "slowest");
+    markAsDrawn(json_array_get(ordered, 1), "second slowest");
+    markAsDrawn(json_array_get(ordered, 2), "third slowest");
+    markAsDrawn(json_array_get(ordered, count - 1), "fastest");
+    markAsDrawn(json_array_get(ordered, count - 2), "second fastest");
     markAsDrawn(rowAtPercentile(ordered, 50), "median");
     markFailed(run);
     json_decref(ordered);
