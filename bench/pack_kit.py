@@ -31,7 +31,7 @@ def build_test(build: Build, targets: str, directory: Path) -> Path:
     output = directory.resolve() / build.name
     inputs = [*build.sources, *build.sources[0].parent.glob("*.h"), ROOT / "scripts/ompcc"]
     if build.version != GPU_CLANG_VERSION:
-        inputs += Path(os.environ["BUILD"]).glob("lib/ferry/*/libompdevice.a")
+        inputs += Path(os.environ["BUILD"]).glob("lib/ferry/*/*")
     if not output.exists() or output.stat().st_mtime < max(path.stat().st_mtime for path in inputs):
         with tempfile.TemporaryDirectory() as modules:
             command = [ROOT / "scripts/ompcc", build.version, targets, *build.sources, *build.flags, "-o", output]

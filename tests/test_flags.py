@@ -92,13 +92,13 @@ def test_bad_requests_are_refused(arguments, complaint):
 def build_with_flags(source, level, devices, directory):
     require_compilers()
     (directory / "tmp").mkdir()
-    result = shell(f"flang-22 {level} -g -fopenmp-version=52 $(ferry flags --compiler flang-22 {devices}) '{PROJECT / source}'",
+    result = shell(f"flang-22 -g {level} -fopenmp-version=52 $(ferry flags --compiler flang-22 {devices}) '{PROJECT / source}'",
                    directory, user_env(TMPDIR=directory / "tmp"))
     assert result.stderr == "" and list((directory / "tmp").iterdir()) == []
     return directory / "a.out"
 
 
-@pytest.mark.parametrize("level", ["-O1", "-Os"])
+@pytest.mark.parametrize("level", ["-O1", "-Os -gline-tables-only"])
 def test_a_simd_reduction_in_a_parallel_one(level, tmp_path):
     assert_passed(run([build_with_flags("simd.f90", level, "host", tmp_path)], user_env()))
 

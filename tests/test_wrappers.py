@@ -93,6 +93,11 @@ def test_questions_and_plain_builds_go_straight_to_the_compiler():
     assert shown("ferry-cc", "-fno-openmp", "a.c") == ["clang-22", "-fno-openmp", "a.c"]
 
 
+@pytest.mark.parametrize("command", ["ferry-cc -E -", "ferry-fc -cpp -E -"])
+def test_preprocessing_standard_input(command, project):
+    assert "version 202" in shell(f"echo version _OPENMP | {command}", project, user_env("host,sm_90")).stdout
+
+
 def test_an_error_in_the_source_is_given_once(project):
     (project / "bad.f90").write_text("implicit none\nx = 1\nend\n")
     result = run(["ferry-fc", "-c", "bad.f90"], user_env("host,sm_90"), cwd=project)

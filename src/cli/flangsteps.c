@@ -77,6 +77,8 @@ static void takeOption(Step *step, const char *option)
         step->action = option;
     else if (afterPrefix(option, EMBED_OPTION))
         step->embedded = option;
+    else if (strcmp(option, "-debug-info-kind=line-tables-only") == 0)
+        ADD(&step->common, "-debug-info-kind=standalone"); /* with less, flang crashes in device code */
     else
         ADD(isForCpuOnly(option) ? &step->forCpu : &step->common, option);
 }

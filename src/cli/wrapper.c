@@ -25,6 +25,7 @@ typedef struct {
     bool namesGpuVendor;
     bool hasFile;
     bool stopsBeforeLink;
+    bool onlyPreprocesses;
     bool isShown;
     bool refusesOpenmp;
 } Arguments;
@@ -93,7 +94,8 @@ static Arguments readArguments(char **words, bool isFortran)
         arguments.hasFile |= word[0] != '-' || !word[1] || HAS_PREFIX(word, "-l", "-Wl,");
         if (IS_ONE_OF(word, "-fopenmp", "-fno-openmp") || afterPrefix(word, "-fopenmp="))
             arguments.refusesOpenmp = strcmp(word, "-fno-openmp") == 0;
-        arguments.stopsBeforeLink |= IS_ONE_OF(word, "-c", "-S", "-E", "-M", "-MM", "-fsyntax-only");
+        arguments.onlyPreprocesses |= IS_ONE_OF(word, "-E", "-M", "-MM");
+        arguments.stopsBeforeLink |= arguments.onlyPreprocesses || IS_ONE_OF(word, "-c", "-S", "-fsyntax-only");
     }
     return arguments;
 }
@@ -180,6 +182,9 @@ static int wrap(const Language *language, char **argv)
         Words flags = makeFlags(&request);
         addAll(&command, &flags);
         free(flags.at);
+        /* Only the host's text is printed, and a device's pass would use up a source on standard input. */
+        if (arguments.onlyPreprocesses && request.compiler.release >= 15)
+            ADD(&command, "--offload-host-only");
         /* flang's default is OpenMP 3.1, which has no devices, and libtool knows no flag for a shared library's code.
          * The user's flags come later, and win. */
         if (request.compiler.isFlang)
