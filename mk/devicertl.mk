@@ -4,11 +4,14 @@ DEVICE_TRIPLES := nvptx64-nvidia-cuda amdgcn-amd-amdhsa
 DEVICE_CFLAGS := -std=gnu11 -O2 -ffreestanding -fno-builtin -nogpulib -flto -fvisibility=hidden -fconvergent-functions \
                  -Isrc $(filter-out -Wmissing-prototypes,$(WARNINGS))
 DEVICE_UNITS := $(basename $(notdir $(wildcard src/devicertl/gpu/*.c)))
+FORTRAN_UNITS := $(patsubst src/devicertl/%.c,%,$(wildcard src/devicertl/fortran/*.c))
+DEVICE_UNITS += $(FORTRAN_UNITS)
 AMD_ONLY_UNITS := heap print debug
-NVIDIA_ONLY_UNITS := maths
+# These are called seldom or are large, so they are linked once and not copied into each file.
+LIBRARY_UNITS := libc stop records strings cxx maths bessel complex $(FORTRAN_UNITS)
 
 nvidiaObjects = $(patsubst %,$(BUILD)/obj/nvptx64-nvidia-cuda/%.bc,$(filter-out $(AMD_ONLY_UNITS) $(1),$(DEVICE_UNITS)))
-amdObjects = $(patsubst %,$(BUILD)/obj/amdgcn-amd-amdhsa/%.bc,$(filter-out $(NVIDIA_ONLY_UNITS) $(1),$(DEVICE_UNITS)))
+amdObjects = $(patsubst %,$(BUILD)/obj/amdgcn-amd-amdhsa/%.bc,$(filter-out $(1),$(DEVICE_UNITS)))
 NVIDIA_RUNTIME := $(PLUGIN_DIR)/nvptx64-nvidia-cuda
 AMD_RUNTIME := $(PLUGIN_DIR)/amdgcn-amd-amdhsa
 CPU_RUNTIME := $(PLUGIN_DIR)/x86_64-pc-linux-gnu
@@ -26,10 +29,12 @@ device-runtime:
 	@echo "skipping the GPU device runtime: it needs clang-22 and llvm-22 in $(DEVICE_TOOLS) (DEVICE_TOOLS)"
 endif
 
+compileForDevice = mkdir -p $(@D) && $(DEVICE_TOOLS)/clang --target=$(1) $(DEVICE_CFLAGS) -MMD -MP -c $< -o $@
 define DEVICE_RULE
 $(BUILD)/obj/$(1)/%.bc: src/devicertl/gpu/%.c
-	@mkdir -p $$(@D)
-	$(DEVICE_TOOLS)/clang --target=$(1) $$(DEVICE_CFLAGS) -MMD -MP -c $$< -o $$@
+	$$(call compileForDevice,$(1))
+$(BUILD)/obj/$(1)/fortran/%.bc: src/devicertl/fortran/%.c
+	$$(call compileForDevice,$(1))
 $(BUILD)/obj/$(1)/proof.bc: DEVICE_CFLAGS += -Xclang -disable-llvm-passes
 $(PLUGIN_DIR)/$(1)/%.bc: $(BUILD)/obj/$(1)/%.bc
 	install -D -m 644 $$< $$@
@@ -47,7 +52,7 @@ $(PLUGIN_DIR)/%/libompdevice.a:
 
 # Without link-time optimisation, the compiler copies from this file into every translation unit. So it holds
 # only code that is always inlined.
-$(NVIDIA_RUNTIME)/libomptarget-nvptx.bc: $(call nvidiaObjects,state defaults libc memory tasks subteam $(NVIDIA_ONLY_UNITS))
+$(NVIDIA_RUNTIME)/libomptarget-nvptx.bc: $(call nvidiaObjects,state defaults memory tasks subteam copyprivate $(LIBRARY_UNITS))
 	@mkdir -p $(@D)
 	$(DEVICE_TOOLS)/llvm-link $^ -o $@
 
@@ -62,16 +67,16 @@ $(CPU_RUNTIME)/flang.bc: src/devicertl/cpu/bitcode/loops.c src/devicertl/bodyloo
 
 # The same C for the host, over the simulator's intrinsics.
 SIMULATED := $(BUILD)/tests/devicertl
-SIMULATED_UNITS := $(filter-out libc ompx proof defaults debug $(NVIDIA_ONLY_UNITS),$(DEVICE_UNITS))
+SIMULATED_UNITS := $(filter-out ompx proof defaults debug $(LIBRARY_UNITS),$(DEVICE_UNITS)) stop records
 SIMULATED_FLAGS := -std=gnu11 -O1 -g -Isrc -Itests/devicertl $(filter-out -Wmissing-prototypes,$(WARNINGS))
 SIMULATED_OBJECTS := $(patsubst %,$(BUILD)/obj/simulated/%.o,$(SIMULATED_UNITS:%=src/devicertl/gpu/%) \
-                     src/devicertl/cpu/records tests/devicertl/simulator)
+                     src/devicertl/cpu/records src/devicertl/cpu/printf src/devicertl/cpu/statements tests/devicertl/simulator)
 SIMULATED_TESTS := $(patsubst tests/devicertl/%.c,$(SIMULATED)/%,$(wildcard tests/devicertl/test_*.c))
 
 .PHONY: device-runtime-tests
 .SECONDARY: $(SIMULATED_OBJECTS) $(SIMULATED_TESTS:$(SIMULATED)/%=$(BUILD)/obj/simulated/tests/devicertl/%.o)
 test-build: device-runtime-tests
-device-runtime-tests: $(SIMULATED_TESTS)
+device-runtime-tests: $(SIMULATED_TESTS) $(SIMULATED)/library.flags
 
 $(BUILD)/obj/simulated/%.o: %.c
 	@mkdir -p $(@D)
@@ -81,5 +86,19 @@ $(SIMULATED)/%: $(BUILD)/obj/simulated/tests/devicertl/%.o $(SIMULATED_OBJECTS)
 	@mkdir -p $(@D)
 	$(DEVICE_TOOLS)/clang $^ -lcmocka -o $@
 
-tidy/src/devicertl/gpu/% tidy/tests/devicertl/%: TIDY_FLAGS += -Itests/devicertl -ffreestanding
+# The library alone, for a CPU image to use in place of flang's runtime and the C library. maths.c only renames.
+# The compiler puts its own static libraries first, so calls of what they define are diverted with --wrap.
+$(BUILD)/obj/library/%.o: %.c
+	@mkdir -p $(@D)
+	$(DEVICE_TOOLS)/clang $(SIMULATED_FLAGS) -fPIC -fvisibility=hidden -ffreestanding -MMD -MP -c $< -o $@
+
+$(SIMULATED)/library.flags: $(patsubst %,$(BUILD)/obj/library/%.o,tests/devicertl/onethread $(FORTRAN_UNITS:%=src/devicertl/%) \
+                           $(addprefix src/devicertl/gpu/,$(filter-out maths $(FORTRAN_UNITS),$(LIBRARY_UNITS))))
+	@mkdir -p $(@D)
+	$(LD) -r $^ -o $(@D)/library.o
+	nm $(@D)/library.o | awk '/ [TW] (_FortranA|__(mul|div).c3)/ { print $$3, "__wrap_" $$3 }' >$@.names
+	objcopy --redefine-syms=$@.names $(@D)/library.o
+	awk '{ print "-Xoffload-linker --wrap=" $$1 }' $@.names >$@
+
+tidy/src/devicertl/gpu/% tidy/src/devicertl/fortran/% tidy/tests/devicertl/%: TIDY_FLAGS += -Itests/devicertl -ffreestanding
 tidy/tests/devicertl/launches.c tidy/tests/devicertl/spmd.c: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)

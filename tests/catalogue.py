@@ -65,9 +65,24 @@ def fortran_builds(level: str = "-O2") -> list[Build]:
             for source in sorted(checks.parent.glob("*.f90")) if source != checks]
 
 
+def device_library_builds(level: str) -> dict[str, Build]:
+    """The programs in tests/devicertl/programs, by topic."""
+    directory = PROGRAMS.parent / "devicertl" / "programs"
+    checks = PROGRAMS / "fortran" / "checks.f90"
+    sources = {topic: (checks, directory / "compared.F90", directory / f"{topic}.F90", directory / "main.F90")
+               for topic in ("arrays", "numbers", "reductions")}
+    builds = {topic: (files, ("-fopenmp-version=52",))
+              for topic, files in {**sources, "output": (checks, directory / "output.F90")}.items()}
+    builds |= {source.stem: ((source,), (*CHECK_FLAGS, f"-I{PROGRAMS}"))
+               for source in (directory / "library.cpp", directory / "clauses.c")}
+    return {topic: Build(f"library_{topic}{level}", files, 22, (level, "-g", *flags), {})
+            for topic, (files, flags) in builds.items()}
+
+
 def device_runtime_builds(arch: str) -> list[Build]:
     """What to build with Ferry's device runtime and run on a real GPU. Its own programs come in more variants."""
     builds = [*fortran_builds(), *fortran_builds("-O0")]
+    builds += [*device_library_builds("-O2").values(), *device_library_builds("-O0").values()]
     for program in self_checking_programs():
         variants = [(22, "-O2")]
         if GPU_CLANG_VERSION not in program.compilers:

@@ -111,17 +111,16 @@ def test_maths_comes_from_libdevice(tmp_path):
     assert any(map(KERNEL.match, symbols)) and not {"sin", "__nv_sin", "__nv_tgamma"} & set(symbols)
 
 
-def test_printing_kernels_have_their_buffer_read(tmp_path):
-    """The double runs the x86-64 twin, which prints for itself, and leaves the buffer empty."""
+def test_an_empty_print_buffer_costs_no_copy(tmp_path):
+    """The double runs the x86-64 twin, which prints for itself. test_device_library.py has the buffer filled."""
     require_plugin("amdgpu")
-    copies = {}
     for name, flags in ("printing", []), ("silent", ["-Dprintf(...)=0", "-DNDEBUG"]):
         text = LIBRARY_CALLS.replace("#include <stdio.h>", "int (printf)(const char *, ...);")
         program = build_text(text, targets="cpu+gfx90a", flags=["-DMATHS=(double)", "-w", *flags])
         result = assert_passed(run_on_ferry(program, plugin="amdgpu", env={"TEST_DRIVER_LOG": tmp_path / name}))
         assert result.stdout == ("value 1.000000\n" if name == "printing" else "")
-        copies[name] = (tmp_path / name).read_text().partition("dispatch")[2].count("memory_async_copy")
-    assert copies == {"printing": 1, "silent": 0}
+        assert ("__ferry_printBuffer" in symbols_of(program, tmp_path)) == (name == "printing")
+        assert "memory_async_copy" not in (tmp_path / name).read_text().partition("dispatch")[2]
 
 
 def calls_of_last_run(case, log):

@@ -30,6 +30,7 @@ MAY_USE = {
     "runtime": "devicertl/cpu readers image mapping device observe dialect devicertl support",
     "devicertl/cpu": "devicertl support",
     "devicertl/cpu/bitcode": "devicertl",
+    "devicertl/fortran": "devicertl/gpu devicertl",
     "devicertl/gpu": "devicertl",
     "readers": "image mapping device observe dialect/names.h support",
     "image": "observe dialect support",

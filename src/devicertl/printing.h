@@ -1,69 +1,76 @@
-/* printf for a GPU whose driver has none. Kernels append records to a buffer in their image, and the
- * host prints them afterwards.
+/* What kernels tell the host: Fortran's output, printf where the driver has none, and why a kernel stopped.
  *
- * A record is the format with its NUL, then what each conversion needs: eight bytes for a number and for
- * each `*`, or a string with its NUL. Nothing is aligned. */
+ * Kernels write it straight to pinned host memory, because a GPU's own memory cannot be read once a kernel has
+ * trapped. The counters that need atomic operations stay on the device. */
 #ifndef FERRY_DEVICERTL_PRINTING_H
 #define FERRY_DEVICERTL_PRINTING_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
+/* Variables of an image: a pointer to its KernelOutput, and a PrintBuffer if it prints or has a STOP statement. */
+#define OUTPUT_NAME "__ferry_output"
 #define PRINT_BUFFER_NAME "__ferry_printBuffer"
 #define PRINT_BUFFER_BYTES (1 << 20)
 
 typedef struct {
-    uint32_t used;
-    uint32_t lostRecords;
-    char records[PRINT_BUFFER_BYTES];
+    uint64_t used; /* goes on rising when the buffer is full, so nothing fits after a record that did not */
+    uint64_t lostStatements;
 } PrintBuffer;
 
-typedef enum { TAKES_NOTHING, TAKES_INT, TAKES_LONG, TAKES_DOUBLE, TAKES_STRING } ArgumentKind;
+typedef enum { NOT_STOPPED, STOPPED_BY_FAILURE, STOPPED_WITH_CODE, STOPPED_WITH_TEXT, STOPPED_BY_EXIT } StopKind;
+
+/* From the first thread that stops. Longer texts are cut short. */
+typedef struct {
+    uint32_t kind; /* written last */
+    int32_t code;  /* the exit status, or a failure's line */
+    bool isError, isQuiet;
+    uint32_t length; /* of the text */
+    char text[1024];
+    char file[256];
+} StopNote;
 
 typedef struct {
-    const char *begin; /* at the percent sign */
-    const char *end;
-    unsigned stars;
-    bool hasPrecision;
-    bool isPrecisionStar;
-    size_t precision;
-    ArgumentKind kind; /* nothing for %% and for what is not supported, such as %n */
-} Conversion;
+    StopNote stop;
+    uint64_t hasRecords;
+    char records[]; /* PRINT_BUFFER_BYTES if there is a PrintBuffer, and zero where nothing was written */
+} KernelOutput;
 
-static inline bool isOneOf(char letter, const char *letters)
-{
-    while (*letters && *letters != letter)
-        letters++;
-    return *letters;
-}
+/* A printf call is one record. A Fortran statement has one for each call of the runtime, and the records of other
+ * threads come between them. */
+typedef enum {
+    RECORD_PRINTF = 1, /* the format with its NUL, then eight bytes for a number or a `*`, and a string with its NUL */
+    RECORD_LIST,       /* these three begin a statement: a StatementStart, the file with its NUL, and any format */
+    RECORD_FORMATTED,
+    RECORD_FLUSH,
+    RECORD_ADVANCE, /* the text of a specifier */
+    RECORD_DECIMAL,
+    RECORD_DELIM,
+    RECORD_ROUND,
+    RECORD_SIGN,
+    RECORD_SCALAR,
+    RECORD_ARRAY,
+    RECORD_END,
+} RecordKind;
 
-/* False if the text has no more conversions. */
-static inline bool findConversion(const char *text, Conversion *found)
+/* Its contents follow, and the next record is aligned like this one. */
+typedef struct {
+    _Alignas(8) uint32_t size; /* of the contents */
+    uint8_t kind;
+    uint8_t type;       /* of values, as an ElementType */
+    bool isWhole;       /* a trap in another thread can end the writer anywhere */
+    uint32_t statement; /* where its first record is */
+    uint32_t count;     /* of values */
+} Record;
+
+typedef struct {
+    int32_t unit;
+    int32_t line;
+} StatementStart;
+
+static inline uint64_t sizeOfRecord(uint64_t contents)
 {
-    while (*text && *text != '%')
-        text++;
-    *found = (Conversion){.begin = text, .end = text};
-    if (!*text++)
-        return false;
-    for (; isOneOf(*text, "-+ #0123456789.*"); text++) {
-        found->stars += *text == '*';
-        found->isPrecisionStar |= found->hasPrecision && *text == '*';
-        if (found->hasPrecision && *text >= '0')
-            found->precision = 10 * found->precision + (size_t)(*text - '0');
-        found->hasPrecision |= *text == '.';
-    }
-    bool isLong = false;
-    for (; isOneOf(*text, "hljzt"); text++)
-        isLong |= *text != 'h';
-    if (isOneOf(*text, "diouxXp") || (*text == 'c' && !isLong))
-        found->kind = isLong || *text == 'p' ? TAKES_LONG : TAKES_INT;
-    else if (isOneOf(*text, "aAeEfFgG"))
-        found->kind = TAKES_DOUBLE;
-    else if (*text == 's' && !isLong)
-        found->kind = TAKES_STRING;
-    found->end = text + (*text != '\0');
-    return true;
+    return sizeof(Record) + (contents + _Alignof(Record) - 1) / _Alignof(Record) * _Alignof(Record);
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include "runtime/module.h"
 
 #include "runtime/duplicates.h"
+#include "runtime/printing.h"
 #include "support/log.h"
 
 enum { PATIENCE_SECONDS = 1 };
@@ -29,6 +30,7 @@ static void destroyModule(Module *module)
         mentionFailure(stopModule(module), module, "running the destructors of");
         EMIT(.kind = EVENT_IMAGE_UNLOAD, .device = device, .library = module->library);
         mentionFailure(device->plugin->unloadImage(module->handle), module, "unloading");
+        mentionFailure(closeOutput(module), module, "unloading");
         mentionFailure(returnToPool(&device->pool, module->storage.at, module->storage.count), module, "unloading");
     }
     free((void *)module->kernels.at);

@@ -3,6 +3,7 @@
 #define FERRY_RUNTIME_MODULE_H
 
 #include "device/kernel.h"
+#include "devicertl/printing.h"
 #include "runtime/target.h"
 
 typedef struct KeyedKernel {
@@ -27,6 +28,7 @@ typedef struct Module {
     bool isSpare; /* another thread loaded the image first, so this copy never starts */
     bool hasOwnRuntime;
     uintptr_t printBuffer;
+    KernelOutput *output; /* pinned; null if no kernel can write there */
     KernelRecords records;
     VECTOR(Variable) variables;
     VECTOR(FerryIndirectCall) indirectCalls;

@@ -2,10 +2,15 @@
 
 #include "device/transfer.h"
 #include "devicertl/cpu/records.h"
-#include "devicertl/printing.h"
+#include "devicertl/cpu/replay.h"
+#include "runtime/module.h"
 #include "support/log.h"
 
+#include <string.h>
+#include <unistd.h>
+
 static bool isPrinting;
+static VECTOR(KernelOutput *) outputs;
 
 static void forgetVanishedPrinter(Lock *guard)
 {
@@ -13,7 +18,7 @@ static void forgetVanishedPrinter(Lock *guard)
     isPrinting = false;
 }
 
-/* Guards isPrinting, and is not itself held while a kernel runs. */
+/* Guards isPrinting and outputs, and is not itself held while a kernel runs. */
 DEFINE_LOCK(turnLock, RANK_LEAF, forgetVanishedPrinter);
 
 static void setPrinting(bool isStarting)
@@ -26,37 +31,130 @@ static void setPrinting(bool isStarting)
     unlock(&turnLock);
 }
 
-static Status emptyBuffer(Queue *queue, uintptr_t buffer)
+/* A failed assertion reaches the host as no more than a trap, which any later wait may report. */
+static void explainTraps(void)
 {
-    uint32_t header[2] = {0};
-    uintptr_t end = buffer + sizeof(PrintBuffer);
-    retrieveData(queue, (uintptr_t)header, buffer, sizeof header, end);
-    TRY(finishQueue(queue));
-    size_t size = minSize(header[0], PRINT_BUFFER_BYTES);
-    if (header[1])
-        say("warning: %u printf calls of a kernel were lost, because its %d bytes of buffer were full", header[1],
-            PRINT_BUFFER_BYTES);
-    if (size == 0 && header[1] == 0)
+    lock(&turnLock);
+    FOR_EACH (output, outputs) {
+        const StopNote *note = &(*output)->stop;
+        if (note->kind == STOPPED_BY_FAILURE)
+            say("a kernel stopped at %.*s:%d: %.*s", (int)sizeof note->file, note->file, note->code,
+                (int)sizeof note->text, note->text);
+    }
+    unlock(&turnLock);
+}
+
+static size_t sizeOfOutput(const Module *module)
+{
+    return sizeof(KernelOutput) + (module->printBuffer ? PRINT_BUFFER_BYTES : 0);
+}
+
+Status openOutput(Module *module, Queue *queue, Range pointer)
+{
+    const Device *device = queue->device;
+    void *memory;
+    TRY(device->plugin->allocate(device->handle, FERRY_MEMORY_PINNED, sizeOfOutput(module), &memory));
+    module->output = memset(memory, 0, sizeOfOutput(module));
+    onFailureExit(explainTraps);
+    lock(&turnLock);
+    *PUSH(outputs) = module->output;
+    unlock(&turnLock);
+    submitPointer(queue, pointer.begin, (uintptr_t)memory, pointer.end);
+    return finishQueue(queue);
+}
+
+Status closeOutput(Module *module)
+{
+    if (!module->output)
         return FERRY_OK;
-    char *records = allocZeroed(size + 1, 1);
-    if (size > 0)
-        retrieveData(queue, (uintptr_t)records, buffer + offsetof(PrintBuffer, records), size, end);
-    submitPointer(queue, buffer, 0, end);
-    Status status = finishQueue(queue);
-    if (status == FERRY_OK)
-        printRecords(stdout, records, size);
+    lock(&turnLock);
+    for (size_t at = 0; at < outputs.count; at++)
+        if (outputs.at[at] == module->output)
+            outputs.at[at] = outputs.at[--outputs.count];
+    unlock(&turnLock);
+    const Device *device = &module->target->device;
+    return device->plugin->release(device->handle, FERRY_MEMORY_PINNED, module->output, sizeOfOutput(module));
+}
+
+static Status failForLackOf(const char *missing)
+{
+    fail(FERRY_FAILED, "carrying out a kernel's PRINT, WRITE or STOP needs %s, which this process does not export",
+         missing);
+    return addAdvice(FERRY_FAILED, "link with the flags of `ferry flags`, and without -fopenmp-offload-mandatory");
+}
+
+static Status printOutput(KernelOutput *output, size_t size)
+{
     fflush(stdout);
-    free(records);
+    const char *missing = printRecords(stdout, output->records, size);
+    fflush(stdout);
+    memset(output->records, 0, size);
+    output->hasRecords = false;
+    return missing ? failForLackOf(missing) : FERRY_OK;
+}
+
+static Status emptyBuffer(Queue *queue, const Module *module)
+{
+    PrintBuffer counters = {0};
+    uintptr_t end = module->printBuffer + sizeof counters;
+    retrieveData(queue, (uintptr_t)&counters, module->printBuffer, sizeof counters, end);
+    TRY(finishQueue(queue));
+    static const PrintBuffer empty;
+    submitData(queue, module->printBuffer, (uintptr_t)&empty, sizeof empty, end);
+    TRY(finishQueue(queue));
+    Status status = printOutput(module->output, minSize(counters.used, PRINT_BUFFER_BYTES));
+    if (counters.lostStatements)
+        say("warning: the last %zu printing statements of a kernel were lost, because its %d bytes of buffer were full",
+            (size_t)counters.lostStatements, PRINT_BUFFER_BYTES);
     return status;
+}
+
+/* The program's exit handlers could offload again, to a device that has trapped. */
+static void skipExitHandlers(int status, void *unused)
+{
+    (void)unused;
+    exitAtOnce(status);
+}
+
+static void exitFailing(void)
+{
+    fcloseall();
+    _exit(EXIT_FAILURE);
+}
+
+/* Every Fortran program has the means to end, but not to flush a unit. */
+static void flushFortranUnits(void)
+{
+    atexit(exitFailing);
+    endFortranProgram();
+}
+
+/* What the kernel printed before it trapped is still shown. Returns only if the cause was not a STOP statement. */
+static Status endAfterTrap(KernelOutput *output, Status trap)
+{
+    if (output->hasRecords)
+        TRY(printOutput(output, PRINT_BUFFER_BYTES));
+    if (output->stop.kind == NOT_STOPPED || output->stop.kind == STOPPED_BY_FAILURE) {
+        onFailureExit(flushFortranUnits);
+        return trap;
+    }
+    fail(FERRY_FAILED, "a kernel reached a STOP statement");
+    on_exit(skipExitHandlers, NULL);
+    return failForLackOf(replayStop(&output->stop));
 }
 
 Status runPrintingKernel(Queue *queue, const Kernel *kernel, const FerryLaunch *launch,
                          const struct Construct *construct)
 {
+    const Module *module = moduleOf(kernel);
     setPrinting(true);
     Status status = launchKernel(queue, kernel, launch, construct);
     if (status == FERRY_OK)
-        status = emptyBuffer(queue, kernel->printBuffer);
+        status = finishQueue(queue);
+    if (status != FERRY_OK)
+        status = endAfterTrap(module->output, status);
+    else if (module->output->hasRecords)
+        status = emptyBuffer(queue, module);
     setPrinting(false);
     return status;
 }

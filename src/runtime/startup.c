@@ -1,8 +1,8 @@
 /* Makes a loaded image ready: finds its variables, tells its device runtime where it is, and runs its
  * constructors. */
 #include "device/transfer.h"
-#include "devicertl/printing.h"
 #include "runtime/module.h"
+#include "runtime/printing.h"
 #include "support/log.h"
 
 /* The address is zero if the image has no such variable. */
@@ -95,15 +95,18 @@ static Status writeDeviceEnvironment(Module *module, Queue *queue)
     return writeNow(queue, variable, &environment, sizeof environment);
 }
 
-static Status detectOwnDeviceRuntime(Module *module)
+static Status detectOwnDeviceRuntime(Module *module, Queue *queue)
 {
-    Range marker, printBuffer = {0, 0};
+    Range marker, output = {0, 0}, printBuffer;
     TRY(findVariable(module, "__ferry_deviceRuntime", &marker));
-    if (marker.begin && module->target->device.info.vendor == FERRY_VENDOR_AMD)
-        TRY(findVariable(module, PRINT_BUFFER_NAME, &printBuffer));
     module->hasOwnRuntime = marker.begin != 0;
-    module->printBuffer = printBuffer.end - printBuffer.begin == sizeof(PrintBuffer) ? printBuffer.begin : 0;
-    return FERRY_OK;
+    if (marker.begin)
+        TRY(findVariable(module, OUTPUT_NAME, &output));
+    if (!output.begin)
+        return FERRY_OK;
+    TRY(findVariable(module, PRINT_BUFFER_NAME, &printBuffer));
+    module->printBuffer = printBuffer.begin;
+    return openOutput(module, queue, output);
 }
 
 Status findKernel(const Module *module, const char *name, Kernel *kernel)
@@ -147,7 +150,7 @@ Status startModule(Module *module)
         qsort(module->indirectCalls.at, module->indirectCalls.count, sizeof(FerryIndirectCall), compareCalls);
     if (device->info.vendor != FERRY_VENDOR_CPU) {
         TRY(writeDeviceEnvironment(module, queue));
-        TRY(detectOwnDeviceRuntime(module));
+        TRY(detectOwnDeviceRuntime(module, queue));
     }
     FerryModuleSettings settings = {countTargets(), module->indirectCalls.at, module->indirectCalls.count};
     TRY(device->plugin->startModule(module->handle, &settings));

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 static pthread_key_t failureKey;
-static void (*exitHandler)(void);
+static void (*exitHandlers[3])(void);
 
 __attribute__((constructor(101))) static void createFailureKey(void)
 {
@@ -65,7 +65,20 @@ Status addAdvice(Status status, const char *format, ...)
 
 void onFailureExit(void (*handler)(void))
 {
-    exitHandler = handler;
+    for (size_t at = 0; at < COUNT_OF(exitHandlers); at++) {
+        void (*present)(void) = NULL;
+        __atomic_compare_exchange_n(&exitHandlers[at], &present, handler, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+        if (!present || present == handler)
+            return;
+    }
+}
+
+void exitAtOnce(int status)
+{
+    for (size_t at = 0; at < COUNT_OF(exitHandlers) && exitHandlers[at]; at++)
+        exitHandlers[at]();
+    fcloseall(); /* the program's own buffered output must not be lost */
+    _exit(status);
 }
 
 void exitWithFailure(void)
@@ -83,8 +96,5 @@ void exitWithFailure(void)
 
     fflush(stdout);
     say("error: %s", failureText());
-    if (exitHandler)
-        exitHandler();
-    fcloseall(); /* the program's own buffered output must not be lost */
-    _exit(EXIT_FAILURE);
+    exitAtOnce(EXIT_FAILURE);
 }

@@ -26,7 +26,9 @@ const char *failureText(void);
 /* Prints the last failure and ends the process with status 1. It runs no exit handlers: they could
  * offload again, over a construct that will never finish. */
 COLD _Noreturn void exitWithFailure(void);
-/* Sets the one function that exitWithFailure calls after printing. */
+/* The same with any status, and without the message. */
+COLD _Noreturn void exitAtOnce(int status);
+/* Adds a function that those two call, after those added earlier. There is room for three different ones. */
 void onFailureExit(void (*handler)(void));
 
 #endif

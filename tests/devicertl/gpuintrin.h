@@ -3,6 +3,7 @@
 #define FERRY_TEST_GPUINTRIN_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* The simulator gives each block its own contents of this section. */
@@ -38,9 +39,13 @@ void syncBlock(void);
 void syncBlockAnywhere(void);
 void syncWholeWarps(uint32_t threads);
 uint64_t readClock(void);
+bool isPrivate(const void *address);
+size_t privateBytesFrom(const char *address);
+_Noreturn void trap(void);
 
 /* Every atomic operation but a count has a fence beside it, where another thread may get a turn. */
 #define fenceBlock __gpu_thread_suspend
 #define fenceDevice __gpu_thread_suspend
+#define fenceSystem __gpu_thread_suspend
 
 #endif

@@ -104,6 +104,28 @@ void fail(const char *message)
     stopKernel(message);
 }
 
+static const char trapReason[] = "a thread trapped";
+
+void trap(void)
+{
+    stopKernel(trapReason);
+}
+
+bool isPrivate(const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)thread->stack < STACK_BYTES;
+}
+
+size_t privateBytesFrom(const char *address)
+{
+    return (size_t)(thread->stack + STACK_BYTES - address);
+}
+
+bool isOnAnotherStack(const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)blocks < sizeof blocks && !isPrivate(address);
+}
+
 void traceCall(const char *function)
 {
     stopKernel(function);
@@ -293,6 +315,8 @@ void runKernel(Launch launch, void (*body)(void))
             stopReason = "the kernel does not end";
         finished += block->living == 0;
     }
+    if (launch.mustTrap)
+        stopReason = stopReason == trapReason ? NULL : stopReason ? stopReason : "no thread trapped";
     if (stopReason) {
         print_error("%u blocks of %u threads, warps of %u, mode %u: %s\n", launch.blocks, launch.threads,
                     launch.warpSize, launch.mode, stopReason);

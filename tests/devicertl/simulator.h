@@ -24,6 +24,7 @@ typedef struct {
     bool hasOwnStateMachine; /* as LLVM's optimiser builds into a generic kernel */
     void *launchEnvironment;
     int32_t reductionBytes;
+    bool mustTrap;
 } Launch;
 
 /* Runs `body` between __kmpc_target_init and __kmpc_target_deinit. A deadlock fails the test. */
@@ -39,6 +40,9 @@ uint64_t randomBelow(uint64_t limit);
 /* Checks inside a kernel, where cmocka cannot unwind. */
 #define REQUIRE(condition) ((condition) ? (void)0 : stopKernel(#condition))
 _Noreturn void stopKernel(const char *reason);
+
+/* A real GPU would not reach that memory. */
+bool isOnAnotherStack(const void *address);
 
 /* What the optimiser is taken to prove: every true condition, or none. */
 extern bool provesEverything;

@@ -1,83 +1,46 @@
-/* The host's half of printf on AMD GPUs; see printing.h. */
+/* Puts the records that a kernel's threads wrote side by side back into statements; see printing.h. */
 #include "devicertl/cpu/records.h"
 
-#include "devicertl/printing.h"
+#include "devicertl/cpu/replay.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-/* findConversion lets through only what takes the one argument that is passed. */
-#pragma GCC diagnostic ignored "-Wformat-nonliteral"
-
-typedef struct {
-    const char *at;
-    const char *end;
-} Reader;
-
-static uint64_t readWord(Reader *reader)
+static int compareRecords(const void *left, const void *right)
 {
-    uint64_t word = 0;
-    bool isWhole = (size_t)(reader->end - reader->at) >= sizeof word;
-    if (isWhole)
-        memcpy(&word, reader->at, sizeof word);
-    reader->at = isWhole ? reader->at + sizeof word : reader->end;
-    return word;
+    const Record *a = *(const Record *const *)left, *b = *(const Record *const *)right;
+    if (a->statement != b->statement)
+        return a->statement < b->statement ? -1 : 1;
+    return a < b ? -1 : a > b;
 }
 
-static const char *readString(Reader *reader)
+/* A thread that was ended between reserving a record and writing it leaves zeros. */
+static size_t listRecords(const char *records, size_t size, const Record **list)
 {
-    const char *text = reader->at, *nul = memchr(text, '\0', (size_t)(reader->end - text));
-    reader->at = nul ? nul + 1 : reader->end;
-    return nul ? text : "";
-}
-
-/* Spells the conversion with each `*` replaced by its value. False if it does not fit. */
-static bool spellConversion(const Conversion *found, Reader *reader, char *text, size_t capacity)
-{
-    size_t length = 0;
-    for (const char *letter = found->begin; letter < found->end; letter++) {
-        int star = *letter == '*' ? (int)readWord(reader) : 0;
-        if (length + sizeof "-2147483648" > capacity)
-            length = capacity;
-        else if (*letter != '*')
-            text[length++] = *letter;
-        else if (star < 0 && letter[-1] == '.')
-            length--;
-        else
-            length += (size_t)sprintf(text + length, "%d", star);
+    size_t count = 0;
+    for (size_t at = 0; at + sizeof(Record) <= size;) {
+        const Record *record = (const Record *)(records + at);
+        if (record->isWhole && record->size <= size - at - sizeof(Record))
+            list[count++] = record;
+        at += record->size || record->kind ? sizeOfRecord(record->size) : _Alignof(Record);
     }
-    if (length < capacity)
-        text[length] = '\0';
-    return length < capacity;
+    return count;
 }
 
-static void printConversion(FILE *stream, const Conversion *found, Reader *reader)
+const char *printRecords(FILE *stream, const char *records, size_t size)
 {
-    char text[64];
-    bool fits = spellConversion(found, reader, text, sizeof text);
-    const char *string = found->kind == TAKES_STRING ? readString(reader) : NULL;
-    uint64_t word = string || found->kind == TAKES_NOTHING ? 0 : readWord(reader);
-    double real;
-    memcpy(&real, &word, sizeof real);
-    if (found->kind == TAKES_NOTHING && found->end - found->begin == 2 && found->end[-1] == '%')
-        fputc('%', stream);
-    else if (found->kind == TAKES_NOTHING || !fits)
-        fwrite(found->begin, 1, (size_t)(found->end - found->begin), stream);
-    else if (string)
-        fprintf(stream, text, string);
-    else if (found->kind == TAKES_DOUBLE)
-        fprintf(stream, text, real);
-    else
-        fprintf(stream, text, word);
-}
-
-void printRecords(FILE *stream, const char *records, size_t size)
-{
-    for (Reader reader = {records, records + size}; reader.at < reader.end;) {
-        const char *text = readString(&reader);
-        for (Conversion found; findConversion(text, &found); text = found.end) {
-            fwrite(text, 1, (size_t)(found.begin - text), stream);
-            printConversion(stream, &found, &reader);
-        }
-        fputs(text, stream);
+    const Record **list = (const Record **)calloc(size / sizeof(Record) + 1, sizeof *list);
+    if (!list)
+        return "host memory";
+    size_t count = listRecords(records, size, list);
+    qsort((void *)list, count, sizeof *list, compareRecords);
+    const char *missing = NULL;
+    for (size_t first = 0, at = 0; at < count && !missing; at++) {
+        first = list[at]->statement == list[first]->statement ? first : at;
+        if (list[at]->kind == RECORD_PRINTF)
+            replayPrintf(stream, list[at]);
+        else if (list[at]->kind == RECORD_END)
+            missing = replayStatement(list + first, at + 1 - first);
     }
+    free((void *)list);
+    return missing;
 }

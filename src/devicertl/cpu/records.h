@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-/* Prints the records of a PrintBuffer. A stray kernel may have overwritten them, so they are checked. */
-void printRecords(FILE *stream, const char *records, size_t size);
+/* Prints the whole statements among a KernelOutput's records: printf's on the stream, and Fortran's on their units.
+ * A stray kernel may have overwritten them, so they are checked. Gives null, or the name of what was missing. */
+const char *printRecords(FILE *stream, const char *records, size_t size);
 
 #endif

@@ -27,6 +27,11 @@ int32_t __kmpc_single(CALLER);
 int32_t __kmpc_masked(CALLER, int32_t filter);
 void __kmpc_critical(CALLER, uint32_t *name);
 void __kmpc_end_critical(CALLER, uint32_t *name);
+void __kmpc_doacross_init(CALLER, int32_t depth, void *bounds);
+void __kmpc_doacross_fini(CALLER);
+
+typedef void CopyVariables(void *to, void *from);
+void __kmpc_copyprivate(CALLER, uint64_t listBytes, void *variables, CopyVariables *copy, int32_t isSource);
 
 #define DECLARE_LOOP_CALLS(suffix, Value, Step)                                                                     \
     void __kmpc_for_static_init_##suffix(CALLER, int32_t kind, int32_t *hasLast, Value *lower, Value *upper,        \

@@ -41,7 +41,7 @@ INLINE Dispatch describeDispatch(Loop loop, int32_t kind, int64_t chunkSize)
         .loop = loop,
         .schedule = {split, chunkSize > 1 ? (uint64_t)chunkSize : 1, team.size},
         .isStatic = kind != SCHEDULE_DYNAMIC && kind != SCHEDULE_GUIDED,
-        .isOrdered = isOrdered,
+        .isOrdered = isOrdered || team.inDoacrossLoop,
     };
 }
 

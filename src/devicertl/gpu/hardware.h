@@ -36,6 +36,9 @@
 /* syncBlock:          every thread of the block is at this very call.
  * syncBlockAnywhere:  every thread that has not exited is at some such call.
  * syncWholeWarps:     for the first `threads` threads; only if HAS_WARP_BARRIERS.
+ * fenceSystem:        orders writes as the host sees them.
+ * isPrivate:          the address is in the caller's stack, which no other thread can reach.
+ * privateBytesFrom:   the most that a variable at such an address can take.
  * LANES_RUN_APART:    a lane can wait for another of its warp. */
 #if defined(__NVPTX__)
 
@@ -51,6 +54,27 @@ INLINE void fenceBlock(void)
 INLINE void fenceDevice(void)
 {
     __asm__ volatile("fence.acq_rel.gpu;" ::: "memory");
+}
+
+INLINE void fenceSystem(void)
+{
+    __asm__ volatile("fence.acq_rel.sys;" ::: "memory");
+}
+
+INLINE bool isPrivate(const void *address)
+{
+    uint32_t answer;
+    __asm__("{ .reg .pred p; isspacep.local p, %1; selp.u32 %0, 1, 0, p; }" : "=r"(answer) : "l"(address));
+    return answer;
+}
+
+/* The stack grows down from near the end of the window of local addresses. */
+INLINE size_t privateBytesFrom(const char *address)
+{
+    size_t inside = 0;
+    for (size_t step = (size_t)1 << 32; step > 0; step /= 2)
+        inside += isPrivate(address + inside + step) ? step : 0;
+    return inside + 1;
 }
 
 /* One instruction is quicker than a count between two fences. */
@@ -99,6 +123,23 @@ INLINE void fenceDevice(void)
     __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "agent");
 }
 
+INLINE void fenceSystem(void)
+{
+    __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "");
+}
+
+INLINE bool isPrivate(const void *address)
+{
+    return __builtin_amdgcn_is_private((const __attribute__((address_space(0))) void *)address);
+}
+
+/* The stack grows up, so every caller's variables lie below a new frame. */
+static inline OUT_OF_LINE size_t privateBytesFrom(const char *address)
+{
+    volatile char mark = 0;
+    return (uintptr_t)&mark - (uintptr_t)address;
+}
+
 INLINE void syncBlock(void)
 {
     fenceBlock();
@@ -118,6 +159,10 @@ INLINE uint64_t readClock(void)
 }
 
 #endif /* Any other <gpuintrin.h> brings these itself. */
+
+#if defined(__NVPTX__) || defined(__AMDGPU__)
+#define trap __builtin_trap
+#endif
 
 #ifndef __NVPTX__
 INLINE uint32_t fencedCount(uint32_t *counter)

@@ -36,6 +36,7 @@ ENTRY int32_t __kmpc_target_init(const KernelConfiguration *kernel, void *launch
                     .isReducing = kernel->mode == MODE_SPMD && kernel->reductionBytes,
                     .size = 1,
                     .launchEnvironment = (uintptr_t)launch};
+    finalLevel[threadInBlock()] = 0;
     if (kernel->mayNest)
         nestingDepth[threadInBlock()] = 0;
     if (kernel->mode & MODE_SPMD) {

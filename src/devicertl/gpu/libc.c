@@ -1,10 +1,8 @@
-/* Failing, tracing, and the small parts of the C and C++ libraries that offloaded code leans on. */
+/* Failing and tracing. */
 #include "libc.h"
 
+#include "print.h"
 #include "state.h"
-
-/* A program or a real C library may bring its own. */
-#define REPLACEABLE __attribute__((weak))
 
 #ifdef __NVPTX__
 int vprintf(const char *format, __builtin_va_list arguments);
@@ -24,20 +22,25 @@ REPLACEABLE int printf(const char *format, ...)
 REPLACEABLE int printf(const char *format, ...);
 #endif
 
-REPLACEABLE _Noreturn void __assert_fail(const char *message, const char *file, unsigned line, const char *function)
+REPLACEABLE _Noreturn void __assert_fail(const char *message, const char *file, unsigned line,
+                                         const char *function UNUSED)
 {
 #ifdef __NVPTX__
     __assertfail(message, file, line, function, 1);
-#else
-    if (printf)
-        printf("%s:%u: %s: failed: %s\n", file, line, function, message);
-#endif
     __builtin_trap();
+#else
+    stopWithNote((StopCause){STOPPED_BY_FAILURE, (int32_t)line, .text = message, strlen(message), file});
+#endif
+}
+
+OUT_OF_LINE void failAt(const char *message, const char *file, unsigned line)
+{
+    __assert_fail(message, file ? file : "ferry", line, "device runtime");
 }
 
 OUT_OF_LINE void fail(const char *message)
 {
-    __assert_fail(message, "ferry", 0, "device runtime");
+    failAt(message, NULL, 0);
 }
 
 OUT_OF_LINE void traceCall(const char *function)
@@ -50,11 +53,6 @@ REPLACEABLE void abort(void)
     fail("abort() was called");
 }
 
-REPLACEABLE void __cxa_pure_virtual(void)
-{
-    fail("a pure virtual function was called");
-}
-
 /* The `error` directive. A severity of 2 is fatal. */
 void __kmpc_error(LOCATION, int32_t severity, const char *message)
 {
@@ -63,25 +61,4 @@ void __kmpc_error(LOCATION, int32_t severity, const char *message)
         fail(message);
     if (printf)
         printf("warning: %s\n", message);
-}
-
-REPLACEABLE int memcmp(const void *left, const void *right, size_t size)
-{
-    for (const unsigned char *a = left, *b = right; size > 0; a++, b++, size--)
-        if (*a != *b)
-            return *a - *b;
-    return 0;
-}
-
-REPLACEABLE size_t strlen(const char *text)
-{
-    size_t length = 0;
-    while (text[length])
-        length++;
-    return length;
-}
-
-REPLACEABLE int strcmp(const char *left, const char *right)
-{
-    return memcmp(left, right, smallerOf(strlen(left), strlen(right)) + 1);
 }

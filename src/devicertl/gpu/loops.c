@@ -16,6 +16,8 @@ INLINE void finishWorksharing(LOCATION)
 INLINE Share shareAmongThreads(StaticLoop asked)
 {
     Worker thread = isLoopInterleaved() ? interleavedThread((uint32_t)asked.loop.last) : thisThread();
+    if (team.inDoacrossLoop && inOutermostRegion())
+        return shareOfOneChunk(asked.loop.last, (Chunk){0, asked.loop.last, thread.index != 0});
     if (asked.kind == SCHEDULE_STATIC)
         return shareEvenly(asked.loop.last, thread);
     if (asked.kind == SCHEDULE_ACROSS_TEAMS)
@@ -70,5 +72,35 @@ ENTRY void __kmpc_for_static_fini(CALLER)
 }
 
 ENTRY void __kmpc_distribute_static_fini(CALLER)
+{
+}
+
+/* A doacross loop runs its iterations in order, which satisfies every dependence: a lane of an AMD GPU could not
+ * wait for its neighbour. A static loop goes to the first thread, and any other runs like an `ordered` one. */
+INLINE void setDoacross(bool isStarting)
+{
+    if (!inOutermostRegion())
+        return;
+    Team next = getTeam();
+    next.inDoacrossLoop = isStarting;
+    syncTeamAs(next);
+}
+
+ENTRY void __kmpc_doacross_init(CALLER, int32_t depth UNUSED, void *bounds UNUSED)
+{
+    TRACE();
+    setDoacross(true);
+}
+
+ENTRY void __kmpc_doacross_fini(CALLER)
+{
+    setDoacross(false);
+}
+
+ENTRY void __kmpc_doacross_wait(CALLER, void *iteration UNUSED)
+{
+}
+
+ENTRY void __kmpc_doacross_post(CALLER, void *iteration UNUSED)
 {
 }

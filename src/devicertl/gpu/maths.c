@@ -1,18 +1,33 @@
-/* The C library's names for NVIDIA's libdevice. flang calls these; clang's headers do the renaming themselves. */
-#define FORWARD(Type, name, parameters, arguments) \
-    Type __nv_##name parameters;                   \
-    __attribute__((weak)) Type name parameters     \
-    {                                              \
-        return __nv_##name arguments;              \
+/* The C library's names for NVIDIA's libdevice and AMD's OCML. flang and the rest of this library call these; clang's
+ * headers do the renaming themselves. */
+#include "maths.h"
+
+#include "libc.h"
+
+#define FORWARD(Result, name, target, parameters, arguments) \
+    Result target parameters;                                \
+    REPLACEABLE ENTRY Result name parameters                 \
+    {                                                        \
+        return target arguments;                             \
     }
 
-#define UNARY(name) FORWARD(double, name, (double x), (x)) FORWARD(float, name##f, (float x), (x))
-#define BINARY(name) \
-    FORWARD(double, name, (double x, double y), (x, y)) FORWARD(float, name##f, (float x, float y), (x, y))
+#ifdef __AMDGPU__
+#define DEFINE_DOUBLE(Result, name, ...) FORWARD(Result, name, __ocml_##name##_f64, __VA_ARGS__)
+#define DEFINE_FLOAT(Result, name, ...) FORWARD(Result, name##f, __ocml_##name##_f32, __VA_ARGS__)
+#else
+#define DEFINE_DOUBLE(Result, name, ...) FORWARD(Result, name, __nv_##name, __VA_ARGS__)
+#define DEFINE_FLOAT(Result, name, ...) FORWARD(Result, name##f, __nv_##name##f, __VA_ARGS__)
+#endif
+FOR_EACH_FUNCTION(DEFINE_DOUBLE, double)
+FOR_EACH_FUNCTION(DEFINE_FLOAT, float)
 
-// clang-format off
-UNARY(acos) UNARY(acosh) UNARY(asin) UNARY(asinh) UNARY(atan) UNARY(atanh) UNARY(ceil) UNARY(cos) UNARY(cosh)
-UNARY(erf) UNARY(erfc) UNARY(exp) UNARY(fabs) UNARY(floor) UNARY(j0) UNARY(j1) UNARY(lgamma) UNARY(log) UNARY(log10)
-UNARY(round) UNARY(sin) UNARY(sinh) UNARY(sqrt) UNARY(tan) UNARY(tanh) UNARY(tgamma) UNARY(trunc) UNARY(y0) UNARY(y1)
-BINARY(atan2) BINARY(copysign) BINARY(fmod) BINARY(hypot) BINARY(pow)
-    // clang-format on
+/* Fortran's NINT. */
+#define DEFINE_ROUNDING(Integer, name, Real, rounding) \
+    REPLACEABLE ENTRY Integer name(Real x)             \
+    {                                                  \
+        return (Integer)rounding(x);                   \
+    }
+DEFINE_ROUNDING(long, lround, double, round)
+DEFINE_ROUNDING(long, lroundf, float, roundf)
+DEFINE_ROUNDING(long long, llround, double, round)
+DEFINE_ROUNDING(long long, llroundf, float, roundf)

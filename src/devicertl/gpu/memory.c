@@ -15,7 +15,7 @@ INLINE uint64_t unitsFor(uint64_t size)
 INLINE void *allocateOrFail(void *address)
 {
     if (!address)
-        fail("the device's heap is full; LIBOMPTARGET_HEAP_SIZE sets its size");
+        fail(HEAP_IS_FULL);
     return address;
 }
 
@@ -42,6 +42,12 @@ OUT_OF_LINE void __kmpc_free_shared(void *address, uint64_t size)
         bool isOnTop = offset / ALIGNMENT + units == state / ONE_UNIT;
         next = state % ONE_UNIT == 1 ? 0 : state - 1 - (isOnTop ? units * ONE_UNIT : 0);
     } while (!ATOMIC_REPLACE(arenaState, state, next, fenceBlock));
+}
+
+REPLACEABLE void *calloc(size_t count, size_t size)
+{
+    void *block = malloc(saturatingProduct(count, size));
+    return block ? __builtin_memset(block, 0, count * size) : NULL;
 }
 
 /* Every allocator gives heap memory. What malloc returned is kept just before the aligned block. */

@@ -1,7 +1,7 @@
 /* printf for AMD GPUs; see printing.h. */
 #include "print.h"
 
-HOST_VISIBLE PrintBuffer __ferry_printBuffer;
+#include "devicertl/conversions.h"
 
 /* With no place to write to, it only counts. */
 typedef struct {
@@ -50,19 +50,16 @@ static size_t writeRecord(Writer writer, const char *format, va_list arguments)
 
 int recordPrint(const char *format, va_list arguments)
 {
-    PrintBuffer *buffer = &__ferry_printBuffer;
     va_list again;
     va_copy(again, arguments);
     size_t size = writeRecord((Writer){0}, format, again);
     va_end(again);
-    for (uint32_t used = ATOMIC_LOAD(buffer->used, fenceDevice); size <= PRINT_BUFFER_BYTES - used;) {
-        if (ATOMIC_REPLACE(buffer->used, used, used + (uint32_t)size, fenceDevice)) {
-            writeRecord((Writer){buffer->records + used, 0}, format, arguments);
-            return 0;
-        }
-    }
-    ATOMIC_COUNT(buffer->lostRecords);
-    return -1;
+    Record *record = openRecord(RECORD_PRINTF, NULL, size);
+    if (!record)
+        return -1;
+    writeRecord((Writer){contentsOfRecord(record), 0}, format, arguments);
+    closeRecord(record);
+    return 0;
 }
 
 #ifdef __AMDGPU__
@@ -78,5 +75,10 @@ int printf(const char *format, ...)
 int puts(const char *text)
 {
     return printf("%s\n", text);
+}
+
+int putchar(int letter)
+{
+    return printf("%c", letter) < 0 ? -1 : letter;
 }
 #endif

@@ -22,6 +22,7 @@ int omp_get_active_level(void);
 int omp_get_team_size(int level);
 int omp_get_ancestor_thread_num(int level);
 int omp_get_team_num(void);
+int omp_in_final(void);
 void omp_set_schedule(int32_t kind, int chunkSize);
 void omp_get_schedule(int32_t *kind, int *chunkSize);
 

@@ -13,11 +13,12 @@
 typedef struct {
     uint8_t mode;
     bool mayNest;
-    bool inRegion;               /* of the outermost parallel construct */
-    uint32_t size;               /* 1 outside it */
-    bool isReducing;             /* across teams, in a kernel that was SPMD from the start */
-    uint32_t interleavableLast;  /* the last iteration of a loop that may be interleaved, or 0 */
-    bool isInterleaved;          /* see interleaving.h */
+    bool inRegion;              /* of the outermost parallel construct */
+    uint32_t size;              /* 1 outside it */
+    bool isReducing;            /* across teams, in a kernel that was SPMD from the start */
+    uint32_t interleavableLast; /* the last iteration of a loop that may be interleaved, or 0 */
+    bool isInterleaved;         /* see interleaving.h */
+    bool inDoacrossLoop;
     uintptr_t launchEnvironment; /* as a pointer, it would be kept for leak checkers */
 } Team;
 
@@ -53,18 +54,20 @@ typedef struct {
     uint64_t hardwareThreads;
 } DeviceEnvironment;
 
-#define TEAM_VARIABLES(X)                                                                  \
-    X(Team, team, )                                                                        \
-    X(bool, isLastTeam, )             /* to finish that reduction */                       \
-    X(uint32_t, defaultTeamSize, )    /* from omp_set_num_threads, or 0 */                 \
-    X(RunSchedule, initialSchedule, ) /* from omp_set_schedule outside the region */       \
-    X(RunSchedule, regionSchedule, )  /* and inside it */                                  \
-    X(void *, work, )                 /* for a generic kernel's workers; null ends them */ \
-    X(void *, workArguments, [MAX_REGION_ARGUMENTS])                                       \
-    X(uint32_t, barrierState, )                                                            \
-    X(Dispatch, dispatch, )                                                                \
-    X(uint32_t, arenaState, )                                                              \
-    X(ArenaUnit, arena, [ARENA_BYTES / ALIGNMENT])                                         \
+#define TEAM_VARIABLES(X)                                                                                             \
+    X(Team, team, )                                                                                                   \
+    X(bool, isLastTeam, )             /* to finish that reduction */                                                  \
+    X(uint32_t, defaultTeamSize, )    /* from omp_set_num_threads, or 0 */                                            \
+    X(RunSchedule, initialSchedule, ) /* from omp_set_schedule outside the region */                                  \
+    X(RunSchedule, regionSchedule, )  /* and inside it */                                                             \
+    X(void *, work, )                 /* for a generic kernel's workers; null ends them */                            \
+    X(void *, workArguments, [MAX_REGION_ARGUMENTS])                                                                  \
+    X(void *, copiedVariables, )             /* of a copyprivate clause */                                            \
+    X(uint8_t, finalLevel, [MAX_BLOCK_SIZE]) /* of each thread: 1 + the level of the final task that it runs, or 0 */ \
+    X(uint32_t, barrierState, )                                                                                       \
+    X(Dispatch, dispatch, )                                                                                           \
+    X(uint32_t, arenaState, )                                                                                         \
+    X(ArenaUnit, arena, [ARENA_BYTES / ALIGNMENT])                                                                    \
     X(uint8_t, nestingDepth, [MAX_BLOCK_SIZE]) /* of each thread, below the outermost region; if team.mayNest */
 
 typedef struct {
@@ -148,6 +151,7 @@ INLINE void setTeam(Team value)
     team.mayNest = value.mayNest;
     team.isReducing = value.isReducing;
     team.isInterleaved = value.isInterleaved;
+    team.inDoacrossLoop = value.inDoacrossLoop;
     team.inRegion = value.inRegion;
     team.size = value.size;
     team.interleavableLast = value.interleavableLast;
@@ -156,14 +160,15 @@ INLINE void setTeam(Team value)
 
 INLINE Team getTeam(void)
 {
-    return (Team){team.mode,       team.mayNest,           team.inRegion,      team.size,
-                  team.isReducing, team.interleavableLast, team.isInterleaved, team.launchEnvironment};
+    return (Team){team.mode,          team.mayNest,        team.inRegion,
+                  team.size,          team.isReducing,     team.interleavableLast,
+                  team.isInterleaved, team.inDoacrossLoop, team.launchEnvironment};
 }
 
 INLINE Team teamOutsideRegions(void)
 {
-    return (Team){team.mode,       team.mayNest,           false, 1,
-                  team.isReducing, team.interleavableLast, false, team.launchEnvironment};
+    return (Team){team.mode, team.mayNest,          false, 1, team.isReducing, team.interleavableLast, false,
+                  false,     team.launchEnvironment};
 }
 
 /* Every thread of an SPMD kernel calls this and leaveSpmdRegion. */
@@ -189,16 +194,20 @@ INLINE void leaveSpmdRegion(Team outside)
 
 void syncFirstThreads(uint32_t threads) INTERNAL(syncFirstThreads);
 
+/* A barrier in the outermost region, after which the team is as given. */
+INLINE void syncTeamAs(Team next)
+{
+    if (isSpmd() && next.size == blockSize())
+        syncBlock();
+    else if (next.size > 1)
+        syncFirstThreads(next.size);
+    setTeam(next);
+}
+
 INLINE void syncTeam(void)
 {
-    if (!inOutermostRegion())
-        return;
-    Team known = getTeam();
-    if (isSpmd() && known.size == blockSize())
-        syncBlock();
-    else if (known.size > 1)
-        syncFirstThreads(known.size);
-    setTeam(known);
+    if (inOutermostRegion())
+        syncTeamAs(getTeam());
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* Tasks. The thread that meets one runs it at once, which satisfies every dependence and every wait. */
 #include "state.h"
 
+#define IS_FINAL 2
 #define HAS_DESTRUCTORS 8
 
 enum { TASKLOOP_GRAINSIZE = 1, TASKLOOP_NUM_TASKS };
@@ -9,6 +10,8 @@ enum { TASKLOOP_GRAINSIZE = 1, TASKLOOP_NUM_TASKS };
 typedef struct {
     _Alignas(ALIGNMENT) uint64_t size; /* of all three */
     bool hasDestructors;
+    bool isFinal;
+    uint8_t outerFinalLevel;
     bool isRunning;
     bool runsAgain;
 } TaskHeader;
@@ -23,15 +26,31 @@ Task *__kmpc_omp_task_alloc(CALLER, int32_t flags, uint64_t size, uint64_t share
     TRACE();
     uint64_t sharedOffset = sizeof(TaskHeader) + (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     TaskHeader *header = __kmpc_alloc_shared(sharedOffset + sharedSize);
-    *header = (TaskHeader){.size = sharedOffset + sharedSize, .hasDestructors = flags & HAS_DESTRUCTORS};
+    *header = (TaskHeader){
+        .size = sharedOffset + sharedSize, .hasDestructors = flags & HAS_DESTRUCTORS, .isFinal = flags & IS_FINAL};
     Task *task = (Task *)(header + 1);
     *task = (Task){.sharedVariables = (char *)header + sharedOffset, .run = run};
     return task;
 }
 
+/* The implicit tasks of a parallel region inside a final task are not final. */
+INLINE uint8_t thisFinalLevel(void)
+{
+    return (uint8_t)(1 + team.inRegion + nestedLevels());
+}
+
+ENTRY int omp_in_final(void)
+{
+    return finalLevel[threadInBlock()] == thisFinalLevel();
+}
+
 void __kmpc_omp_task_begin_if0(CALLER, Task *task)
 {
-    headerOf(task)->isRunning = true;
+    TaskHeader *header = headerOf(task);
+    header->isRunning = true;
+    header->outerFinalLevel = finalLevel[threadInBlock()];
+    if (header->isFinal)
+        finalLevel[threadInBlock()] = thisFinalLevel();
 }
 
 /* An untied task submits itself again at each of its scheduling points, and returns. */
@@ -44,6 +63,7 @@ void __kmpc_omp_task_complete_if0(CALLER, Task *task)
     }
     if (header->hasDestructors)
         task->destroy(caller, task);
+    finalLevel[threadInBlock()] = header->outerFinalLevel;
     __kmpc_free_shared(header, header->size);
 }
 
@@ -106,6 +126,7 @@ void __kmpc_taskloop_5(CALLER, Task *task, int32_t condition UNUSED, uint64_t *l
             duplicate(copy, task, chunk.last == loop.last);
         __kmpc_omp_task(location, caller, copy);
     }
+    __kmpc_omp_task_begin_if0(location, caller, task);
     __kmpc_omp_task_complete_if0(location, caller, task);
 }
 

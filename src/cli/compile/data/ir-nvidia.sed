@@ -19,3 +19,11 @@ define internal \1 \2(\4 %x) alwaysinline {\
     ret \1 %result\
 }/
 }
+
+# PTX's variables cannot refer to each other in a circle, as the description of a type with a component of that same
+# type does. Ferry's device library reads the address 1 as "the type that has this component".
+/^@_Q\w*EX(c|di)X/{
+    :nextReference
+    s/^(@(_Q\w*E)X(c|di)X([a-z0-9_]+)[X ].* ptr )@\2XdtX\4([, ])/\1inttoptr (i64 1 to ptr)\5/
+    t nextReference
+}
