@@ -14,6 +14,9 @@ KIT_OBJECTS := $(BENCH)/$(KIT_TARGETS)
 KIT_PROGRAMS := $(KIT_OBJECTS)/gpu $(if $(filter sm_%,$(GPU_ARCH)),$(KIT_OBJECTS)/limit)
 KIT_PROGRAMS += $(if $(KIT_TWINS),,$(KIT_OBJECTS)/kernels-19 $(KIT_OBJECTS)/kernels-22)
 KIT_CUDA := $(TOOLCHAINS)/cuda-12
+# The programs that flang builds rightly only with Ferry's flags.
+KIT_FORTRAN := $(addprefix $(KIT_OBJECTS)/flang-,numbers simd)
+KIT_EXTRA_TESTS += $(if $(KIT_TESTS),,$(KIT_FORTRAN))
 
 .PHONY: gpu-kit pack-gpu-kit
 gpu-kit:
@@ -33,6 +36,10 @@ $(KIT_OBJECTS)/kernels-22: $(DEVICE_RUNTIME) $(FERRY) | $(CORE)
 $(KIT_OBJECTS)/kernels-19 $(KIT_OBJECTS)/kernels-22: $(call benchSources,runtime kernels) $(BENCH)/rounds.o $(BENCH_HEADERS)
 	@mkdir -p $(@D)
 	BUILD=$(BUILD) scripts/ompcc $(@F:kernels-%=%) $(KIT_TARGETS) $(BENCH_FLAGS) -g0 $(filter %.c %.o,$^) -o $@
+
+$(KIT_FORTRAN): $(KIT_OBJECTS)/flang-%: tests/wrappers/%.f90 $(DEVICE_RUNTIME) $(COMPILE_DATA) $(FERRY) | $(CORE)
+	@mkdir -p $(@D)
+	BUILD=$(BUILD) scripts/ompcc 22 $(KIT_TARGETS) -O2 -g -fopenmp-version=52 -module-dir $(@D) $< -o $@
 
 $(KIT_OBJECTS)/kernels.cubin: bench/limit/kernels.c bench/limit/kernels.h
 	@mkdir -p $(@D)

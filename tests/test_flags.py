@@ -98,6 +98,13 @@ def build_with_flags(source, level, devices, directory):
     return directory / "a.out"
 
 
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_what_flang_alone_cannot_build_for_a_gpu(level, tmp_path):
+    program = build_with_flags("numbers.f90", level, "host sm_90 gfx90a", tmp_path)
+    assert architectures_in(program) == {"host", "sm_90", "gfx90a"}
+    assert_passed(run([program], user_env()))
+
+
 @pytest.mark.parametrize("level", ["-O1", "-Os -gline-tables-only"])
 def test_a_simd_reduction_in_a_parallel_one(level, tmp_path):
     assert_passed(run([build_with_flags("simd.f90", level, "host", tmp_path)], user_env()))
