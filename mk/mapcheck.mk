@@ -14,8 +14,9 @@ endif
 # Their loops over bytes need vectors, which gcc leaves to -O3.
 $(call objectsOf,$(addprefix src/check/tool/,marks.c snapshots.c storage.c transfers.c)): FERRY_CFLAGS += -ftree-vectorize -fvect-cost-model=dynamic
 
-$(CHECK_TOOL): $(call objectsOf,$(wildcard src/check/tool/*.c) $(CHECK_COMMON) src/support/elf.c \
-                               $(addprefix src/support/,index.c log.c memory.c options.c status.c))
+$(CHECK_TOOL): $(call objectsOf,$(wildcard src/check/tool/*.c src/check/tool/order/*.c) $(CHECK_COMMON) \
+                               src/dialect/names.c src/tools/clues.c src/tools/rank.c \
+                               $(addprefix src/support/,elf.c index.c libomp.c log.c memory.c options.c status.c))
 	@mkdir -p $(@D)
 	$(LINK) $(LTO) -shared -Wl,-z,nodelete,-z,defs,-z,now $^ -lZydis -lelf -o $@
 

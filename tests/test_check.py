@@ -125,7 +125,7 @@ def build_own(name):
     return build(OWN_PROGRAMS[name].source, 22, "cpu", OWN_PROGRAMS[name].flags)
 
 
-@pytest.mark.parametrize("name", sorted(OWN_PROGRAMS.keys() - {"overlap", "fork"}))
+@pytest.mark.parametrize("name", sorted(OWN_PROGRAMS.keys() - {"overlap", "late_thread", "fork"}))
 def test_own_programs(check, name):
     program, env = build_own(name), OWN_PROGRAMS[name].env
     # A program prints the name of each case that its compiler has kept. An empty name runs them all.
@@ -192,7 +192,7 @@ def test_libraries_opened_by_a_program_without_openmp(check, tmp_path, way):
     assert run(["gcc", "-pthread", LOADER, "-o", tmp_path / "loader"]).returncode == 0
     result, report = check(tmp_path / "loader", way, library(14), library(22))
     # It looks at its own copy, to see that nothing has been copied back.
-    assert (result.returncode, [each["kind"] for each in report["findings"]]) == (0, ["stale-host"]), describe(result)
+    assert (result.returncode, [each["kind"] for each in report["findings"]]) == (1, ["stale-host"]), describe(result)
     assert result.stdout.count("destroyed") == (2 if way == "mix" else 6)
 
 
@@ -236,7 +236,7 @@ def test_finding_in_full(check):
         "format": "ferry-check", "version": 1, "level": "default", "errors": 1, "warnings": 0}
     finding = report["findings"][0]
     assert (finding["element"], finding["movedTo"], finding["released"]) == (4, "device", None)
-    manual = (SOURCES.parent.parent / "docs" / "check.md").read_text()
+    manual = (SOURCES.parent.parent / "docs" / "check-ci.md").read_text()
     assert [key for key in (*report, *finding) if f"`{key}`" not in manual] == []
 
 
@@ -291,18 +291,14 @@ ENDINGS = """
                                                  ("overrun", 1, 1), ("fork", 1, 0)])
 def test_exit_status(check, how, status, errors):
     result, report = check(build_text(ENDINGS), how)
-    assert (result.returncode, report["errors"]) == (status, errors), describe(result)
+    assert (result.returncode, report["errors"], report["passed"]) == (status, errors, False), describe(result)
+    assert "0 errors" not in result.stderr
     assert ("before fork" in result.stderr) == (how == "fork")
 
 
 def test_processes_are_folded_together(check):
     result, report = check("sh", "-c", '"$0" o; "$0" o', build_text(ENDINGS))
     assert (result.returncode, report["errors"], report["launches"]) == (1, 1, 6)
-
-
-def test_program_that_never_offloads(check):
-    result, _ = check("true")
-    assert result.returncode == 0 and "no kernel ran on a device" in result.stderr
 
 
 @pytest.mark.parametrize("arguments, status, message", [

@@ -17,7 +17,8 @@ MAY_USE = {
     "report/recorder": "report tools readers/tool.h image mapping device observe dialect/names.h support",
     "report": "tools/clues.h support",
     "check/view": "check tools dialect/names.h support",
-    "check/tool": "check readers/tool.h image mapping observe dialect/names.h support",
+    "check/tool": "check tools/rank.h readers/tool.h image mapping device observe dialect/names.h "
+                  "dialect/descriptors.h support",
     "check/device": "check support",
     "check": "tools/clues.h support",
     "tools": "mapping/construct.h dialect/names.h support",
@@ -45,6 +46,7 @@ MAY_USE = {
 
 def directory_of(name):
     """Of a file's name under src. A directory's name stands for itself."""
+    name = name.replace("check/tool/order/", "check/tool/")  # one topic of the tool, and no layer of its own
     return name.rpartition("/")[0] if name.endswith((".c", ".h")) else name
 
 

@@ -67,6 +67,7 @@ Instruction decodeAt(const ucontext_t *context)
     Instruction instruction = {
         .length = decoded.length,
         .isSystemCall = decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL,
+        .isAtomic = (decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) || decoded.mnemonic == ZYDIS_MNEMONIC_XCHG,
         .isRepeated = (decoded.attributes & ZYDIS_ATTRIB_HAS_REP) != 0,
         .isMovable = !(decoded.attributes & ZYDIS_ATTRIB_HAS_SEGMENT) && decoded.length < ZYDIS_MAX_INSTRUCTION_LENGTH,
     };

@@ -20,6 +20,7 @@ typedef struct {
     unsigned count;
     Access accesses[4]; /* masked and gathering accesses are left out */
     bool isSystemCall;
+    bool isAtomic;
     bool isRepeated; /* a string instruction with a REP prefix; its ranges cover all the repetitions */
     /* A copy of it would work at another address, and a segment prefix would redirect its one memory access. */
     bool isMovable;

@@ -5,6 +5,7 @@
 
 #include "check/journal.h"
 #include "check/shared.h"
+#include "check/trace.h"
 #include "ferry/plugin.h"
 
 #include <errno.h>
@@ -86,6 +87,7 @@ typedef struct {
     Fault fault;
     char text[TEXT_LIMIT];
     uint64_t words[WORD_LIMIT];
+    Trace trace;
 } Channel;
 
 #define CHANNEL ((Channel *)viewOf(VIEW_PAGES, GUARDED_BEGIN + VIEW_BYTES / 2))

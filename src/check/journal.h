@@ -3,12 +3,13 @@
 #ifndef FERRY_CHECK_JOURNAL_H
 #define FERRY_CHECK_JOURNAL_H
 
-#include "support/base.h"
+#include "tools/clues.h"
 
 #define FINDINGS_FILE "findings" /* one CheckFinding after another */
 #define COUNTERS_FILE "counters" /* one Counters, which all processes map */
 
 typedef enum {
+    /* A process may write several of these three, the likeliest first. The first that the types allow is the cause. */
     CAUSE_UNMAPPED_ITEM,
     CAUSE_UNMAPPED_MEMBER,
     CAUSE_UNMAPPED_ADDRESS,
@@ -24,10 +25,30 @@ typedef enum {
     CAUSE_RELEASED,
     CAUSE_OVERSIZED,
     CAUSE_LEAK,
+    CAUSE_PARTLY_UNWRITTEN, /* of an MPI message */
+    CAUSE_UNCOVERED_CALL,
+    /* Who uses storage without waiting for a deferred construct. */
+    CAUSE_UNORDERED_HOST,
+    CAUSE_UNORDERED_CHANGE, /* the host, unseen */
+    CAUSE_UNORDERED_FREE,
+    CAUSE_UNORDERED_KERNEL,
+    CAUSE_UNORDERED_COPY,
+    CAUSE_UNORDERED_RELEASE,
+    /* The harm that a mapping does once its host storage has ended. */
+    CAUSE_OUTLIVED_OVERLAP,
+    CAUSE_OUTLIVED_NO_UPLOAD,
+    CAUSE_OUTLIVED_NO_DOWNLOAD,
+    CAUSE_OUTLIVED_DOWNLOAD,
+    /* Candidates, which the source must bear out; see tool/scalars.c. */
+    CAUSE_FIRSTPRIVATE,
+    CAUSE_FIRSTPRIVATE_UNWRITTEN, /* and the mapped copy came back with nothing written in it */
+    /* No findings, but reasons why something was not checked. They have only a text. */
+    CAUSE_NO_DEVICE,
+    CAUSE_RUNTIME_ERROR,
     CAUSE_COUNT
 } Cause;
 
-enum { NAME_BYTES = 1024, FRAME_LIMIT = 12 };
+enum { NAME_BYTES = 1024, FRAME_LIMIT = 12, DIMENSION_LIMIT = 7 };
 
 /* An instruction, by its ELF file and its address in there. The path is empty if there is none. */
 typedef struct {
@@ -43,22 +64,44 @@ typedef struct {
 /* Where a directive or a call of a routine is, in a form that another process can look up. */
 typedef struct {
     char place[NAME_BYTES]; /* encoded; see dialect/names.h */
+    char kernelName[NAME_BYTES];
     Frame call;
 } SavedSite;
 
 typedef struct {
+    int64_t lowerBound;
+    int64_t extent;
+} ArrayDimension;
+
+/* Of a contiguous Fortran array, from its descriptor. All zeros if it has none. */
+typedef struct {
+    size_t rank;
+    size_t elementSize;
+    ArrayDimension dimensions[DIMENSION_LIMIT];
+} ArrayBounds;
+
+typedef struct {
     Cause cause;
+    int process;
+    int rank;
     bool isWrite;
-    bool isUserBlock; /* from omp_target_alloc */
+    bool isDeferredWrite; /* the deferred construct writes the storage, and does not just read it */
+    bool isOnHeap;        /* of the storage that a mapping has outlived */
+    bool isUserBlock;     /* from omp_target_alloc */
     bool hasOffset;
     bool movedToDevice;
-    char name[NAME_BYTES]; /* encoded */
-    int64_t offset;        /* from the variable's base */
-    int64_t firstOffset;   /* of the section */
-    uint64_t size;         /* of the section */
-    uintptr_t address;     /* on the host, of an unmapped access */
+    char name[NAME_BYTES];      /* encoded */
+    char otherName[NAME_BYTES]; /* encoded: the item that meets a mapping that has outlived its storage */
+    char text[NAME_BYTES];
+    char mpiCall[64];
+    ItemClues clues;
+    ArrayBounds bounds;
+    int64_t offset;      /* from the variable's base */
+    int64_t firstOffset; /* of the section */
+    uint64_t size;       /* of the section */
+    uintptr_t address;   /* on the host, of an unmapped access */
     CallStack stack;
-    SavedSite construct, mapped, moved, released;
+    SavedSite construct, mapped, moved, released, deferred;
 } CheckFinding;
 
 typedef struct {
@@ -67,7 +110,10 @@ typedef struct {
     uint64_t launches;
     uint64_t watchedLaunches;
     uint64_t unifiedProcesses;
-    uint64_t hostFallbacks;
+    uint64_t cpuImages;
+    uint64_t otherImages;
+    uint64_t hostRequests;    /* constructs that were meant to run on the host */
+    uint64_t unfollowedTasks; /* nowait constructs whose order is not known, for want of OMPT */
     uint64_t stoppedProcesses;
     uint64_t lostFindings;
 } Counters;

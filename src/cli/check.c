@@ -1,9 +1,12 @@
 /* ferry check */
-#include "check/view/finding.h"
+#include "check/view/results.h"
 #include "cli/commands.h"
-#include "cli/files.h"
+#include "cli/findings.h"
 #include "cli/program.h"
 #include "cli/tree.h"
+#include "support/memory.h"
+#include "tools/rank.h"
+#include "tools/text.h"
 
 #include <err.h>
 #include <ftw.h>
@@ -17,25 +20,64 @@
 typedef struct {
     Outputs outputs;
     bool isPrecise;
+    bool isStrict;
+    VECTOR(char *) suppressions;
+    VECTOR(char *) baselines;
 } Request;
+
+enum { OPTION_JSON = 1, OPTION_SARIF, OPTION_SUPPRESS, OPTION_BASELINE, OPTION_PRECISE, OPTION_STRICT };
 
 /* Leaves optind at the program. */
 static bool readRequest(int argc, char **argv, Request *request)
 {
-    static const struct option known[] = {
-        {"json", required_argument, NULL, 'j'}, {"precise", no_argument, NULL, 'p'}, {0}};
+    static const struct option known[] = {{"json", required_argument, NULL, OPTION_JSON},
+                                          {"sarif", required_argument, NULL, OPTION_SARIF},
+                                          {"suppress", required_argument, NULL, OPTION_SUPPRESS},
+                                          {"baseline", required_argument, NULL, OPTION_BASELINE},
+                                          {"precise", no_argument, NULL, OPTION_PRECISE},
+                                          {"strict", no_argument, NULL, OPTION_STRICT},
+                                          {0}};
     opterr = 0;
-    for (int letter, word = optind; (letter = getopt_long(argc, argv, "+:", known, NULL)) != -1; word = optind) {
-        if (letter == '?')
+    for (int option, word = optind; (option = getopt_long(argc, argv, "+:", known, NULL)) != -1; word = optind) {
+        if (option == '?')
             return !usageError("unknown option '%s'", argv[word]);
-        if (letter == 'p')
-            request->isPrecise = true;
-        else if (letter == ':' || !*optarg || strncmp(optarg, "--", 2) == 0)
-            return !usageError("--json needs the name of a file");
-        else
-            request->outputs.names[OUTPUT_FINDINGS] = optarg;
+        if (option == ':' || (option < OPTION_PRECISE && (!*optarg || strncmp(optarg, "--", 2) == 0)))
+            return !usageError("%.*s needs the name of a file", (int)strcspn(argv[word], "="), argv[word]);
+        request->isPrecise |= option == OPTION_PRECISE;
+        request->isStrict |= option == OPTION_STRICT;
+        if (option == OPTION_JSON || option == OPTION_SARIF)
+            request->outputs.names[option == OPTION_JSON ? OUTPUT_FINDINGS : OUTPUT_SARIF] = optarg;
+        else if (option == OPTION_SUPPRESS)
+            *PUSH(request->suppressions) = optarg;
+        else if (option == OPTION_BASELINE)
+            *PUSH(request->baselines) = optarg;
     }
     return optind < argc || !usageError("no program given");
+}
+
+/* Before the run, so that a mistake in one costs no time. No output may replace them. */
+static void readExcuses(Request *request)
+{
+    VECTOR(char *) inputs = {0};
+    FOR_EACH (path, request->suppressions) {
+        *PUSH(inputs) = *path;
+        readSuppressions(*path);
+    }
+    FOR_EACH (path, request->baselines) {
+        /* Under a launcher, --json has saved a file for each rank. */
+        char numbered[PATH_MAX];
+        numberPath(*path, request->outputs.rank, numbered, sizeof numbered);
+        bool isNumbered = request->outputs.rank != NO_RANK && access(*path, F_OK) != 0 && access(numbered, F_OK) == 0;
+        *PUSH(inputs) = isNumbered ? (char *)keepText("%s", numbered) : *path;
+        readBaseline(inputs.at[inputs.count - 1]);
+    }
+    *PUSH(inputs) = NULL;
+    Outputs guarded = request->outputs;
+    guarded.inputs = inputs.at;
+    requireSafeOutputs(&guarded);
+    free((void *)inputs.at);
+    free((void *)request->suppressions.at);
+    free((void *)request->baselines.at);
 }
 
 static FILE *createIn(const char *directory, const char *name)
@@ -88,45 +130,56 @@ static int removeFile(const char *path, const struct stat *facts, int type, stru
     return 0;
 }
 
-static void writeReport(const json_t *report, FILE *stream)
+/* Null if the program could not be started. */
+static json_t *checkProgram(char *const *command, const Request *request, int *waitStatus)
 {
-    json_dumpf(report, stream, JSON_INDENT(2));
-    fputc('\n', stream);
+    char *directory = makeScratchDirectory("check"), *ferryLibraries = pathInTree("lib/");
+    CheckedRun run = {.journal = createIn(directory, FINDINGS_FILE),
+                      .counters = {.isPrecise = request->isPrecise},
+                      .rank = request->outputs.rank,
+                      .ferryLibraries = ferryLibraries};
+    FILE *countersFile = createIn(directory, COUNTERS_FILE);
+    if (fwrite(&run.counters, sizeof run.counters, 1, countersFile) != 1 || fflush(countersFile) != 0)
+        err(EXIT_FAILURE, "cannot write in %s", directory);
+
+    *waitStatus = run.waitStatus = runChecked(command, directory);
+    /* A launcher ends the other ranks when one fails, and their findings must still be told. */
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGPIPE, SIG_IGN);
+    if (pread(fileno(countersFile), &run.counters, sizeof run.counters, 0) != sizeof run.counters)
+        err(EXIT_FAILURE, "cannot read in %s", directory);
+    bool neverStarted = !run.counters.processes && WIFEXITED(run.waitStatus) &&
+                        (WEXITSTATUS(run.waitStatus) == 126 || WEXITSTATUS(run.waitStatus) == 127);
+    json_t *results = neverStarted ? NULL : collectResults(&run);
+    fclose(run.journal);
+    fclose(countersFile);
+    nftw(directory, removeFile, 1, FTW_DEPTH | FTW_PHYS);
+    free(directory);
+    free(ferryLibraries);
+    return results;
 }
 
 int checkCommand(int argc, char **argv)
 {
     Request request = {0};
     if (!readRequest(argc, argv, &request))
-        return EXIT_USAGE;
-    Outputs *outputs = &request.outputs;
-    setProgram(outputs, argv + optind);
-    requireSafeOutputs(outputs);
-    char *directory = makeScratchDirectory("check");
-    FILE *findings = createIn(directory, FINDINGS_FILE), *countersFile = createIn(directory, COUNTERS_FILE);
-    Counters counters = {.isPrecise = request.isPrecise};
-    if (fwrite(&counters, sizeof counters, 1, countersFile) != 1 || fflush(countersFile) != 0)
-        err(EXIT_FAILURE, "cannot write in %s", directory);
-
-    int status = runChecked(argv + optind, directory);
-    signal(SIGPIPE, SIG_IGN);
-    if (pread(fileno(countersFile), &counters, sizeof counters, 0) != sizeof counters)
-        err(EXIT_FAILURE, "cannot read in %s", directory);
-    char *ferryLibraries = pathInTree("lib/");
-    json_t *report = buildCheckReport(findings, &counters, ferryLibraries);
-    free(ferryLibraries);
-    fclose(findings);
-    fclose(countersFile);
-    nftw(directory, removeFile, 1, FTW_DEPTH | FTW_PHYS);
-    free(directory);
-
-    bool neverStarted = !counters.processes && WIFEXITED(status) && WEXITSTATUS(status) >= 126;
-    bool isSaved = neverStarted || saveOutput(outputs, OUTPUT_FINDINGS, outputs->rank, writeReport, report);
-    if (!neverStarted)
-        printCheckReport(report, stderr);
-    bool hasErrors = json_integer_value(json_object_get(report, "errors")) > 0 || counters.lostFindings > 0;
-    json_decref(report);
-    if (hasErrors || (!isSaved && status == 0))
+        exit(EXIT_USAGE);
+    setProgram(&request.outputs, argv + optind);
+    requireSafeOutputs(&request.outputs);
+    readExcuses(&request);
+    int status;
+    json_t *results = checkProgram(argv + optind, &request, &status);
+    if (!results)
+        exitLike(status);
+    applySuppressions(results);
+    applyBaseline(results);
+    giveVerdict(results, request.isStrict);
+    bool isSaved = saveFindings(&request.outputs, results);
+    printResults(results, stderr);
+    bool hasErrors = numberField(results, "errors") > 0;
+    bool hasPassed = isSaved && json_is_true(json_object_get(results, "passed"));
+    json_decref(results);
+    if (hasErrors || (!hasPassed && status == 0))
         return EXIT_FAILURE;
     exitLike(status);
 }

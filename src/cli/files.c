@@ -28,6 +28,7 @@ static Status checkAgainstOtherOutputs(const Outputs *outputs, OutputKind kind, 
     static const char *const askedBy[] = {[OUTPUT_REPORT] = "--json",
                                           [OUTPUT_PAGE] = "--html",
                                           [OUTPUT_FINDINGS] = "--json",
+                                          [OUTPUT_SARIF] = "--sarif",
                                           [OUTPUT_TRACE] = "LIBOMPTARGET_PROFILE"};
     if (S_ISCHR(destination->facts.st_mode)) /* /dev/null or a terminal, where nothing is kept */
         return FERRY_OK;
@@ -114,6 +115,16 @@ bool saveOutput(const Outputs *outputs, OutputKind kind, int rank, ReportWriter 
     if (status != FERRY_OK)
         warnx("%s", failureText());
     return status == FERRY_OK;
+}
+
+FILE *chooseSummaryStream(const Outputs *outputs)
+{
+    Destination destination;
+    for (OutputKind kind = 0; kind < OUTPUT_KIND_COUNT; kind++)
+        if (findOutput(outputs, kind, &destination) && isOpenAs(&destination, STDOUT_FILENO) &&
+            !S_ISCHR(destination.facts.st_mode))
+            return stderr;
+    return stdout;
 }
 
 char *makeScratchDirectory(const char *subcommand)

@@ -26,6 +26,9 @@ bool findOutput(const Outputs *outputs, OutputKind kind, Destination *destinatio
 typedef void ReportWriter(const json_t *report, FILE *stream);
 bool saveOutput(const Outputs *outputs, OutputKind kind, int rank, ReportWriter *write, const json_t *report);
 
+/* Standard output, unless that is a file or pipe which the summary would spoil. */
+FILE *chooseSummaryStream(const Outputs *outputs);
+
 /* The absolute path of a new directory in TMPDIR. The caller frees it. */
 char *makeScratchDirectory(const char *subcommand);
 

@@ -23,10 +23,14 @@ typedef struct {
 
 static const Command commands[] = {
     {"run", runCommand, "[--] PROGRAM [ARGUMENT...]", "Run an OpenMP program on Ferry", NULL},
-    {"check", checkCommand, "[--precise] [--json FILE] [--] PROGRAM [ARGUMENT...]",
+    {"check", checkCommand, "[OPTION...] [--] PROGRAM [ARGUMENT...]",
      "Run a program on a device with memory of its own, and report its mapping bugs",
-     "  --precise    Watch every access, however long that takes\n"
-     "  --json FILE  Save the findings for other programs\n"},
+     "  --precise        Watch every access, however long that takes\n"
+     "  --strict         Fail on warnings too\n"
+     "  --suppress FILE  Leave out the findings that FILE lists, one KIND [VARIABLE [PLACE]] a line\n"
+     "  --baseline FILE  Fail only on findings that are not in FILE, which --json has saved\n"
+     "  --json FILE      Save the findings, for `ferry show` and other programs\n"
+     "  --sarif FILE     Write them in SARIF 2.1, for a code host or an editor\n"},
     {"devices", devicesCommand, "", "List the devices, and why a plugin has none", NULL},
     {"env", envCommand, "", "List the environment variables, with their values and meanings", NULL},
     {"flags", flagsCommand, "[--compiler NAME] [--debug] ARCH...", "Print the compiler flags that build for a device",
@@ -37,10 +41,11 @@ static const Command commands[] = {
     {"report", reportCommand, "[--json FILE] [--html FILE] [--all] [--] PROGRAM [ARGUMENT...]",
      "Run a program, and say where its offload time went and which transfers were wasted", REPORT_OPTIONS},
     {"show", showCommand, "[--json FILE] [--html FILE] [--all] [--compare [--fail-if-slower PERCENT]] FILE...",
-     "Print saved reports, merged into one, or compare two",
+     "Print saved reports or findings, merged into one, or compare two reports",
      REPORT_OPTIONS "  --compare    Show what changed from the first file to the second\n"
                     "  --fail-if-slower PERCENT\n"
-                    "               Then exit with status 1 if the wall time grew by more than this\n"},
+                    "               Then exit with status 1 if the wall time grew by more than this\n"
+                    "  --sarif FILE Write saved findings of `ferry check` in SARIF 2.1\n"},
 };
 
 static const Command *running;

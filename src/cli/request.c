@@ -6,24 +6,27 @@
 #include <getopt.h>
 #include <string.h>
 
-/* `ferry report` has all but the first two. */
-static const struct option options[] = {
-    {"compare", no_argument, NULL, 'c'},    {"fail-if-slower", required_argument, NULL, 'f'},
-    {"json", required_argument, NULL, 'j'}, {"html", required_argument, NULL, 'h'},
-    {"all", no_argument, NULL, 'a'},        {0}};
+/* `ferry report` has all but the first three. */
+static const struct option options[] = {{"compare", no_argument, NULL, 'c'},
+                                        {"fail-if-slower", required_argument, NULL, 'f'},
+                                        {"sarif", required_argument, NULL, 's'},
+                                        {"json", required_argument, NULL, 'j'},
+                                        {"html", required_argument, NULL, 'h'},
+                                        {"all", no_argument, NULL, 'a'},
+                                        {0}};
 
 static void complainOfArgument(int letter)
 {
     if (letter == 'f')
         usageError("--fail-if-slower needs a percentage");
     else
-        usageError("--%s needs the name of a file", letter == 'j' ? "json" : "html");
+        usageError("--%s needs the name of a file", letter == 'j' ? "json" : letter == 's' ? "sarif" : "html");
 }
 
 bool readRequest(int argc, char **argv, Request *request)
 {
     bool runsProgram = strcmp(argv[0], "report") == 0;
-    const struct option *known = runsProgram ? options + 2 : options;
+    const struct option *known = runsProgram ? options + 3 : options;
     opterr = 0;
     for (int letter; (letter = getopt_long(argc, argv, runsProgram ? "+:" : ":", known, NULL)) != -1;) {
         if (letter == 'a') {
@@ -41,6 +44,8 @@ bool readRequest(int argc, char **argv, Request *request)
             return false;
         } else if (letter == 'f') {
             request->allowedSlowdown = optarg;
+        } else if (letter == 's') {
+            request->outputs.names[OUTPUT_SARIF] = optarg;
         } else {
             request->outputs.names[letter == 'j' ? OUTPUT_REPORT : OUTPUT_PAGE] = optarg;
         }

@@ -1,5 +1,6 @@
 /* ferry show */
 #include "cli/commands.h"
+#include "cli/findings.h"
 #include "cli/request.h"
 #include "report/view/figures.h"
 #include "report/view/table.h"
@@ -40,23 +41,13 @@ static void requireNoRecordingLost(const Outputs *outputs, const json_t *merge)
              destination.name);
 }
 
-/* Standard output, unless that is a file or pipe which the summary would spoil. */
-static FILE *chooseSummaryStream(const Outputs *outputs)
-{
-    Destination destination;
-    for (OutputKind kind = 0; kind < OUTPUT_KIND_COUNT; kind++)
-        if (findOutput(outputs, kind, &destination) && isOpenAs(&destination, STDOUT_FILENO) &&
-            !S_ISCHR(destination.facts.st_mode))
-            return stderr;
-    return stdout;
-}
-
-static int showMerged(const Request *request, size_t fileCount)
+/* `first` is the first file, already loaded. */
+static int showMerged(const Request *request, json_t *first, size_t fileCount)
 {
     const Outputs *outputs = &request->outputs;
     json_t *merge = beginMerge();
     for (char *const *path = outputs->inputs; *path; path++) {
-        json_t *report = loadAbridged(*path, fileCount);
+        json_t *report = path == outputs->inputs ? first : loadAbridged(*path, fileCount);
         checkReport(report, *path);
         if (sharesProcess(merge, report))
             errx(EXIT_FAILURE, "%s holds a process that an earlier file has too, and would be counted twice", *path);
@@ -151,6 +142,11 @@ int showCommand(int argc, char **argv)
         return usageError("a comparison cannot be saved with --json; --html writes it as a page");
     outputs->inputs = argv + optind;
     outputs->rank = NO_RANK;
+    json_t *first = request.compares ? NULL : loadAbridged(outputs->inputs[0], fileCount);
+    if (holdsFindings(first))
+        return showFindings(first, outputs);
+    if (outputs->names[OUTPUT_SARIF])
+        exit(usageError("--sarif is for the findings of `ferry check`, and %s holds none", outputs->inputs[0]));
     requireSafeOutputs(outputs);
-    return request.compares ? showComparison(&request, allowedPercent) : showMerged(&request, fileCount);
+    return request.compares ? showComparison(&request, allowedPercent) : showMerged(&request, first, fileCount);
 }

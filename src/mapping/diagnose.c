@@ -79,6 +79,8 @@ Status failBadRange(const MapItem *item)
     }
     fail(FERRY_FAILED, "%.*s at %#zx has %s size, %td bytes", SPAN_ARGUMENTS(name), item->begin,
          (ptrdiff_t)item->size < 0 ? "a negative" : "an impossible", (ptrdiff_t)item->size);
+    if (isFlangName(item->name))
+        return addAdvice(FERRY_FAILED, "check the section's bounds, and those of the array, for an overflow");
     return addAdvice(FERRY_FAILED,
                      "a section is written [first:length]; check the length for a wrong sign or an overflow");
 }
@@ -151,12 +153,29 @@ void warnCountedOnce(const Construct *construct, const Use *use, bool isUnmapped
     warnWithLastFailure(construct);
 }
 
+SourcePlace placeOfDirective(const char *place, const char *kernelName, const char *firstItem)
+{
+    SourcePlace source = parseConstructPlace(place), kernel = parseKernelName(kernelName);
+    /* flang tells a region's line only in its kernel's name, and there a procedure is _QMmodulePname. */
+    bool isMangled = strncmp(kernel.name.begin, "_Q", strlen("_Q")) == 0;
+    if (!source.line && kernel.line && (isMangled || isFlangName(firstItem))) {
+        const char *mark = isMangled ? memrchr(kernel.name.begin, 'P', (size_t)kernel.name.length) : NULL;
+        source = kernel;
+        if (mark)
+            source.name = (Span){mark + 1, (int)(kernel.name.begin + kernel.name.length - mark - 1)};
+        else if (isMangled)
+            source.name = (Span){"the main program", sizeof "the main program" - 1};
+    }
+    /* It names no file either, but its variables do. */
+    if (!hasFile(source))
+        source.file = parseItemPlace(firstItem).file;
+    return source;
+}
+
 Status addConstructContext(Status status, const Construct *construct)
 {
-    SourcePlace source = parseConstructPlace(construct->place);
-    /* flang's data directives name no file, but their variables do. */
-    if (!hasFile(source) && construct->items.count)
-        source.file = parseItemPlace(construct->items.at[0].name).file;
+    SourcePlace source = placeOfDirective(construct->place, construct->kernelName,
+                                          construct->items.count ? construct->items.at[0].name : NULL);
     return addDirectiveContext(status, construct->kind, source, construct->table->device->number);
 }
 
@@ -167,6 +186,9 @@ Status addDirectiveContext(Status status, ConstructKind kind, SourcePlace source
     if (source.line == 0)
         return addContext(status, "%s on device %d (compile with -g for its line and variables)", directives[kind],
                           device);
+    if (!hasFile(source))
+        return addContext(status, "line %u: %s in %.*s, on device %d", source.line, directives[kind],
+                          SPAN_ARGUMENTS(source.name), device);
     return addContext(status, "%.*s:%u: %s in %.*s, on device %d", SPAN_ARGUMENTS(source.file), source.line,
                       directives[kind], SPAN_ARGUMENTS(source.name), device);
 }

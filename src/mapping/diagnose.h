@@ -18,6 +18,8 @@ COLD void warnPartlyMapped(const Construct *construct, const MapItem *item, cons
 /* See itemcounts.h. `otherPlace` is the directive that named the entry several times. */
 COLD void warnCountedOnce(const Construct *construct, const Use *use, bool isUnmapped, const char *otherPlace);
 
+/* From a Construct's place and kernel's name, and its first item's name. Each may be null. */
+COLD SourcePlace placeOfDirective(const char *place, const char *kernelName, const char *firstItem);
 /* Names the directive, its file and line, and the device. */
 COLD Status addConstructContext(Status status, const Construct *construct);
 /* The same for a directive that has no device. */

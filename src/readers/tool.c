@@ -1,5 +1,7 @@
 #include "readers/tool.h"
 
+const TargetTaskCalls *toolsTaskCalls;
+
 static const void *getRoutineCallSite(void)
 {
     return routineCallSite;
@@ -7,7 +9,8 @@ static const void *getRoutineCallSite(void)
 
 static Status openTool(const char *name)
 {
-    static const ToolCore core = {&options, addEventReader, initLock, shareWork, getRoutineCallSite, wrapHostPlugin};
+    static const ToolCore core = {&options,           addEventReader, initLock,       shareWork,
+                                  getRoutineCallSite, wrapHostPlugin, &toolsTaskCalls};
     void *entry;
     TRY(openComponent("", name, TOOL_ENTRY_NAME, &entry));
     ((__typeof__(startTool) *)entry)(&core);

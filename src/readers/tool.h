@@ -9,6 +9,18 @@
 #include "support/lock.h"
 #include "support/options.h"
 
+/* libomp's __kmpc_omp_target_task_alloc, __kmpc_omp_task and __kmpc_omp_task_with_deps, as a tool replaces them. */
+typedef struct {
+    void *(*allocate)(const void *ident, int32_t thread, int32_t flags, size_t size, size_t sharedSize,
+                      void (*routine)(void), int64_t device);
+    int32_t (*submit)(const void *ident, int32_t thread, void *task);
+    int32_t (*submitAfter)(const void *ident, int32_t thread, void *task, int32_t count, void *dependences,
+                           int32_t unaliasedCount, void *unaliased);
+} TargetTaskCalls;
+
+/* Null unless a tool has set it as it started. */
+extern const TargetTaskCalls *toolsTaskCalls;
+
 typedef struct {
     const Options *options;
     __typeof__(addEventReader) *addEventReader;
@@ -16,6 +28,7 @@ typedef struct {
     __typeof__(shareWork) *shareWork;
     const void *(*routineCallSite)(void);
     __typeof__(wrapHostPlugin) *wrapHostPlugin;
+    const TargetTaskCalls **taskCalls;
 } ToolCore;
 
 /* What a tool exports. The name holds the version, so that another release's tool is not found. */

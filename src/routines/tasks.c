@@ -1,5 +1,6 @@
 #include "routines/tasks.h"
 
+#include "readers/tool.h"
 #include "runtime/execute.h"
 #include "runtime/nowait.h"
 #include "support/libomp.h"
@@ -19,9 +20,8 @@ typedef struct {
 enum { TASK_TIED = 0x1 };
 
 int32_t __kmpc_global_thread_num(const Ident *ident);
-int32_t __kmpc_omp_task(const Ident *ident, int32_t thread, Task *task);
-int32_t __kmpc_omp_task_with_deps(const Ident *ident, int32_t thread, Task *task, int32_t count,
-                                  Dependence *dependences, int32_t unaliasedCount, Dependence *unaliased);
+__typeof__(*toolsTaskCalls->submit) __kmpc_omp_task;
+__typeof__(*toolsTaskCalls->submitAfter) __kmpc_omp_task_with_deps;
 void __kmpc_omp_wait_deps(const Ident *ident, int32_t thread, int32_t count, Dependence *dependences,
                           int32_t unaliasedCount, Dependence *unaliased);
 
@@ -60,9 +60,11 @@ void startTargetTask(TaskFunction *function, const void *arguments, size_t size,
     for (int at = 0; at < objectCount; at++)
         for (size_t each = 0; each < dependencesIn(objects[at]); each++)
             *PUSH(all) = ((const Dependence *)objects[at])[each];
+    TargetTaskCalls libomps = {NULL, LIBOMP(__kmpc_omp_task), LIBOMP(__kmpc_omp_task_with_deps)};
+    const TargetTaskCalls *calls = toolsTaskCalls ? toolsTaskCalls : &libomps;
     if (all.count)
-        LIBOMP(__kmpc_omp_task_with_deps)(&ident, thread, task, (int32_t)all.count, all.at, 0, NULL);
+        calls->submitAfter(&ident, thread, task, (int32_t)all.count, all.at, 0, NULL);
     else
-        LIBOMP(__kmpc_omp_task)(&ident, thread, task);
+        calls->submit(&ident, thread, task);
     free(all.at);
 }

@@ -2,6 +2,7 @@
 
 #include "mapping/diagnose.h"
 #include "mapping/rules.h"
+#include "readers/tool.h"
 #include "runtime/duplicates.h"
 #include "runtime/fallback.h"
 #include "runtime/module.h"
@@ -21,13 +22,28 @@ static unsigned runningRegions;
 
 enum { EXIT_GRACE_SECONDS = 5 };
 
+/* Null for a data directive. The library is held for good, as the process is about to end. */
+static COLD const char *nameOfKernel(const void *key)
+{
+    HeldLibrary held;
+    if (!key || !holdLibraryOfKernel(key, &held))
+        return NULL;
+    FOR_EACH (symbol, held.library->contents.symbols)
+        if (symbol->host == (uintptr_t)key)
+            return symbol->name;
+    return NULL;
+}
+
 void abandonConstruct(const Construct *construct, Status status)
 {
     /* A thread that outlives main must not turn a clean exit into a failure. It does not wait for
      * ever, because a destructor may be waiting for it. */
     if (status == FERRY_SHUT_DOWN && gettid() != getpid())
         sleep(EXIT_GRACE_SECONDS);
-    addConstructContext(status, construct);
+    bool lacksName = !construct->kernelName && status != FERRY_SHUT_DOWN;
+    Construct named = *construct;
+    named.kernelName = lacksName ? nameOfKernel(construct->kernelKey) : construct->kernelName;
+    addConstructContext(status, &named);
     exitWithFailure();
 }
 
@@ -42,7 +58,8 @@ static NOINLINE void leaveToHost(const Site *site, int64_t deviceNumber, Status 
     Status status =
         lookup == FERRY_OK || lookup == FERRY_NOT_FOUND ? fallBackWithoutDevice(site, deviceNumber, lookup) : lookup;
     if (status != FERRY_OK) {
-        addDirectiveContext(status, site->kind, parseConstructPlace(site->place), (int)deviceNumber);
+        addDirectiveContext(status, site->kind, placeOfDirective(site->place, nameOfKernel(site->kernelKey), NULL),
+                            (int)deviceNumber);
         exitWithFailure();
     }
 }
@@ -148,7 +165,7 @@ static NOINLINE bool leaveRunning(Construct *construct)
     __auto_type getThread = LIBOMP(__kmpc_global_thread_num);
     __auto_type hasTaskTeam = LIBOMP(__kmpc_omp_has_task_team);
     __auto_type getHandle = LIBOMP(__kmpc_omp_get_target_async_handle_ptr);
-    if (!getHandle || LOAD(runningRegions) >= RUNNING_REGION_LIMIT || !hasTaskTeam(getThread(NULL)))
+    if (!getHandle || toolsTaskCalls || LOAD(runningRegions) >= RUNNING_REGION_LIMIT || !hasTaskTeam(getThread(NULL)))
         return false;
     void **handle = getHandle(getThread(NULL));
     if (!handle)

@@ -1,5 +1,6 @@
 #include "runtime/nowait.h"
 
+#include "readers/tool.h"
 #include "runtime/execute.h"
 #include "support/imports.h"
 #include "support/libomp.h"
@@ -25,6 +26,8 @@ static bool runsOnHostCores(int64_t device)
 void *allocateTargetTask(const void *ident, int32_t thread, int32_t flags, size_t size, size_t sharedSize,
                          TaskRoutine *routine, int64_t device)
 {
+    if (UNLIKELY(toolsTaskCalls))
+        return toolsTaskCalls->allocate(ident, thread, flags, size, sharedSize, routine, device);
     /* A tool expects libomp to report it as a target task. */
     if (hostTeamFillsCores() && runsOnHostCores(device) && mayTakeShortcut(NEEDS_EVERY_ENTRY))
         return LIBOMP(__kmpc_omp_task_alloc)(ident, thread, flags, size, sharedSize, routine);
@@ -37,6 +40,11 @@ void adoptTargetTasks(const Library *library)
     FOR_EACH (image, library->contents.images)
         hasCpuImage |= !image->whyUnusable && image->plugin == PLUGIN_HOST;
     LoadedObject owner;
-    if (hasCpuImage && findLoadedObject((uintptr_t)library->descriptor, &owner))
-        rebindImport(&owner, "__kmpc_omp_target_task_alloc", (TaskRoutine *)allocateTargetTask);
+    if (!hasCpuImage || !findLoadedObject((uintptr_t)library->descriptor, &owner))
+        return;
+    rebindImport(&owner, "__kmpc_omp_target_task_alloc", (TaskRoutine *)allocateTargetTask);
+    if (toolsTaskCalls) {
+        rebindImport(&owner, "__kmpc_omp_task", (TaskRoutine *)toolsTaskCalls->submit);
+        rebindImport(&owner, "__kmpc_omp_task_with_deps", (TaskRoutine *)toolsTaskCalls->submitAfter);
+    }
 }

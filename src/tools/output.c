@@ -178,6 +178,7 @@ static Status checkContents(const Destination *destination, OutputKind kind)
     static const char *const names[] = {[OUTPUT_REPORT] = "a saved report",
                                         [OUTPUT_PAGE] = "a page",
                                         [OUTPUT_FINDINGS] = "the findings of `ferry check`",
+                                        [OUTPUT_SARIF] = "a SARIF file",
                                         [OUTPUT_TRACE] = "a trace"};
     const char *present = NULL;
     if (beginsWith(destination, ELFMAG) || beginsWith(destination, "#!"))

@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-typedef enum { OUTPUT_REPORT, OUTPUT_PAGE, OUTPUT_FINDINGS, OUTPUT_TRACE, OUTPUT_KIND_COUNT } OutputKind;
+typedef enum { OUTPUT_REPORT, OUTPUT_PAGE, OUTPUT_FINDINGS, OUTPUT_SARIF, OUTPUT_TRACE, OUTPUT_KIND_COUNT } OutputKind;
 
 #define TRACE_BEGINNING "{\"displayTimeUnit\":"
 

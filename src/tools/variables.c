@@ -46,12 +46,13 @@ static bool findType(Dwarf_Die *unit, VariableSearch search, Dwarf_Die *type)
     return search.bestScore && (!search.ties || search.bestScore >= SCORE_LINE) && stepToType(type);
 }
 
-static bool findMember(Dwarf_Die *type, uint64_t offset, Dwarf_Die *found)
+bool findMember(Dwarf_Die *type, uint64_t offset, Dwarf_Die *found)
 {
     bool isFound = false;
     Dwarf_Die member;
     FOR_EACH_CHILD (&member, type) {
-        if (dwarf_tag(&member) == DW_TAG_member && dwarf_hasattr(&member, DW_AT_data_member_location) &&
+        bool isPart = dwarf_tag(&member) == DW_TAG_member || dwarf_tag(&member) == DW_TAG_inheritance;
+        if (isPart && dwarf_hasattr(&member, DW_AT_data_member_location) &&
             numberAttribute(&member, DW_AT_data_member_location) <= offset) {
             *found = member;
             isFound = true;
@@ -60,35 +61,27 @@ static bool findMember(Dwarf_Die *type, uint64_t offset, Dwarf_Die *found)
     return isFound;
 }
 
-VariableShape findShape(const char *modulePath, uint64_t instruction, const char *name, unsigned line, int64_t offset)
+bool findVariableType(const char *modulePath, uint64_t instruction, const char *name, unsigned line, Dwarf_Die *type)
 {
-    Dwarf_Die unit, type, member;
-    if (!findUnit(modulePath, instruction, &unit) ||
-        !findType(&unit, (VariableSearch){.name = name, .line = line, .instruction = instruction}, &type))
-        return (VariableShape){0};
-    bool hasElements = dwarf_tag(&type) == DW_TAG_pointer_type || dwarf_tag(&type) == DW_TAG_array_type;
-    for (bool goesOn = hasElements; goesOn; goesOn = dwarf_tag(&type) == DW_TAG_array_type)
-        if (!stepToType(&type))
-            return (VariableShape){0};
-    Dwarf_Word size;
-    if (dwarf_aggregate_size(&type, &size) != 0 || !size)
-        return (VariableShape){0};
-    bool isInside = offset >= 0 && (hasElements || (uint64_t)offset < size);
-    bool hasMember = isInside && findMember(&type, (uint64_t)offset % size, &member);
-    return (VariableShape){hasElements ? size : 0, hasMember ? dwarf_diename(&member) : NULL};
+    VariableSearch search = {.name = name, .line = line, .instruction = instruction};
+    Dwarf *dwarf = modulePath && *modulePath ? openDebugInfo(modulePath) : NULL;
+    Dwarf_Die unit;
+    if (dwarf && findUnit(modulePath, instruction, &unit) && findType(&unit, search, type))
+        return true;
+    /* The unit of a module's variable, or of a task's code, is not the instruction's. */
+    FOR_EACH_UNIT (&unit, dwarf)
+        if (findType(&unit, search, type))
+            return true;
+    return false;
 }
 
 /* Follows the pointers from a Fortran variable to the item: `op` may become `op%grid%weights`. An array of a derived
  * type ends the way, since each of its elements has such components. */
 static const char *withComponents(const ItemName *name, const ItemClues *clues, const Directive *directive)
 {
-    VariableSearch search = {.name = lastIdentifier(name->item), .line = name->line, .instruction = directive->offset};
-    Dwarf *dwarf = directive->modulePath ? openDebugInfo(directive->modulePath) : NULL;
-    Dwarf_Die unit, type, member;
-    /* The unit of a module's variable, or of a task's code, is not the directive's. */
-    bool isKnown = dwarf && findUnit(directive->modulePath, directive->offset, &unit) && findType(&unit, search, &type);
-    FOR_EACH_UNIT (&unit, isKnown ? NULL : dwarf)
-        isKnown = findType(&unit, search, &type);
+    Dwarf_Die type, member;
+    bool isKnown =
+        findVariableType(directive->modulePath, directive->offset, lastIdentifier(name->item), name->line, &type);
     const char *path = name->item;
     for (size_t step = 0; isKnown && step < minSize(clues->pointerCount, CLUE_POINTER_LIMIT); step++) {
         uint64_t offset = clues->pointerOffsets[step];

@@ -1,8 +1,9 @@
-/* What a list item is called, and what its type says. For the `ferry` command; all texts stay valid. */
+/* What a list item is called, and its type. For the `ferry` command; all texts stay valid. */
 #ifndef FERRY_TOOLS_VARIABLES_H
 #define FERRY_TOOLS_VARIABLES_H
 
 #include "tools/clues.h"
+#include "tools/debuginfo.h"
 #include "tools/places.h"
 
 typedef struct {
@@ -17,13 +18,11 @@ typedef struct {
  * That is found from the clues, which may be null, and from the source of the directive that they were gathered in. */
 ItemName findItemName(const char *encoded, const ItemClues *clues, const Directive *directive);
 
-typedef struct {
-    size_t elementSize; /* zero unless it is an array or a pointer */
-    const char *member; /* of the struct, at the offset; or null */
-} VariableShape;
+/* Looks for a variable or member of that name, first in the compilation unit of an instruction, and prefers one that
+ * is declared on `line`. */
+bool findVariableType(const char *modulePath, uint64_t instruction, const char *name, unsigned line, Dwarf_Die *type);
 
-/* Looks for a variable or member of that name in the compilation unit of an instruction, and prefers one that is
- * declared on `line`. */
-VariableShape findShape(const char *modulePath, uint64_t instruction, const char *name, unsigned line, int64_t offset);
+/* The member or base class of a struct that has the byte at the offset. */
+bool findMember(Dwarf_Die *type, uint64_t offset, Dwarf_Die *found);
 
 #endif

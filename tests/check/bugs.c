@@ -211,7 +211,7 @@ CASE(forgottenUpdateFrom)
 #pragma omp target teams distribute parallel for
         for (int i = 0; i < n; i++)
             a[i] *= 2;
-        sink = a[n / 2]; // warns stale-host a
+        sink = a[n / 2]; // finds stale-host a
     }
     free(a);
 }
@@ -233,7 +233,7 @@ CASE(updateWithoutLast)
             a[i] += 1;
 #pragma omp target update from(a[0 : n - 1])
         for (int i = 0; i < n; i++) {
-            sink = a[i]; // warns stale-host a
+            sink = a[i]; // finds stale-host a
             if (i == n - 2)
                 workOnSomethingElse();
         }
@@ -251,7 +251,7 @@ CASE(updateWithoutFirst)
             a[i] += 1;
 #pragma omp target update from(a[1 : n - 1])
         for (int i = n - 1; i >= 0; i--) {
-            sink = a[i]; // warns stale-host a
+            sink = a[i]; // finds stale-host a
             if (i == 1)
                 workOnSomethingElse();
         }
@@ -270,7 +270,7 @@ CASE(updateOfGlobalWithoutMiddle)
 #pragma omp target update from(a[0 : n / 2])
 #pragma omp target update from(a[n / 2 + 1 : n - n / 2 - 1])
         for (int i = 0; i < n; i++) {
-            sink = a[i];                    // warns stale-host a
+            sink = a[i];                    // finds stale-host a
             if (i == n / 2 - 1 && n > 1000) /* a small one shares its page */
                 workOnSomethingElse();
         }
@@ -284,7 +284,7 @@ CASE(toForToFrom)
     for (int i = 0; i < n; i++)
         a[i] *= 2;
     puts("done");
-    sink = a[n - 1]; // warns stale-host a
+    sink = a[n - 1]; // finds stale-host a
     free(a);
 }
 
@@ -293,7 +293,7 @@ CASE(droppedStackArray)
     int a[9] = {0};
 #pragma omp target map(to : a)
     a[n % 9] = 1;
-    sink = a[n % 9]; // warns stale-host a
+    sink = a[n % 9]; // finds stale-host a
 }
 
 CASE(staleWrittenToFile)
@@ -302,7 +302,7 @@ CASE(staleWrittenToFile)
     FILE *file = tmpfile();
 #pragma omp target map(to : a[0 : n])
     a[n / 2] = 0;
-    size_t count = fwrite(a, sizeof *a, n, file); // warns stale-host a
+    size_t count = fwrite(a, sizeof *a, n, file); // finds stale-host a
     if (count != (size_t)n)
         abort();
     fclose(file);
@@ -375,11 +375,16 @@ CASE(neverUnmapped)
 {
     double *a = makeArray(n);
 #pragma omp target enter data map(to : a[0 : n]) // warns leak a
+#pragma omp target
+    a[0] = 1;
     free(a);
 }
 
 CASE(neverFreed)
 {
     sink = omp_target_alloc(n, 0) != NULL; // warns leak -
+#pragma omp target
+    {
+    }
 }
 /* NOLINTEND */

@@ -87,7 +87,7 @@ CASE(algorithmOnStale)
 #pragma omp target map(to : a[0 : n])
     a[n / 2] = 2;
     try {
-        throw std::accumulate(v.begin(), v.end(), 0); // warns stale-host a
+        throw std::accumulate(v.begin(), v.end(), 0); // finds stale-host a
     } catch (int sum) {
         sink = sum;
     }
@@ -137,5 +137,7 @@ CASE(enteredTwice)
     static Mapped once{a}, twice{b};
 #pragma omp target enter data map(to : a[0 : n], b[0 : n]) // warns leak b
 #pragma omp target enter data map(to : b[0 : n])
+#pragma omp target
+    b[0] = 1;
 }
 // NOLINTEND

@@ -64,7 +64,7 @@ contains
     do i = 1, n
       a(i) = 2 * a(i)
     end do
-    sink = a(n / 2) ! warns stale-host a
+    sink = a(n / 2) ! finds stale-host a
   end subroutine
 
   subroutine devicePointer(n, a)
@@ -100,6 +100,9 @@ contains
     integer :: n
     real(8) :: a(n)
     !$omp target enter data map(to: a) ! warns leak a
+    !$omp target
+    a(1) = a(1)
+    !$omp end target
   end subroutine
 
   subroutine correct(n)

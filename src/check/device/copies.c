@@ -17,6 +17,7 @@ static void *judgeRange(const void *address, size_t size, bool isWrite, uintptr_
     Range range = {(uintptr_t)address, (uintptr_t)address + size};
     if (!isInGuardedView(range.begin) || size >= VIEW_BYTES || !isInGuardedView(range.end))
         return (void *)address;
+    traceAccess(range, isWrite ? TRACE_WRITE : TRACE_READ);
     FOR_EACH_PART (part, range) {
         uint8_t flags = *flagsOf(part.begin);
         if ((flags & PAGE_SUSPECT) || !(flags & PAGE_LIVE))

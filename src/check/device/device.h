@@ -34,6 +34,12 @@ void judgeAccess(const Access *access, uintptr_t instruction);
 void reportFault(uintptr_t address, ByteState state, bool isWrite, uintptr_t instruction);
 void forgetReportedFaults(void);
 
+/* trace.c */
+bool isTracing(void);
+/* These do nothing unless it is. */
+void traceAccess(Range range, TraceKind kind);
+void traceInstruction(const Instruction *instruction);
+
 /* guard.c */
 bool startGuard(void);
 void catchFaults(void);

@@ -176,14 +176,38 @@ static void judgeInstruction(const Instruction *instruction, uintptr_t address, 
         reportFault(address, BYTE_OUTSIDE, isWriteFault(context), at);
 }
 
+/* For a page that is closed only for the trace. When the allowance is used up, its first write is still to be seen. */
+static void passTraced(const Instruction *instruction, uintptr_t address, ucontext_t *context)
+{
+    bool isMovable = instruction->isMovable && isInGuardedView(address);
+    int64_t cost = isMovable ? 1 : STEP_COST;
+    bool isAllowed = FETCH_ADD(CHANNEL->trace.allowance, -cost) > 0;
+    if (isAllowed && !instruction->isRepeated && openedCount < COUNT_OF(openedPages)) {
+        FETCH_ADD(CHANNEL->watchedAccesses, cost);
+        bool hasRun = isMovable && runMoved(context, instruction->length);
+        if (!hasRun)
+            openForOneStep(context, pageOf(address));
+        return;
+    }
+    FETCH_ADD(CHANNEL->unwatchedPages, 1);
+    bool isReadable = !isWriteFault(context) && mprotect((void *)pageOf(address), PAGE_BYTES, PROT_READ) == 0;
+    if (!isReadable)
+        openPages(pagesOf((Range){address, address + 1}));
+}
+
 static void passAccess(uintptr_t address, ucontext_t *context)
 {
     uintptr_t page = pageOf(address);
-    if (needsNoWatch(page)) {
+    if (needsNoWatch(page) && !isTracing()) {
         openRunAround(page);
         return;
     }
     Instruction instruction = decodeAt(context);
+    traceInstruction(&instruction);
+    if (needsNoWatch(page)) {
+        passTraced(&instruction, address, context);
+        return;
+    }
     if (!openedCount)
         judgeInstruction(&instruction, address, context);
     bool isMovable = instruction.isMovable && isInGuardedView(address);

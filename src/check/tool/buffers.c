@@ -1,6 +1,7 @@
 #include "check/tool/buffers.h"
 
 #include "check/tool/host.h"
+#include "check/tool/order/hooks.h"
 
 #include <search.h>
 #include <string.h>
@@ -65,12 +66,17 @@ void retireBuffer(Buffer *buffer, Site now)
     *slot = buffer;
 }
 
-void onHostBlockFreed(Range block)
+bool onHostBlockFreed(Range block)
 {
+    bool isMapped = false;
+    judgeHostFree(block);
     FOR_EACH_BUFFER(buffer, &liveBuffers)
-    if (rangesOverlap(buffer->host, block))
+    if (rangesOverlap(buffer->host, block)) {
+        isMapped = buffer->isHostFreed = true;
         dropSnapshot(buffer);
+    }
     releaseMarks(block);
+    return isMapped;
 }
 
 Buffer *findBuffer(uintptr_t deviceAddress)

@@ -11,7 +11,14 @@
 typedef struct {
     const char *place; /* encoded; null for a routine */
     uintptr_t call;    /* zero if it never happened */
+    const char *kernelName;
 } Site;
+
+/* Where a stack frame keeps its return address, and what that was. */
+typedef struct {
+    uintptr_t address;
+    uintptr_t value;
+} ReturnSlot;
 
 typedef enum { BUFFER_MAPPING, BUFFER_ASSOCIATION, BUFFER_GLOBAL, BUFFER_PRIVATE, BUFFER_USER_BLOCK } BufferKind;
 
@@ -30,6 +37,20 @@ typedef struct {
     bool movedToDevice;
     bool wasChanged; /* by a kernel, ever */
     bool hasOverrun; /* and that has been reported */
+
+    /* fortran.c */
+    ArrayBounds bounds;
+    const ItemClues *clues; /* null unless the name is missing */
+    /* lifetimes.c */
+    ReturnSlot frame; /* that holds the original; zero unless that is on the stack */
+    bool isHostFreed;
+    /* scalars.c */
+    Site firstprivateIn;
+    bool wasUploaded;
+    /* check/tool/order */
+    bool isRegionsOwn;         /* a target region has mapped it, for no longer than it runs */
+    bool isOrderedByCount;     /* unordered tasks or threads have each entered it */
+    const void *mappingThread; /* stands for the thread that made it; null if a deferred construct did */
 } Buffer;
 
 /* buffers.c */
@@ -47,7 +68,8 @@ Buffer *findBuffer(uintptr_t deviceAddress);
 Buffer *findNearestBuffer(uintptr_t deviceAddress);
 Buffer *findBufferOfHost(uintptr_t hostAddress);
 void stopFollowingHost(Buffer *buffer);
-void onHostBlockFreed(Range block);
+/* Returns whether some of it is still mapped. */
+bool onHostBlockFreed(Range block);
 /* A copy that lasts for ever, as the library that holds the text may be closed. */
 const char *keepText(const char *text);
 
@@ -81,24 +103,39 @@ void beginTransfer(const Event *event);
 void endTransfer(const Event *event);
 void noteAttachment(const Event *event);
 
-/* findings.c. The first two return false if there is nothing wrong after all. */
+/* fortran.c */
+void learnFortranVariable(Buffer *buffer, const Event *event);
+bool isPartOfDescriptor(const Buffer *buffer, Range host);
+
+/* lifetimes.c */
+/* On the calling thread's stack. */
+ReturnSlot findFrameOf(uintptr_t address);
+void followLifetimes(const Event *event);
+
+/* scalars.c */
+/* Of the region that is being launched. */
+void findFirstprivateScalars(void);
+void followScalarCopy(const Event *event);
+
+/* findings.c */
+/* While it is set, such as to "MPI_Isend", what is found is that call's doing. */
+extern THREAD_LOCAL const char *runningMpiCall;
+
+/* reports.c. The first two return false if there is nothing wrong after all. */
 bool reportKernelFault(const Fault *fault);
 bool reportHostRead(const Access *read, uintptr_t address, bool isUnwritten, uintptr_t instruction);
 void reportDevicePointer(uintptr_t address, bool isWrite, uintptr_t instruction);
 void reportOverrun(Buffer *buffer, uintptr_t address);
 void reportOversized(const Buffer *buffer, Range block);
-void reportLeaks(void);
+void reportMpiWarning(Cause cause, uintptr_t deviceAddress, uintptr_t instruction);
+/* For CAUSE_NO_DEVICE and CAUSE_RUNTIME_ERROR. */
+void reportReason(Cause cause, const char *text);
+void reportAtExit(int status);
 /* After an access that cannot be carried out. */
 _Noreturn void endAfterFinding(void);
 
-/* unmapped.c: how a kernel came by a host address. */
-typedef struct {
-    Cause cause;
-    const char *name;
-    int64_t offset; /* of the access from the item's base, or of the pointer in the buffer */
-    const Buffer *buffer;
-} Explanation;
-
-Explanation explainHostAddress(uintptr_t address);
+/* unmapped.c */
+/* A kernel has used an address that is not the device's. */
+void reportWildAccess(const Fault *fault);
 
 #endif

@@ -1,6 +1,7 @@
 /* Follows the core's events. */
 #include "check/tool/buffers.h"
 #include "check/tool/host.h"
+#include "check/tool/order/hooks.h"
 
 #include "image/library.h"
 #include "mapping/construct.h"
@@ -17,32 +18,13 @@ static Index initialValues;
 Site siteOf(const Construct *construct)
 {
     if (construct)
-        return (Site){keepText(construct->place), (uintptr_t)construct->callSite - 1};
-    return (Site){NULL, (uintptr_t)toolCore->routineCallSite() - 1};
-}
-
-static bool isNamed(const char *name)
-{
-    return name && !strstr(name, ";unknown;");
-}
-
-/* flang names an allocatable's descriptor, and not the data that follows it in the list. */
-static const char *nameFor(const Event *event)
-{
-    const char *name = event->name;
-    if (isNamed(name) || !event->construct)
-        return name;
-    FOR_EACH (item, event->construct->items) {
-        name = isNamed(item->name) ? item->name : name;
-        if (item->begin == event->host && item->size)
-            break;
-    }
-    return name;
+        return (Site){keepText(construct->place), (uintptr_t)construct->callSite - 1, keepText(construct->kernelName)};
+    return (Site){.call = (uintptr_t)toolCore->routineCallSite() - 1};
 }
 
 static Buffer *addBufferFor(const Event *event, BufferKind kind)
 {
-    Buffer *buffer = addBuffer(kind, (Range){event->deviceAddress, event->deviceAddress + event->size}, nameFor(event),
+    Buffer *buffer = addBuffer(kind, (Range){event->deviceAddress, event->deviceAddress + event->size}, event->name,
                                kind == BUFFER_GLOBAL ? (Site){0} : siteOf(event->construct));
     if (buffer && buffer->home && kind != BUFFER_GLOBAL && kind != BUFFER_ASSOCIATION)
         fillAsUnwritten(buffer->device);
@@ -72,6 +54,9 @@ static void onCreate(const Event *event, BufferKind kind)
         host.end = block.range.end;
     }
     buffer->host = kind == BUFFER_PRIVATE ? (Range){0, 0} : host;
+    learnFortranVariable(buffer, event);
+    if (!block.range.end && isConstructWatched && event->construct && event->construct->kind == CONSTRUCT_ENTER_DATA)
+        buffer->frame = findFrameOf(host.begin);
     if (!buffer->home || kind == BUFFER_PRIVATE)
         return;
     followHost(buffer, host);
@@ -87,6 +72,7 @@ static void onRemove(const Event *event, Index *index)
     Buffer *buffer = findExactly(index, event->deviceAddress);
     if (!buffer)
         return;
+    followOrder(event);
     if (buffer->kind == BUFFER_GLOBAL) { /* its library is about to go */
         releaseMarks(buffer->host);
     } else if (buffer->home) {
@@ -100,6 +86,10 @@ static void onRemove(const Event *event, Index *index)
 static void onRegister(const Contents *contents)
 {
     needsUnifiedMemory |= (contents->requirements & REQUIRES_UNIFIED_SHARED_MEMORY) != 0;
+    FOR_EACH (image, contents->images) {
+        FETCH_ADD(counters->cpuImages, image->plugin == PLUGIN_HOST);
+        FETCH_ADD(counters->otherImages, image->plugin != PLUGIN_HOST);
+    }
     FOR_EACH (symbol, contents->symbols) {
         if (symbol->kind != SYMBOL_VARIABLE || !symbol->host || findExactly(&initialValues, symbol->host))
             continue;
@@ -117,6 +107,24 @@ static void onUnregister(Range extent)
     }
 }
 
+/* `reason` is null if the program asked for the host. */
+static void onHostFallback(const char *reason)
+{
+    FETCH_ADD(counters->hostRequests, !reason);
+    if (reason)
+        reportReason(CAUSE_NO_DEVICE, reason);
+    isInRuntime = false;
+    endStretch();
+}
+
+static void onLaunch(void)
+{
+    FETCH_ADD(counters->launches, 1);
+    FETCH_ADD(counters->watchedLaunches, isConstructWatched);
+    if (isConstructWatched && runningConstruct && !needsUnifiedMemory)
+        findFirstprivateScalars();
+}
+
 static void enterRuntime(const Event *event)
 {
     isInRuntime = true;
@@ -129,7 +137,7 @@ static void leaveRuntime(const Event *event)
 {
     isInRuntime = false;
     runningConstruct = NULL;
-    /* A nowait construct ends on some other thread than the program's. */
+    /* A nowait construct ends inside its task, which may be on any thread. */
     if (isConstructWatched && !(event->construct && event->construct->isNowait))
         beginStretch();
     else
@@ -143,8 +151,12 @@ static void readSpan(const Event *event)
     bool isOutermost = event->kind == EVENT_CONSTRUCT || (isTransfer && !event->construct);
     if (isOutermost && !event->isEnd)
         enterRuntime(event);
-    if (isTransfer)
+    if (isTransfer) {
         (event->isEnd ? endTransfer : beginTransfer)(event);
+        followScalarCopy(event);
+    }
+    if (isTransfer || isOutermost)
+        followOrder(event);
     if (isOutermost && event->isEnd)
         leaveRuntime(event);
 }
@@ -159,12 +171,17 @@ static void dispatch(const Event *event)
         onUnregister(event->library->extent);
         break;
     case EVENT_HOST_FALLBACK:
-        FETCH_ADD(counters->hostFallbacks, event->text != NULL);
-        isInRuntime = false;
-        endStretch();
+        onHostFallback(event->text);
+        break;
+    case EVENT_FAILURE_EXIT:
+        reportReason(CAUSE_RUNTIME_ERROR, event->text);
         break;
     case EVENT_MAP_CREATE:
         onCreate(event, BUFFER_MAPPING);
+        followOrder(event);
+        break;
+    case EVENT_MAP_RETAIN:
+        followOrder(event);
         break;
     case EVENT_PRIVATE_CREATE:
         onCreate(event, BUFFER_PRIVATE);
@@ -187,8 +204,8 @@ static void dispatch(const Event *event)
         noteAttachment(event);
         break;
     case EVENT_LAUNCH:
-        FETCH_ADD(counters->launches, !event->isEnd);
-        FETCH_ADD(counters->watchedLaunches, !event->isEnd && isConstructWatched);
+        if (!event->isEnd)
+            onLaunch();
         break;
     default:
         readSpan(event);
@@ -202,6 +219,7 @@ void readEvent(const Event *event)
         return;
     int savedError = errno;
     enterChecker();
+    followLifetimes(event);
     dispatch(event);
     leaveChecker();
     errno = savedError;

@@ -107,10 +107,51 @@ static void *noteBlock(char *room, size_t size)
     return recordBlock(block, size, (size_t)(block - room), isLarge(size));
 }
 
+/* An allocator gives a freed block to the next request of its size, and a mapping that was left on it then does harm.
+ * Blocks with pages of their own would hide that, so the latest few such blocks are kept for those requests. */
+enum { KEPT_BLOCKS = 4, SIZE_STEP = 16 };
+static struct {
+    char *block;
+    uintptr_t value;
+} keptBlocks[KEPT_BLOCKS];
+
+/* Returns the room of the one that it replaces, if any. */
+static void *keepBlock(char *block, uintptr_t value)
+{
+    static size_t next;
+    lockHeap();
+    size_t at = next++ % KEPT_BLOCKS;
+    char *oldRoom = keptBlocks[at].block ? keptBlocks[at].block - leadIn(keptBlocks[at].value) : NULL;
+    keptBlocks[at].value = value;
+    STORE(keptBlocks[at].block, block);
+    unlockHeap();
+    return oldRoom;
+}
+
+static void *takeKeptBlock(size_t size)
+{
+    for (size_t at = 0; at < KEPT_BLOCKS && size && isProgramsCall() && !isInRuntime; at++) {
+        if (!LOAD(keptBlocks[at].block))
+            continue;
+        lockHeap();
+        uintptr_t value = keptBlocks[at].value;
+        char *block = alignUp(sizeIn(value), SIZE_STEP) == alignUp(size, SIZE_STEP) ? keptBlocks[at].block : NULL;
+        if (block)
+            STORE(keptBlocks[at].block, NULL);
+        unlockHeap();
+        if (block)
+            return recordBlock(block, size, leadIn(value), true);
+    }
+    return NULL;
+}
+
 /* Null if it is to be allocated as usual. */
 static void *takeOwnPage(size_t size)
 {
     static size_t taken;
+    void *kept = takeKeptBlock(size);
+    if (kept)
+        return kept;
     if (!size || size >= PAGE_BYTES || !LOAD(counters) || isInRuntime || !isProgramsCall() ||
         LOAD(taken) >= SMALL_BLOCK_PAGES)
         return NULL;
@@ -119,7 +160,7 @@ static void *takeOwnPage(size_t size)
     return page ? recordBlock(page, size, 0, true) : NULL;
 }
 
-/* Returns its value in the index, or zero. */
+/* Returns its value in the index, or zero. BLOCK_FOUND stays set only if it is still mapped. */
 static uintptr_t forgetBlock(void *block)
 {
     if (!block || holdsHeapLock)
@@ -129,10 +170,12 @@ static uintptr_t forgetBlock(void *block)
     unlockHeap();
     if ((value & BLOCK_FOUND) && !isInChecker) {
         enterChecker();
-        onHostBlockFreed((Range){(uintptr_t)block, (uintptr_t)block + sizeIn(value)});
+        bool isMapped = onHostBlockFreed((Range){(uintptr_t)block, (uintptr_t)block + sizeIn(value)});
         leaveChecker();
+        if (isMapped)
+            return value;
     }
-    return value;
+    return value & ~(uintptr_t)BLOCK_FOUND;
 }
 
 HostBlock findHeapBlock(uintptr_t address)
@@ -209,5 +252,7 @@ EXPORT void *realloc(void *block, size_t size)
 
 EXPORT void free(void *block)
 {
-    NEXT(free)((char *)block - leadIn(forgetBlock(block)));
+    uintptr_t value = forgetBlock(block);
+    bool isKept = (value & BLOCK_FOUND) && (value & BLOCK_ALONE);
+    NEXT(free)(isKept ? keepBlock(block, value) : (char *)block - leadIn(value));
 }

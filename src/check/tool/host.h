@@ -37,6 +37,8 @@ void openPermanently(Range host);
 /* The same for one open page, which need not have marks yet. */
 void neverClose(uintptr_t address);
 void openPagesOf(Range host);
+/* So that the next access to each is judged, whether it has marks or not. */
+void closeUnmarkedPages(Range host);
 bool isHostPageClosed(uintptr_t address);
 /* Closes a page that a transfer has opened, if some of its marks are left. */
 void closeAgain(uintptr_t address);
@@ -76,6 +78,8 @@ void prepareHostWatch(void);
 void startHostWatch(void);
 /* Where a fault in the checker's own reading of host memory goes. */
 extern THREAD_LOCAL sigjmp_buf *faultEscape;
+/* snapshots.c. Copies host bytes, on closed pages too. False if the program has unmapped them. */
+bool tryToReadHost(void *to, Range host);
 /* Stepping begins when the thread leaves the checker. */
 void beginStretch(void);
 /* Stops stepping while the runtime is at work, and keeps the marks. */

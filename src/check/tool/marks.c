@@ -1,6 +1,7 @@
 /* The marks on host bytes, and the closing of their pages; see host.h. */
 #include "check/tool/buffers.h"
 #include "check/tool/host.h"
+#include "check/tool/order/hooks.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -118,7 +119,7 @@ void closeMarkedPages(void)
 
 static void queueClosing(HostPage *page, uintptr_t begin)
 {
-    if (page->isClosed || page->staysOpen || !page->markCount)
+    if (page->isClosed || page->staysOpen)
         return;
     if (toClose.end != begin) {
         closeMarkedPages();
@@ -136,6 +137,13 @@ void closeAgain(uintptr_t address)
     HostPage *page = findPage(address);
     if (page && page->wasClosed && currentMarks(pagesOf((Range){address, address + 1})))
         queueClosing(page, pageOf(address));
+    closeMarkedPages();
+}
+
+void closeUnmarkedPages(Range host)
+{
+    FOR_EACH_PART (part, host)
+        queueClosing(getPage(part.begin), part.begin);
     closeMarkedPages();
 }
 
@@ -178,7 +186,7 @@ void markChangedBytes(Range part, const uint8_t *restrict device, const uint8_t 
             memset(marks + at, MARK_NONE, sizeof(uintptr_t));
     page->markCount = countMarks(page->marks, PAGE_BYTES);
     endChange(page);
-    if (mayClose)
+    if (mayClose && page->markCount)
         queueClosing(page, pageOf(part.begin));
 }
 
@@ -303,6 +311,7 @@ static uintptr_t findMarkedByte(const Access *read, Range part, bool *isUnwritte
 
 void judgeHostAccess(const Access *access, uintptr_t instruction)
 {
+    judgeHostOrder(access, instruction);
     FOR_EACH_PAGE (hit, access->range) {
         bool isUnwritten;
         uintptr_t marked = access->reads ? findMarkedByte(access, partOnPage(access->range, hit.key), &isUnwritten) : 0;

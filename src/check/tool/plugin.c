@@ -2,6 +2,7 @@
  * All work is done at once, so queues and events are empty. */
 #include "check/tool/buffers.h"
 #include "check/tool/host.h"
+#include "check/tool/order/hooks.h"
 #include "support/loaded.h"
 
 #include <dlfcn.h>
@@ -171,10 +172,12 @@ static FerryStatus runWithWords(Message request, void *handle, const void *words
     fflush(stdout); /* device code prints through a buffer of its own */
     enterChecker();
     beforeKernel();
+    beginKernelTrace();
     leaveChecker();
     TRY(ask(request));
     enterChecker();
     afterKernel();
+    endKernelTrace();
     leaveChecker();
     return FERRY_OK;
 }

@@ -32,6 +32,25 @@ static void withHostMemory(void (*work)(Buffer *, Range), Buffer *buffer, Range 
     }
 }
 
+static NOINLINE void readHost(uint8_t *to, Range host)
+{
+    FOR_EACH_PART (part, host)
+        to = mempcpy(to, readableHost(part.begin), sizeOf(part));
+}
+
+bool tryToReadHost(void *to, Range host)
+{
+    sigjmp_buf escape;
+    if (sigsetjmp(escape, 0) != 0) {
+        faultEscape = NULL;
+        return false;
+    }
+    faultEscape = &escape;
+    readHost(to, host);
+    faultEscape = NULL;
+    return true;
+}
+
 void refreshHostSnapshot(Buffer *buffer, Range host)
 {
     if (containsRange(host, buffer->host))

@@ -1,5 +1,7 @@
 #include "check/tool/buffers.h"
 #include "check/tool/host.h"
+#include "check/tool/order/hooks.h"
+#include "tools/rank.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -11,6 +13,7 @@
 const ToolCore *toolCore;
 const char *journalDirectory;
 Counters *counters;
+int ownRank;
 Range coreCode, toolCode;
 bool isForkedChild;
 THREAD_LOCAL bool isInChecker;
@@ -50,11 +53,11 @@ static void afterForkInChild(void)
 
 static void onExit(int status, void *unused)
 {
-    (void)status, (void)unused;
+    (void)unused;
     enterChecker();
     endStretch();
     if (!isForkedChild)
-        reportLeaks();
+        reportAtExit(status);
     leaveChecker();
 }
 
@@ -78,6 +81,7 @@ void startTool(const ToolCore *services)
     journalDirectory = copyText(services->options->checkDirectory);
     openTally();
     FETCH_ADD(counters->processes, 1);
+    ownRank = findRank();
     prepareStacks();
     coreCode = segmentAround((const void *)services->addEventReader);
     toolCode = segmentAround((const void *)startTool);
@@ -87,5 +91,6 @@ void startTool(const ToolCore *services)
     /* Unlike atexit's, this handler belongs to no library, and so runs after all their destructors. */
     on_exit(onExit, NULL);
     services->wrapHostPlugin(standInFor);
+    *services->taskCalls = &targetTaskCalls;
     services->addEventReader(readEvent, READS_ITEMS);
 }

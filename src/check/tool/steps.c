@@ -1,6 +1,7 @@
 /* The handlers for the program's faults and single steps; see host.h. */
 #include "check/tool/buffers.h"
 #include "check/tool/host.h"
+#include "check/tool/order/hooks.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -81,12 +82,17 @@ void endStretch(void)
     forgetOpenMarks();
 }
 
+static bool hasWorkForSteps(void)
+{
+    return hasOpenMarks() || hasOpenGuards();
+}
+
 static void beginStretchUnder(const sigset_t *blocked)
 {
     stepsLeft = stepAllowance();
     lastStackPointer = forkStackPointer = 0;
     beganAtFault = isInHandler;
-    if (!hasOpenMarks() || sigismember(blocked, SIGTRAP))
+    if (!hasWorkForSteps() || sigismember(blocked, SIGTRAP))
         endStretch();
 }
 
@@ -157,8 +163,28 @@ static void closeOpenedPage(void)
     errno = savedError;
 }
 
+/* The C library's string functions read on beyond their own strings, and how far is not known here. */
+static void onWatchpoint(uintptr_t address, const ucontext_t *context)
+{
+    uintptr_t at = instructionOf(context) - 1;
+    if (isInChecker || isInRuntime || isWithin(at, coreCode) || isWithin(at, toolCode) || isWithin(at, libcCode))
+        return;
+    int savedError = errno;
+    isInHandler = true;
+    enterChecker();
+    judgeWatchedAccess(address, at);
+    leaveChecker();
+    isInHandler = false;
+    errno = savedError;
+}
+
 static void onStep(int number, siginfo_t *info, void *context)
 {
+    enum { TRAP_FROM_WATCHPOINT = 6 }; /* TRAP_PERF, which the C library lacks */
+    if (info->si_code == TRAP_FROM_WATCHPOINT) {
+        onWatchpoint((uintptr_t)info->si_addr, context);
+        return;
+    }
     if (info->si_code != TRAP_TRACE) {
         passOnSignal(number, info, context);
         return;
@@ -182,7 +208,7 @@ static void onStep(int number, siginfo_t *info, void *context)
     bool goesOn = stepsLeft-- > 0 && tryToEnterChecker();
     if (goesOn) {
         spend(COST_STEP, 1);
-        goesOn = judgeStep(context, 0) && hasOpenMarks();
+        goesOn = judgeStep(context, 0) && hasWorkForSteps();
         leaveChecker();
     }
     if (!goesOn) {

@@ -14,6 +14,7 @@
 extern const ToolCore *toolCore;
 extern const char *journalDirectory;
 extern Counters *counters;
+extern int ownRank; /* see tools/rank.h */
 extern Range coreCode, toolCode;
 /* In a child that was forked after the device started, which leaves the parent's device alone. */
 extern bool isForkedChild;

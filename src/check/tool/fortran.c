@@ -1,0 +1,79 @@
+/* What flang's lists tell about an array besides its name: its bounds, and clues to a name that is missing. */
+#include "check/tool/buffers.h"
+#include "check/tool/host.h"
+
+#include "dialect/descriptors.h"
+#include "dialect/names.h"
+#include "mapping/construct.h"
+
+#include <string.h>
+
+typedef union {
+    ArrayDescriptor descriptor;
+    char room[sizeof(ArrayDescriptor) + LARGEST_RANK * sizeof((ArrayDescriptor *)NULL)->dimensions[0]];
+} DescriptorCopy;
+
+/* Reads nothing beyond `end`. */
+static bool readDescriptorAt(uintptr_t address, uintptr_t end, DescriptorCopy *copy)
+{
+    Range range = {address, minSize(end, address + sizeof *copy)};
+    return sizeOf(range) >= sizeof(ArrayDescriptor) && tryToReadHost(copy, range) &&
+           copy->descriptor.version == DESCRIPTOR_VERSION && copy->descriptor.rank <= LARGEST_RANK &&
+           sizeOfRank(copy->descriptor.rank) <= sizeOf(range);
+}
+
+/* A descriptor is sent whole, or as its first word and the rest. */
+bool isPartOfDescriptor(const Buffer *buffer, Range host)
+{
+    DescriptorCopy copy;
+    for (uintptr_t begin = host.begin - WORD_SIZE; begin <= host.begin; begin += WORD_SIZE)
+        if (isWithin(begin, buffer->host) && readDescriptorAt(begin, buffer->host.end, &copy) &&
+            host.end <= begin + sizeOfRank(copy.descriptor.rank) + LARGEST_ADDENDUM)
+            return true;
+    return false;
+}
+
+static ArrayBounds boundsOf(const Construct *construct, uintptr_t host)
+{
+    FOR_EACH (attach, construct->attaches) {
+        const MapItem *holder = &construct->items.at[attach->holder];
+        DescriptorCopy copy;
+        const ArrayDescriptor *descriptor = &copy.descriptor;
+        if (construct->items.at[attach->pointee].begin != host || !holder->use ||
+            !readDescriptorAt(attach->pointer, useOf(construct, holder)->host.end, &copy))
+            continue;
+        bool isContiguous;
+        measureArray(descriptor, &isContiguous);
+        if (!isContiguous || descriptor->rank > DIMENSION_LIMIT)
+            break;
+        ArrayBounds bounds = {.rank = descriptor->rank, .elementSize = descriptor->elementSize};
+        for (size_t at = 0; at < bounds.rank; at++)
+            bounds.dimensions[at] =
+                (ArrayDimension){descriptor->dimensions[at].lowerBound, descriptor->dimensions[at].extent};
+        return bounds;
+    }
+    return (ArrayBounds){0};
+}
+
+/* They are the same each time that the directive runs, so they are gathered once. */
+static const ItemClues *cluesFor(const Construct *construct, uintptr_t host)
+{
+    static Index gathered;
+    uint64_t position = positionOfItem(construct, host);
+    uintptr_t key = hashAddress(hashAddress((uintptr_t)construct->callSite, 64) + position, 63) | 1;
+    ItemClues *clues = position ? findExactly(&gathered, key) : NULL;
+    if (position && !clues) {
+        clues = allocZeroed(1, sizeof *clues);
+        gatherClues(construct, host, clues);
+        insertKey(&gathered, key, clues);
+    }
+    return clues;
+}
+
+void learnFortranVariable(Buffer *buffer, const Event *event)
+{
+    if (!event->construct || !isFlangName(event->name))
+        return;
+    buffer->bounds = boundsOf(event->construct, event->host);
+    buffer->clues = isNameless(event->name) ? cluesFor(event->construct, event->host) : NULL;
+}

@@ -1,0 +1,33 @@
+/* What a construct has done to one buffer. */
+#ifndef FERRY_CHECK_FOOTPRINT_H
+#define FERRY_CHECK_FOOTPRINT_H
+
+#include "check/tool/order/order.h"
+
+typedef enum {
+    ACTOR_KERNEL,
+    ACTOR_COPY,
+    ACTOR_RELEASE, /* of the device's storage, which counts as a write */
+} Actor;
+
+/* A mapping that a region makes for itself would be shared with another region that ran at the same time, and its
+ * copies would happen once. So there the kernel's accesses count and the copies do not, at the host's addresses. */
+struct Footprint {
+    Actor actor;
+    TraceKind kind;
+    int device;
+    bool hasHostAddresses; /* otherwise the device's, which tell the devices apart too */
+    bool reachesHost;      /* the bytes come from the host's storage, or end up in it */
+    bool followsCount;     /* a copy that happens only for the first to enter the mapping, or the last to leave */
+    bool needsNoOuterMap;  /* the region's own map would serve, if the present one were gone */
+    VECTOR(Range) runs;    /* in order, and apart */
+};
+
+/* footprint.c */
+/* A run must not begin before the last one does. */
+void addRun(Footprint *footprint, Range run);
+Range hullOf(const Footprint *footprint);
+/* The first address at which one of them writes what the other uses, or zero. */
+uintptr_t findConflict(const Footprint *a, const Footprint *b);
+
+#endif

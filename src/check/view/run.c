@@ -1,0 +1,147 @@
+/* Makes the results of one run from its journal: the findings, why it failed besides, and what it could not see. */
+#include "check/view/describe.h"
+#include "check/view/results.h"
+
+#include "tools/debuginfo.h"
+#include "tools/rank.h"
+#include "tools/text.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#define CPU_FLAG "-fopenmp-targets=x86_64-pc-linux-gnu"
+
+typedef struct {
+    const CheckedRun *run;
+    json_t *results;
+    json_t *explained;    /* has a key for each process whose unmapped access has found its cause */
+    const char *noDevice; /* why regions ran on the host */
+    bool hasRuntimeError;
+    bool lacksDebugInfo;
+} Reading;
+
+static const char *labelled(int rank, const char *sentence)
+{
+    return rank == NO_RANK ? sentence : keepText("rank %d: %s", rank, sentence);
+}
+
+static void addFailure(const Reading *reading, const char *sentence)
+{
+    addRemark(reading->results, "failures", labelled(reading->run->rank, sentence));
+}
+
+static bool hasDebugInfo(const CheckFinding *entry)
+{
+    const Frame *frames[] = {&entry->stack.frames[0], &entry->construct.call, &entry->mapped.call};
+    Dwarf_Die unit;
+    for (size_t at = 0; at < COUNT_OF(frames); at++)
+        if (!strstr(frames[at]->path, "/libc.so") && findUnit(frames[at]->path, frames[at]->address, &unit))
+            return true;
+    return false;
+}
+
+static void readEntry(Reading *reading, const CheckFinding *entry)
+{
+    const char *firstLine = keepText("%.*s", (int)strcspn(entry->text, "\n"), entry->text);
+    if (entry->cause == CAUSE_NO_DEVICE) {
+        reading->noDevice = firstLine;
+        return;
+    }
+    if (entry->cause == CAUSE_RUNTIME_ERROR) {
+        reading->hasRuntimeError = true;
+        addRemark(reading->results, "failures",
+                  labelled(entry->rank, keepText("the runtime stopped the program: %s", firstLine)));
+        return;
+    }
+    const char *process = entry->cause <= CAUSE_UNMAPPED_ADDRESS ? keepText("%d", entry->process) : NULL;
+    if (process && json_object_get(reading->explained, process))
+        return;
+    json_t *finding = describeFinding(entry, reading->run->ferryLibraries);
+    if (!finding)
+        return;
+    if (process)
+        json_object_set_new(reading->explained, process, json_true());
+    reading->lacksDebugInfo |= !textField(finding, "file") && !hasDebugInfo(entry);
+    addFinding(reading->results, "findings", finding);
+}
+
+/* Null if the program ended well. */
+static const char *wordEnding(int status)
+{
+    if (WIFSIGNALED(status))
+        return keepText("the program was killed by signal %d (%s)", WTERMSIG(status), strsignal(WTERMSIG(status)));
+    return WEXITSTATUS(status) ? keepText("the program ended with status %d", WEXITSTATUS(status)) : NULL;
+}
+
+/* Null if the program has what it takes, and just met no region. */
+static const char *whyNoKernel(const Reading *reading, bool endedEarly)
+{
+    const Counters *counters = &reading->run->counters;
+    if (counters->otherImages && !counters->cpuImages)
+        return "the program has only GPU code; build it with " CPU_FLAG " as well";
+    if (reading->noDevice)
+        return keepText("its regions ran on the host: %s", reading->noDevice);
+    if (counters->hostRequests)
+        return "its regions ran on the host, as OMP_TARGET_OFFLOAD=disabled or the device's number asked";
+    if (endedEarly)
+        return counters->cpuImages ? "the program failed before its first kernel"
+                                   : "the program failed, and had loaded no offloading code";
+    return counters->cpuImages ? NULL : "the program has no offloading code; build it with -fopenmp " CPU_FLAG;
+}
+
+static void addFailures(const Reading *reading)
+{
+    const CheckedRun *run = reading->run;
+    const char *ending = wordEnding(run->waitStatus);
+    bool wasStopped = run->counters.stoppedProcesses || reading->hasRuntimeError;
+    if (run->counters.stoppedProcesses)
+        addFailure(reading, "the program was stopped at an access that a real device could not carry out");
+    if (ending && (!wasStopped || WIFSIGNALED(run->waitStatus)))
+        addFailure(reading, ending);
+    if (run->counters.lostFindings)
+        addFailure(reading, "some findings could not be written to the temporary directory, and are lost");
+    if (run->counters.launches)
+        return;
+    const char *reason = whyNoKernel(reading, ending || wasStopped);
+    /* Under a launcher each rank is checked alone, and some may rightly leave the kernels to others. */
+    if (!reason && run->rank != NO_RANK)
+        addRemark(reading->results, "notes", labelled(run->rank, "no target region ran on a device"));
+    else
+        addFailure(reading,
+                   keepText("no kernel was checked: %s", reason ? reason : "no target region ran on a device"));
+}
+
+static void addNotes(const Reading *reading)
+{
+    const Counters *counters = &reading->run->counters;
+    const struct {
+        bool applies;
+        const char *text;
+    } possible[] = {
+        {reading->lacksDebugInfo, "compile with -g to see lines and variables"},
+        {reading->noDevice && counters->launches, "some regions found no device code, and ran on the host unchecked"},
+        {counters->unifiedProcesses > 0, "with unified_shared_memory, only oversized-map and leak are looked for"},
+        {counters->unfollowedTasks > 0,
+         "missing-wait was not looked for: it needs OMPT, which is disabled or serves the program's own tool"},
+        {!counters->isPrecise && counters->launches > 0 && !counters->unifiedProcesses,
+         "only --precise watches every access of every launch, and follows the host for long after one; without it, "
+         "a lone out-of-bounds, uninitialized or stale read can go unseen in a long loop or a long run"},
+    };
+    for (size_t at = 0; at < COUNT_OF(possible); at++)
+        if (possible[at].applies)
+            addRemark(reading->results, "notes", possible[at].text);
+}
+
+json_t *collectResults(const CheckedRun *run)
+{
+    static CheckFinding entry;
+    Reading reading = {run, createResults(run->counters.isPrecise, run->rank), .explained = json_object()};
+    while (fread(&entry, sizeof entry, 1, run->journal) == 1 && entry.cause < CAUSE_COUNT)
+        readEntry(&reading, &entry);
+    json_decref(reading.explained);
+    json_object_set_new(reading.results, "launches", json_integer((json_int_t)run->counters.launches));
+    json_object_set_new(reading.results, "watchedLaunches", json_integer((json_int_t)run->counters.watchedLaunches));
+    addFailures(&reading);
+    addNotes(&reading);
+    return reading.results;
+}

@@ -1,0 +1,135 @@
+/* What each cause is called, and how it is explained. subject.c fills in the patterns:
+ *   $E the element, $V the variable, $I the list item, $S a section of the variable, $B the item's bounds
+ *   $K a kernel and $H the host, or else the MPI call; $A its access; $D the deferred construct's access
+ *   $P the pointer in the variable, $X a bare address, $O the other item, $L how the host's storage has ended */
+#include "check/view/describe.h"
+#include "check/view/results.h"
+
+const Kind findingKinds[] = {
+    {"unmapped-access", "A kernel uses host memory that is not mapped"},
+    {"out-of-bounds", "A kernel uses an element outside the mapped section"},
+    {"uninitialized", "A value is used that nothing has written on the device"},
+    {"stale-device", "A kernel reads a value that the host has changed since the last transfer"},
+    {"stale-host", "A kernel's results are used without having been copied back"},
+    {"device-pointer-on-host", "The host uses a device address"},
+    {"use-after-unmap", "A kernel uses device memory that has been released"},
+    {"oversized-map", "A section runs past the end of the host's block"},
+    {"missing-wait", "Storage is used without waiting for a nowait construct that uses it too"},
+    {"firstprivate-scalar", "A region assigns to its private copy of a scalar that is mapped"},
+    {"outlived-map", "A mapping has outlived its stack frame or heap block, and now does harm"},
+    {"leak", "Device memory is never released"},
+    {"unchecked-mpi", "Device memory is given to an MPI call that the checker does not cover"},
+    {NULL, NULL},
+};
+
+#define WAIT_ON_HOST "put a taskwait before this, or depend clauses on both"
+#define WAIT_IN_CONSTRUCT "give both constructs a depend clause on the same variable, or put a taskwait between them"
+#define UNORDERED "a nowait construct $D it, and nothing orders the two"
+#define UNMAP_IN_TIME "unmap it before its storage ends, with target exit data map(delete: $I)"
+
+static const Wording wordings[CAUSE_COUNT] = {
+    [CAUSE_UNMAPPED_ITEM] = {"unmapped-access", false, "$K $A $E, which is host memory that is not mapped",
+                             "add map(tofrom: $S) to the region, or map it in an enclosing target data"},
+    [CAUSE_UNMAPPED_MEMBER] = {"unmapped-access", false,
+                               "$K $A host memory through the pointer $P, whose target is not mapped",
+                               "map the pointer's target too, as in map(tofrom: $P[0:length]), or declare a mapper"},
+    [CAUSE_UNMAPPED_ADDRESS] = {"unmapped-access", false, "$K $A $X, which is not device memory",
+                                "map the data that the pointer leads to, as in map(tofrom: pointer[0:length])"},
+    [CAUSE_BEFORE_SECTION] = {"out-of-bounds", false, "$K $A $E, before the start of $I ($B)",
+                              "begin the section earlier in the map of $V, or correct the index"},
+    [CAUSE_AFTER_SECTION] = {"out-of-bounds", false, "$K $A $E, past the end of $I ($B)",
+                             "lengthen the section in the map of $V, or correct the index"},
+    [CAUSE_UNWRITTEN] = {"uninitialized", false, "$K $A $E, which nothing has written on the device",
+                         "use map(to: $I) or tofrom where it is first mapped, or add target update to($I)"},
+    [CAUSE_UNWRITTEN_ON_HOST] = {"uninitialized", true,
+                                 "$H $A $E, which was copied back although nothing had written it on the device",
+                                 "use map(tofrom: $I), or copy back only what the kernels write"},
+    [CAUSE_STALE_DEVICE] = {"stale-device", false, "$K $A $E, which the host has changed since the last transfer",
+                            "add target update to($I) after the change, or use map(always, to: $I)"},
+    [CAUSE_STALE_HOST] = {"stale-host", false, "$H $A $E, whose newer value is on the device",
+                          "add target update from($I) before the read, or use map(always, from: $I)"},
+    [CAUSE_DROPPED] = {"stale-host", false, "$H $A $E, whose newer value was dropped on the device",
+                       "use map(from: $I) or tofrom where it is unmapped"},
+    [CAUSE_RESENT] = {"stale-host", true, "$K $A $E, which the host sent without an earlier kernel's changes",
+                      "copy it back first, with map(from: $I) or target update from($I)"},
+    [CAUSE_DEVICE_POINTER] = {"device-pointer-on-host", false, "the host $A $E through its device address",
+                              "use the host's pointer outside use_device_ptr, after target update from($I)"},
+    [CAUSE_RELEASED] = {"use-after-unmap", false, "$K $A $E, whose device memory has been released",
+                        "keep $I mapped until its last use, or map it again so that the pointer is attached anew"},
+    [CAUSE_OVERSIZED] = {"oversized-map", false, "$I ($B) runs past the end of the host's block, which ends before $E",
+                         "shorten the section; it is written [first:length], and counts elements, not bytes"},
+    [CAUSE_LEAK] = {"leak", true, "$I ($B) is still on the device at exit",
+                    "add target exit data map(release: $I), once for each enter data"},
+    [CAUSE_PARTLY_UNWRITTEN] = {"uninitialized", true,
+                                "$K $A $E, which nothing has written; it stays unwritten at the receiver",
+                                "write it first, or leave it out of the message, unless the receiver never uses it"},
+    [CAUSE_UNCOVERED_CALL] = {"unchecked-mpi", true, "$H is not covered, so all of $V counts as written from here on",
+                              "nothing is known to be wrong; to have it checked, give this call host memory"},
+    [CAUSE_UNORDERED_HOST] = {"missing-wait", false, "$H $A $E, but " UNORDERED, WAIT_ON_HOST},
+    [CAUSE_UNORDERED_CHANGE] = {"missing-wait", false, "the host has changed $E, but " UNORDERED,
+                                "put a taskwait before the change, or depend clauses on both"},
+    [CAUSE_UNORDERED_FREE] = {"missing-wait", false, "the host frees $V, but " UNORDERED, WAIT_ON_HOST},
+    [CAUSE_UNORDERED_KERNEL] = {"missing-wait", false, "a kernel $A $E, but " UNORDERED, WAIT_IN_CONSTRUCT},
+    [CAUSE_UNORDERED_COPY] = {"missing-wait", false, "a transfer $A $E, but " UNORDERED, WAIT_IN_CONSTRUCT},
+    [CAUSE_UNORDERED_RELEASE] = {"missing-wait", false, "$V is released from the device, but " UNORDERED,
+                                 "put a taskwait before the release, or depend clauses on both"},
+    [CAUSE_OUTLIVED_OVERLAP] = {"outlived-map", false, "$V is still mapped although $L, and $O now overlaps it",
+                                UNMAP_IN_TIME},
+    [CAUSE_OUTLIVED_NO_UPLOAD] = {"outlived-map", false,
+                                  "$V is still mapped although $L, so $O, which now lies there, is not copied to the "
+                                  "device",
+                                  UNMAP_IN_TIME},
+    [CAUSE_OUTLIVED_NO_DOWNLOAD] = {"outlived-map", false,
+                                    "$V is still mapped although $L, so $O, which now lies there, is not copied back",
+                                    UNMAP_IN_TIME},
+    [CAUSE_OUTLIVED_DOWNLOAD] = {"outlived-map", false, "$V is copied back although $L",
+                                 "copy it back before its storage ends, or use map(release: $I)"},
+    [CAUSE_FIRSTPRIVATE] = {"firstprivate-scalar", false,
+                            "$V is mapped, but is firstprivate in the region that assigns to it, so the value is lost",
+                            "add map(tofrom: $V) to the region, as target data does not decide that for a scalar"},
+    [CAUSE_FIRSTPRIVATE_UNWRITTEN] = {"firstprivate-scalar", false,
+                                      "$V is copied back with nothing written in it, because it is firstprivate in "
+                                      "the region",
+                                      "add map(tofrom: $V) to the region, as target data does not decide that for a "
+                                      "scalar"},
+};
+
+/* For memory from omp_target_alloc. */
+static const char *const userBlockFixes[CAUSE_COUNT] = {
+    [CAUSE_BEFORE_SECTION] = "correct the index",
+    [CAUSE_AFTER_SECTION] = "allocate more, or correct the index",
+    [CAUSE_UNWRITTEN] = "fill it first, with omp_target_memcpy or in a kernel",
+    [CAUSE_DEVICE_POINTER] = "copy it with omp_target_memcpy, or use it in a region with is_device_ptr",
+    [CAUSE_RELEASED] = "call omp_target_free after the last kernel that uses it",
+    [CAUSE_LEAK] = "call omp_target_free",
+};
+
+static const char *const fortranFixes[CAUSE_COUNT] = {
+    [CAUSE_UNMAPPED_MEMBER] = "map the component too, with map($P), after the variable that holds it",
+    [CAUSE_UNMAPPED_ADDRESS] = "map the array, or the pointer's target, that this statement uses",
+    [CAUSE_DEVICE_POINTER] = "use the host's array outside use_device_addr, after target update from($I)",
+    [CAUSE_OVERSIZED] = "shorten the section, or correct the bounds with which $V is declared",
+};
+
+Wording wordingFor(const Subject *subject)
+{
+    const CheckFinding *finding = subject->finding;
+    Cause cause = finding->cause;
+    Wording wording = wordings[cause];
+    if (finding->isUserBlock && userBlockFixes[cause])
+        wording.fix = userBlockFixes[cause];
+    else if (subject->isFortran && fortranFixes[cause])
+        wording.fix = fortranFixes[cause];
+    if (cause == CAUSE_UNMAPPED_MEMBER && subject->shape.value != VALUE_POINTER) {
+        wording.message = "$K $A host memory through a pointer in $E, whose target is not mapped";
+        wording.fix = "map the pointer's target too, or declare a mapper";
+    }
+    if (*finding->mpiCall && cause == CAUSE_DEVICE_POINTER) {
+        wording.message = "$H, which ferry check does not cover, uses $E through its device address";
+        wording.fix = "to check this program, give that call host memory";
+    } else if (*finding->mpiCall && cause == CAUSE_UNORDERED_COPY) {
+        wording.message = wordings[CAUSE_UNORDERED_HOST].message;
+        wording.fix = WAIT_ON_HOST;
+    }
+    return wording;
+}
