@@ -3,7 +3,7 @@
 #include "call.h"
 #include "module.h"
 #include "root.h"
-#include "support/sanitizer.h"
+#include "wait.h"
 
 #include <string.h>
 
@@ -36,9 +36,9 @@ static void startThread(const int *globalThread, const int *localThread, Region 
                       .finishesTasksFirst = facts & FINISHES_TASKS_FIRST,
                       .region = region};
     GATHER_BODY(body, function, argumentCount, argumentCount);
-    ANNOUNCE_ACQUIRE(region);
+    announceAcquire(region);
     runBody(&body, *globalThread, *localThread);
-    ANNOUNCE_RELEASE(&region->outer);
+    announceRelease(&region->outer);
 }
 
 static void forkInLibomp(const Fork *fork, int globalThread)
@@ -62,9 +62,9 @@ static void forkInLibomp(const Fork *fork, int globalThread)
         libomp->pushBinding(fork->location, globalThread, fork->binding);
     Position outer = here;
     /* The thread sanitizer cannot see the barriers of libomp, which is built without it. */
-    ANNOUNCE_RELEASE(fork->region);
+    announceRelease(fork->region);
     call(libomp->fork, words, COUNT_OF(first) + count);
-    ANNOUNCE_ACQUIRE(&fork->region->outer);
+    announceAcquire(&fork->region->outer);
     here = outer;
 }
 

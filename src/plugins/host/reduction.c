@@ -33,7 +33,7 @@ static void passTurn(void)
 {
     if (isOnlyThread())
         return;
-    atomic_store_explicit(&here.region->reductionTurn, here.turn + 1, memory_order_release);
+    advanceTo(&here.region->reductionTurn, here.turn + 1);
     here.reductionsDone++;
 }
 

@@ -86,8 +86,10 @@ static void runTeam(Group *group, int number)
     else
         callKernel(league->run->kernel->function, league->run->launch);
     leaveAlone(outer);
-    if (group->sumsTeamByTeam)
-        atomic_fetch_add_explicit(&league->progress[group->crewThread].teamsSummed, 1, memory_order_release);
+    if (group->sumsTeamByTeam) {
+        atomic_long *summed = &league->progress[group->crewThread].teamsSummed;
+        advanceTo(summed, *summed + 1);
+    }
 }
 
 /* Blocks are small at both ends, so the groups get even shares even if only the first few teams have work. */
@@ -193,10 +195,10 @@ static void runGroups(const int *globalThread, const int *crewThread, League *le
         group.copies = NULL;
         beginRound(&group, 0);
         runRestOfGroup(&group);
-        atomic_store_explicit(&progress->firstUndoneGroup, number + group.crewSize, memory_order_release);
+        advanceTo(&progress->firstUndoneGroup, number + group.crewSize);
     }
     if (group.sumsTeamByTeam)
-        atomic_store_explicit(&progress->teamsSummed, LONG_MAX, memory_order_release);
+        advanceTo(&progress->teamsSummed, LONG_MAX);
     if (isTimed)
         recordWork(league->run, (readClock() - begin) * (uint64_t)(group.crewSize * league->shape.threadsPerTeam));
     releaseSharedMemory(group.sharedMemory);

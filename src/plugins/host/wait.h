@@ -6,6 +6,28 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+/* A program that is built with ThreadSanitizer must be told of the orderings that Ferry and libomp make. */
+__attribute__((weak)) void __tsan_release(void *address);
+__attribute__((weak)) void __tsan_acquire(void *address);
+
+static inline void announceRelease(const void *address)
+{
+    if (__tsan_release)
+        __tsan_release((void *)address);
+}
+
+static inline void announceAcquire(const void *address)
+{
+    if (__tsan_acquire)
+        __tsan_acquire((void *)address);
+}
+
+static inline void advanceTo(atomic_long *counter, long value)
+{
+    announceRelease(counter);
+    atomic_store_explicit(counter, value, memory_order_release);
+}
+
 static inline void awaitAtLeast(const atomic_long *counter, long value)
 {
     enum { SPINS = 100, YIELDS = 100000, NAP_MICROSECONDS = 200 };
@@ -17,6 +39,7 @@ static inline void awaitAtLeast(const atomic_long *counter, long value)
         else
             usleep(NAP_MICROSECONDS);
     }
+    announceAcquire(counter);
 }
 
 #endif
