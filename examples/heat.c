@@ -21,7 +21,7 @@ int main(void)
         conductivity[i] = i < N / 2 ? 0.1 : 0.3;
     heat[N / 2] = 1000;
 #ifdef THRIFTY
-#pragma omp target data map(tofrom : heat) map(to : conductivity) map(alloc : next)
+#pragma omp target data map(tofrom : heat, next) map(to : conductivity)
 #endif
     for (int step = 0; step < STEPS; step++)
         advance();

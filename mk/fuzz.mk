@@ -4,7 +4,7 @@ FUZZ_FLAGS := -std=gnu11 -O1 -g -mcx16 -pthread -fsanitize=fuzzer,address,undefi
 FUZZERS := $(patsubst tests/fuzz/%.c,$(FUZZ)/%,$(wildcard tests/fuzz/*.c))
 fuzzObjectsOf = $(patsubst %.c,$(BUILD)/obj/fuzz/%.o,$(1))
 FUZZ_SOURCES := $(wildcard src/support/*.c src/image/*.c src/dialect/*.c) src/observe/event.c  \
-                src/plugins/host/object.c $(wildcard src/report/view/*.c src/tools/*.c)
+                src/plugins/host/object.c $(wildcard src/report/view/*.c src/report/advice/*.c src/tools/*.c)
 
 .PHONY: fuzzers
 test-build: fuzzers
@@ -19,4 +19,4 @@ $(FUZZ)/libparsers.a: $(call fuzzObjectsOf,$(FUZZ_SOURCES))
 	rm -f $@ && $(AR) rcs $@ $^
 
 $(FUZZERS): $(FUZZ)/%: $(BUILD)/obj/fuzz/tests/fuzz/%.o $(FUZZ)/libparsers.a
-	clang-19 $(FUZZ_FLAGS) $^ -lelf -ljansson -ldw -Wl,--wrap=errx -o $@
+	clang-19 $(FUZZ_FLAGS) $^ -lelf -ljansson -ldw -lxxhash -Wl,--wrap=errx -o $@

@@ -10,8 +10,8 @@ $(RECORDER): $(call objectsOf,$(wildcard src/report/recorder/*.c) $(addprefix sr
 	@mkdir -p $(@D)
 	$(LINK) $(LTO) -shared -Wl,-z,nodelete,-z,defs $^ -lxxhash -lelf -o $@
 
-$(FERRY): $(call objectsOf,$(wildcard src/report/view/*.c) src/support/elf.c)
-CLI_LIBS += -ljansson -ldw -lelf
+$(FERRY): $(call objectsOf,$(wildcard src/report/view/*.c src/report/advice/*.c) src/support/elf.c)
+CLI_LIBS += -ljansson -ldw -lelf -lxxhash
 
 $(call objectsOf,src/report/view/page.c): $(addprefix src/report/view/,page.html page.js tracks.js timeline.js)
 

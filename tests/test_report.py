@@ -15,16 +15,16 @@ from report_tools import (ARRAY_BYTES, FILES, HABITS, PLUGINS, STEPS, construct_
 REPEATS = (STEPS - 1) * ARRAY_BYTES
 # For each case, its findings: kind, variable, the mark of its line, bytes, and a part of the advice.
 WASTE = {
-    "duplicate": [("duplicate-transfer", "a", "sum", REPEATS, "`target data map(to: a[0:N])`"),
-                  ("repeated-allocation", "a", "sum", REPEATS, "`target data map(to: a[0:N])`")],
-    "roundTrip": [("round-trip", "a", "increment", REPEATS, "`target data map(tofrom: a[0:N])`"),
-                  ("repeated-allocation", "a", "increment", REPEATS, "`target data map(tofrom: a[0:N])`")],
-    "reallocation": [("repeated-allocation", "a", "stream", REPEATS, "`target data map(alloc: a[0:N])`")],
-    "overwritten": [("unused-transfer", "a", "overwritten", ARRAY_BYTES, "`map(alloc: a[0:N])`")],
-    "dropped": [("unused-transfer", "a", "dropped", ARRAY_BYTES, "remove `to(a[0:N])`")],
-    "unused": [("unused-transfer", "c", "unused", 2 * ARRAY_BYTES, "remove c["),
-               ("unused-allocation", "b", "unused", ARRAY_BYTES, "remove b[0:N]")],
-    "readOnly": [("duplicate-transfer", "a", "readOnly", ARRAY_BYTES, "`map(to: a[0:N])`")],
+    "duplicate": [("duplicate-transfer", "a", "sum", REPEATS, "target data map(to: a[0 : N])`"),
+                  ("repeated-allocation", "a", "sum", REPEATS, "target data map(to: a[0 : N])`")],
+    "roundTrip": [("round-trip", "a", "increment", REPEATS, "target data map(tofrom: a[0 : N])`"),
+                  ("repeated-allocation", "a", "increment", REPEATS, "target data map(tofrom: a[0 : N])`")],
+    "reallocation": [("repeated-allocation", "a", "stream", REPEATS, "target data map(alloc: a[0 : N])`")],
+    "overwritten": [("unused-transfer", "a", "overwritten", ARRAY_BYTES, "target data map(alloc: a[0 : N])`")],
+    "dropped": [("unused-transfer", "a", "dropped", ARRAY_BYTES, f"remove habits.c:{line_of('dropped')}")],
+    "unused": [("unused-transfer", "c", "unused", 2 * ARRAY_BYTES, "enter data map(to : a[0 : N])`"),
+               ("unused-allocation", "b", "unused", ARRAY_BYTES, "enter data map(to : a[0 : N])`")],
+    "readOnly": [("duplicate-transfer", "a", "readOnly", ARRAY_BYTES, "map(from : b[0 : N]) map(to: a[0 : N])`")],
 }
 
 
@@ -53,6 +53,10 @@ def test_the_example_wastes_until_it_follows_the_advice(tmp_path, version):
     assert {(finding["kind"], finding["variable"]) for finding in report["waste"]} == {
         ("round-trip", "heat"), ("round-trip", "next"), ("duplicate-transfer", "conductivity"),
         *(("repeated-allocation", name) for name in ("heat", "next", "conductivity"))}
+    (fix,) = report["fixes"]
+    (edit,) = fix["edits"]
+    thrifty, _, loop = example.read_text().splitlines()[edit["line"] - 3:edit["line"]]
+    assert fix["function"] == "main" and "for (int step" in loop and edit["text"] == thrifty.replace(" :", ":")
     after, report = run_report(tmp_path, build(example, version=version, flags=["-DTHRIFTY"]))
     assert report["waste"] == [] and assert_passed(after).stdout == assert_passed(before).stdout
 

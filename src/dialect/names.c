@@ -99,6 +99,15 @@ SourcePlace parseItemPlace(const char *encoded)
     return isFlangsOrder(place) ? place : parsePlace(encoded, false);
 }
 
+Span variableOfItem(Span item)
+{
+    int length = item.length;
+    const char *brackets = length && item.begin[length - 1] == ')' ? "()" : "[]";
+    for (int depth = 0; length > 0 && (depth > 0 || item.begin[length - 1] == brackets[1]); length--)
+        depth += (item.begin[length - 1] == brackets[1]) - (item.begin[length - 1] == brackets[0]);
+    return length ? (Span){item.begin, length} : item;
+}
+
 bool isNameless(const char *encoded)
 {
     if (encoded && !strstr(encoded, ";unknown;")) /* far quicker than parsing */

@@ -38,6 +38,9 @@ static inline Span itemName(const char *encoded)
     return parseItemPlace(encoded).name;
 }
 
+/* `s[i].v[0:n][:]` is a section of the variable `s[i].v`, and Fortran's `op%w(1:n)` of `op%w`. */
+Span variableOfItem(Span item);
+
 /* These take an item's encoded name, or null. */
 bool isFlangName(const char *encoded);
 bool isNameless(const char *encoded);

@@ -1,5 +1,7 @@
 #include "readers/tool.h"
 
+#include "device/direct.h"
+
 const TargetTaskCalls *toolsTaskCalls;
 
 static const void *getRoutineCallSite(void)
@@ -9,8 +11,8 @@ static const void *getRoutineCallSite(void)
 
 static Status openTool(const char *name)
 {
-    static const ToolCore core = {&options,           addEventReader, initLock,       shareWork,
-                                  getRoutineCallSite, wrapHostPlugin, &toolsTaskCalls};
+    static const ToolCore core = {&options,           addEventReader, initLock,        shareWork,
+                                  getRoutineCallSite, wrapHostPlugin, &toolsTaskCalls, copySection};
     void *entry;
     TRY(openComponent("", name, TOOL_ENTRY_NAME, &entry));
     ((__typeof__(startTool) *)entry)(&core);

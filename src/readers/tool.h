@@ -8,6 +8,7 @@
 #include "support/crew.h"
 #include "support/lock.h"
 #include "support/options.h"
+#include "support/strided.h"
 
 /* libomp's __kmpc_omp_target_task_alloc, __kmpc_omp_task and __kmpc_omp_task_with_deps, as a tool replaces them. */
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     const void *(*routineCallSite)(void);
     __typeof__(wrapHostPlugin) *wrapHostPlugin;
     const TargetTaskCalls **taskCalls;
+    Status (*copySection)(struct Device *toDevice, struct Device *fromDevice, const Section *section);
 } ToolCore;
 
 /* What a tool exports. The name holds the version, so that another release's tool is not found. */

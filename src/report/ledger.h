@@ -11,7 +11,15 @@
 /* A record's offset in the file. Zero is none. */
 typedef uint32_t Ref;
 
-typedef enum { RECORD_TEXT = 1, RECORD_DEVICE, RECORD_ROW, RECORD_VARIABLE, RECORD_CLUES, RECORD_FLOW } RecordType;
+typedef enum {
+    RECORD_TEXT = 1,
+    RECORD_DEVICE,
+    RECORD_ROW,
+    RECORD_STACK,
+    RECORD_CLUES,
+    RECORD_FLOW,
+    RECORD_LINK
+} RecordType;
 
 typedef struct {
     RecordType type;
@@ -31,21 +39,33 @@ typedef struct {
     uint64_t peakBytes;
 } DeviceRecord;
 
-/* A row of the report: the totals of one directive, or of one call of a routine that copies. */
+typedef struct {
+    Ref modulePath; /* of an ELF file */
+    uint64_t offset;
+} FileAddress;
+
+enum { STACK_LIMIT = 32 };
+
+typedef struct {
+    Record record;
+    uint64_t depth;
+    FileAddress calls[STACK_LIMIT]; /* the innermost first */
+} StackRecord;
+
+/* The totals of one directive, or of one call of a routine that copies, when it is reached by one stack of calls. The
+ * report adds up the rows that have one fingerprint. */
 typedef struct {
     Record record;
     uint64_t fingerprint;
     Ref kind;
-    Ref file;
     Ref function;
     Ref site;  /* module+offset */
     Ref items; /* the names in its list, with ", " between them, by which it is known after lines have moved */
-    uint32_t line;
-    /* These four are a Directive; see tools/places.h. */
+    /* These three are a Directive; see tools/places.h. */
     Ref place;
     Ref kernelName;
-    Ref modulePath;
-    uint64_t offset;
+    FileAddress call;
+    Ref stack; /* zero in the row that takes the executions whose stacks are not known */
     Ref hostReason;
     uint64_t hostCount;
     uint64_t count;
@@ -60,18 +80,10 @@ typedef struct {
 
 typedef struct {
     Record record;
-    Ref name;
-    Ref encodedName; /* see dialect/names.h */
-    Ref row;         /* that first named it */
-    Ref clues;       /* for a name that flang left out */
-} VariableRecord;
-
-typedef struct {
-    Record record;
     ItemClues clues;
 } CluesRecord;
 
-/* Why a transfer or allocation was wasted. Each cause has its own advice; see view/advice.c. */
+/* Why a transfer or allocation was wasted. Each cause has its own advice; see advice/waste.c. */
 typedef enum {
     CAUSE_MAPPED_AGAIN,
     CAUSE_UPDATED_AGAIN,
@@ -92,6 +104,7 @@ typedef struct {
     uint64_t count;
     uint64_t bytes;
     uint64_t ns;
+    uint64_t firstNs; /* of the first execution, which pays for touching new memory */
 } Tally;
 
 /* ns * part / whole, and at most ns. */
@@ -100,22 +113,66 @@ static inline uint64_t shareOf(uint64_t ns, uint64_t part, uint64_t whole)
     return part >= whole ? ns : (uint64_t)((double)ns * (double)part / (double)whole);
 }
 
+static inline void addTime(Tally *tally, uint64_t ns)
+{
+    tally->firstNs = tally->ns ? tally->firstNs : ns;
+    tally->ns += ns;
+}
+
 typedef enum { TALLY_TO, TALLY_FROM, TALLY_ALLOCATED, TALLY_COUNT } TallyKind;
 
-/* A flow: what one row did with one variable. */
+typedef struct {
+    uint64_t count;
+    uint64_t bytes;
+} Amount;
+
+static inline void addAmount(Amount *amount, uint64_t bytes)
+{
+    amount->count++;
+    amount->bytes += bytes;
+}
+
+/* A flow: what one row did with one list item. */
 typedef struct {
     Record record;
     Ref row;
-    Ref variable;
-    Ref item; /* as the clause has it, with its section */
+    Ref name;  /* encoded; see dialect/names.h */
+    Ref label; /* the item with its section, or words for a nameless one */
+    /* The next three may name a nameless item. */
+    Ref clues;
+    Ref mappedBy; /* a flow */
+    FileAddress staticData;
+    uintptr_t firstHost;
+    uint64_t variableKey; /* a hash of the name without its section */
     bool isFortran;
+    bool isPrivate;
     Tally tallies[TALLY_COUNT];
-    struct {
-        uint64_t count;
-        uint64_t bytes;
-        Ref relatedRow; /* that last moved or mapped the same data */
-    } waste[CAUSE_COUNT];
+
+    /* The rest counts only what is large enough to be waste. */
+    uint64_t largeCopies[TALLY_ALLOCATED];
+    Amount waste[CAUSE_COUNT];
+    /* A GPU's bytes are sampled. The uploads that were not are waste if some were found to be, and none refuted. */
+    Amount presumedWaste[CAUSE_COUNT];
+    uint64_t refutedCount;
+    uint64_t chancesToSample;
+    Amount mappings;    /* that it made */
+    Range host;         /* that holds them all */
+    Amount entryCopies; /* of the whole range, when it was mapped */
+    Amount exitCopies;  /* and when it was unmapped */
+    uint64_t unmappingCount;
+    /* Its mappings, by whether the device still held the bytes of their last copy at their end, where that is known. */
+    uint64_t endsUnchanged;
+    uint64_t endsChanged;
 } FlowRecord;
+
+/* How often a range that one flow had mapped was next mapped by another, or by the same. */
+typedef struct {
+    Record record;
+    Ref earlier;
+    Ref later;
+    uint64_t count;
+    uint64_t changedCount; /* the host had changed it in between */
+} LinkRecord;
 
 enum { MEMORY_LANE = UINT16_MAX, SLICE_CAPACITY = 16384 };
 
@@ -149,7 +206,9 @@ typedef struct {
     Ref host;
     uint64_t startUnixNs;
     uint64_t latestNs;
-    bool hasExited;        /* as opposed to being killed, or still running */
+    bool hasExited;          /* as opposed to being killed, or still running */
+    uint64_t avoidableWaits; /* that `ferry run --ahead` would leave out */
+    uint64_t aheadSavingNs;
     uint64_t resolutionNs; /* slices that span no more than this have been joined */
     uint64_t sliceCount;
     Slice slices[SLICE_CAPACITY];

@@ -52,10 +52,14 @@ const char *textAttribute(Dwarf_Die *entry, unsigned attribute)
 
 const char *sourcePathIn(Dwarf_Die *unit, const char *file)
 {
-    const char *directory = textAttribute(unit, DW_AT_comp_dir);
-    if (!file || *file == '/' || !directory || *directory != '/')
-        return file;
-    return keepText("%s/%s", directory, file + (strncmp(file, "./", 2) == 0 ? 2 : 0));
+    const char *directory = unit ? textAttribute(unit, DW_AT_comp_dir) : NULL;
+    if (file && *file != '/' && directory && *directory == '/')
+        file = keepText("%s/%s", directory, file);
+    /* One file must have one name, however it was reached. */
+    char *direct = file && *file == '/' && (strstr(file, "/./") || strstr(file, "/../")) ? realpath(file, NULL) : NULL;
+    file = direct ? keepText("%s", direct) : file;
+    free(direct);
+    return file;
 }
 
 /* dwarf_decl_file takes file 0, which is the main one since DWARF 5, for none. */

@@ -118,6 +118,15 @@ const Unit *unitAround(const Source *source, const Token *token)
     return found;
 }
 
+const Unit *findUnitNamed(const Source *source, const char *name, const Unit *previous)
+{
+    const Outline *outline = outlineOf(source);
+    FOR_EACH (unit, outline->units)
+        if ((!previous || (*unit)->begin > previous->begin) && (*unit)->name && isToken((*unit)->name, name))
+            return *unit;
+    return NULL;
+}
+
 static void setDimensions(Declaration *declaration, const Token *bracket)
 {
     if (!isToken(bracket, "(") || !bracket->partner)
@@ -128,7 +137,8 @@ static void setDimensions(Declaration *declaration, const Token *bracket)
 
 static void applyAttribute(Declaration *declaration, const Token *word)
 {
-    declaration->isAllocatable |= isOneOf(word, " allocatable pointer ");
+    declaration->isAllocatable |= isToken(word, "allocatable");
+    declaration->isPointer |= isToken(word, "pointer");
     declaration->hasDescriptor |= isOneOf(word, " allocatable pointer class ");
     declaration->isAggregate |= isOneOf(word, " type class character ");
     declaration->isConstant |= isToken(word, "parameter");
@@ -136,13 +146,17 @@ static void applyAttribute(Declaration *declaration, const Token *word)
         setDimensions(declaration, word + 1);
 }
 
+bool isDeclaration(const Token *statement)
+{
+    const Token *keyword = keywordOf(statement);
+    return isOneOf(keyword, " integer real double doubleprecision complex logical character type class dimension "
+                            "allocatable pointer common target ") &&
+           !isAssignment(keyword) && (!isOneOf(keyword, " type class ") || isToken(keyword + 1, "("));
+}
+
 /* One name may be declared by several statements, as in `real a` and `dimension a(9)`. */
 static void readDeclaration(Declaration *declaration, const Token *keyword, const char *name)
 {
-    if (!isOneOf(keyword, " integer real double doubleprecision complex logical character type class dimension "
-                          "allocatable pointer common target ") ||
-        isAssignment(keyword) || (isOneOf(keyword, " type class ") && !isToken(keyword + 1, "(")))
-        return;
     const Token *end = endOfStatement(keyword);
     const Token *colons = findToken(keyword, end, "::");
     const Token *entities = colons < end ? colons + 1 : keyword + 1;
@@ -174,7 +188,8 @@ Declaration findDeclaration(const Source *source, const Unit *unit, const char *
             if (!isInType && isToken(keyword, "contains"))
                 break;
             const Token *end = endOfStatement(keyword);
-            if (!isInType && findToken(keyword, end, name) < end && unitAround(source, statement) == unit)
+            if (!isInType && isDeclaration(statement) && findToken(keyword, end, name) < end &&
+                unitAround(source, statement) == unit)
                 readDeclaration(&declaration, keyword, name);
         }
     }
@@ -236,4 +251,31 @@ const Token *lastStatementOfRegion(const Source *source, const Token *directive)
             return statement;
     }
     return NULL;
+}
+
+static bool beginsBlock(const Token *keyword)
+{
+    if (isAssignment(keyword))
+        return false;
+    if (isOneOf(keyword, " where forall "))
+        return isToken(skipToken(keyword + 1), END_TOKEN);
+    if (isToken(keyword, "if"))
+        return isToken(skipToken(keyword + 1), "then");
+    return isOneOf(keyword, " select selectcase selecttype block associate critical ");
+}
+
+const Token *lastStatementOf(const Source *source, const Token *statement)
+{
+    const Token *last = isToken(statement, OPENMP_TOKEN) ? lastStatementOfRegion(source, statement)
+                                                         : lastStatementOfLoop(source, statement);
+    if (last || !beginsBlock(keywordOf(statement)))
+        return last ? last : statement;
+    int depth = 0;
+    FOR_EACH_STATEMENT (inner, statement, source->end) {
+        depth += beginsBlock(keywordOf(inner));
+        depth -= isEndOf(keywordOf(inner), " if where forall select block associate critical ");
+        if (depth == 0)
+            return inner;
+    }
+    return statement;
 }

@@ -27,23 +27,30 @@ typedef struct Unit {
 
 /* The innermost one. It stays valid. */
 const Unit *unitAround(const Source *source, const Token *token);
+/* The next one with that name after `previous`, which may be null. Null if there is none. */
+const Unit *findUnitNamed(const Source *source, const char *name, const Unit *previous);
 
 typedef struct {
     const Token *name;       /* where it is declared; null if it is not */
     const Unit *unit;        /* that declares it */
     const Token *dimensions; /* the bracket before them; null for a scalar */
     bool hasDescriptor;      /* allocatable, a pointer, polymorphic or of assumed shape */
-    bool isAllocatable;      /* or a pointer */
-    bool isAggregate;        /* of a derived type, or a string */
+    bool isAllocatable;
+    bool isPointer;
+    bool isAggregate; /* of a derived type, or a string */
     bool isConstant;
 } Declaration;
 
 /* Looks in the unit and its hosts, but not in the modules that they use. */
 Declaration findDeclaration(const Source *source, const Unit *unit, const char *name);
 
+bool isDeclaration(const Token *statement);
+
 /* The last statement of the loop that this `do` statement begins. Null if it is no such statement. */
 const Token *lastStatementOfLoop(const Source *source, const Token *statement);
 /* The same for a `target` or `target data` directive, with its end directive if it has one. */
 const Token *lastStatementOfRegion(const Source *source, const Token *directive);
+/* Of the `do`, `if`, `select` or other construct that the statement begins, or else the statement itself. */
+const Token *lastStatementOf(const Source *source, const Token *statement);
 
 #endif

@@ -94,6 +94,8 @@ static bool walkScopes(Walk *walk, Dwarf_Die *parent)
             continue;
         if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
             addPlace(walk, functionName(&scope));
+        if (tag == DW_TAG_subprogram && dwarf_lowpc(&scope, &walk->places.code.begin) == 0)
+            dwarf_highpc(&scope, &walk->places.code.end);
         if (tag == DW_TAG_inlined_subroutine)
             walk->next = (Place){fileAttribute(&scope, DW_AT_call_file), numberAttribute(&scope, DW_AT_call_line),
                                  numberAttribute(&scope, DW_AT_call_column), NULL};
@@ -149,6 +151,13 @@ static Place findInFunction(const char *modulePath, const char *name, unsigned l
     return search.isAmbiguous ? (Place){0} : search.found;
 }
 
+const char *locateSource(const Directive *directive, const char *file)
+{
+    Dwarf_Die unit;
+    bool hasUnit = directive->modulePath && findUnit(directive->modulePath, directive->offset, &unit);
+    return sourcePathIn(hasUnit ? &unit : NULL, file);
+}
+
 Place findDirective(const Directive *directive)
 {
     SourcePlace source = parseConstructPlace(directive->place);
@@ -160,7 +169,7 @@ Place findDirective(const Directive *directive)
         return calls.count ? calls.at[0] : (Place){0};
     Place place = {NULL, source.line, source.column, wordFunction(symbol)};
     if (hasFile(source)) {
-        place.file = keepText("%.*s", SPAN_ARGUMENTS(source.file));
+        place.file = locateSource(directive, keepText("%.*s", SPAN_ARGUMENTS(source.file)));
         return place;
     }
     /* flang names no file. With nowait it makes the call in a task, which has no line either. */

@@ -18,6 +18,7 @@ enum { PLACE_LIMIT = 32 };
 typedef struct {
     size_t count;
     Place at[PLACE_LIMIT];
+    Range code; /* of the outermost function, if that is in one piece */
 } Places;
 
 /* Of the instruction at an offset in an ELF file. There are none without -g. */
@@ -33,6 +34,9 @@ typedef struct {
 
 /* The file is null only if the directive was compiled without -g. Its function and line may be known even so. */
 Place findDirective(const Directive *directive);
+
+/* The path of a file that the compiler names as its command line did, such as that of an item's declaration. */
+const char *locateSource(const Directive *directive, const char *file);
 
 /* By the file's name. */
 bool isFortranFile(const char *file);

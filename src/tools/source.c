@@ -10,14 +10,17 @@
 
 enum { FIXED_CONTINUATION_COLUMN = 6, FIXED_LAST_COLUMN = 72 };
 
+typedef VECTOR(Token) Tokens;
+
 typedef struct {
     Source *source;
-    VECTOR(Token) tokens;
+    Tokens code;
+    Tokens preprocessor;
+    Tokens *tokens; /* one of the two */
     const char *line;
     unsigned lineNumber;
-    bool isContinued;    /* the line before ended in & or \ */
-    bool isInDirective;  /* of C's preprocessor */
-    bool keepsDirective; /* it is OpenMP's */
+    bool isContinued; /* the line before ended in & or \ */
+    bool isInDirective;
     bool isInComment;
     char openQuote;
 } Scanner;
@@ -25,16 +28,17 @@ typedef struct {
 static void addToken(Scanner *scanner, const char *at, const char *text)
 {
     bool followsSpace = at == scanner->line || isspace((unsigned char)at[-1]);
-    if (!scanner->isInDirective || scanner->keepsDirective)
-        *PUSH(scanner->tokens) = (Token){text, scanner->lineNumber, at - scanner->line + 1, followsSpace, NULL};
+    const char *plain = scanner->source->isFortran ? inLowerCase(text) : text;
+    *PUSH(*scanner->tokens) = (Token){plain, text, scanner->lineNumber, at - scanner->line + 1, followsSpace, NULL};
 }
 
 /* The end counts as a part of the statement's last line. */
 static void endStatement(Scanner *scanner)
 {
-    Token last = scanner->tokens.at[scanner->tokens.count - 1];
+    Token last = scanner->tokens->at[scanner->tokens->count - 1];
     if (*last.text && !isToken(&last, END_TOKEN))
-        *PUSH(scanner->tokens) = (Token){END_TOKEN, last.line, last.column + strlen(last.text), false, NULL};
+        *PUSH(*scanner->tokens) =
+            (Token){END_TOKEN, END_TOKEN, last.line, last.column + strlen(last.text), false, NULL};
 }
 
 static const char *skipSpace(const char *at)
@@ -67,8 +71,7 @@ static const char *scanToken(Scanner *scanner, const char *at)
     if (isspace((unsigned char)*at))
         return at + 1;
     size_t length = measureToken(at, isFortran);
-    const char *text = keepText("%.*s", (int)length, at);
-    addToken(scanner, at, isFortran ? inLowerCase(text) : text);
+    addToken(scanner, at, keepText("%.*s", (int)length, at));
     if (*at == '"' || *at == '\'')
         scanner->openQuote = *at;
     return at + length;
@@ -80,16 +83,28 @@ static const char *afterWord(const char *at, const char *word)
     return at && strncmp(skipSpace(at), word, length) == 0 ? skipSpace(at) + length : NULL;
 }
 
+/* Gives where the rest of the directive begins. */
+static const char *beginCDirective(Scanner *scanner)
+{
+    const char *rest = afterWord(scanner->line, "#");
+    const char *clauses = afterWord(afterWord(rest, "pragma"), "omp");
+    const char *quoted = afterWord(afterWord(rest, "include"), "\"");
+    const char *file = quoted ? quoted : afterWord(afterWord(rest, "include"), "<");
+    scanner->isInDirective = true;
+    scanner->tokens = clauses ? &scanner->code : &scanner->preprocessor;
+    addToken(scanner, rest - 1, clauses ? OPENMP_TOKEN : PREPROCESSOR_TOKEN);
+    if (!file)
+        return clauses ? clauses : rest;
+    addToken(scanner, rest, "include");
+    addToken(scanner, file, keepText("%.*s", (int)strcspn(file, "\">\n"), file));
+    return "";
+}
+
 static void scanCLine(Scanner *scanner)
 {
     const char *at = scanner->line;
-    if (!scanner->isContinued && !scanner->isInComment && afterWord(at, "#")) {
-        const char *clauses = afterWord(afterWord(afterWord(at, "#"), "pragma"), "omp");
-        scanner->isInDirective = true;
-        scanner->keepsDirective = clauses;
-        addToken(scanner, skipSpace(at), OPENMP_TOKEN);
-        at = clauses ? clauses : at;
-    }
+    if (!scanner->isContinued && !scanner->isInComment && afterWord(at, "#"))
+        at = beginCDirective(scanner);
     scanner->isContinued = false;
     while (*at && !scanner->isContinued) {
         bool isCode = !scanner->isInComment && !scanner->openQuote;
@@ -106,9 +121,10 @@ static void scanCLine(Scanner *scanner)
     }
     if (scanner->isContinued)
         return;
-    if (scanner->isInDirective && scanner->keepsDirective)
+    if (scanner->isInDirective)
         endStatement(scanner);
     scanner->isInDirective = false;
+    scanner->tokens = &scanner->code;
     scanner->openQuote = '\0';
 }
 
@@ -178,11 +194,20 @@ static void pairBrackets(Token *begin, const Token *end)
     free((void *)open.at);
 }
 
+static void finishTokens(Tokens *tokens, const Token **begin, const Token **end)
+{
+    *PUSH(*tokens) = (Token){.text = "", .spelling = "", .line = UINT32_MAX};
+    *begin = tokens->at + 1;
+    *end = tokens->at + tokens->count - 1;
+    pairBrackets(tokens->at + 1, *end);
+}
+
 static void scanFile(Source *source, FILE *stream)
 {
     static const char byteOrderMark[] = "\xef\xbb\xbf";
     Scanner scanner = {.source = source};
-    *PUSH(scanner.tokens) = (Token){.text = ""};
+    scanner.tokens = &scanner.code;
+    *PUSH(scanner.code) = *PUSH(scanner.preprocessor) = (Token){.text = "", .spelling = ""};
     char *line = NULL;
     for (size_t size = 0; getline(&line, &size, stream) >= 0;) {
         bool hasMark = strncmp(line, byteOrderMark, strlen(byteOrderMark)) == 0;
@@ -192,28 +217,45 @@ static void scanFile(Source *source, FILE *stream)
     }
     free(line);
     endStatement(&scanner);
-    *PUSH(scanner.tokens) = (Token){.text = "", .line = UINT32_MAX};
-    source->begin = scanner.tokens.at + 1;
-    source->end = scanner.tokens.at + scanner.tokens.count - 1;
-    pairBrackets(scanner.tokens.at + 1, source->end);
+    finishTokens(&scanner.code, &source->begin, &source->end);
+    finishTokens(&scanner.preprocessor, &source->preprocessorBegin, &source->preprocessorEnd);
 }
 
-const Source *readSource(const char *path)
+static const Source *scanPath(const char *path)
 {
-    static VECTOR(Source *) sources;
-    FOR_EACH (source, sources)
-        if (path && strcmp((*source)->path, path) == 0)
-            return *source;
-    struct stat status;
-    FILE *stream = path && stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    FILE *stream = fopen(path, "re");
     if (!stream)
         return NULL;
     Source *source = allocZeroed(1, sizeof *source);
-    *source = (Source){.path = copyText(path), .isFortran = isFortranFile(path), .isFixedForm = isFixedFormFile(path)};
+    *source = (Source){.path = path, .isFortran = isFortranFile(path), .isFixedForm = isFixedFormFile(path)};
     scanFile(source, stream);
     fclose(stream);
-    *PUSH(sources) = source;
     return source;
+}
+
+typedef struct {
+    const char *path;
+    dev_t device;
+    ino_t inode;
+    const Source *source;
+} KnownFile;
+
+const Source *readSource(const char *path)
+{
+    static VECTOR(KnownFile) files;
+    FOR_EACH (file, files)
+        if (path && strcmp(file->path, path) == 0)
+            return file->source;
+    struct stat status;
+    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    KnownFile added = {copyText(path), status.st_dev, status.st_ino, NULL};
+    FOR_EACH (file, files)
+        if (file->device == added.device && file->inode == added.inode)
+            added.source = file->source;
+    added.source = added.source ? added.source : scanPath(added.path);
+    *PUSH(files) = added;
+    return added.source;
 }
 
 const Token *tokenFrom(const Source *source, unsigned line, unsigned column)
@@ -238,9 +280,14 @@ bool isOneOf(const Token *token, const char *words)
     return false;
 }
 
+bool isNameOrNumber(const Token *token)
+{
+    return isNameCharacter(*token->text);
+}
+
 bool isIdentifier(const Token *token)
 {
-    return isNameCharacter(*token->text) && !isdigit((unsigned char)*token->text);
+    return isNameOrNumber(token) && !isdigit((unsigned char)*token->text);
 }
 
 const Token *findToken(const Token *begin, const Token *end, const char *text)
@@ -258,7 +305,7 @@ const char *spellTokens(const Token *begin, const Token *end)
     char *text = allocZeroed(size, 1);
     char *next = text;
     for (const Token *token = begin; token < end; token++)
-        next = stpcpy(stpcpy(next, token > begin && token->followsSpace ? " " : ""), token->text);
+        next = stpcpy(stpcpy(next, token > begin && token->followsSpace ? " " : ""), token->spelling);
     const char *kept = keepText("%s", text);
     free(text);
     return kept;

@@ -8,10 +8,12 @@
 #include <string.h>
 
 #define OPENMP_TOKEN "#omp" /* stands for `#pragma omp` and `!$omp` */
-#define END_TOKEN "\n"      /* ends a directive, and a Fortran statement */
+#define PREPROCESSOR_TOKEN "#"
+#define END_TOKEN "\n" /* ends a directive, and a Fortran statement */
 
 typedef struct Token {
-    const char *text; /* in lower case in Fortran; a string or character literal is just its quotation mark */
+    const char *text;     /* in lower case in Fortran; a string or character literal is just its quotation mark */
+    const char *spelling; /* in its own case */
     unsigned line;
     unsigned column;
     bool followsSpace;
@@ -25,9 +27,12 @@ typedef struct {
     bool isFixedForm;
     const Token *begin;
     const Token *end;
+    /* C's other directives, each from PREPROCESSOR_TOKEN to END_TOKEN. An #include's file is one token. */
+    const Token *preprocessorBegin;
+    const Token *preprocessorEnd;
 } Source;
 
-/* It stays valid. Null if the file cannot be read. */
+/* It stays valid, and is the same by every path. Null if the file cannot be read. */
 const Source *readSource(const char *path);
 
 /* The first token at or after the position. */
@@ -40,6 +45,7 @@ static inline bool isToken(const Token *token, const char *text)
 
 /* `words` has a space before and after each. */
 bool isOneOf(const Token *token, const char *words);
+bool isNameOrNumber(const Token *token);
 bool isIdentifier(const Token *token);
 
 /* The next token, or if this one opens a bracket, the one after its partner. */

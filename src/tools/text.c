@@ -82,3 +82,14 @@ void cleanText(char *text)
             *text++ = '?';
     }
 }
+
+const char *keepClean(const char *text)
+{
+    if (!text)
+        return NULL;
+    char *clean = formatText("%s", text);
+    cleanText(clean);
+    const char *kept = keepText("%s", clean);
+    free(clean);
+    return kept;
+}

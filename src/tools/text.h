@@ -12,6 +12,8 @@ const char *keepText(const char *format, ...) PRINTF_LIKE(1);
 
 /* Adds to a text from formatText. */
 void appendText(char **text, const char *format, ...) PRINTF_LIKE(2);
+/* A kept text that has been through cleanText. Null gives null. */
+const char *keepClean(const char *text);
 
 /* Puts '?' for control characters and for bytes that are not UTF-8, so that a name from a program or
  * a file is fit for JSON and cannot command a terminal. */

@@ -1,5 +1,6 @@
 #include "tools/wording.h"
 
+#include "dialect/names.h"
 #include "support/memory.h"
 #include "tools/text.h"
 
@@ -77,11 +78,7 @@ const char *wordItem(const char *item, bool isFortran)
 
 const char *withoutSection(const char *item)
 {
-    size_t length = strlen(item);
-    const char *brackets = length && item[length - 1] == ')' ? "()" : "[]";
-    for (int depth = 0; length > 0 && (depth > 0 || item[length - 1] == brackets[1]); length--)
-        depth += (item[length - 1] == brackets[1]) - (item[length - 1] == brackets[0]);
-    return keepText("%.*s", (int)(length ? length : strlen(item)), item);
+    return keepText("%.*s", SPAN_ARGUMENTS(variableOfItem((Span){item, (int)strlen(item)})));
 }
 
 const char *lastIdentifier(const char *variable)

@@ -108,7 +108,7 @@ json_t *placesOfStack(const CallStack *calls, const char *ferryLibraries)
         Places places = findPlaces(frame->path, frame->address);
         const char *function = places.count ? NULL : functionAt(frame);
         if (function)
-            places = (Places){1, {{.function = function}}};
+            places = (Places){.count = 1, .at = {{.function = function}}};
         for (const Place *place = places.at; place < places.at + places.count; place++) {
             /* Outlined code is called from frames that only repeat its directive's line. */
             if (!isInOutlinedCode)

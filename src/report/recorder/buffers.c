@@ -2,13 +2,10 @@
 
 #include "report/recorder/contents.h"
 
-void addWaste(FlowRecord *flow, Cause cause, uint64_t bytes, Ref relatedRow)
+void addWaste(FlowRecord *flow, Cause cause, uint64_t bytes)
 {
-    if (bytes < (flow->isFortran ? SMALLEST_FORTRAN_WASTE : SMALLEST_WASTE))
-        return;
-    flow->waste[cause].count++;
-    flow->waste[cause].bytes += bytes;
-    flow->waste[cause].relatedRow = relatedRow;
+    if (isLargeEnough(flow, bytes))
+        addAmount(&flow->waste[cause], bytes);
 }
 
 Buffer *findBuffer(const DeviceState *device, uintptr_t address)
@@ -22,7 +19,9 @@ Buffer *addBuffer(DeviceState *device, const Event *event, Reach reach)
     if (!event->size || !event->deviceAddress || findBuffer(device, event->deviceAddress))
         return NULL;
     Buffer *buffer = takeRecord(&session.bufferRecords, sizeof *buffer);
-    *buffer = (Buffer){.device = {event->deviceAddress, event->deviceAddress + event->size}, .reach = reach};
+    *buffer = (Buffer){.device = {event->deviceAddress, event->deviceAddress + event->size},
+                       .serial = ++session.bufferCount,
+                       .reach = reach};
     insertKey(&device->buffers, event->deviceAddress, buffer);
     device->liveBytes += event->size;
     device->record->peakBytes = maxSize(device->record->peakBytes, device->liveBytes);
@@ -32,8 +31,21 @@ Buffer *addBuffer(DeviceState *device, const Event *event, Reach reach)
 void extendReach(const DeviceState *device, uintptr_t address, Reach reach)
 {
     Buffer *buffer = findBuffer(device, address);
-    if (buffer && buffer->reach < reach)
-        buffer->reach = reach;
+    if (!buffer || buffer->reach >= reach)
+        return;
+    buffer->reach = reach;
+    FOR_EACH (pointee, buffer->pointees)
+        extendReach(device, *pointee, reach);
+}
+
+void noteAttachment(const DeviceState *device, uintptr_t pointer, uintptr_t pointee)
+{
+    enum { POINTEE_LIMIT = 1024 };
+    Buffer *holder = findBuffer(device, pointer);
+    if (holder && holder->reach == REACH_NONE && holder->pointees.count < POINTEE_LIMIT)
+        *PUSH(holder->pointees) = pointee;
+    else
+        extendReach(device, pointee, holder && holder->reach == REACH_ANYONE ? REACH_ANYONE : REACH_KERNELS);
 }
 
 static bool isUnread(const DeviceState *device, const Buffer *buffer, const Upload *upload)
@@ -60,7 +72,7 @@ void noteUpload(const DeviceState *device, Buffer *buffer, FlowRecord *flow, con
         if (!isUnread(device, buffer, earlier))
             continue;
         if (overwrites(&upload, earlier))
-            addWaste(earlier->flow, CAUSE_OVERWRITTEN, earlier->bytes, flow->row);
+            addWaste(earlier->flow, CAUSE_OVERWRITTEN, earlier->bytes);
         else
             buffer->unread[kept++] = *earlier;
     }
@@ -70,20 +82,27 @@ void noteUpload(const DeviceState *device, Buffer *buffer, FlowRecord *flow, con
     buffer->hasUploads = true;
 }
 
-void noteRead(Buffer *buffer)
+/* A device that only keeps a backup for the host is in use too. */
+static bool isUnused(const Buffer *buffer)
 {
-    if (buffer->reach != REACH_NONE)
-        buffer->unreadCount = 0;
+    return buffer->reach == REACH_NONE && !buffer->hasChangedHost;
+}
+
+/* A mapping that gives back what it got may go as a whole,
+ * so the upload that came with it still counts as unread. */
+void noteDownload(Buffer *buffer, bool hasChangedHost)
+{
+    buffer->hasChangedHost |= hasChangedHost;
+    buffer->unreadCount = isUnused(buffer) && buffer->unreadCount && buffer->unread[0].flow == buffer->flow;
 }
 
 static void judgeBuffer(const DeviceState *device, Buffer *buffer)
 {
-    bool isUnused = buffer->reach == REACH_NONE;
     for (const Upload *upload = buffer->unread; upload < buffer->unread + buffer->unreadCount; upload++)
         if (isUnread(device, buffer, upload))
-            addWaste(upload->flow, isUnused ? CAUSE_SENT_FOR_NOTHING : CAUSE_DROPPED, upload->bytes, 0);
-    if (isUnused && !buffer->hasUploads)
-        addWaste(buffer->flow, CAUSE_ALLOCATED_FOR_NOTHING, buffer->device.end - buffer->device.begin, 0);
+            addWaste(upload->flow, isUnused(buffer) ? CAUSE_SENT_FOR_NOTHING : CAUSE_DROPPED, upload->bytes);
+    if (isUnused(buffer) && !buffer->hasUploads)
+        addWaste(buffer->flow, CAUSE_ALLOCATED_FOR_NOTHING, buffer->device.end - buffer->device.begin);
     buffer->reach = REACH_ANYONE;
 }
 
@@ -95,6 +114,7 @@ void removeBuffer(DeviceState *device, uintptr_t address)
     judgeBuffer(device, buffer);
     device->liveBytes -= buffer->device.end - buffer->device.begin;
     removeKey(&device->buffers, address);
+    free(buffer->pointees.at);
     recycleRecord(&session.bufferRecords, buffer);
 }
 

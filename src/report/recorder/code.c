@@ -57,7 +57,7 @@ void describeCode(const void *address, const char *kernelName, CodePlace *place)
     uintptr_t call = (uintptr_t)address - 1;
     LoadedObject object;
     bool isLoaded = findLoadedObject(call, &object);
-    *place = (CodePlace){.module = "", .path = object.path, .offset = call - object.bias};
+    *place = (CodePlace){.module = "", .offset = call - object.bias};
     if (isLoaded)
         place->module = object.isProgram ? program_invocation_short_name : basename(object.path);
     SourcePlace kernel = parseKernelName(kernelName);

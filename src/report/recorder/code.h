@@ -8,7 +8,6 @@ enum { FUNCTION_NAME_SIZE = 512 };
 
 typedef struct {
     const char *module; /* a file name without its directory */
-    const char *path;   /* null if the address is in no module */
     uintptr_t offset;
     char function[FUNCTION_NAME_SIZE]; /* empty if unknown */
     unsigned line;                     /* zero if unknown */

@@ -72,7 +72,7 @@ void commentOnFallback(const Row *row, uint64_t tag)
 static void printVariable(Subject subject, const char *stage, const Event *event, const FlowRecord *flow)
 {
     if (flow)
-        printLine(subject, "State", "%s %s, %zu bytes", stage, textAt(flow->item), bytesOf(event));
+        printLine(subject, "State", "%s %s, %zu bytes", stage, textAt(flow->label), bytesOf(event));
     else
         printLine(subject, "State", "%s %zu bytes", stage, bytesOf(event));
 }

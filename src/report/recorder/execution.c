@@ -15,7 +15,7 @@ static bool usesGpuClock(const Lane *lane)
     return lane->queue && lane->execution.construct;
 }
 
-static void chargeToRecorder(Lane *lane, uint64_t since)
+void chargeToRecorder(Lane *lane, uint64_t since)
 {
     uint64_t spent = readClock() - since;
     lane->execution.ownNs += spent;
@@ -86,53 +86,61 @@ static void endStepOnHostClock(Lane *lane)
     execution->lastReadingNs = now;
 }
 
-static bool looksForRepeats(const Event *copy)
+/* The buffer outlives the event, since the construct or routine is using its storage. */
+static FlowRecord *countTransfer(Lane *lane, const Event *copy, Buffer **buffer)
 {
-    return session.path && bytesOf(copy) >= SMALLEST_WASTE;
-}
-
-static uint64_t hashOnOwnTime(Lane *lane, const Event *copy)
-{
-    uint64_t since = readClock();
-    uint64_t hash = hashContents(copy);
-    chargeToRecorder(lane, since);
-    return hash;
-}
-
-static Movement movementOf(const Lane *lane, const Buffer *buffer)
-{
-    if (buffer && buffer->isPrivate)
-        return SENT_PRIVATELY;
-    return buffer && buffer->flow && buffer->creatorTag == lane->execution.tag ? SENT_BY_MAP : SENT_BY_UPDATE;
+    lock(&sessionLock);
+    *buffer = findBuffer(lane->state, copy->deviceAddress);
+    FlowRecord *flow = flowOf(lane->execution.row, copy, *buffer ? (*buffer)->flow : NULL);
+    bool isUpload = copy->kind == EVENT_COPY_TO_DEVICE;
+    Tally *tally = &flow->tallies[isUpload ? TALLY_TO : TALLY_FROM];
+    tally->count++;
+    tally->bytes += bytesOf(copy);
+    noteHostAddress(flow, copy->host);
+    if (*buffer && isUpload)
+        (*buffer)->hasPartialUploads = bytesOf(copy) < (*buffer)->device.end - (*buffer)->device.begin;
+    if (*buffer && !isLargeEnough(flow, bytesOf(copy)))
+        isUpload ? noteUpload(lane->state, *buffer, flow, copy) : noteDownload(*buffer, true);
+    unlock(&sessionLock);
+    return flow;
 }
 
 /* A repeated transfer is not also counted as unread: a user who followed both pieces of advice would remove every copy.
  */
-static FlowRecord *countTransfer(Lane *lane, const Event *copy, bool isUpload)
+static void judgeUpload(Lane *lane, const Event *copy, Buffer *buffer, FlowRecord *flow)
 {
-    bool isHashed = isUpload && looksForRepeats(copy);
-    uint64_t hash = isHashed ? hashOnOwnTime(lane, copy) : 0;
+    bool isRepeat = examineUpload(copy, buffer, flow, lane->execution.tag);
+    if (!buffer)
+        return;
     lock(&sessionLock);
-    Buffer *buffer = findBuffer(lane->state, copy->deviceAddress);
-    FlowRecord *flow = flowOf(lane->execution.row, copy, buffer ? buffer->flow : NULL);
-    Tally *tally = &flow->tallies[isUpload ? TALLY_TO : TALLY_FROM];
-    tally->count++;
-    tally->bytes += bytesOf(copy);
-    bool isRepeat = isHashed && noteContents(copy, movementOf(lane, buffer), flow, hash);
-    if (buffer && !isUpload)
-        noteRead(buffer);
-    else if (buffer && !isRepeat)
-        noteUpload(lane->state, buffer, flow, copy);
-    else if (buffer)
+    if (isRepeat)
         buffer->hasUploads = true;
+    else
+        noteUpload(lane->state, buffer, flow, copy);
     unlock(&sessionLock);
+}
+
+static FlowRecord *beginTransfer(Lane *lane, const Event *copy)
+{
+    Buffer *buffer;
+    FlowRecord *flow = countTransfer(lane, copy, &buffer);
+    if (!isLargeEnough(flow, bytesOf(copy)))
+        return flow;
+    uint64_t since = readClock();
+    if (copy->kind == EVENT_COPY_TO_DEVICE)
+        judgeUpload(lane, copy, buffer, flow);
+    else
+        *PUSH(lane->downloads) = (PendingDownload){copy->id, prepareDownload(copy)};
+    chargeToRecorder(lane, since);
     return flow;
 }
 
 static void countCopyOnDevices(const Lane *lane, const Event *copy)
 {
     lock(&sessionLock);
-    lane->execution.row->record->bytesBetween += bytesOf(copy);
+    if (copy->kind == EVENT_COPY_BETWEEN)
+        lane->execution.row->record->bytesBetween += bytesOf(copy);
+    stateOf(copy->peer ? copy->peer : copy->device)->writeEpoch++;
     unlock(&sessionLock);
 }
 
@@ -146,8 +154,8 @@ void beginCopy(Lane *lane, const Event *event)
     leaveBackground(execution);
     if (!usesGpuClock(lane) && execution->openCopies)
         endStepOnHostClock(lane);
-    FlowRecord *flow = kind <= STEP_FROM ? countTransfer(lane, event, kind == STEP_TO) : NULL;
-    if (kind == STEP_BETWEEN)
+    FlowRecord *flow = kind <= STEP_FROM ? beginTransfer(lane, event) : NULL;
+    if (!flow)
         countCopyOnDevices(lane, event);
     announceStage(lane, event, flow);
     execution->bytes[kind] += bytesOf(event);
@@ -155,13 +163,20 @@ void beginCopy(Lane *lane, const Event *event)
     addStep(lane, kind, flow, bytesOf(event));
 }
 
-static void examineDownload(Lane *lane, const Event *copy)
+/* Downloads arrive in the order of their beginnings. */
+static void judgeDownload(Lane *lane, const Event *copy)
 {
-    uint64_t hash = hashOnOwnTime(lane, copy);
+    size_t at = lane->arrivedDownloads;
+    if (at == lane->downloads.count || lane->downloads.at[at].span != copy->id)
+        return;
+    lane->arrivedDownloads++;
+    uint64_t since = readClock();
     lock(&sessionLock);
-    const Buffer *buffer = findBuffer(lane->state, copy->deviceAddress);
-    noteContents(copy, RETURNED, flowOf(lane->execution.row, copy, buffer ? buffer->flow : NULL), hash);
+    Buffer *buffer = findBuffer(lane->state, copy->deviceAddress);
+    FlowRecord *flow = flowOf(lane->execution.row, copy, buffer ? buffer->flow : NULL);
     unlock(&sessionLock);
+    examineDownload(copy, buffer, flow, lane->execution.tag, lane->downloads.at[at].prepared);
+    chargeToRecorder(lane, since);
 }
 
 void endCopy(Lane *lane, const Event *event)
@@ -176,8 +191,8 @@ void endCopy(Lane *lane, const Event *event)
     execution->lastReadingNs = 0;
     if (usesGpuClock(lane))
         closeInterval(lane);
-    if (event->kind == EVENT_COPY_FROM_DEVICE && looksForRepeats(event))
-        examineDownload(lane, event);
+    if (event->kind == EVENT_COPY_FROM_DEVICE)
+        judgeDownload(lane, event);
     execution->openCopies--;
     if (execution->openCopies == 0 && !execution->construct)
         endExecution(lane);
@@ -204,6 +219,7 @@ static void noteKernelMayRead(const Lane *lane)
         if (use->mapping)
             extendReach(lane->state, use->host.begin + use->offset, REACH_KERNELS);
     lane->state->kernelEpoch++;
+    lane->state->writeEpoch++;
     unlock(&sessionLock);
 }
 
@@ -245,14 +261,16 @@ void endWait(Lane *lane)
     lane->execution.lastReadingNs = readClock();
 }
 
-/* Kernels can now reach the target of each attached pointer, and anyone the items of use_device_ptr or use_device_addr.
+/* Whoever reaches an attached pointer reaches its target, and anyone the items of use_device_ptr or use_device_addr.
  */
 static void extendReachAfterEntry(const Lane *lane, const Construct *construct)
 {
     FOR_EACH (attach, construct->attaches) {
         const Use *use = useOf(construct, &construct->items.at[attach->pointee]);
-        if (construct->items.at[attach->holder].use)
-            extendReach(lane->state, use->host.begin + use->offset, REACH_KERNELS);
+        const MapItem *holder = &construct->items.at[attach->holder];
+        if (holder->use)
+            noteAttachment(lane->state, attach->pointer + useOf(construct, holder)->offset,
+                           use->host.begin + use->offset);
     }
     FOR_EACH (translation, construct->translations) {
         const Use *use = useOf(construct, &construct->items.at[translation->item]);
@@ -266,7 +284,7 @@ static void addUpSteps(Lane *lane)
     FOR_EACH (step, lane->steps) {
         *(step->kind == STEP_KERNEL ? &execution->kernelNs : &execution->copyNs) += step->ns;
         if (step->flow)
-            step->flow->tallies[step->kind].ns += step->ns;
+            addTime(&step->flow->tallies[step->kind], step->ns);
     }
     uint64_t length = excessOver(execution->endNs - execution->beginNs, execution->ownNs);
     execution->overheadNs =

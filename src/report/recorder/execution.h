@@ -16,6 +16,9 @@ void endLaunch(Lane *lane);
 void beginWait(Lane *lane, const Event *event);
 void endWait(Lane *lane);
 
+/* Leaves the time since then out of the figures. */
+void chargeToRecorder(Lane *lane, uint64_t since);
+
 /* Prints a stage if OFFLOAD_REPORT asks for it, and leaves the time for that out of the figures. The lane and the flow
  * may be null. */
 void announceStage(Lane *lane, const Event *event, const FlowRecord *flow);

@@ -19,7 +19,7 @@ static bool isAlwaysTimed(const Execution *execution)
 bool deservesTiming(const Lane *lane)
 {
     const Execution *execution = &lane->execution;
-    const Samples *samples = &execution->row->samples;
+    const Samples *samples = execution->row->samples;
     /* Drawn at random, because every nth could fall in step with the program's loop. */
     bool isDrawn = hashAddress(execution->tag, SAMPLING_BITS) < samples->latestNs;
     return isDrawn || isAlwaysTimed(execution) || samples->overheadNs.count < FIRST_SAMPLES;
@@ -131,7 +131,7 @@ static uint64_t weighCopies(const Lane *lane)
 void estimateSteps(Lane *lane)
 {
     const Execution *execution = &lane->execution;
-    const Samples *samples = &execution->row->samples;
+    const Samples *samples = execution->row->samples;
     uint64_t length = excessOver(execution->endNs - execution->beginNs, execution->ownNs + execution->allocationNs);
     uint64_t kernelNs = samples->kernelNs.least;
     uint64_t copyNs = (uint64_t)((double)samples->copyNsPerMib.median * (double)weighCopies(lane) / MIB);
@@ -151,7 +151,7 @@ void estimateSteps(Lane *lane)
 void addSample(const Lane *lane)
 {
     const Execution *execution = &lane->execution;
-    Samples *samples = &execution->row->samples;
+    Samples *samples = execution->row->samples;
     bool isFirst = samples->latestNs == 0; /* it pays for loading the kernel and for pinned memory */
     samples->latestNs = execution->endNs - execution->beginNs;
     if (!execution->isTimed || isFirst || isAlwaysTimed(execution))

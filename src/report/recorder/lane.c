@@ -68,7 +68,7 @@ Lane *occupyLane(const Event *event, Row *row)
         threadLane = lane;
     }
     lane->execution = (Execution){.row = row, .construct = event->construct, .tag = session.executionCount++};
-    lane->steps.count = 0;
+    lane->steps.count = lane->downloads.count = lane->arrivedDownloads = 0;
     return lane;
 }
 

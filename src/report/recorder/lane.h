@@ -4,7 +4,7 @@
 #define FERRY_REPORT_LANE_H
 
 #include "ferry/plugin.h"
-#include "report/recorder/rows.h"
+#include "report/recorder/flows.h"
 
 typedef enum { STEP_TO = TALLY_TO, STEP_FROM = TALLY_FROM, STEP_BETWEEN, STEP_FILL, STEP_KERNEL } StepKind;
 
@@ -53,6 +53,12 @@ typedef struct {
     GpuInterval intervals[MAX_INTERVALS];
 } Execution;
 
+/* A download that has not arrived, and what prepareDownload said of it. */
+typedef struct {
+    uint64_t span;
+    uint64_t prepared;
+} PendingDownload;
+
 typedef struct Lane {
     const struct Device *device;
     DeviceState *state;
@@ -64,6 +70,8 @@ typedef struct Lane {
     Slice **latestSlice; /* its place in the session's latestSlices, once known */
     Execution execution;
     VECTOR(Step) steps;
+    VECTOR(PendingDownload) downloads;
+    size_t arrivedDownloads;
     FerryEvent *timestamps[MAX_INTERVALS][2];
 } Lane;
 

@@ -2,6 +2,7 @@
 #include "device/device.h"
 #include "mapping/construct.h"
 #include "report/recorder/commentary.h"
+#include "report/recorder/contents.h"
 #include "report/recorder/execution.h"
 #include "report/recorder/gpuclock.h"
 #include "report/recorder/repeats.h"
@@ -38,7 +39,9 @@ static void noteCreation(Lane *lane, const Event *event)
     lock(&sessionLock);
     FlowRecord *flow = flowOf(execution->row, event, NULL);
     Tally *tally = &flow->tallies[TALLY_ALLOCATED];
-    *tally = (Tally){tally->count + 1, tally->bytes + event->size, tally->ns + ns};
+    tally->count++;
+    tally->bytes += event->size;
+    addTime(tally, ns);
     timeUnusualAllocation(lane, flow);
     Buffer *buffer =
         addBuffer(lane->state, event, event->construct->kind == CONSTRUCT_TARGET ? REACH_KERNELS : REACH_NONE);
@@ -47,11 +50,27 @@ static void noteCreation(Lane *lane, const Event *event)
         buffer->creatorTag = execution->tag;
         buffer->isPrivate = isPrivate;
     }
-    if (!isPrivate && event->size >= SMALLEST_WASTE)
-        noteAllocation(event, flow);
+    noteHostAddress(flow, event->host);
     noteMemory(lane->state);
     unlock(&sessionLock);
+    if (buffer && isLargeEnough(flow, event->size))
+        examineMapping(event, buffer);
     announceStage(lane, event, flow);
+}
+
+static void noteUnmapping(Lane *lane, const Event *event)
+{
+    if (event->size < SMALLEST_WASTE)
+        return;
+    uint64_t since = readClock();
+    lock(&sessionLock);
+    Buffer *buffer = findBuffer(lane->state, event->deviceAddress);
+    bool isExamined = buffer && buffer->flow && isLargeEnough(buffer->flow, event->size);
+    FlowRecord *flow = isExamined ? flowOf(lane->execution.row, event, buffer->flow) : NULL;
+    unlock(&sessionLock);
+    if (isExamined)
+        examineUnmapping(event, buffer, flow, lane->execution.tag);
+    chargeToRecorder(lane, since);
 }
 
 static void announceBuffer(Lane *lane, const Event *event)
@@ -152,6 +171,7 @@ static void readLaneEvent(Lane *lane, const Event *event)
     case EVENT_MAP_REMOVE:
     case EVENT_PRIVATE_REMOVE:
         announceBuffer(lane, event);
+        noteUnmapping(lane, event);
         changeStorage(event, false, REACH_NONE);
         break;
     case EVENT_LAUNCH:
@@ -231,6 +251,8 @@ static void dispatchEvent(const Event *event)
 
 static void readEvent(const Event *event)
 {
+    if (UNLIKELY(isReadingDevice()))
+        return;
     int programError = errno;
     if (UNLIKELY(!LOAD(session.ledger))) {
         lock(&sessionLock);

@@ -3,33 +3,44 @@
 #include "device/device.h"
 #include "report/recorder/contents.h"
 
-enum { SET_BITS = 14, WAYS = 4 };
+enum { SET_BITS = 14, WAYS = 4, FIRST_SAMPLES = 4 };
+/* Most mappings are never made again, so a GPU is asked for a larger one only once it has been. */
+#define LARGEST_SPECULATIVE_SAMPLE (4 * MIB)
 
 typedef struct HistoryEntry {
     uintptr_t key;
-    uint64_t age;      /* the number of the execution that wrote it; zero if it is free */
-    uint64_t contents; /* the hash of a copy, or the variable of an allocation */
-    Ref row;
-    bool wasReturned;
+    uint64_t age; /* the number of the execution that wrote it; zero if it is free */
+    Holding holding;
 } HistoryEntry;
 
-/* Stores the entry, and returns the previous one of the same range. That has no row if there was none. */
-static HistoryEntry remember(HistoryEntry entry)
+/* The range's own entry, or else the one to replace. */
+static HistoryEntry *entryFor(uintptr_t key)
 {
     if (!session.history)
         session.history = allocZeroed(WAYS << SET_BITS, sizeof(HistoryEntry));
-    HistoryEntry *set = session.history + WAYS * hashAddress(entry.key, SET_BITS);
+    HistoryEntry *set = session.history + WAYS * hashAddress(key, SET_BITS);
     HistoryEntry *chosen = set;
-    for (HistoryEntry *way = set; way < set + WAYS && chosen->key != entry.key; way++)
-        if (way->key == entry.key || way->age < chosen->age)
+    for (HistoryEntry *way = set; way < set + WAYS && chosen->key != key; way++)
+        if (way->key == key || way->age < chosen->age)
             chosen = way;
-    HistoryEntry previous = chosen->key == entry.key ? *chosen : (HistoryEntry){0};
-    entry.age = session.executionCount;
-    *chosen = entry;
+    return chosen;
+}
+
+/* It has no flow if the range is new, or forgotten. */
+static Holding recall(uintptr_t key)
+{
+    const HistoryEntry *entry = entryFor(key);
+    return entry->key == key ? entry->holding : (Holding){0};
+}
+
+static Holding remember(uintptr_t key, Holding holding)
+{
+    Holding previous = recall(key);
+    *entryFor(key) = (HistoryEntry){key, session.executionCount, holding};
     return previous;
 }
 
-static uintptr_t keyOfRange(const Event *event, bool isAllocation)
+static uintptr_t keyOfRange(const Event *event, bool isMapping)
 {
     /* omp_target_memcpy may fill several blocks from one host array, which is no repeat. A mapping's device address
      * is left out, as it may change each time that the range is mapped. */
@@ -40,31 +51,177 @@ static uintptr_t keyOfRange(const Event *event, bool isAllocation)
                          event->rows.count,
                          event->rows.count ? event->rows.hostPitch : 0,
                          destination};
-    return keyOf(parts, sizeof parts, isAllocation);
+    return keyOf(parts, sizeof parts, isMapping);
 }
 
-static Cause causeOfRepeat(Movement movement, bool wasReturned)
+/* The first few, and then ever fewer: in pairs, so as not to fall in step with a loop that alternates. */
+static bool drawSample(FlowRecord *flow)
 {
-    static const Cause causes[][2] = {[SENT_BY_MAP] = {CAUSE_MAPPED_AGAIN, CAUSE_BOUNCED_BY_MAP},
-                                      [SENT_BY_UPDATE] = {CAUSE_UPDATED_AGAIN, CAUSE_BOUNCED_BY_UPDATE},
-                                      [SENT_PRIVATELY] = {CAUSE_PRIVATE_AGAIN, CAUSE_PRIVATE_AGAIN},
-                                      [RETURNED] = {CAUSE_RETURNED_UNCHANGED, CAUSE_RETURNED_AGAIN}};
-    return causes[movement][wasReturned];
+    uint64_t number = flow->chancesToSample++;
+    uint64_t pair = number / 2;
+    return number < FIRST_SAMPLES || (pair & (pair - 1)) == 0;
 }
 
-bool noteContents(const Event *copy, Movement movement, FlowRecord *flow, uint64_t hash)
+static void addVerdict(FlowRecord *flow, Cause cause, uint64_t bytes, Verdict verdict)
 {
-    HistoryEntry previous = remember((HistoryEntry){keyOfRange(copy, false), 0, hash, flow->row, movement == RETURNED});
-    bool isRepeat = previous.row && previous.contents == hash;
+    if (verdict == VERDICT_SAME)
+        addWaste(flow, cause, bytes);
+    else if (verdict == VERDICT_UNSAMPLED)
+        addAmount(&flow->presumedWaste[cause], bytes);
+    else
+        flow->refutedCount++;
+}
+
+static bool isWhole(const Event *copy, const Buffer *buffer)
+{
+    return buffer && !copy->rows.count && copy->size == buffer->device.end - buffer->device.begin;
+}
+
+static Holding noteTransfer(const Event *copy, Buffer *buffer, FlowRecord *flow, uint64_t hash)
+{
+    Holding now = {.flow = flow,
+                   .hash = hash,
+                   .bufferSerial = buffer ? buffer->serial : 0,
+                   .wasReturned = copy->kind == EVENT_COPY_FROM_DEVICE};
+    flow->largeCopies[now.wasReturned]++;
+    if (isWhole(copy, buffer)) {
+        buffer->latestCopy = now;
+        buffer->latestCopyEpoch = stateOf(copy->device)->writeEpoch;
+    }
+    return remember(keyOfRange(copy, false), now);
+}
+
+static LinkRecord *linkOf(const FlowRecord *earlier, const FlowRecord *later)
+{
+    LinkRecord contents = {.earlier = refOf(earlier), .later = refOf(later)};
+    uintptr_t key = keyOf(&contents.earlier, sizeof(Ref), contents.later);
+    LinkRecord *link = findExactly(&session.links, key);
+    if (!link)
+        insertKey(&session.links, key, link = addRecord(RECORD_LINK, &contents, sizeof contents));
+    return link;
+}
+
+/* The device has new storage, so what counts is what the range's last storage held at its end. */
+static bool judgeFirstUpload(const Event *copy, const Buffer *buffer, FlowRecord *flow, uint64_t hash)
+{
+    const Holding *last = &buffer->predecessor;
+    if (!isWhole(copy, buffer))
+        return false;
+    addAmount(&flow->entryCopies, copy->size);
+    if (!last->flow || last->verdict == VERDICT_UNKNOWN)
+        return false;
+    if (last->hash != hash) {
+        linkOf(last->flow, buffer->flow)->changedCount++;
+        return false;
+    }
+    if (last->flow->variableKey != buffer->flow->variableKey && !buffer->isPrivate && last->verdict == VERDICT_SAME)
+        addWaste(buffer->flow, CAUSE_ALLOCATED_AGAIN, copy->size); /* it is one variable under two names */
+    Cause cause = last->wasReturned ? CAUSE_BOUNCED_BY_MAP : CAUSE_MAPPED_AGAIN;
+    addVerdict(flow, buffer->isPrivate ? CAUSE_PRIVATE_AGAIN : cause, copy->size, last->verdict);
+    return last->verdict != VERDICT_CHANGED;
+}
+
+static Verdict verdictOf(bool isSame)
+{
+    return isSame ? VERDICT_SAME : VERDICT_CHANGED;
+}
+
+bool examineUpload(const Event *copy, Buffer *buffer, FlowRecord *flow, uint64_t executionTag)
+{
+    uint64_t hash = hashHostSide(copy);
+    lock(&sessionLock);
+    Holding previous = noteTransfer(copy, buffer, flow, hash);
+    bool isFirst = buffer && buffer->flow && buffer->creatorTag == executionTag;
+    bool isRepeat = isFirst && judgeFirstUpload(copy, buffer, flow, hash);
+    /* New storage may hold the right bytes by chance, so the earlier copy must have been of this storage. */
+    bool isSuspect =
+        !isFirst && previous.flow && previous.hash == hash && previous.bufferSerial == (buffer ? buffer->serial : 0);
+    bool isAddressable = copy->device->info.hostAddressable;
+    bool isSampled = isSuspect && (isAddressable || drawSample(flow));
+    unlock(&sessionLock);
+    if (!isSuspect)
+        return isRepeat;
+    Verdict verdict =
+        isSampled ? verdictOf(isAddressable ? areSidesEqual(copy) : hashDeviceSide(copy) == hash) : VERDICT_UNSAMPLED;
+    lock(&sessionLock);
+    addVerdict(flow, previous.wasReturned ? CAUSE_BOUNCED_BY_UPDATE : CAUSE_UPDATED_AGAIN, bytesOf(copy), verdict);
+    unlock(&sessionLock);
+    return verdict != VERDICT_CHANGED;
+}
+
+/* The hash of the host's bytes, if they may be the same as the device's. Otherwise zero. */
+uint64_t prepareDownload(const Event *copy)
+{
+    lock(&sessionLock);
+    Holding previous = recall(keyOfRange(copy, false));
+    unlock(&sessionLock);
+    if (!previous.flow)
+        return 0;
+    if (copy->device->info.hostAddressable)
+        return areSidesEqual(copy) ? previous.hash : 0;
+    return hashHostSide(copy);
+}
+
+void examineDownload(const Event *copy, Buffer *buffer, FlowRecord *flow, uint64_t executionTag, uint64_t prepared)
+{
+    uint64_t hash = hashHostSide(copy);
+    lock(&sessionLock);
+    Holding previous = noteTransfer(copy, buffer, flow, hash);
+    bool isRepeat = previous.flow && previous.hash == hash && prepared == hash;
     if (isRepeat)
-        addWaste(flow, causeOfRepeat(movement, previous.wasReturned), bytesOf(copy), previous.row);
-    return isRepeat;
+        addWaste(flow, previous.wasReturned ? CAUSE_RETURNED_AGAIN : CAUSE_RETURNED_UNCHANGED, bytesOf(copy));
+    if (buffer)
+        noteDownload(buffer, !isRepeat);
+    if (isWhole(copy, buffer))
+        buffer->returnerTag = executionTag + 1;
+    unlock(&sessionLock);
 }
 
-/* The heap and the stack give one address to many variables, so the variable must be the same too. */
-void noteAllocation(const Event *creation, FlowRecord *flow)
+static uintptr_t keyOfMapping(const Event *event, const Buffer *buffer)
 {
-    HistoryEntry previous = remember((HistoryEntry){keyOfRange(creation, true), 0, flow->variable, flow->row, false});
-    if (previous.row && previous.contents == flow->variable)
-        addWaste(flow, CAUSE_ALLOCATED_AGAIN, creation->size, previous.row);
+    return keyOfRange(event, true) ^ (uintptr_t)buffer->isPrivate << 1;
+}
+
+void examineMapping(const Event *creation, Buffer *buffer)
+{
+    FlowRecord *flow = buffer->flow;
+    Range host = {creation->host, creation->host + creation->size};
+    lock(&sessionLock);
+    flow->host = flow->mappings.count ? unionOf(flow->host, host) : host;
+    flow->isPrivate = buffer->isPrivate;
+    addAmount(&flow->mappings, creation->size);
+    buffer->predecessor = recall(keyOfMapping(creation, buffer));
+    const FlowRecord *earlier = buffer->predecessor.flow;
+    if (earlier)
+        linkOf(earlier, flow)->count++;
+    /* The heap and the stack give one address to many variables. */
+    if (earlier && earlier->variableKey == flow->variableKey && !buffer->isPrivate)
+        addWaste(flow, CAUSE_ALLOCATED_AGAIN, creation->size);
+    unlock(&sessionLock);
+}
+
+void examineUnmapping(const Event *removal, Buffer *buffer, FlowRecord *flow, uint64_t executionTag)
+{
+    bool isAddressable = removal->device->info.hostAddressable;
+    lock(&sessionLock);
+    Holding last = buffer->latestCopy;
+    bool wasJustReturned = buffer->returnerTag == executionTag + 1;
+    bool isUntouched = wasJustReturned || (buffer->latestCopyEpoch == stateOf(removal->device)->writeEpoch &&
+                                           buffer->reach != REACH_ANYONE && !buffer->hasPartialUploads);
+    bool isWorthAsking = buffer->predecessor.flow || removal->size <= LARGEST_SPECULATIVE_SAMPLE;
+    bool isSampled = last.flow && !isUntouched && (isAddressable || (isWorthAsking && drawSample(buffer->flow)));
+    unlock(&sessionLock);
+    last.verdict = !last.flow    ? VERDICT_UNKNOWN
+                   : isUntouched ? VERDICT_SAME
+                   : isSampled   ? verdictOf(hashDeviceSide(removal) == last.hash)
+                                 : VERDICT_UNSAMPLED;
+    lock(&sessionLock);
+    flow->unmappingCount++;
+    if (wasJustReturned)
+        addAmount(&last.flow->exitCopies, removal->size);
+    buffer->flow->endsUnchanged += last.verdict == VERDICT_SAME;
+    buffer->flow->endsChanged += last.verdict == VERDICT_CHANGED || last.verdict == VERDICT_UNKNOWN;
+    last.flow = buffer->flow;
+    remember(keyOfMapping(removal, buffer), last);
+    unlock(&sessionLock);
 }

@@ -1,14 +1,23 @@
-/* Finds what is copied or allocated again, by remembering the latest copy and allocation of each host range in a table
- * of fixed size. The caller holds the session's lock. */
+/* Finds transfers and allocations that repeat an earlier one for nothing. A transfer is such waste only if the
+ * receiving side already held those bytes, or would have, had the mapping stayed.
+ *
+ * A table of fixed size remembers the latest copy and mapping of each host range. The same hash as last time makes a
+ * copy a suspect, and the receiving side's bytes then decide. Call these without the session's lock. */
 #ifndef FERRY_REPORT_REPEATS_H
 #define FERRY_REPORT_REPEATS_H
 
 #include "report/recorder/buffers.h"
 
-typedef enum { SENT_BY_MAP, SENT_BY_UPDATE, SENT_PRIVATELY, RETURNED } Movement;
+/* Before the bytes move. The buffer may be null. Returns whether the upload was a repeat, or may have been. */
+bool examineUpload(const Event *copy, Buffer *buffer, FlowRecord *flow, uint64_t executionTag);
 
-/* True if the range's previous copy, in either direction, had the same contents. That is counted as waste. */
-bool noteContents(const Event *copy, Movement movement, FlowRecord *flow, uint64_t hash);
-void noteAllocation(const Event *creation, FlowRecord *flow);
+/* Gives what examineDownload needs to know of the host's bytes before they are overwritten. */
+uint64_t prepareDownload(const Event *copy);
+/* After they have arrived. */
+void examineDownload(const Event *copy, Buffer *buffer, FlowRecord *flow, uint64_t executionTag, uint64_t prepared);
+
+void examineMapping(const Event *creation, Buffer *buffer);
+/* `flow` is that of the construct that ends the mapping. */
+void examineUnmapping(const Event *removal, Buffer *buffer, FlowRecord *flow, uint64_t executionTag);
 
 #endif

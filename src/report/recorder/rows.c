@@ -2,6 +2,8 @@
 
 #include "mapping/construct.h"
 #include "report/recorder/code.h"
+#include "report/recorder/flows.h"
+#include "report/recorder/stacks.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -9,16 +11,6 @@
 static uintptr_t addToKey(uintptr_t key, const char *text)
 {
     return keyOf(text ? text : "", text ? strlen(text) : 0, key);
-}
-
-static Span spanOf(const char *text)
-{
-    return (Span){text, (int)strlen(text)};
-}
-
-static bool spansMatch(Span a, Span b)
-{
-    return a.length == b.length && memcmp(a.begin, b.begin, (size_t)a.length) == 0;
 }
 
 static const char *kindOf(const Construct *construct)
@@ -49,56 +41,30 @@ static uint64_t fingerprintOf(const Construct *construct, SourcePlace source, co
     return key;
 }
 
-static Ref addLabel(const RowRecord *row)
+static Ref addLabel(SourcePlace source, const CodePlace *code, Ref site)
 {
-    if (row->file)
-        return addText("%s:%u", basename(textAt(row->file)), row->line);
-    return row->line ? addText("%s:%u", textAt(row->function), row->line) : row->site;
+    unsigned line = source.line ? source.line : code->line;
+    if (!hasFile(source))
+        return line ? addText("%s:%u", code->function, line) : site;
+    const char *slash = memrchr(source.file.begin, '/', (size_t)source.file.length);
+    const char *name = slash ? slash + 1 : source.file.begin;
+    return addText("%.*s:%u", (int)(source.file.begin + source.file.length - name), name, line);
 }
 
-static Row *addRow(uint64_t fingerprint, const char *kind, SourcePlace source, const CodePlace *code)
+static Row *addRow(uint64_t fingerprint, const char *kind, const void *callSite, SourcePlace source,
+                   const CodePlace *code)
 {
-    RowRecord contents = {
-        .fingerprint = fingerprint, .offset = code->offset, .line = source.line ? source.line : code->line};
+    RowRecord contents = {.fingerprint = fingerprint, .call = fileAddressOf((uintptr_t)callSite - 1)};
     contents.kind = addText("%s", kind);
-    contents.file = hasFile(source) ? addText("%.*s", SPAN_ARGUMENTS(source.file)) : 0;
     contents.function = *code->function ? addText("%s", code->function) : 0;
     contents.site = addText("%s+%#zx", code->module, code->offset);
-    char *path = code->path ? realpath(code->path, NULL) : NULL;
-    contents.modulePath = path ? addText("%s", path) : 0;
-    free(path);
     Row *row = allocZeroed(1, sizeof *row);
     row->record = addRecord(RECORD_ROW, &contents, sizeof contents);
     row->isFortran = (source.line && !hasFile(source)) || strncmp(code->function, "_Q", 2) == 0;
-    row->label = addLabel(&contents);
+    row->label = addLabel(source, code, contents.site);
+    row->samples = allocZeroed(1, sizeof *row->samples);
     insertKey(&session.rowsByFingerprint, fingerprint, row);
     return row;
-}
-
-/* "s[i].v[0:n][:]" is a section of the variable "s[i].v", and Fortran's "a(1:n)" of "a". */
-static Span withoutSection(Span item)
-{
-    int depth = 0;
-    int length = item.length;
-    const char *brackets = length && item.begin[length - 1] == ')' ? "()" : "[]";
-    while (length > 0 && (depth > 0 || item.begin[length - 1] == brackets[1])) {
-        length--;
-        depth += (item.begin[length] == brackets[1]) - (item.begin[length] == brackets[0]);
-    }
-    return length ? (Span){item.begin, length} : item;
-}
-
-static Ref addItemNames(const Construct *construct)
-{
-    char text[1024] = "";
-    size_t length = 0;
-    FOR_EACH (clause, construct->clauses) {
-        Span name = withoutSection(itemName(clause->name));
-        if (length < sizeof text && name.length && !spansMatch(name, unknownSpan))
-            length += (size_t)snprintf(text + length, sizeof text - length, "%s%.*s", length ? ", " : "",
-                                       SPAN_ARGUMENTS(name));
-    }
-    return length ? addText("%s", text) : 0;
 }
 
 static Row *identifyConstruct(const Construct *construct)
@@ -110,21 +76,11 @@ static Row *identifyConstruct(const Construct *construct)
     uint64_t fingerprint = fingerprintOf(construct, source, &code);
     Row *row = findExactly(&session.rowsByFingerprint, fingerprint);
     if (!row) {
-        row = addRow(fingerprint, kindOf(construct), source, &code);
+        row = addRow(fingerprint, kindOf(construct), construct->callSite, source, &code);
         row->record->items = addItemNames(construct);
         row->record->place = construct->place ? addText("%s", construct->place) : 0;
         row->record->kernelName = construct->kernelName ? addText("%s", construct->kernelName) : 0;
     }
-    return row;
-}
-
-Row *rowOfConstruct(const Construct *construct)
-{
-    const void *site[] = {construct->callSite, construct->kernelKey, construct->kernelName, construct->place};
-    uintptr_t key = keyOf((const void *)site, sizeof site, construct->kind);
-    Row *row = findExactly(&session.rowsBySite, key);
-    if (!row)
-        insertKey(&session.rowsBySite, key, row = identifyConstruct(construct));
     return row;
 }
 
@@ -134,81 +90,106 @@ static Row *identifyRoutine(const char *kind, const void *callSite)
     describeCode(callSite, NULL, &code);
     uint64_t fingerprint = addToKey(addToKey(code.offset, code.module), kind);
     Row *row = findExactly(&session.rowsByFingerprint, fingerprint);
-    return row ? row : addRow(fingerprint, kind, parseConstructPlace(NULL), &code);
+    return row ? row : addRow(fingerprint, kind, callSite, parseConstructPlace(NULL), &code);
+}
+
+/* Recursion can make stacks without end, and arrays on the stack move those that there are. */
+enum { ROWS_PER_SITE = 64, FREE_UNWINDINGS = 512, EXECUTIONS_PER_UNWINDING = 16 };
+
+typedef struct {
+    CallStack stack;
+    Row *row;
+} KnownStack;
+
+/* One call of the runtime in the program's code. */
+typedef struct {
+    const void *address;
+    Row *rowWithoutStack;
+    VECTOR(KnownStack) stacks;
+    size_t latest; /* the position of the one that matched last */
+    size_t rowCount;
+    uint64_t executions;
+    uint64_t unwindings;
+} CallSite;
+
+static Row *rowOfStack(CallSite *site, const CallStack *stack)
+{
+    uintptr_t key = keyOfStack(stack, (uintptr_t)site);
+    Row *row = findExactly(&session.rowsByStack, key);
+    if (row || site->rowCount == ROWS_PER_SITE)
+        return row ? row : site->rowWithoutStack;
+    site->rowCount++;
+    RowRecord contents = {0};
+    memcpy(&contents, site->rowWithoutStack->record, offsetof(RowRecord, stack));
+    contents.stack = addStack(stack);
+    row = allocZeroed(1, sizeof *row);
+    *row = *site->rowWithoutStack;
+    row->record = addRecord(RECORD_ROW, &contents, sizeof contents);
+    insertKey(&session.rowsByStack, key, row);
+    return row;
+}
+
+static COLD Row *learnStack(CallSite *site, const void *top)
+{
+    if (site->unwindings >= FREE_UNWINDINGS + site->executions / EXECUTIONS_PER_UNWINDING)
+        return site->rowWithoutStack;
+    if (site->stacks.count < ROWS_PER_SITE)
+        PUSH(site->stacks);
+    site->latest = site->unwindings++ % ROWS_PER_SITE;
+    KnownStack *known = &site->stacks.at[site->latest];
+    unwindStack(&known->stack, top, site->address);
+    known->row = rowOfStack(site, &known->stack);
+    return known->row;
+}
+
+static Row *rowOfCall(CallSite *site)
+{
+    if (!session.path)
+        return site->rowWithoutStack;
+    const void *top = __builtin_frame_address(0);
+    site->executions++;
+    for (size_t tried = 0; tried < site->stacks.count; tried++) {
+        const KnownStack *known = &site->stacks.at[site->latest];
+        if (isCurrentStack(&known->stack, top))
+            return known->row;
+        site->latest = site->latest + 1 < site->stacks.count ? site->latest + 1 : 0;
+    }
+    return learnStack(site, top);
+}
+
+static CallSite *addCallSite(uintptr_t key, const void *address, Row *row)
+{
+    CallSite *site = allocZeroed(1, sizeof *site);
+    *site = (CallSite){.address = address, .rowWithoutStack = row};
+    insertKey(&session.callSites, key, site);
+    return site;
+}
+
+Row *rowOfConstruct(const Construct *construct)
+{
+    const void *parts[] = {construct->callSite, construct->kernelKey, construct->kernelName, construct->place};
+    uintptr_t key = keyOf((const void *)parts, sizeof parts, construct->kind);
+    CallSite *site = findExactly(&session.callSites, key);
+    return rowOfCall(site ? site : addCallSite(key, construct->callSite, identifyConstruct(construct)));
 }
 
 Row *rowOfRoutine(const char *kind, const void *callSite)
 {
-    const void *site[] = {callSite, kind};
-    uintptr_t key = keyOf((const void *)site, sizeof site, 0);
-    Row *row = findExactly(&session.rowsBySite, key);
-    if (!row)
-        insertKey(&session.rowsBySite, key, row = identifyRoutine(kind, callSite));
-    return row;
-}
-
-static Ref findVariable(const Row *row, const Event *event, Span name, uintptr_t key)
-{
-    key = keyOf(name.begin, (size_t)name.length, key);
-    VariableRecord *variable = findExactly(&session.variables, key);
-    if (!variable) {
-        VariableRecord contents = {.name = addText("%.*s", SPAN_ARGUMENTS(name)),
-                                   .encodedName = event->name ? addText("%s", event->name) : 0,
-                                   .row = refOf(row->record)};
-        if (isNameless(event->name)) {
-            CluesRecord clues;
-            gatherClues(event->construct, event->host, &clues.clues);
-            contents.clues = clues.clues.isFortran ? refOf(addRecord(RECORD_CLUES, &clues, sizeof clues)) : 0;
-        }
-        insertKey(&session.variables, key, variable = addRecord(RECORD_VARIABLE, &contents, sizeof contents));
-    }
-    return refOf(variable);
-}
-
-static FlowRecord *findFlow(const Row *row, Ref variable, Span item)
-{
-    Ref pair[] = {refOf(row->record), variable};
-    uintptr_t key = keyOf(pair, sizeof pair, 0);
-    FlowRecord *flow = findExactly(&session.flows, key);
-    if (!flow) {
-        FlowRecord contents = {.row = pair[0],
-                               .variable = variable,
-                               .isFortran = row->isFortran,
-                               .item = addText("%.*s", SPAN_ARGUMENTS(item))};
-        insertKey(&session.flows, key, flow = addRecord(RECORD_FLOW, &contents, sizeof contents));
-    }
-    return flow;
-}
-
-static FlowRecord *identifyFlow(const Row *row, const Event *event, Ref variable, uint64_t position)
-{
-    SourcePlace place = parseItemPlace(event->name);
-    if (!isNameless(event->name)) {
-        uintptr_t declaration = keyOf(place.file.begin, (size_t)place.file.length, place.line);
-        return findFlow(row, findVariable(row, event, withoutSection(place.name), declaration), place.name);
-    }
-    if (variable && !place.line)
-        return findFlow(row, variable, spanOf(textAt(((const VariableRecord *)recordAt(variable))->name)));
-    char text[FUNCTION_NAME_SIZE];
-    snprintf(text, sizeof text, "(%zu bytes at %s)", event->size, textAt(row->label));
-    return findFlow(row, findVariable(row, event, spanOf(text), (uintptr_t)row + position), spanOf(text));
-}
-
-FlowRecord *flowOf(const Row *row, const Event *event, const FlowRecord *mappedBy)
-{
-    Ref variable = mappedBy ? mappedBy->variable : 0;
-    uint64_t position = isNameless(event->name) ? positionOfItem(event->construct, event->host) : 0;
-    uintptr_t parts[] = {(uintptr_t)row, (uintptr_t)event->name, variable, position};
-    uintptr_t key = keyOf(parts, sizeof parts, 0);
-    FlowRecord *flow = findExactly(&session.flowsByName, key);
-    if (!flow)
-        insertKey(&session.flowsByName, key, flow = identifyFlow(row, event, variable, position));
-    return flow;
+    const void *parts[] = {callSite, kind};
+    uintptr_t key = keyOf((const void *)parts, sizeof parts, 0);
+    CallSite *site = findExactly(&session.callSites, key);
+    return rowOfCall(site ? site : addCallSite(key, callSite, identifyRoutine(kind, callSite)));
 }
 
 void forgetAddresses(void)
 {
-    destroyIndex(&session.rowsBySite);
+    FOR_EACH_HIT (hit, &session.callSites) {
+        CallSite *site = hit.value;
+        free(site->stacks.at);
+        free(site);
+    }
+    destroyIndex(&session.callSites);
+    destroyIndex(&session.rowsByStack);
     destroyIndex(&session.flowsByName);
-    session.rowsBySite = session.flowsByName = (Index){0};
+    session.callSites = session.rowsByStack = session.flowsByName = (Index){0};
 }

@@ -1,4 +1,4 @@
-/* Which row and which variable an event belongs to. The caller holds the session's lock. */
+/* Which row an event belongs to. The caller holds the session's lock. */
 #ifndef FERRY_REPORT_ROWS_H
 #define FERRY_REPORT_ROWS_H
 
@@ -17,15 +17,11 @@ typedef struct {
     RowRecord *record;
     Ref label; /* such as "solver.c:12", for the trace and the running commentary */
     bool isFortran;
-    Samples samples;
+    Samples *samples; /* shared by the rows of one directive */
 } Row;
 
 Row *rowOfConstruct(const struct Construct *construct);
 Row *rowOfRoutine(const char *kind, const void *callSite);
-
-/* For an event with a name and a host address. Without a name it joins the variable of `mappedBy`, the flow that
- * mapped the data, if there is one. */
-FlowRecord *flowOf(const Row *row, const Event *event, const FlowRecord *mappedBy);
 
 /* Call it when a library is closed, as another may be loaded at the same addresses. */
 void forgetAddresses(void);

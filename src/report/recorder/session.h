@@ -13,6 +13,7 @@ typedef struct {
     DeviceRecord *record;
     uint64_t liveBytes;
     uint64_t kernelEpoch; /* changes whenever a kernel begins or ends */
+    uint64_t writeEpoch;  /* also with a fill, or a copy from a device */
     Index buffers;        /* by device address */
     VECTOR(struct Lane *) threadLanes;
     Slice **latestMemorySlice; /* see Lane's latestSlice */
@@ -24,16 +25,19 @@ typedef struct {
     size_t capacity;
     uint64_t startNs;
     uint64_t executionCount;
+    uint64_t bufferCount;
     unsigned laneCount;
     DeviceState *devices[MAX_DEVICES];
     Index lanesByQueue;
     struct Lane *latestGpuLane; /* read without the lock */
-    /* The keys of these are hashes. The first two hash addresses, and so are emptied when a library is closed. */
-    Index rowsBySite;
+    /* The keys of these are hashes. The first three hash addresses, and so are emptied when a library is closed. */
+    Index callSites;
+    Index rowsByStack;
     Index flowsByName;
     Index rowsByFingerprint;
-    Index variables;
     Index flows;
+    Index links;
+    Index modulePaths;
     Index latestSlices; /* by device and lane */
     Slab bufferRecords;
     struct HistoryEntry *history;

@@ -219,7 +219,7 @@ static void appendStep(const Lane *lane, const Step *step)
     bool isKernel = step->kind == STEP_KERNEL;
     beginEvent('X', lane->track, step->beginNs);
     append("%s", actions[step->kind]);
-    appendEscaped(isKernel ? lane->execution.row->label : step->flow ? step->flow->item : 0);
+    appendEscaped(isKernel ? lane->execution.row->label : step->flow ? step->flow->label : 0);
     continueSlice(isKernel ? "kernel" : "copy", step->ns);
     if (!isKernel)
         append("\"bytes\":%zu", step->bytes);

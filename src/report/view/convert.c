@@ -1,9 +1,6 @@
 /* Turns one process's ledger into a report. */
-#include "report/view/advice.h"
+#include "report/view/convert.h"
 #include "report/view/view.h"
-#include "tools/rank.h"
-#include "tools/text.h"
-#include "tools/variables.h"
 
 #include <err.h>
 #include <fcntl.h>
@@ -13,45 +10,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The program may have scribbled on the ledger, or may still be running, so every reference is checked. */
 typedef struct {
-    const Ledger *ledger;
-    size_t size;
+    Recording *run;
     json_t *constructs; /* by fingerprint */
     json_t *variables;
-    json_t *waste;
     json_t *hostRegions;
     json_t *process;
-    json_t *keptAs; /* by variable; see Circumstances */
 } Reader;
-
-#define INTEGER(value) ((json_int_t)minSize(value, INT64_MAX))
-
-static const void *recordAt(const Reader *reader, size_t offset, RecordType type, size_t size)
-{
-    if (offset < sizeof(Ledger) || offset % sizeof(uint64_t) || offset + size > reader->size)
-        return NULL;
-    const Record *record = (const Record *)((const char *)reader->ledger + offset);
-    return record->type == type && record->size >= size && offset + record->size <= reader->size ? record : NULL;
-}
-
-#define RECORD_AT(reader, offset, Type, type) ((const Type *)recordAt(reader, offset, type, sizeof(Type)))
-
-static const char *textAt(const Reader *reader, Ref ref)
-{
-    const TextRecord *record = RECORD_AT(reader, ref, TextRecord, RECORD_TEXT);
-    return record && memchr(record->text, '\0', record->record.size - sizeof *record) ? record->text : NULL;
-}
 
 static const char *textOrEmpty(const Reader *reader, Ref ref)
 {
-    const char *text = textAt(reader, ref);
+    const char *text = textAt(reader->run, ref);
     return text ? text : "";
-}
-
-static json_t *lineOrNull(uint32_t line)
-{
-    return line ? json_integer(line) : json_null();
 }
 
 static void addTo(json_t *object, const char *field, uint64_t amount)
@@ -59,152 +29,73 @@ static void addTo(json_t *object, const char *field, uint64_t amount)
     json_object_set_new(object, field, json_integer(INTEGER((uint64_t)numberIn(object, field) + amount)));
 }
 
-typedef struct {
-    char digits[17];
-} Hex;
-
-static Hex hexOf(uint64_t number)
+/* The ledger has a row for each stack, and the report one for each fingerprint. */
+static json_t *findOrAddRow(const Reader *reader, json_t *rows, const Row *row)
 {
-    Hex hex;
-    snprintf(hex.digits, sizeof hex.digits, "%016zx", number);
-    return hex;
+    const Place *place = &row->shownPlace;
+    if (!json_object_get(rows, row->fingerprint))
+        json_object_set_new(rows, row->fingerprint,
+                            json_pack("{ss ss? so ss? ss}", "fingerprint", row->fingerprint, "file",
+                                      keepClean(place->file), "line", lineOrNull(place->line), "function",
+                                      keepClean(place->function), "site", textOrEmpty(reader, row->record->site)));
+    return json_object_get(rows, row->fingerprint);
 }
 
-static json_t *constructAt(const Reader *reader, Ref ref)
+static void addToBoth(const Reader *reader, json_t *construct, const char *field, uint64_t amount)
 {
-    const RowRecord *row = RECORD_AT(reader, ref, RowRecord, RECORD_ROW);
-    return row ? json_object_get(reader->constructs, hexOf(row->fingerprint).digits) : NULL;
+    addTo(construct, field, amount);
+    addTo(reader->process, field, amount);
 }
 
-static Directive directiveOf(const Reader *reader, const RowRecord *row)
+static void readRow(const Reader *reader, const Row *row)
 {
-    return (Directive){textAt(reader, row->place), textAt(reader, row->kernelName), textAt(reader, row->modulePath),
-                       row->offset};
-}
-
-static json_t *packClean(const char *text)
-{
-    char *clean = text ? formatText("%s", text) : NULL;
-    if (clean)
-        cleanText(clean);
-    json_t *packed = json_pack("s?", clean);
-    free(clean);
-    return packed;
-}
-
-static json_t *describePlace(const Reader *reader, const RowRecord *row)
-{
-    Directive directive = directiveOf(reader, row);
-    Place place = findDirective(&directive);
-    const char *function = place.file && isFortranFile(place.file) ? place.function : textAt(reader, row->function);
-    return json_pack("{ss so so so ss}", "fingerprint", hexOf(row->fingerprint).digits, "file", packClean(place.file),
-                     "line", lineOrNull(place.line), "function", packClean(function), "site",
-                     textOrEmpty(reader, row->site));
-}
-
-static ItemName nameOfVariable(const Reader *reader, const VariableRecord *variable)
-{
-    const RowRecord *row = RECORD_AT(reader, variable->row, RowRecord, RECORD_ROW);
-    const CluesRecord *clues = RECORD_AT(reader, variable->clues, CluesRecord, RECORD_CLUES);
-    Directive directive = row ? directiveOf(reader, row) : (Directive){0};
-    return findItemName(textAt(reader, variable->encodedName), clues ? &clues->clues : NULL, &directive);
-}
-
-static void readRow(Reader *reader, const RowRecord *row)
-{
-    json_t *construct = describePlace(reader, row);
-    if (row->hostCount) {
-        json_t *region = json_copy(construct);
-        json_object_set_new(region, "reason", json_string(textOrEmpty(reader, row->hostReason)));
-        addTo(region, "count", row->hostCount);
-        json_array_append_new(reader->hostRegions, region);
+    const RowRecord *record = row->record;
+    if (record->hostCount) {
+        json_t *region = findOrAddRow(reader, reader->hostRegions, row);
+        json_object_set_new(region, "reason", json_string(textOrEmpty(reader, record->hostReason)));
+        addTo(region, "count", record->hostCount);
     }
-    if (!row->count) {
-        json_decref(construct);
+    if (!record->count)
         return;
-    }
+    json_t *construct = findOrAddRow(reader, reader->constructs, row);
     json_object_update_new(construct,
-                           json_pack("{ss sI sI sI sI sI sI si si sI}", "kind", textOrEmpty(reader, row->kind), "count",
-                                     INTEGER(row->count), "estimatedCount", INTEGER(row->estimatedCount), "kernelNs",
-                                     INTEGER(row->kernelNs), "copyNs", INTEGER(row->copyNs), "overheadNs",
-                                     INTEGER(row->overheadNs), "maxProcessNs",
-                                     INTEGER(row->kernelNs + row->copyNs + row->overheadNs), "bytesToDevice", 0,
-                                     "bytesFromDevice", 0, "bytesBetweenDevices", INTEGER(row->bytesBetween)));
-    json_object_set_new(reader->constructs, hexOf(row->fingerprint).digits, construct);
-    addTo(reader->process, "kernelNs", row->kernelNs);
-    addTo(reader->process, "copyNs", row->copyNs);
-    addTo(reader->process, "overheadNs", row->overheadNs);
-    addTo(reader->process, "bytesBetweenDevices", row->bytesBetween);
-    json_object_set_new(construct, "items", json_pack("s?", textAt(reader, row->items)));
-    uint64_t unfinished = excessOver(row->count, row->finishedCount);
+                           json_pack("{ss ss? ss*}", "kind", row->kind, "items", textAt(reader->run, record->items),
+                                     "library", keepClean(row->library)));
+    addTo(construct, "count", record->count);
+    addTo(construct, "estimatedCount", record->estimatedCount);
+    addToBoth(reader, construct, "kernelNs", record->kernelNs);
+    addToBoth(reader, construct, "copyNs", record->copyNs);
+    addToBoth(reader, construct, "overheadNs", record->overheadNs);
+    addTo(construct, "maxProcessNs", record->kernelNs + record->copyNs + record->overheadNs);
+    addTo(construct, "bytesToDevice", 0);
+    addTo(construct, "bytesFromDevice", 0);
+    addToBoth(reader, construct, "bytesBetweenDevices", record->bytesBetween);
+    uint64_t unfinished = excessOver(record->count, record->finishedCount);
     addTo(reader->process, "unfinishedConstructs", unfinished);
     if (unfinished)
         json_array_append_new(json_object_get(reader->process, "unfinished"),
-                              json_pack("{ss sI sI}", "construct", textIn(construct, "fingerprint"), "count",
-                                        INTEGER(unfinished), "beginNs", INTEGER(row->latestBeginNs)));
+                              json_pack("{ss sI sI}", "construct", row->fingerprint, "count", INTEGER(unfinished),
+                                        "beginNs", INTEGER(record->latestBeginNs)));
 }
 
-static char *adviseOnFlow(const Reader *reader, const FlowRecord *flow, Cause cause)
+static void readFlow(const Reader *reader, const Flow *flow)
 {
-    const json_t *construct = constructAt(reader, flow->row);
-    const json_t *related = constructAt(reader, flow->waste[cause].relatedRow);
-    char *place = related && related != construct ? labelOf(related) : NULL;
-    bool returns = flow->tallies[TALLY_FROM].count > 0;
-    bool copies = returns || flow->tallies[TALLY_TO].count || strcmp(textIn(construct, "kind"), "target") != 0;
-    char *fix = adviseOn(
-        cause, &(Circumstances){textIn(construct, "kind"), textOrEmpty(reader, flow->item), place, copies, returns,
-                                json_string_value(json_object_get(reader->keptAs, hexOf(flow->variable).digits))});
-    free(place);
-    return fix;
-}
-
-/* It costs its share, by bytes, of the time that the construct spent on the variable. */
-static void readWaste(Reader *reader, const FlowRecord *flow, Cause cause, const char *variable)
-{
-    static const char *const directions[TALLY_COUNT] = {[TALLY_TO] = "to-device", [TALLY_FROM] = "from-device"};
-    const WasteKind *kind = &wasteKinds[cause];
-    const Tally *tally = &flow->tallies[kind->tally];
-    const json_t *construct = constructAt(reader, flow->row);
-    uint64_t bytes = flow->waste[cause].bytes;
-    uint64_t ns = shareOf(tally->ns, bytes, tally->bytes);
-    char *fix = adviseOnFlow(reader, flow, cause);
-    json_t *waste = json_pack("{ss ss sO sO sI sI sI ss? ss ss ss}", "kind", kind->kind, "variable", variable, "file",
-                              json_object_get(construct, "file"), "line", json_object_get(construct, "line"), "bytes",
-                              INTEGER(bytes), "count", INTEGER(flow->waste[cause].count), "timeNs", INTEGER(ns),
-                              "direction", directions[kind->tally], "construct", textIn(construct, "fingerprint"),
-                              "reason", kind->reason, "fix", fix);
-    if (waste)
-        mergeRow(reader->waste, "waste", waste);
-    json_decref(waste);
-    free(fix);
-}
-
-static void readFlow(Reader *reader, const FlowRecord *flow)
-{
-    json_t *construct = constructAt(reader, flow->row);
-    const VariableRecord *variable = RECORD_AT(reader, flow->variable, VariableRecord, RECORD_VARIABLE);
-    if (!construct || !variable)
+    json_t *construct = json_object_get(reader->constructs, flow->row->fingerprint);
+    const Tally *to = &flow->record->tallies[TALLY_TO];
+    const Tally *from = &flow->record->tallies[TALLY_FROM];
+    const Tally *allocated = &flow->record->tallies[TALLY_ALLOCATED];
+    if (!construct || !(to->count || from->count || allocated->count))
         return;
-    ItemName found = nameOfVariable(reader, variable);
-    const char *name = found.variable ? found.variable : textOrEmpty(reader, variable->name);
-    const Tally *to = &flow->tallies[TALLY_TO];
-    const Tally *from = &flow->tallies[TALLY_FROM];
-    const Tally *allocated = &flow->tallies[TALLY_ALLOCATED];
-    addTo(construct, "bytesToDevice", to->bytes);
-    addTo(construct, "bytesFromDevice", from->bytes);
-    addTo(reader->process, "bytesToDevice", to->bytes);
-    addTo(reader->process, "bytesFromDevice", from->bytes);
+    addToBoth(reader, construct, "bytesToDevice", to->bytes);
+    addToBoth(reader, construct, "bytesFromDevice", from->bytes);
     json_t *row =
-        json_pack("{ss ss? so sI sI sI sI sI sI sI}", "name", name, "file", found.file, "line", lineOrNull(found.line),
-                  "bytesToDevice", INTEGER(to->bytes), "bytesFromDevice", INTEGER(from->bytes), "transfersToDevice",
-                  INTEGER(to->count), "transfersFromDevice", INTEGER(from->count), "copyNs", INTEGER(to->ns + from->ns),
-                  "allocations", INTEGER(allocated->count), "bytesAllocated", INTEGER(allocated->bytes));
-    if (row && (to->count || from->count || allocated->count))
-        mergeRow(reader->variables, "variables", row);
+        json_pack("{ss ss? so sI sI sI sI sI sI sI}", "name", flow->variable, "file", keepClean(flow->name.file),
+                  "line", lineOrNull(flow->name.line), "bytesToDevice", INTEGER(to->bytes), "bytesFromDevice",
+                  INTEGER(from->bytes), "transfersToDevice", INTEGER(to->count), "transfersFromDevice",
+                  INTEGER(from->count), "copyNs", INTEGER(to->ns + from->ns), "allocations", INTEGER(allocated->count),
+                  "bytesAllocated", INTEGER(allocated->bytes));
+    mergeRow(reader->variables, "variables", row);
     json_decref(row);
-    for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-        if (flow->waste[cause].count)
-            readWaste(reader, flow, cause, name);
 }
 
 static void readDevice(const Reader *reader, const DeviceRecord *device)
@@ -215,46 +106,15 @@ static void readDevice(const Reader *reader, const DeviceRecord *device)
                                     "startupNs", INTEGER(device->startupNs)));
 }
 
-static void noteAdvisedMapType(const Reader *reader, const FlowRecord *flow)
+static const char *fingerprintAt(const Reader *reader, Ref ref)
 {
-    Hex variable = hexOf(flow->variable);
-    bool isMappedAgain = flow->waste[CAUSE_MAPPED_AGAIN].count > 0;
-    if (flow->waste[CAUSE_BOUNCED_BY_MAP].count || (isMappedAgain && flow->tallies[TALLY_FROM].count))
-        json_object_set_new(reader->keptAs, variable.digits, json_string("tofrom"));
-    else if (isMappedAgain && !json_object_get(reader->keptAs, variable.digits))
-        json_object_set_new(reader->keptAs, variable.digits, json_string("to"));
-}
-
-static size_t nextRecord(const Reader *reader, size_t offset)
-{
-    const Record *record = (const Record *)((const char *)reader->ledger + offset);
-    return offset + alignUp(maxSize(record->size, sizeof *record), sizeof(uint64_t));
-}
-
-/* Flows come second, because their advice names other rows and depends on other flows. */
-static void readRecords(Reader *reader)
-{
-    for (size_t offset = sizeof(Ledger); offset + sizeof(Record) <= reader->size; offset = nextRecord(reader, offset)) {
-        const RowRecord *row = RECORD_AT(reader, offset, RowRecord, RECORD_ROW);
-        const FlowRecord *flow = RECORD_AT(reader, offset, FlowRecord, RECORD_FLOW);
-        const DeviceRecord *device = RECORD_AT(reader, offset, DeviceRecord, RECORD_DEVICE);
-        if (row)
-            readRow(reader, row);
-        else if (flow)
-            noteAdvisedMapType(reader, flow);
-        else if (device)
-            readDevice(reader, device);
-    }
-    for (size_t offset = sizeof(Ledger); offset + sizeof(Record) <= reader->size; offset = nextRecord(reader, offset)) {
-        const FlowRecord *flow = RECORD_AT(reader, offset, FlowRecord, RECORD_FLOW);
-        if (flow)
-            readFlow(reader, flow);
-    }
+    const Row *row = rowAt(reader->run, ref);
+    return row ? row->fingerprint : "";
 }
 
 static void readTimeline(const Reader *reader)
 {
-    const Ledger *ledger = reader->ledger;
+    const Ledger *ledger = reader->run->ledger;
     json_t *timeline = json_object_get(reader->process, "timeline");
     json_t *memory = json_object_get(reader->process, "memory");
     const Slice *end = ledger->slices + minSize(ledger->sliceCount, SLICE_CAPACITY);
@@ -265,18 +125,17 @@ static void readTimeline(const Reader *reader)
                                             INTEGER(slice->beginNs), "endNs", INTEGER(slice->endNs), "peakBytes",
                                             INTEGER(slice->peakBytes), "bytes", INTEGER(slice->lastBytes)));
         else
-            json_array_append_new(timeline,
-                                  json_pack("{si si ss sI sI sI sI sI}", "device", slice->device, "queue", slice->lane,
-                                            "construct", textIn(constructAt(reader, slice->row), "fingerprint"),
-                                            "beginNs", INTEGER(slice->beginNs), "endNs", INTEGER(slice->endNs),
-                                            "kernelNs", INTEGER(slice->kernelNs), "copyNs", INTEGER(slice->copyNs),
-                                            "count", INTEGER(slice->count)));
+            json_array_append_new(
+                timeline, json_pack("{si si ss sI sI sI sI sI}", "device", slice->device, "queue", slice->lane,
+                                    "construct", fingerprintAt(reader, slice->row), "beginNs", INTEGER(slice->beginNs),
+                                    "endNs", INTEGER(slice->endNs), "kernelNs", INTEGER(slice->kernelNs), "copyNs",
+                                    INTEGER(slice->copyNs), "count", INTEGER(slice->count)));
     }
 }
 
 static json_t *describeProcess(const Reader *reader)
 {
-    const Ledger *ledger = reader->ledger;
+    const Ledger *ledger = reader->run->ledger;
     return json_pack("{ss so ss si sI sI si si si si si si si s[] ss s[] sI s[] s[]}", "program",
                      textOrEmpty(reader, ledger->program), "rank",
                      ledger->rank < 0 ? json_null() : json_integer(ledger->rank), "host",
@@ -290,22 +149,23 @@ static json_t *describeProcess(const Reader *reader)
 static json_t *convertLedger(const Ledger *ledger, size_t fileSize, bool wantsTimeline)
 {
     json_t *report = createReport();
-    Reader reader = {.ledger = ledger,
-                     .size = minSize(ledger->size, fileSize),
-                     .constructs = json_object(),
-                     .variables = json_object(),
-                     .waste = json_object(),
-                     .keptAs = json_object(),
-                     .hostRegions = json_object_get(report, "hostRegions")};
+    Reader reader = {readRecording(ledger, fileSize), json_object(), json_object(), json_object(), NULL};
     reader.process = describeProcess(&reader);
     json_array_append_new(json_object_get(report, "processes"), reader.process);
-    readRecords(&reader);
+    addTo(reader.process, "avoidableWaits", ledger->avoidableWaits);
+    addTo(reader.process, "aheadSavingNs", ledger->aheadSavingNs);
+    FOR_EACH (device, reader.run->devices)
+        readDevice(&reader, *device);
+    FOR_EACH (row, reader.run->rows)
+        readRow(&reader, row);
+    FOR_EACH (flow, reader.run->flows)
+        readFlow(&reader, flow);
     if (wantsTimeline)
         readTimeline(&reader);
     setRows(report, "constructs", reader.constructs);
     setRows(report, "variables", reader.variables);
-    setRows(report, "waste", reader.waste);
-    json_decref(reader.keptAs);
+    setRows(report, "hostRegions", reader.hostRegions);
+    addAdviceTo(report, reader.run);
     return report;
 }
 

@@ -1,0 +1,140 @@
+#include "report/advice/aliases.h"
+
+#include "tools/wording.h"
+
+bool areKeysNested(const char *first, const char *second)
+{
+    size_t length = minSize(strlen(first), strlen(second));
+    return strncmp(first, second, length) == 0 && strchr(".", first[length]) && strchr(".", second[length]);
+}
+
+bool isAllocation(const Token *begin, const Token *end)
+{
+    for (const Token *token = begin; token < end; token = skipToken(token))
+        if (isOneOf(token, " new make_unique ") || (strcasestr(token->text, "alloc") && isOneOf(token + 1, " ( < ")) ||
+            (isOneOf(token, " static_cast reinterpret_cast ") && isAllocation(findToken(token, end, "(") + 1, end)))
+            return true;
+    return false;
+}
+
+static bool isContainer(const Token *declarator)
+{
+    const Token *type = declarator;
+    while (*type[-1].text && !isOneOf(type - 1, " ; { } "))
+        type--;
+    return !isIndirectDeclarator(declarator) &&
+           (findToken(type, declarator, "vector") < declarator || findToken(type, declarator, "array") < declarator);
+}
+
+static const Token *localNamed(const Walk *walk, const char *key)
+{
+    const char *root = keepText("%.*s", (int)strcspn(key, "."), key);
+    return findLocal(walk->scope->function, root, walk->scope->enclosure->begin);
+}
+
+/* An array, a container, or a pointer that gets nothing but new storage outside the enclosure. */
+static bool ownsItsStorage(const Walk *walk, const char *key)
+{
+    const Scope *scope = walk->scope;
+    const Token *local = strchr(key, '.') ? NULL : localNamed(walk, key);
+    if (local && local < scope->function->body)
+        return false;
+    bool isOwner = false;
+    const Token *end = local ? scope->function->body->partner : scope->source->end;
+    for (const Token *token = local ? local : scope->source->begin; token < end; token++) {
+        if (!isToken(token, lastIdentifier(key)) || (token >= scope->enclosure->begin && token < scope->enclosure->end))
+            continue;
+        if (isDeclarator(token) && (isToken(token + 1, "[") || isContainer(token)))
+            isOwner = true;
+        if (!isToken(token + 1, "=") || isOneOf(token + 2, " NULL nullptr 0 { "))
+            continue;
+        const Token *last = token;
+        while (last < end && !isOneOf(last, " , ; ) "))
+            last = skipToken(last);
+        if (!isAllocation(token + 2, last))
+            return false;
+        isOwner = true;
+    }
+    return isOwner;
+}
+
+static bool isOwnLocal(const Walk *walk, const char *key)
+{
+    const Token *local = strchr(key, '.') ? NULL : localNamed(walk, key);
+    return local && local > walk->scope->function->body;
+}
+
+/* Storage that the function has made cannot be what it was given. */
+static bool mayAliasInC(const Walk *walk, const char *key, const char *other)
+{
+    if (!other)
+        return true;
+    bool owns = ownsItsStorage(walk, key), otherOwns = ownsItsStorage(walk, other);
+    const char *owner = owns ? key : other, *borrower = owns ? other : key;
+    const Token *parameter = strchr(borrower, '.') ? NULL : localNamed(walk, borrower);
+    bool isGiven = parameter && parameter < walk->scope->function->body;
+    return !(owns && otherOwns) && !((owns || otherOwns) && isOwnLocal(walk, owner) && isGiven);
+}
+
+/* In Fortran only a pointer, an associate name or an equivalence gives storage a second name. */
+static bool hasSecondName(const Walk *walk, const char *key)
+{
+    FOR_EACH (source, walk->sources) {
+        for (const Token *token = (*source)->begin; token < (*source)->end; token++) {
+            if (!isOneOf(token, " => equivalence c_f_pointer c_loc ") || isToken(statementOf(token), "use"))
+                continue;
+            for (const Token *word = statementOf(token); !isToken(word, END_TOKEN) && *word->text; word++)
+                if (isToken(word, lastIdentifier(key)) && !isToken(token + 1, "null"))
+                    return true;
+        }
+    }
+    return false;
+}
+
+static bool mayBeSecondName(const Walk *walk, const char *key)
+{
+    return !key || declarationIn(walk->scope, key).isPointer || hasSecondName(walk, key);
+}
+
+static bool mayAliasInFortran(const Walk *walk, const char *key, const char *other)
+{
+    bool isPointer = other && declarationIn(walk->scope, other).isPointer;
+    return isPointer || (mayBeSecondName(walk, key) && mayBeSecondName(walk, other));
+}
+
+static bool isGlobal(const Walk *walk, const char *key)
+{
+    if (!walk->scope->unit)
+        return !localNamed(walk, key);
+    Declaration declaration = declarationIn(walk->scope, keepText("%.*s", (int)strcspn(key, "."), key));
+    return !declaration.name || declaration.unit->kind == UNIT_MODULE;
+}
+
+static bool liesElsewhere(const Storage *storage, const char *key, const Storages *mapped)
+{
+    FOR_EACH (other, *mapped)
+        if (key && hasText(&(*other)->keys, key) && (*other)->host.end)
+            return !rangesOverlap(storage->host, (*other)->host);
+    return false;
+}
+
+static bool mayTouch(const Walk *walk, const HostUse *use, const Storage *storage, const Storages *mapped)
+{
+    FOR_EACH (key, storage->keys) {
+        if (use->isOpaque ? isGlobal(walk, *key) : use->key && areKeysNested(use->key, *key))
+            return true;
+        if (use->isIndirect && !liesElsewhere(storage, use->key, mapped) &&
+            (walk->scope->unit ? mayAliasInFortran : mayAliasInC)(walk, *key, use->key))
+            return true;
+    }
+    return false;
+}
+
+const HostUse *findHostUse(const Walk *walk, const Storage *storage, const Storages *mapped)
+{
+    const HostUse *found = NULL;
+    FOR_EACH (use, walk->uses)
+        if ((!found || use->action > found->action) && mayTouch(walk, use, storage, mapped))
+            found = use;
+    return found;
+}

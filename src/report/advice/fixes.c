@@ -1,0 +1,78 @@
+#include "report/advice/fixes.h"
+
+#include "tools/fortran.h"
+
+enum { FIXED_FORM_WIDTH = 72, FREE_FORM_WIDTH = 120 };
+
+Fix *findFix(Recording *run, Place place, const char *before, const char *after)
+{
+    Fix **fix = (Fix **)keptValue("fix %p %u %s %s %s %s", (void *)run, place.line, place.file ? place.file : "",
+                                  place.file || !place.function ? "" : place.function, before, after);
+    if (!*fix) {
+        *PUSH(run->fixes) = *fix = KEEP_NEW(Fix);
+        **fix = (Fix){.place = place, .before = before, .after = after};
+    }
+    return *fix;
+}
+
+const char *adviceOf(const Fix *fix)
+{
+    return keepText("%s%s%s%s%s", fix->before, joinTexts(&fix->names, " and "), fix->after,
+                    fix->notes.count ? ". Some copies stay, as the host may use " : "",
+                    joinTexts(&fix->notes, ", and "));
+}
+
+void addEdit(Fix *fix, const Source *source, Edit edit)
+{
+    size_t width = source->isFixedForm ? FIXED_FORM_WIDTH : FREE_FORM_WIDTH;
+    edit.file = source->path;
+    edit.lastLine = edit.lastLine ? edit.lastLine : edit.line;
+    while (source->isFortran && strlen(edit.text) > width) {
+        const char *text = edit.text;
+        const char *space = memrchr(text, ' ', width - strlen(" &"));
+        if (!space || space <= text + strlen("!$omp& "))
+            break;
+        edit.text = keepText("%.*s%s", (int)(space - text), text, source->isFixedForm ? "" : " &");
+        *PUSH(fix->edits) = edit;
+        edit.text = keepText("!$omp&%s", space);
+        if (isSameText(edit.action, "replace"))
+            edit = (Edit){"insert-after", edit.file, edit.lastLine, edit.lastLine, edit.text};
+    }
+    *PUSH(fix->edits) = edit;
+}
+
+static void addRewriting(Fix *fix, const Pragma *pragma, const Changes *changes)
+{
+    const Source *source = pragma->source;
+    const char *text = rewritePragma(pragma, changes);
+    addEdit(fix, source, (Edit){*text ? "replace" : "remove", NULL, pragma->begin->line, pragma->end->line, text});
+    if (!*text && source->isFortran && pragma->kind == PRAGMA_DATA)
+        addEdit(fix, source,
+                (Edit){"remove", NULL, statementOf(pragma->lastOfRegion)->line, pragma->lastOfRegion->line, ""});
+}
+
+/* Each change is sound by itself, so a directive that two fixes change has the same new text in both. */
+static void turnChangesIntoEdits(const Recording *run)
+{
+    Changes all = {0};
+    FOR_EACH (fix, run->fixes)
+        FOR_EACH (change, (*fix)->changes)
+            *PUSH(all) = *change;
+    FOR_EACH (fix, run->fixes) {
+        FOR_EACH (change, (*fix)->changes) {
+            const Change *first = (*fix)->changes.at;
+            while (first->pragma != change->pragma)
+                first++;
+            if (first == change)
+                addRewriting(*fix, change->pragma, &all);
+        }
+    }
+    free(all.at);
+}
+
+void advise(Recording *run)
+{
+    adviseKeeping(run);
+    adviseTrimming(run);
+    turnChangesIntoEdits(run);
+}

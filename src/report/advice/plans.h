@@ -1,0 +1,22 @@
+/* What it takes, and what it saves, to keep one variable mapped for the whole of an enclosure. */
+#ifndef FERRY_REPORT_PLANS_H
+#define FERRY_REPORT_PLANS_H
+
+#include "report/advice/residents.h"
+
+typedef struct {
+    const Enclosure *enclosure;
+    const Resident *resident;
+    const char *obstacle; /* null if the plan is sound */
+    bool keepsUploads;    /* the constructs inside must still send it, with `always` */
+    bool keepsDownloads;
+    Motion motion;   /* of the new directive */
+    Changes changes; /* to the directives inside */
+    uint64_t savedBytes;
+    uint64_t savedNs;
+    double worth; /* by which plans are chosen. It is no time, so that every run and rank chooses alike. */
+} Plan;
+
+Plan makePlan(const Recording *run, const Enclosure *enclosure, const Resident *resident);
+
+#endif

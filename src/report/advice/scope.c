@@ -1,0 +1,273 @@
+#include "report/advice/scope.h"
+
+#include "report/advice/clauses.h"
+#include "report/advice/symbols.h"
+#include "tools/wording.h"
+
+Scope *scopeOfEnclosure(const Enclosure *enclosure)
+{
+    const Source *source = enclosure->source;
+    Scope *scope = KEEP_NEW(Scope);
+    *scope = (Scope){.enclosure = enclosure,
+                     .source = source,
+                     .function = source->isFortran ? NULL : functionAround(source, enclosure->begin),
+                     .unit = source->isFortran ? unitAround(source, enclosure->begin) : NULL,
+                     .object = {.text = "this", .key = "this"}};
+    return scope;
+}
+
+const Scope *outermostScope(const Scope *scope)
+{
+    while (scope->caller)
+        scope = scope->caller;
+    return scope;
+}
+
+Declaration declarationIn(const Scope *scope, const char *name)
+{
+    Declaration **known = (Declaration **)keptValue("declaration %p %s", (const void *)scope->unit, name);
+    if (!*known) {
+        *known = KEEP_NEW(Declaration);
+        **known = findDeclaration(scope->source, scope->unit, name);
+    }
+    return **known;
+}
+
+static const Binding *findBinding(const Scope *scope, const char *name, const Token *use)
+{
+    for (size_t at = scope->bindings.count; at-- > 0;) {
+        const Binding *binding = &scope->bindings.at[at];
+        if (isToken(binding->name, name) && binding->name <= use && use < binding->until)
+            return binding;
+    }
+    return NULL;
+}
+
+static const Token *findWord(const Token *begin, const Token *end, const char *word)
+{
+    while (begin < end && !(isToken(begin, word) && !isToken(begin - 1, "%")))
+        begin++;
+    return begin < end ? begin : NULL;
+}
+
+static bool importsWholeModuleWith(const Token *statement, const char *name)
+{
+    const Token *module = statement + 1 + isToken(statement + 1, "::");
+    bool isWhole = isToken(statement, "use") && isToken(module + 1, END_TOKEN);
+    const Source *source = isWhole ? readSource(fileOfModuleVariable(module->text, name)) : NULL;
+    const Unit *unit = source ? findUnitNamed(source, module->text, NULL) : NULL;
+    return unit && !findWord(unit->begin, unit->end, "private");
+}
+
+/* For a module's variable. A unit that names it without declaring it has it from there. */
+static bool isImported(const Scope *outer, const char *name)
+{
+    for (const Unit *unit = outer->unit; unit; unit = unit->host) {
+        FOR_EACH_STATEMENT (statement, unit->begin, unit->end) {
+            if (isToken(statement, "contains"))
+                break;
+            if (findWord(statement, endOfStatement(statement), name) || importsWholeModuleWith(statement, name))
+                return true;
+        }
+    }
+    return false;
+}
+
+static Meaning meaningOfFortranName(const Scope *scope, const Token *name)
+{
+    const Scope *outer = outermostScope(scope);
+    Declaration declaration = declarationIn(scope, name->text);
+    for (const Scope *host = scope->caller; host && declaration.name; host = host->caller) {
+        const Binding *dummy = host->unit == declaration.unit ? findBinding(host, name->text, declaration.name) : NULL;
+        if (dummy)
+            return dummy->meaning;
+    }
+    const Token *outerName = declarationIn(outer, name->text).name;
+    bool isDeclaredInside = declaration.name >= scope->enclosure->begin && declaration.name < scope->enclosure->end;
+    if (!isDeclaredInside && (scope == outer || (declaration.name && declaration.name == outerName)))
+        return (Meaning){.text = name->spelling, .key = name->text};
+    if (declaration.name && declaration.unit->kind != UNIT_MODULE)
+        return (Meaning){.isOwner = !declaration.isPointer};
+    return (Meaning){.text = !outerName && isImported(outer, name->text) ? name->spelling : NULL, .key = name->text};
+}
+
+static bool isHiddenByLocal(const Scope *scope, const char *name)
+{
+    return findLocal(outermostScope(scope)->function, name, scope->enclosure->begin);
+}
+
+static Meaning meaningOfMember(const Scope *scope, const Token *name)
+{
+    const char *object = scope->object.text;
+    Meaning member = {.key = scope->object.key ? keepText("%s.%s", scope->object.key, name->text) : NULL,
+                      .isMember = true};
+    bool isPublic =
+        scope->function->className && findMembership(scope->function->className, name->text) == PUBLIC_MEMBER;
+    if (isSameText(object, "this"))
+        member.text = isHiddenByLocal(scope, name->text) ? keepText("this->%s", name->text) : name->text;
+    else if (object && isPublic)
+        member.text = keepText(*object == '&' ? "%s.%s" : "%s->%s", object + (*object == '&'), name->text);
+    return member;
+}
+
+static bool isStaticIn(const Source *source, const char *name)
+{
+    const Token *first = findWord(source->begin, source->end, name);
+    while (first && *first[-1].text && !isOneOf(first - 1, " ; } { "))
+        first--;
+    return first && isToken(first, "static");
+}
+
+static Meaning meaningOfCName(const Scope *scope, const Token *name)
+{
+    const Enclosure *enclosure = scope->enclosure;
+    if (isToken(name, "this"))
+        return scope->object;
+    const char *className = scope->function->className;
+    bool isOuterLocal = !scope->caller && isHiddenByLocal(scope, name->text);
+    if (!isOuterLocal && className && findMembership(className, name->text) != NO_MEMBER)
+        return meaningOfMember(scope, name);
+    if (!scope->caller || isOneOf(name, " sizeof int long unsigned size_t double float char std "))
+        return (Meaning){.text = name->text, .key = name->text};
+    void **isVisible =
+        keptValue("visible %p %p %s", (const void *)enclosure->begin, (const void *)scope->source, name->text);
+    if (!*isVisible) {
+        bool isOtherFiles = scope->source != enclosure->source && !isHeaderFile(scope->source->path) &&
+                            isStaticIn(scope->source, name->text);
+        bool isKnown = !isOtherFiles && !isHiddenByLocal(scope, name->text) &&
+                       isKnownBefore(enclosure->source, name->text, enclosure->begin);
+        *isVisible = (void *)(isKnown ? name->text : "");
+    }
+    return (Meaning){.text = *(const char *)*isVisible ? name->text : NULL, .key = name->text};
+}
+
+Meaning meaningOfName(const Scope *scope, const Token *name, const Token *use)
+{
+    const Binding *binding = findBinding(scope, name->text, use);
+    if (binding)
+        return binding->meaning;
+    return scope->source->isFortran ? meaningOfFortranName(scope, name) : meaningOfCName(scope, name);
+}
+
+/* Of the name with which a designator begins. `this->a` is one name, so `next` tells what follows. */
+static Meaning meaningOfRoot(const Scope *scope, const Token *root, const Token **next)
+{
+    bool isOwnMember = !scope->source->isFortran && isToken(root, "this") && isToken(root + 1, "->");
+    *next = root + (isOwnMember ? 3 : 1);
+    return isOwnMember ? meaningOfMember(scope, root + 2) : meaningOfName(scope, root, root);
+}
+
+Meaning meaningOf(const Scope *scope, const Token *begin, const Token *end)
+{
+    const Token *next;
+    Meaning meaning = meaningOfRoot(scope, begin, &next);
+    for (const Token *token = next; token < end; token = skipToken(token)) {
+        meaning.isElement = token->partner || (meaning.isElement && !isToken(token, "->"));
+        meaning.isCopy &= !isToken(token, "->");
+        if (isIdentifier(token) && meaning.key)
+            meaning.key = keepText("%s.%s", meaning.key, token->text);
+    }
+    meaning.text = translate(scope, begin, end);
+    return meaning;
+}
+
+static bool isHarmlessCall(const Scope *scope, const Token *token)
+{
+    return scope->source->isFortran || !isIdentifier(token) || !isToken(token + 1, "(") ||
+           isOneOf(token, " sizeof size data get min max size_t int long ") || findMacro(scope->source, token->text);
+}
+
+static bool isBracketed(const char *text)
+{
+    int depth = 0;
+    do {
+        depth += (*text == '(') - (*text == ')');
+        text++;
+    } while (*text && depth > 0);
+    return !*text;
+}
+
+const char *translate(const Scope *scope, const Token *begin, const Token *end)
+{
+    const char *text = "";
+    for (const Token *token = begin, *next; token < end; token = next) {
+        const char *piece = token->spelling;
+        next = token + 1;
+        if (beginsDesignator(scope->source, token))
+            piece = meaningOfRoot(scope, token, &next).text;
+        if (!piece || !isHarmlessCall(scope, token) || isOneOf(token, " \" ' = ++ -- "))
+            return NULL;
+        if (isIdentifier(token) && *piece == '&' && next < end) {
+            piece = keepText(isToken(next, "->") ? "%s." : "(%s)", piece + isToken(next, "->"));
+            next += isToken(next, "->");
+        }
+        /* An argument's expression got brackets, which it does not need as a whole bound. */
+        if (isIdentifier(token) && *piece == '(' && token > begin && isOneOf(token - 1, " [ ( : , ") &&
+            isOneOf(next, " ] ) : , ") && isBracketed(piece))
+            piece = keepText("%.*s", (int)strlen(piece) - 2, piece + 1);
+        text = keepText("%s%s%s", text, token > begin && token->followsSpace ? " " : "", piece);
+    }
+    return text;
+}
+
+static const char *withoutEnding(const char *text, const char *ending)
+{
+    size_t length = strlen(text), endingLength = strlen(ending);
+    bool hasIt = length > endingLength && strcmp(text + length - endingLength, ending) == 0;
+    return hasIt ? keepText("%.*s", (int)(length - endingLength), text) : NULL;
+}
+
+/* The container whose elements the pointer leads to, or null. */
+static const char *containerOf(const char *pointer)
+{
+    const char *container = withoutEnding(pointer, ".data()");
+    container = container ? container : withoutEnding(pointer, ".get()");
+    return container || *pointer != '&' ? container : withoutEnding(pointer + 1, "[0]");
+}
+
+static OuterItem translateCItem(const Scope *scope, const Token *begin, const Token *end)
+{
+    const Token *section = end;
+    while (isToken(section - 1, "]") && section[-1].partner)
+        section = section[-1].partner;
+    Meaning base = meaningOf(scope, begin, section);
+    const char *bounds = translate(scope, section, end);
+    if (!base.text || !bounds || base.isCopy)
+        return (OuterItem){0};
+    const char *container = containerOf(base.text);
+    if (!container)
+        return strpbrk(base.text, "(&") ? (OuterItem){0}
+                                        : (OuterItem){keepText("%s%s", base.text, bounds), base.text, NULL};
+    const Source *source = scope->enclosure->source;
+    if (withoutEnding(source->path, ".c"))
+        return (OuterItem){keepText("%s%s", container, bounds), container, NULL};
+    /* A clause takes no call as the base of a section. */
+    const char *pointer = keepText("%s_data", lastIdentifier(container));
+    if (findWord(source->begin, source->end, pointer) || !*lastIdentifier(container))
+        return (OuterItem){0};
+    return (OuterItem){keepText("%s%s", pointer, bounds), container, keepText("auto *%s = %s;", pointer, base.text)};
+}
+
+/* A dummy argument has bounds of its own, so its actual argument is mapped whole. */
+static OuterItem translateFortranItem(const Scope *scope, const Token *begin, const Token *end)
+{
+    const Token *section = isToken(end - 1, ")") && end[-1].partner ? end[-1].partner : end;
+    Meaning base = meaningOf(scope, begin, section);
+    if (!base.text || base.isCopy || base.isElement)
+        return (OuterItem){0};
+    bool isDummy = section == begin + 1 && declarationIn(scope, begin->text).name !=
+                                               declarationIn(outermostScope(scope), inLowerCase(base.text)).name;
+    const char *bounds = isDummy ? NULL : translate(scope, section, end);
+    const Token *shape = declarationIn(outermostScope(scope), inLowerCase(base.text)).dimensions;
+    bool isOfAssumedSize = shape && isToken(shape->partner - 1, "*");
+    if (isOfAssumedSize && !(bounds && *bounds))
+        return (OuterItem){0};
+    return (OuterItem){keepText("%s%s", base.text, bounds ? bounds : ""), base.text, NULL};
+}
+
+OuterItem translateItem(const Scope *scope, const Token *begin, const Token *end)
+{
+    if (!isIdentifier(begin) || afterDesignator(scope->source, begin) < end)
+        return (OuterItem){0};
+    return (scope->source->isFortran ? translateFortranItem : translateCItem)(scope, begin, end);
+}

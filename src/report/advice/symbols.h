@@ -1,0 +1,24 @@
+/* What the debugging information of the program and its libraries says about a name, wherever it is defined. */
+#ifndef FERRY_REPORT_SYMBOLS_H
+#define FERRY_REPORT_SYMBOLS_H
+
+#include "report/advice/keep.h"
+
+/* Adds an ELF file to those that the other functions search. It is read when one of them is next called. */
+void searchModuleToo(const char *modulePath);
+
+/* The source files, other than the system's, that define or declare a function of that name. */
+const Texts *filesWithFunction(const char *name);
+
+/* Those of all the source files, other than the system's. */
+const Texts *sourceDirectories(void);
+
+typedef enum { NO_MEMBER, HIDDEN_MEMBER, PUBLIC_MEMBER } Membership;
+
+/* Of a data member in a C++ class, whose name has no template arguments. */
+Membership findMembership(const char *className, const char *member);
+
+/* The source file of the Fortran module with that variable, or null. */
+const char *fileOfModuleVariable(const char *module, const char *variable);
+
+#endif

@@ -1,0 +1,117 @@
+#include "report/advice/walk.h"
+
+#include "report/advice/symbols.h"
+
+enum { STEP_LIMIT = 1 << 20 };
+
+static void addUse(Walk *walk, HostUse use)
+{
+    FOR_EACH (known, walk->uses)
+        if (known->action == use.action && known->isIndirect == use.isIndirect && known->isOpaque == use.isOpaque &&
+            isSameText(known->key, use.key))
+            return;
+    *PUSH(walk->uses) = use;
+}
+
+void addHostUse(Walk *walk, const Scope *scope, const Token *token, Meaning meaning, HostAction action)
+{
+    if (meaning.isElement && action == HOST_REBINDS)
+        action = HOST_WRITES;
+    if (meaning.key || (meaning.isElement && !meaning.isOwner))
+        addUse(walk, (HostUse){meaning.key, action, meaning.isElement, false, scope->source, token});
+}
+
+void addOpaqueCall(Walk *walk, const Scope *scope, const Token *call)
+{
+    addUse(walk, (HostUse){NULL, HOST_WRITES, false, true, scope->source, call});
+}
+
+const Token *visitDirective(Walk *walk, const Scope *scope, const Token *directive)
+{
+    const Pragma *pragma = readPragma(scope->source, directive);
+    if (isOneOf(directive + 1, " taskwait barrier ") && isToken(directive + 2, END_TOKEN))
+        walk->hasRunningTasks = false;
+    if (!pragma)
+        return skipToken(endOfStatement(directive));
+    *PUSH(walk->visits) = (Visit){pragma, scope};
+    walk->hasRunningTasks |= findClause(pragma, "nowait") != NULL;
+    /* An update sends the host's bytes, so they must be current. */
+    FOR_EACH (item, pragma->items)
+        if (item->motion.to == COPY_ALWAYS && pragma->kind == PRAGMA_UPDATE && isIdentifier(item->begin)) {
+            Meaning meaning = meaningOf(scope, item->begin, item->end);
+            addHostUse(walk, scope, item->begin, (Meaning){.key = meaning.key}, HOST_READS);
+        }
+    bool mayRunOnHost = pragma->kind != PRAGMA_TARGET || findClause(pragma, "if");
+    return skipToken(mayRunOnHost ? pragma->end : pragma->lastOfRegion);
+}
+
+Scope *beginCall(Walk *walk, const Scope *caller, const Token *call, const Source *source, const Token *function)
+{
+    for (const Scope *scope = caller; scope; scope = scope->caller) {
+        if ((scope->unit ? scope->unit->name : scope->function->name) == function) {
+            addOpaqueCall(walk, caller, call);
+            return NULL;
+        }
+    }
+    if (walk->steps > STEP_LIMIT) {
+        walk->obstacle = "it runs too much code to see what the host uses";
+        return NULL;
+    }
+    Scope *scope = KEEP_NEW(Scope);
+    *scope = (Scope){.enclosure = caller->enclosure, .source = source, .caller = caller, .call = call};
+    return scope;
+}
+
+static void addSource(Walk *walk, const Source *source)
+{
+    FOR_EACH (known, walk->sources)
+        if (*known == source)
+            return;
+    *PUSH(walk->sources) = source;
+}
+
+void walkCall(Walk *walk, Scope *scope, const Token *begin, const Token *end)
+{
+    const char *arguments = scope->object.key ? scope->object.key : "";
+    FOR_EACH (binding, scope->bindings)
+        arguments = keepText("%s,%s%d", arguments, binding->meaning.key ? binding->meaning.key : "",
+                             binding->meaning.isOwner + 2 * binding->meaning.isElement);
+    void **isDone = keptValue("walked %p %p %s", (void *)walk, (const void *)begin, arguments);
+    if (*isDone)
+        return;
+    size_t visitCount = walk->visits.count;
+    walk->steps += (size_t)(end - begin);
+    addSource(walk, scope->source);
+    (scope->source->isFortran ? walkFortran : walkC)(walk, scope, begin, end);
+    *isDone = walk->visits.count == visitCount ? walk : NULL;
+}
+
+Definers definersOf(const Scope *scope, const char *function)
+{
+    Definers definers = {0};
+    *PUSH(definers) = scope->source;
+    const Texts *files = filesWithFunction(function);
+    FOR_EACH (file, *files) {
+        const Source *source = readSource(*file);
+        bool isNew = true;
+        FOR_EACH (known, definers)
+            isNew &= *known != source;
+        if (isNew && (!source || source->isFortran == scope->source->isFortran))
+            *PUSH(definers) = source;
+    }
+    return definers;
+}
+
+const Walk *walkEnclosure(const Enclosure *enclosure)
+{
+    Walk **known = (Walk **)keptValue("walk %p %p", (const void *)enclosure->begin, (const void *)enclosure->end);
+    if (*known)
+        return *known;
+    Walk *walk = *known = KEEP_NEW(Walk);
+    Scope *scope = scopeOfEnclosure(enclosure);
+    walk->scope = scope;
+    walkCall(walk, scope, enclosure->begin, enclosure->end);
+    if (walk->hasRunningTasks && !walk->obstacle)
+        walk->obstacle = "a `nowait` construct may still be running at its end";
+    return walk;
+}
