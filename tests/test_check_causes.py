@@ -104,9 +104,12 @@ def test_outlived_mapping_names_its_directive(check):
     assert (mapped["line"], mapped["function"]) == (line_with(STORAGE, "map(to : old)"), "leaveMapped")
 
 
-def test_unmapped_member_is_named_by_its_type(check):
-    result, _ = check(build(STORAGE, flags=(*FLAGS, "-O0")), "numberLooksLikeThePointer", SMALL)
-    assert "map(tofrom: grid.inner[1].weights[0:length])" in result.stderr
+@pytest.mark.parametrize("case, member", [("numberLooksLikeThePointer", "grid.inner[1].weights"),
+                                          ("memberBetweenTheMappedOnes", "table.between"),
+                                          ("memberAfterTheMappedOnes", "table.last")])
+def test_unmapped_member_is_named_by_its_type(check, case, member):
+    result, _ = check(build(STORAGE, flags=(*FLAGS, "-O0")), case, SMALL)
+    assert f"map(tofrom: {member}[0:length])" in result.stderr, describe(result)
 
 
 CAUSES = SOURCES / "causes.f90"

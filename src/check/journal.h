@@ -88,6 +88,7 @@ typedef struct {
     bool isDeferredWrite; /* the deferred construct writes the storage, and does not just read it */
     bool isOnHeap;        /* of the storage that a mapping has outlived */
     bool isUserBlock;     /* from omp_target_alloc */
+    bool isNamedByMember;
     bool hasOffset;
     bool movedToDevice;
     char name[NAME_BYTES];      /* encoded */

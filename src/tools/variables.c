@@ -19,7 +19,8 @@ typedef struct {
 
 enum { SCORE_NAME = 1, SCORE_IN_SCOPE = 2, SCORE_LINE = 4 };
 
-/* The instances of a template share a name and a line, so the scope counts too. */
+/* The instances of a template share a name and a line, so the scope counts too. Of several that hold the instruction,
+ * as inlined functions with a `this` each do, the innermost comes last and wins. */
 static void searchVariables(VariableSearch *search, Dwarf_Die *parent, bool isInScope)
 {
     Dwarf_Die entry;
@@ -28,12 +29,14 @@ static void searchVariables(VariableSearch *search, Dwarf_Die *parent, bool isIn
         bool isVariable = tag == DW_TAG_variable || tag == DW_TAG_formal_parameter || tag == DW_TAG_member;
         const char *name = isVariable ? dwarf_diename(&entry) : NULL;
         if (!name) {
-            searchVariables(search, &entry, isInScope || dwarf_haspc(&entry, search->instruction) > 0);
+            bool isOwnBlock = isInScope && tag == DW_TAG_lexical_block;
+            searchVariables(search, &entry, isOwnBlock || dwarf_haspc(&entry, search->instruction) > 0);
         } else if (strcmp(name, search->name) == 0) {
             unsigned score = SCORE_NAME + isInScope * SCORE_IN_SCOPE +
-                             (numberAttribute(&entry, DW_AT_decl_line) == search->line) * SCORE_LINE;
+                             (search->line && numberAttribute(&entry, DW_AT_decl_line) == search->line) * SCORE_LINE;
             search->ties += score == search->bestScore;
-            if (score > search->bestScore)
+            bool isInner = isInScope && score == search->bestScore && strcmp(name, "this") == 0;
+            if (score > search->bestScore || isInner)
                 *search = (VariableSearch){name, search->line, search->instruction, score, 0, entry};
         }
     }

@@ -165,4 +165,22 @@ CASE(numberLooksLikeThePointer)
 #pragma omp target map(grid, points)
     points[0].x = grid.inner[1].weights[1]; // finds unmapped-access grid
 }
+
+typedef struct {
+    double *x, *between, *y, *last;
+} Columns;
+
+CASE(memberBetweenTheMappedOnes)
+{
+    Columns table = {calloc(n, 8), calloc(n, 8), calloc(n, 8), calloc(n, 8)};
+#pragma omp target map(table.x[0 : n], table.y[0 : n])
+    table.x[0] = table.between[1] + table.y[0]; // finds unmapped-access table
+}
+
+CASE(memberAfterTheMappedOnes)
+{
+    Columns table = {calloc(n, 8), calloc(n, 8), calloc(n, 8), calloc(n, 8)};
+#pragma omp target map(table.x[0 : n], table.y[0 : n])
+    table.x[0] = table.last[1] + table.y[0]; // finds unmapped-access table
+}
 /* NOLINTEND */

@@ -29,6 +29,7 @@ typedef struct {
     Range host;        /* empty if there is no host copy to follow */
     size_t baseOffset; /* from the variable's base to the first byte */
     const char *name;
+    bool isNamedByMember; /* the name is that of one member of the struct that it holds */
     Site mapped, moved, released;
     uint8_t *hostSnapshot;  /* the host's bytes as of the last transfer or comparison */
     uint8_t *openPages;     /* a flag for each host page that must stay open; null if all must */

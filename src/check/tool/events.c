@@ -3,6 +3,7 @@
 #include "check/tool/host.h"
 #include "check/tool/order/hooks.h"
 
+#include "dialect/names.h"
 #include "image/library.h"
 #include "mapping/construct.h"
 
@@ -39,11 +40,37 @@ static Range ownPagesOf(Range host, HostBlock block)
                    ownsLast ? alignUp(host.end, PAGE_BYTES) : pageOf(host.end)};
 }
 
+/* clang joins the members that a directive names in an item without a name, whose base is their struct. Gives the name
+ * of one of them, or null if this is no such item. */
+static const char *nameOfMember(const Construct *construct, Range host)
+{
+    FOR_EACH (item, construct->items)
+        if (isWithin(item->begin, host) && item->size && !isNameless(item->name))
+            return item->name;
+    FOR_EACH (attach, construct->attaches)
+        if (isWithin(attach->pointer, host) && !isNameless(construct->items.at[attach->pointee].name))
+            return construct->items.at[attach->pointee].name;
+    return NULL;
+}
+
+static void learnVariable(Buffer *buffer, const Event *event)
+{
+    if (!event->construct || !event->name)
+        return;
+    if (isFlangName(event->name)) {
+        learnFortranVariable(buffer, event);
+    } else if (isNameless(event->name)) {
+        buffer->name = keepText(nameOfMember(event->construct, (Range){event->host, event->host + event->size}));
+        buffer->isNamedByMember = buffer->name;
+    }
+}
+
 static void onCreate(const Event *event, BufferKind kind)
 {
     Buffer *buffer = addBufferFor(event, kind);
     if (!buffer)
         return;
+    learnVariable(buffer, event);
     Range host = {event->host, event->host + event->size};
     /* The base of what a mapper or a Fortran descriptor names may be some other object. */
     buffer->baseOffset = event->value && event->value <= event->host ? event->host - event->value : 0;
@@ -54,7 +81,6 @@ static void onCreate(const Event *event, BufferKind kind)
         host.end = block.range.end;
     }
     buffer->host = kind == BUFFER_PRIVATE ? (Range){0, 0} : host;
-    learnFortranVariable(buffer, event);
     if (!block.range.end && isConstructWatched && event->construct && event->construct->kind == CONSTRUCT_ENTER_DATA)
         buffer->frame = findFrameOf(host.begin);
     if (!buffer->home || kind == BUFFER_PRIVATE)

@@ -47,6 +47,7 @@ CheckFinding *beginFindingOn(Cause cause, const Buffer *buffer)
     if (!buffer)
         return finding;
     finding->isUserBlock = buffer->kind == BUFFER_USER_BLOCK;
+    finding->isNamedByMember = buffer->isNamedByMember;
     finding->firstOffset = (int64_t)buffer->baseOffset;
     finding->size = sizeOf(buffer->device);
     finding->bounds = buffer->bounds;

@@ -72,8 +72,6 @@ static const ItemClues *cluesFor(const Construct *construct, uintptr_t host)
 
 void learnFortranVariable(Buffer *buffer, const Event *event)
 {
-    if (!event->construct || !isFlangName(event->name))
-        return;
     buffer->bounds = boundsOf(event->construct, event->host);
     buffer->clues = isNameless(event->name) ? cluesFor(event->construct, event->host) : NULL;
 }

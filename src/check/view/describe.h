@@ -13,6 +13,7 @@ typedef struct {
     ItemName name;
     VariableShape shape;
     bool isFortran;
+    bool isOtherMember; /* the access is to a member of a struct of which only others are mapped */
 } Subject;
 
 /* subject.c */

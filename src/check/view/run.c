@@ -1,4 +1,5 @@
 /* Makes the results of one run from its journal: the findings, why it failed besides, and what it could not see. */
+#include "check/shared.h"
 #include "check/view/describe.h"
 #include "check/view/results.h"
 
@@ -55,6 +56,10 @@ static void readEntry(Reading *reading, const CheckFinding *entry)
     }
     const char *process = entry->cause <= CAUSE_UNMAPPED_ADDRESS ? keepText("%d", entry->process) : NULL;
     if (process && json_object_get(reading->explained, process))
+        return;
+    /* A pointer that was read from where nothing is written or mapped has been reported already. */
+    bool isPoison = entry->cause == CAUSE_UNMAPPED_ADDRESS && entry->address >> 32 == POISON;
+    if (isPoison && json_array_size(json_object_get(reading->results, "findings")))
         return;
     json_t *finding = describeFinding(entry, reading->run->ferryLibraries);
     if (!finding)

@@ -43,15 +43,62 @@ static void deduceExtent(Subject *subject)
         missing->extent = (int64_t)subject->finding->size / others;
 }
 
+/* `s` of `s.inner.a`, and `s.p` of `s.p->a`: what an offset counts from. A bare name is a member of `this`. */
+static ItemName enclosingName(ItemName member)
+{
+    const char *end = NULL;
+    for (const char *arrow = member.variable; (arrow = strstr(arrow, "->")); arrow++)
+        end = arrow;
+    end = end ? end : strchr(member.variable, '.');
+    const char *name = end ? withoutSection(keepText("%.*s", (int)(end - member.variable), member.variable)) : "this";
+    return (ItemName){name, name, member.file, 0, false};
+}
+
+static VariableShape shapeOf(const CheckFinding *finding, const ItemName *name)
+{
+    const Frame *units[] = {&finding->mapped.call, &finding->construct.call, &finding->stack.frames[0]};
+    VariableShape shape = {0};
+    for (size_t at = 0; name->item && at < COUNT_OF(units) && !shape.isKnown; at++)
+        shape = findShape(units[at]->path, units[at]->address, name, finding->offset);
+    return shape;
+}
+
+/* Such as "s.a" or "p->a". Null if the byte is in no member. */
+static const char *wordMember(const Subject *subject)
+{
+    const char *members = subject->shape.members, *whole = subject->name.variable;
+    if (!members || (subject->shape.elementSize && elementAt(subject, subject->finding->offset) != 0))
+        return NULL;
+    if (strcmp(whole, "this") == 0)
+        return members + 1;
+    return keepText("%s%s%s", whole, subject->shape.elementSize ? "->" : ".", members + 1);
+}
+
+/* In C, a mapping of members has the base of their struct. So a finding is about that, if the mapping has no name of
+ * its own, or if the access has left it. */
+static void turnToStruct(Subject *subject)
+{
+    const CheckFinding *finding = subject->finding;
+    const char *item = subject->name.item;
+    bool isStray = finding->cause == CAUSE_BEFORE_SECTION || finding->cause == CAUSE_AFTER_SECTION;
+    bool isWholeMember = item && strpbrk(item, ".>") && strcmp(item, subject->name.variable) == 0;
+    if (!item || subject->name.isFortran || !(finding->isNamedByMember || (isStray && isWholeMember)))
+        return;
+    subject->name = enclosingName(subject->name);
+    subject->shape = shapeOf(finding, &subject->name);
+    const char *member = finding->hasOffset ? wordMember(subject) : NULL;
+    subject->isOtherMember = isStray && member;
+    subject->name.item = member ? withoutSection(member) : item;
+}
+
 Subject subjectOf(const CheckFinding *finding)
 {
     Directive mapping = directiveOf(&finding->mapped);
     Subject subject = {.finding = finding,
                        .name = findItemName(*finding->name ? finding->name : NULL, &finding->clues, &mapping)};
     subject.isFortran = subject.name.isFortran || (!subject.name.item && isInFortran(&finding->construct));
-    const Frame *units[] = {&finding->mapped.call, &finding->construct.call, &finding->stack.frames[0]};
-    for (size_t at = 0; subject.name.item && at < COUNT_OF(units) && !subject.shape.isKnown; at++)
-        subject.shape = findShape(units[at]->path, units[at]->address, &subject.name, finding->offset);
+    subject.shape = shapeOf(finding, &subject.name);
+    turnToStruct(&subject);
     takeBounds(&subject.shape, &finding->bounds);
     if (subject.name.item)
         deduceExtent(&subject);
@@ -104,8 +151,8 @@ static const char *designator(const Subject *subject)
     if (subject->shape.elementSize)
         whole = subject->isFortran ? fortranElement(subject, offset)
                                    : keepText("%s[%" PRId64 "]", whole, elementAt(subject, offset));
-    if (whole && strcmp(whole, "this[0]") == 0 && *members)
-        return members + 1;
+    if (!subject->isFortran && wordMember(subject))
+        return wordMember(subject);
     return whole ? keepText("%s%s", whole, members) : NULL;
 }
 
@@ -116,7 +163,8 @@ static const char *wordElement(const Subject *subject)
     const char *text = variableOf(subject);
     if (!finding->hasOffset)
         return text;
-    if (subject->isFortran && (shape->elementSize || shape->members) && designator(subject))
+    bool isThis = strcmp(text, "this") == 0 && shape->members;
+    if ((isThis || (subject->isFortran && (shape->elementSize || shape->members))) && designator(subject))
         return designator(subject);
     if (shape->elementSize && subject->isFortran)
         text = keepText("element %" PRId64 " (counting from 1 in storage order) of %s",

@@ -124,6 +124,12 @@ Wording wordingFor(const Subject *subject)
         wording.message = "$K $A host memory through a pointer in $E, whose target is not mapped";
         wording.fix = "map the pointer's target too, or declare a mapper";
     }
+    if (subject->isOtherMember) {
+        wording =
+            (Wording){"unmapped-access", false, "$K $A $P, which is not among the members that are mapped",
+                      subject->shape.value == VALUE_POINTER ? "map it with the others, as in map(tofrom: $P[0:length])"
+                                                            : "map $I with the others"};
+    }
     if (*finding->mpiCall && cause == CAUSE_DEVICE_POINTER) {
         wording.message = "$H, which ferry check does not cover, uses $E through its device address";
         wording.fix = "to check this program, give that call host memory";
