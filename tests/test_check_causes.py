@@ -98,6 +98,31 @@ def test_storage(check, case, length):
     assert result.returncode == len(found)
 
 
+@pytest.mark.parametrize("length, harm", [(64, "is not copied to the device"), (128, "now overlaps it")])
+def test_inner_blocks_share_a_frame(check, length, harm):
+    result, report = check(build_text("""
+        static inline void use(double *a) {
+            #pragma omp target map(tofrom: a[0:8])
+            a[0] += 1;
+        }
+        int main(void) {
+            volatile double sum = 0;
+            {
+                double old[64] = {0};
+                #pragma omp target enter data map(to: old)
+                use(old);
+                use(old);
+            }
+            {
+                double fresh[LENGTH] = {7};
+                #pragma omp target map(to: fresh) map(sum)
+                sum = fresh[1];
+            }
+        }""", flags=[f"-DLENGTH={length}"]))
+    assert [(each["variable"], each["line"]) for each in report["findings"] if each["kind"] == "outlived-map"] == [
+        ("old", 16)] and harm in result.stderr, describe(result)
+
+
 def test_outlived_mapping_names_its_directive(check):
     _, report = check(build(STORAGE, flags=(*FLAGS, "-O0")), "deadFrameOverlaps", SMALL)
     mapped = report["findings"][0]["mapped"]

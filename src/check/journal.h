@@ -87,7 +87,9 @@ typedef struct {
     bool isWrite;
     bool isDeferredWrite; /* the deferred construct writes the storage, and does not just read it */
     bool isOnHeap;        /* of the storage that a mapping has outlived */
-    bool isUserBlock;     /* from omp_target_alloc */
+    bool isCandidate;     /* it has outlived it only if it and the other item are different local variables */
+    bool isDescriptor;
+    bool isUserBlock; /* from omp_target_alloc */
     bool isNamedByMember;
     bool hasOffset;
     bool movedToDevice;

@@ -49,6 +49,54 @@ static bool findType(Dwarf_Die *unit, VariableSearch search, Dwarf_Die *type)
     return search.bestScore && (!search.ties || search.bestScore >= SCORE_LINE) && stepToType(type);
 }
 
+typedef struct {
+    const ItemName *name;
+    bool meansPointer;
+    bool isOwn;
+    bool isBorrowed;
+} StorageSearch;
+
+static void judgeDeclaration(StorageSearch *search, Dwarf_Die *entry)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die type;
+    if (!dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), &type) ||
+        dwarf_peel_type(&type, &type) != 0)
+        return;
+    int tag = dwarf_tag(&type);
+    bool isPointer = tag == DW_TAG_pointer_type || dwarf_hasattr(&type, DW_AT_data_location);
+    bool isOwn = dwarf_tag(entry) == DW_TAG_variable && tag != DW_TAG_reference_type &&
+                 tag != DW_TAG_rvalue_reference_type && (!isPointer || search->meansPointer);
+    search->isOwn |= isOwn;
+    search->isBorrowed |= !isOwn;
+}
+
+/* Outlined code declares the variables that it uses again, in ways of its own. */
+static void searchDeclarations(StorageSearch *search, Dwarf_Die *parent)
+{
+    Dwarf_Die entry;
+    FOR_EACH_CHILD (&entry, parent) {
+        int tag = dwarf_tag(&entry);
+        const char *name = dwarf_diename(&entry);
+        if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) {
+            if (!name || !strstr(name, "omp_"))
+                searchDeclarations(search, &entry);
+        } else if (name && strcmp(name, search->name->variable) == 0 &&
+                   numberAttribute(&entry, DW_AT_decl_line) == search->name->line) {
+            judgeDeclaration(search, &entry);
+        }
+    }
+}
+
+bool hasOwnStorage(const char *modulePath, uint64_t instruction, const ItemName *name, bool meansPointer)
+{
+    StorageSearch search = {.name = name, .meansPointer = meansPointer};
+    Dwarf_Die unit;
+    if (name->variable && findUnit(modulePath, instruction, &unit))
+        searchDeclarations(&search, &unit);
+    return search.isOwn && !search.isBorrowed;
+}
+
 bool findMember(Dwarf_Die *type, uint64_t offset, Dwarf_Die *found)
 {
     bool isFound = false;

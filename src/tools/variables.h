@@ -22,6 +22,10 @@ ItemName findItemName(const char *encoded, const ItemClues *clues, const Directi
  * is declared on `line`. */
 bool findVariableType(const char *modulePath, uint64_t instruction, const char *name, unsigned line, Dwarf_Die *type);
 
+/* Whether the name is that of a variable with storage of its own, and not of an argument or a reference. A pointer's
+ * name stands for its target, and so counts only with `meansPointer`. */
+bool hasOwnStorage(const char *modulePath, uint64_t instruction, const ItemName *name, bool meansPointer);
+
 /* The member or base class of a struct that has the byte at the offset. */
 bool findMember(Dwarf_Die *type, uint64_t offset, Dwarf_Die *found);
 

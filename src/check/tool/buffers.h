@@ -45,6 +45,7 @@ typedef struct {
     /* lifetimes.c */
     ReturnSlot frame; /* that holds the original; zero unless that is on the stack */
     bool isHostFreed;
+    bool isDescriptor;
     /* scalars.c */
     Site firstprivateIn;
     bool wasUploaded;
@@ -80,6 +81,8 @@ static inline uintptr_t homeOfHost(const Buffer *buffer, uintptr_t host)
 }
 
 /* events.c */
+/* Items; what takes time for each pair of them is left out in a longer list. */
+enum { LONG_LIST = 2048 };
 void readEvent(const Event *event);
 /* Of the calling thread's kernel or copy; null outside constructs. */
 extern THREAD_LOCAL const struct Construct *runningConstruct;

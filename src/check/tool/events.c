@@ -55,7 +55,8 @@ static const char *nameOfMember(const Construct *construct, Range host)
 
 static void learnVariable(Buffer *buffer, const Event *event)
 {
-    if (!event->construct || !event->name)
+    /* Each of these searches the list, which a mapper can make very long. */
+    if (!event->construct || !event->name || event->construct->items.count > LONG_LIST)
         return;
     if (isFlangName(event->name)) {
         learnFortranVariable(buffer, event);

@@ -72,6 +72,8 @@ static const ItemClues *cluesFor(const Construct *construct, uintptr_t host)
 
 void learnFortranVariable(Buffer *buffer, const Event *event)
 {
+    Range host = {event->host, event->host + event->size};
+    buffer->isDescriptor = readDescriptorAt(host.begin, host.end, &(DescriptorCopy){0});
     buffer->bounds = boundsOf(event->construct, event->host);
     buffer->clues = isNameless(event->name) ? cluesFor(event->construct, event->host) : NULL;
 }

@@ -3,6 +3,7 @@
 #include "check/tool/findings.h"
 #include "check/tool/host.h"
 
+#include "dialect/names.h"
 #include "mapping/construct.h"
 
 #include <string.h>
@@ -45,15 +46,25 @@ static bool hasFrameEnded(const Buffer *buffer)
 
 static bool isOutliving(const Buffer *buffer)
 {
-    return buffer && buffer->kind == BUFFER_MAPPING && (buffer->isHostFreed || hasFrameEnded(buffer));
+    return buffer->kind == BUFFER_MAPPING && (buffer->isHostFreed || hasFrameEnded(buffer));
+}
+
+/* Inner blocks and inlined functions share a frame, and their variables may share addresses. Whether two names are such
+ * variables is for `ferry check` to tell, from the debug information. */
+static bool mayBeReplacedBy(const Buffer *buffer, const MapItem *item)
+{
+    const char *name = nameOfItem(runningConstruct, item);
+    return buffer->frame.address && buffer->name && !isNameless(name) && strcmp(name, buffer->name) != 0;
 }
 
 static void reportHarm(Cause cause, const Buffer *buffer, const MapItem *item)
 {
     Site site = siteOf(runningConstruct);
-    if (isRepeat(CAUSE_OUTLIVED_OVERLAP, buffer->name, site.call))
+    if (isRepeat(CAUSE_OUTLIVED_OVERLAP, buffer->name, site.call + isOutliving(buffer)))
         return;
     CheckFinding *finding = beginFindingOn(cause, buffer);
+    finding->isCandidate = !isOutliving(buffer);
+    finding->isDescriptor = buffer->isDescriptor;
     finding->isOnHeap = buffer->isHostFreed;
     finding->construct = saveSite(site);
     finding->moved = (SavedSite){0};
@@ -74,16 +85,21 @@ static bool differsFromHost(const Buffer *buffer, Range host)
 /* The construct has found the entry present, and so leaves out the copies that `direction` asks for. */
 static void judgeSkippedCopies(Buffer *buffer, uint32_t direction)
 {
-    bool hasNewOwner = !buffer->isHostFreed || findHeapBlock(buffer->host.begin).range.end;
+    Cause cause = direction == MAP_TO ? CAUSE_OUTLIVED_NO_UPLOAD : CAUSE_OUTLIVED_NO_DOWNLOAD;
+    bool hasEnded = isOutliving(buffer);
+    if (!buffer->home || (buffer->isHostFreed && !findHeapBlock(buffer->host.begin).range.end))
+        return;
     FOR_EACH (item, runningConstruct->items) {
         Range host = overlapOf((Range){item->begin, item->begin + item->size}, buffer->host);
         bool isSkipped = (item->flags & (direction | MAP_ALWAYS | MAP_FIRSTPRIVATE)) == direction && sizeOf(host);
-        if (isSkipped && hasNewOwner && buffer->home && !isPartOfDescriptor(buffer, host) &&
-            differsFromHost(buffer, host)) {
-            reportHarm(direction == MAP_TO ? CAUSE_OUTLIVED_NO_UPLOAD : CAUSE_OUTLIVED_NO_DOWNLOAD, buffer, item);
+        if (!isSkipped || !(hasEnded || (isConstructWatched && mayBeReplacedBy(buffer, item))))
+            continue;
+        if (isPartOfDescriptor(buffer, host) || !differsFromHost(buffer, host))
+            continue;
+        reportHarm(cause, buffer, item);
+        if (hasEnded)
             stopFollowingHost(buffer); /* or the same would be reported as stale */
-            return;
-        }
+        return;
     }
 }
 
@@ -94,7 +110,7 @@ static void judgeFailure(void)
         FOR_EACH_BUFFER(buffer, &liveBuffers)
         {
             bool overlaps = sizeOf(host) && rangesOverlap(host, buffer->host) && !containsRange(buffer->host, host);
-            if (overlaps && !(item->flags & MAP_FIRSTPRIVATE) && isOutliving(buffer))
+            if (overlaps && !(item->flags & MAP_FIRSTPRIVATE) && (isOutliving(buffer) || mayBeReplacedBy(buffer, item)))
                 reportHarm(CAUSE_OUTLIVED_OVERLAP, buffer, item);
         }
     }
@@ -112,7 +128,7 @@ void followLifetimes(const Event *event)
     bool staysMapped = event->kind == EVENT_MAP_RELEASE && event->counts.dynamic + event->counts.hold > 0;
     bool isCopiedBack = event->kind == EVENT_COPY_FROM_DEVICE && !event->isEnd;
     Buffer *buffer = isRetained || staysMapped || isCopiedBack ? findBuffer(event->deviceAddress) : NULL;
-    if (!isOutliving(buffer))
+    if (!buffer || !(buffer->isHostFreed || buffer->frame.address) || runningConstruct->items.count > LONG_LIST)
         return;
     if (!isCopiedBack)
         judgeSkippedCopies(buffer, isRetained ? MAP_TO : MAP_FROM);

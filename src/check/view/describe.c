@@ -31,11 +31,25 @@ static void setMainPlace(json_t *described)
     }
 }
 
+/* Two variables cannot have the same address at once. */
+static bool areDifferentVariables(const Subject *subject)
+{
+    const CheckFinding *finding = subject->finding;
+    const Frame *mapped = &finding->mapped.call, *construct = &finding->construct.call;
+    ItemName other = findItemName(finding->otherName, NULL, NULL);
+    bool isSame =
+        other.variable == subject->name.variable && other.line == subject->name.line; /* equal texts are one */
+    return !isSame && hasOwnStorage(mapped->path, mapped->address, &subject->name, finding->isDescriptor) &&
+           hasOwnStorage(construct->path, construct->address, &other, false);
+}
+
 /* Null if the entry is ruled out. */
 static json_t *stackOf(const Subject *subject, const char *ferryLibraries)
 {
     Cause cause = subject->finding->cause;
     if (cause == CAUSE_UNMAPPED_MEMBER && subject->shape.value == VALUE_NUMBER)
+        return NULL;
+    if (subject->finding->isCandidate && !areDifferentVariables(subject))
         return NULL;
     if (cause != CAUSE_FIRSTPRIVATE && cause != CAUSE_FIRSTPRIVATE_UNWRITTEN)
         return placesOfStack(&subject->finding->stack, ferryLibraries);

@@ -218,7 +218,9 @@ static const char *wordField(char field, const Subject *subject, bool isCode)
     case 'I':
         return subject->name.item ? subject->name.item : variable;
     case 'L':
-        return finding->isOnHeap ? "its heap block has been freed" : "its stack frame has ended";
+        return finding->isOnHeap      ? "its heap block has been freed"
+               : finding->isCandidate ? "its scope has ended"
+                                      : "its stack frame has ended";
     case 'O':
         return other ? other : "another variable";
     case 'P':

@@ -15,6 +15,11 @@ enum { FOOTPRINT_LIMIT = 1024, TRACED_ACCESSES = 8192, TRACED_PAGES = 1 << 17 };
 /* The running kernel's writes to mappings that its region has made, at the host's addresses. */
 static THREAD_LOCAL VECTOR(Range) kernelWrites;
 
+static bool isJudged(void)
+{
+    return isConstructWatched && (!runningConstruct || runningConstruct->items.count <= LONG_LIST);
+}
+
 void releaseFootprints(Pending *pending)
 {
     FOR_EACH (footprint, pending->footprints)
@@ -103,7 +108,7 @@ void beginKernelTrace(void)
         isNeeded |= pending->footprints.count && !isOrderedAfter(pending);
     trace->count = 0;
     trace->allowance = counters->isPrecise ? TRACE_LIMIT / 2 : TRACED_ACCESSES;
-    trace->limit = !isNeeded || !isConstructWatched ? 0 : counters->isPrecise ? TRACE_LIMIT : TRACED_PAGES;
+    trace->limit = !isNeeded || !isJudged() ? 0 : counters->isPrecise ? TRACE_LIMIT : TRACED_PAGES;
 }
 
 static int compareTraced(const void *a, const void *b)
@@ -307,9 +312,7 @@ void followOrder(const Event *event)
         uintptr_t lastRow = event->host + excessOver(event->rows.count, 1) * event->rows.hostPitch;
         expectHostChange((Range){minSize(event->host, lastRow), maxSize(event->host, lastRow) + event->size});
     }
-    /* A mapper may bring a copy for each of very many elements. */
-    bool isWatched = isConstructWatched && (!runningConstruct || runningConstruct->items.count <= FOOTPRINT_LIMIT);
-    if (!event->isEnd && (isWatched || event->kind == EVENT_USER_FREE))
+    if (!event->isEnd && (isJudged() || event->kind == EVENT_USER_FREE))
         noteWork(event);
     if (own && event->isEnd)
         armGuards(own);
