@@ -9,7 +9,7 @@
 #define COUNTERS_FILE "counters" /* one Counters, which all processes map */
 
 typedef enum {
-    /* A process may write several of these three, the likeliest first. The first that the types allow is the cause. */
+    /* A process may write several of these three, the nearest first and the bare address last; see chooseCause. */
     CAUSE_UNMAPPED_ITEM,
     CAUSE_UNMAPPED_MEMBER,
     CAUSE_UNMAPPED_ADDRESS,
@@ -103,6 +103,7 @@ typedef struct {
     int64_t firstOffset; /* of the section */
     uint64_t size;       /* of the section */
     uintptr_t address;   /* on the host, of an unmapped access */
+    size_t distance;     /* of that from where a candidate pointer leads */
     CallStack stack;
     SavedSite construct, mapped, moved, released, deferred;
 } CheckFinding;

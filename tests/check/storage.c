@@ -167,19 +167,19 @@ CASE(numberLooksLikeThePointer)
 }
 
 typedef struct {
-    double *x, *between, *y, *last;
+    double *x, *unused, *between, *y, *last;
 } Columns;
 
 CASE(memberBetweenTheMappedOnes)
 {
-    Columns table = {calloc(n, 8), calloc(n, 8), calloc(n, 8), calloc(n, 8)};
+    Columns table = {calloc(n, 8), NULL, calloc(n, 8), calloc(n, 8), calloc(n, 8)};
 #pragma omp target map(table.x[0 : n], table.y[0 : n])
     table.x[0] = table.between[1] + table.y[0]; // finds unmapped-access table
 }
 
 CASE(memberAfterTheMappedOnes)
 {
-    Columns table = {calloc(n, 8), calloc(n, 8), calloc(n, 8), calloc(n, 8)};
+    Columns table = {calloc(n, 8), NULL, calloc(n, 8), calloc(n, 8), calloc(n, 8)};
 #pragma omp target map(table.x[0 : n], table.y[0 : n])
     table.x[0] = table.last[1] + table.y[0]; // finds unmapped-access table
 }

@@ -50,12 +50,13 @@ static void considerContents(Search *search, const Buffer *buffer)
     for (size_t at = first; buffer->home && at + sizeof(uintptr_t) <= sizeOf(buffer->device); at += sizeof(uintptr_t)) {
         uintptr_t word;
         memcpy(&word, viewOf(VIEW_OPEN, buffer->home + at), sizeof word);
-        if (!word || !isWithin(word, search->plausible))
+        /* A member between those that are mapped may be null on the device. */
+        if ((!word && sizeOf(buffer->device) > PAGE_BYTES) || !isWithin(word, search->plausible))
             continue;
         /* An array that is full of one value must not crowd out the others. */
         taken = word == previous ? taken + 1 : 1;
         previous = word;
-        if (taken <= CANDIDATE_LIMIT / 4)
+        if (taken <= CANDIDATE_LIMIT / 2)
             consider(search, word, (Candidate){.buffer = buffer, .offset = (int64_t)(buffer->baseOffset + at)});
     }
 }
@@ -93,6 +94,7 @@ void reportWildAccess(const Fault *fault)
         CheckFinding *finding = each->item ? beginFinding(CAUSE_UNMAPPED_ITEM, each->item->name)
                                            : beginFindingOn(CAUSE_UNMAPPED_MEMBER, each->buffer);
         setOffset(finding, each->offset);
+        finding->distance = each->distance;
         writeCandidate(finding, fault);
     }
     CheckFinding *finding = beginFinding(CAUSE_UNMAPPED_ADDRESS, block.name);

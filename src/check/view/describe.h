@@ -39,9 +39,13 @@ json_t *placeOfSite(const SavedSite *site);
 /* `ferryLibraries` is a directory, ending in a slash, whose code is left out. */
 json_t *placesOfStack(const CallStack *calls, const char *ferryLibraries);
 
-/* assignments.c: whether the source bears out a CAUSE_FIRSTPRIVATE or CAUSE_FIRSTPRIVATE_UNWRITTEN. Gives the place of
+/* source.c */
+/* Whether the source bears out a CAUSE_FIRSTPRIVATE or CAUSE_FIRSTPRIVATE_UNWRITTEN. Gives the place of
  * the assignment, or else of the region, or null if it does not. */
 json_t *findAssignment(const Subject *subject);
+
+/* Whether the source line of the access has the name of the member that the entry is about. */
+bool isMemberOnLine(const CheckFinding *finding);
 
 /* describe.c. Null if the entry is only a candidate, and the types or the source rule it out. */
 json_t *describeFinding(const CheckFinding *finding, const char *ferryLibraries);

@@ -15,7 +15,7 @@
 typedef struct {
     const CheckedRun *run;
     json_t *results;
-    json_t *explained;    /* has a key for each process whose unmapped access has found its cause */
+    json_t *candidates;   /* by process: the best cause of its unmapped access so far, and the distance to beat */
     const char *noDevice; /* why regions ran on the host */
     bool hasRuntimeError;
     bool lacksDebugInfo;
@@ -41,6 +41,27 @@ static bool hasDebugInfo(const CheckFinding *entry)
     return false;
 }
 
+/* The nearest pointer that the types allow is the cause. Among equal ones, and for a null pointer, the source decides.
+ * Gives the finding when the last candidate has come. */
+static json_t *chooseCause(const Reading *reading, const CheckFinding *entry)
+{
+    const char *process = keepText("%d", entry->process);
+    json_t *best = json_object_get(reading->candidates, process);
+    bool isMember = entry->cause == CAUSE_UNMAPPED_MEMBER, isNull = isMember && entry->distance == entry->address;
+    bool isTied = isMember && best && numberField(best, "distance") == (json_int_t)entry->distance;
+    bool isOnLine = isMember && (!best || isTied) && isMemberOnLine(entry);
+    /* A pointer that was read from where nothing is written or mapped has been reported already. */
+    bool isSequel = entry->cause == CAUSE_UNMAPPED_ADDRESS && entry->address >> 32 == POISON &&
+                    json_array_size(json_object_get(reading->results, "findings"));
+    json_t *finding =
+        isOnLine || (!best && !isNull && !isSequel) ? describeFinding(entry, reading->run->ferryLibraries) : NULL;
+    if (finding) {
+        best = json_pack("{s:o,s:I}", "finding", finding, "distance", isOnLine ? -1 : (json_int_t)entry->distance);
+        json_object_set_new(reading->candidates, process, best);
+    }
+    return entry->cause == CAUSE_UNMAPPED_ADDRESS ? json_incref(json_object_get(best, "finding")) : NULL;
+}
+
 static void readEntry(Reading *reading, const CheckFinding *entry)
 {
     const char *firstLine = keepText("%.*s", (int)strcspn(entry->text, "\n"), entry->text);
@@ -54,18 +75,10 @@ static void readEntry(Reading *reading, const CheckFinding *entry)
                   labelled(entry->rank, keepText("the runtime stopped the program: %s", firstLine)));
         return;
     }
-    const char *process = entry->cause <= CAUSE_UNMAPPED_ADDRESS ? keepText("%d", entry->process) : NULL;
-    if (process && json_object_get(reading->explained, process))
-        return;
-    /* A pointer that was read from where nothing is written or mapped has been reported already. */
-    bool isPoison = entry->cause == CAUSE_UNMAPPED_ADDRESS && entry->address >> 32 == POISON;
-    if (isPoison && json_array_size(json_object_get(reading->results, "findings")))
-        return;
-    json_t *finding = describeFinding(entry, reading->run->ferryLibraries);
+    json_t *finding = entry->cause <= CAUSE_UNMAPPED_ADDRESS ? chooseCause(reading, entry)
+                                                             : describeFinding(entry, reading->run->ferryLibraries);
     if (!finding)
         return;
-    if (process)
-        json_object_set_new(reading->explained, process, json_true());
     reading->lacksDebugInfo |= !textField(finding, "file") && !hasDebugInfo(entry);
     addFinding(reading->results, "findings", finding);
 }
@@ -140,10 +153,10 @@ static void addNotes(const Reading *reading)
 json_t *collectResults(const CheckedRun *run)
 {
     static CheckFinding entry;
-    Reading reading = {run, createResults(run->counters.isPrecise, run->rank), .explained = json_object()};
+    Reading reading = {run, createResults(run->counters.isPrecise, run->rank), .candidates = json_object()};
     while (fread(&entry, sizeof entry, 1, run->journal) == 1 && entry.cause < CAUSE_COUNT)
         readEntry(&reading, &entry);
-    json_decref(reading.explained);
+    json_decref(reading.candidates);
     json_object_set_new(reading.results, "launches", json_integer((json_int_t)run->counters.launches));
     json_object_set_new(reading.results, "watchedLaunches", json_integer((json_int_t)run->counters.watchedLaunches));
     addFailures(&reading);

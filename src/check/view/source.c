@@ -1,5 +1,5 @@
-/* Whether a region assigns to a scalar. Only the source can tell: the scalar is the kernel's own copy, so an optimiser
- * deletes the assignment. */
+/* What only the program's source can tell: whether a region assigns to a scalar, as an optimiser deletes an assignment
+ * to the kernel's own copy, and which of several equal pointers a line uses. */
 #include "check/view/describe.h"
 #include "check/view/results.h"
 
@@ -108,4 +108,17 @@ json_t *findAssignment(const Subject *subject)
     json_t *place = placeOfSite(&subject->finding->construct);
     json_object_set_new(place, "line", json_integer(shown->line));
     return place;
+}
+
+bool isMemberOnLine(const CheckFinding *finding)
+{
+    const char *members = subjectOf(finding).shape.members;
+    Places places = findPlaces(finding->stack.frames[0].path, finding->stack.frames[0].address);
+    for (const Place *place = places.at; members && place < places.at + places.count; place++) {
+        const Source *source = readSource(place->file);
+        for (const Token *token = source ? tokenFrom(source, place->line, 0) : NULL; token && token->line == place->line; token++)
+            if (isToken(token, lastIdentifier(withoutSection(members))))
+                return true;
+    }
+    return false;
 }
