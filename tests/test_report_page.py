@@ -219,6 +219,11 @@ def test_at_400_pixels_the_fix_and_long_names_are_readable(browser, open_page):
         assert browser.value(f"{element}.scrollWidth <= {element}.clientWidth")
 
 
+def test_the_total_of_waste_is_that_of_the_findings(browser, open_page):
+    open_page(report([construct(10, 100 * MS)], joined(fix("a", 3 * MS, savedNs=7 * MS), fix("b", 2 * MS, savedNs=0))))
+    assert browser.texts("#findings article > b") == ["7.00 ms", "2.00 ms"] and totals_of(browser)["wasted"] == "9.00 ms"
+
+
 def test_a_thousand_ranks_show_their_spread_and_outliers(browser, open_page, tmp_path):
     text = open_page(*save_ranks(tmp_path, 1024))
     titles = browser.texts("#tracks h3")

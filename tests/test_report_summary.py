@@ -134,3 +134,9 @@ def test_a_fix_that_only_some_ranks_found_says_so(tmp_path):
     assert "established in only 2 of 3 processes" in shown(*paths)
     text = shown(*paths[1:])
     assert "established" not in text and "2.00 ms, 4.00 KiB, summed over the processes" in text and "2 of 100" in text
+
+
+def test_running_ahead_is_mentioned_if_it_would_save_one_percent(tmp_path):
+    texts = [shown(save(tmp_path / "run.json", report([construct(10)], wallNs=100 * MS, aheadSavingNs=ns, avoidableWaits=2000)))
+             for ns in (MS, MS - 1)]
+    assert "--ahead` would save about 1.00 ms (2,000 waits)" in texts[0] and "--ahead" not in texts[1]

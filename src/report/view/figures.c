@@ -48,6 +48,17 @@ json_int_t peakBytesOf(const json_t *process)
     return peak;
 }
 
+/* The sum of the findings' costs. A fix may save more than its waste: the copy back before a round trip goes too. */
+static double wastedNsOf(const json_t *report)
+{
+    double ns = sumOf(listIn(report, "waste"), "timeNs");
+    size_t at;
+    json_t *fix;
+    json_array_foreach (listIn(report, "fixes"), at, fix)
+        ns += (double)largestOf(numberIn(fix, "savedNs") - numberIn(fix, "wasteNs"), 0);
+    return ns;
+}
+
 json_t *totalsOf(const json_t *report)
 {
     static const char *const sums[] = {"kernelNs",      "copyNs",          "overheadNs",
@@ -62,7 +73,7 @@ json_t *totalsOf(const json_t *report)
         peak = largestOf(peak, peakBytesOf(process));
     setFigure(totals, "peakBytes", (double)peak);
     setFigure(totals, "wallNs", wallNsOf(report));
-    setFigure(totals, "wastedNs", sumOf(listIn(report, "waste"), "timeNs"));
+    setFigure(totals, "wastedNs", wastedNsOf(report));
     setFigure(totals, "hostCount", sumOf(listIn(report, "hostRegions"), "count"));
     return totals;
 }

@@ -163,16 +163,17 @@ static void foldFindings(Sheet *sheet, const Run *run, const json_t *findings)
 
 static void addSavingByRunningAhead(Sheet *sheet, const Run *run)
 {
-    double savingNs = 0;
+    const json_t *most = NULL;
     size_t at;
     json_t *process;
     json_array_foreach (run->processes, at, process)
-        savingNs = figureIn(process, "aheadSavingNs") > savingNs ? figureIn(process, "aheadSavingNs") : savingNs;
-    if (savingNs > 0 && 100 * savingNs >= figureIn(run->totals, "wallNs"))
+        most = figureIn(process, "aheadSavingNs") > figureIn(most, "aheadSavingNs") ? process : most;
+    double savingNs = figureIn(most, "aheadSavingNs"), waits = figureIn(most, "avoidableWaits");
+    if (most && 100 * savingNs >= figureIn(run->totals, "wallNs"))
         addSentence(sheet, "notes",
-                    "`ferry run --ahead` would save about %s, by not waiting for kernels whose results the host does "
-                    "not need yet.",
-                    asTime(savingNs).text);
+                    "`ferry run --ahead` would save about %s (%s wait%s), by not waiting for kernels whose results "
+                    "the host does not need yet.",
+                    asTime(savingNs).text, asCount(waits).text, waits == 1 ? "" : "s");
 }
 
 void addFindings(Sheet *sheet, const Run *run)

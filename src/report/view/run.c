@@ -7,17 +7,13 @@
 
 enum { NAMED_PROGRAMS = 3 };
 
-static char *labelWith(const json_t *row, const char *fileName)
+/* "solver.c:12", or the best that is known without -g. */
+static char *labelOf(const json_t *row, const char *fileName)
 {
     json_int_t line = numberIn(row, "line");
     if (!line)
         return formatText("%s", textIn(row, "site"));
     return formatText("%s:%lld", *fileName ? fileName : textIn(row, "function"), line);
-}
-
-char *labelOf(const json_t *construct)
-{
-    return labelWith(construct, basename(textIn(construct, "file")));
 }
 
 char *nameOfProcess(const json_t *process)
@@ -76,7 +72,7 @@ json_t *withPlaces(const Run *run, const json_t *rows)
     json_array_foreach (placed, at, row) {
         const char *fileName = textIn(run->fileNames, textIn(row, "file"));
         json_object_set_new(row, "fileName", json_string(fileName));
-        setText(row, "place", labelWith(row, fileName));
+        setText(row, "place", labelOf(row, fileName));
     }
     return placed;
 }

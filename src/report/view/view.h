@@ -35,8 +35,6 @@ void printSummary(const json_t *before, const json_t *report, bool showsAll, FIL
 json_t *layOutPage(const json_t *before, const json_t *report);
 void writePage(const json_t *page, FILE *stream);
 
-/* "solver.c:12", or the best that is known without -g. The caller frees it. */
-char *labelOf(const json_t *construct);
 /* "rank 3" or "solver (1234)". The caller frees it. */
 char *nameOfProcess(const json_t *process);
 
