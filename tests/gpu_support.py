@@ -44,9 +44,9 @@ def assert_error(result, *phrases):
         assert phrase in result.stderr, describe(result)
 
 
-def place_of(comment):
-    lines = (SHARED / "mishaps.c").read_text().splitlines()
-    return f"mishaps.c:{1 + next(number for number, line in enumerate(lines) if comment in line)}"
+def place_of(comment, filename="mishaps.c"):
+    lines = (SHARED / filename).read_text().splitlines()
+    return f"{filename}:{1 + next(number for number, line in enumerate(lines) if comment in line)}"
 
 
 def assert_unusable(run_with, *phrases):

@@ -33,6 +33,7 @@ DRIVER_DOUBLES = {"cuda": "libcuda.so", "amdgpu": "libhsa-runtime64.so"}
 NEEDS_GPU = "needs a physical GPU"
 TIMEOUT = 120
 SHORTCUTS_ON_AND_OFF: tuple[dict[str, str], ...] = ({}, {"FERRY_TEST_SHORTCUTS": "off"})
+AHEAD = {"FERRY_RUN_AHEAD": "on"}
 
 
 def require(condition, reason):
@@ -194,13 +195,17 @@ def run_on_ferry(program, *arguments, plugin="host", env=None, **options):
     return run([program, *arguments], {**ferry_env(plugin, version_of(program)), **(env or {})}, **options)
 
 
-def assert_passes_both_ways(program, *arguments, env=None, **options):
-    """On Ferry, with its shortcuts and without."""
+def ways_to_run(plugin):
+    """With Ferry's shortcuts and without, and on a GPU also with the host running ahead."""
+    return (*SHORTCUTS_ON_AND_OFF, *([AHEAD] if plugin in DRIVER_DOUBLES else []))
+
+
+def assert_passes_both_ways(program, *arguments, env=None, plugin="host", **options):
     __tracebackhide__ = True
-    for shortcuts in SHORTCUTS_ON_AND_OFF:
-        result = run_on_ferry(program, *arguments, env={**(env or {}), **shortcuts}, **options)
+    for way in ways_to_run(plugin):
+        result = run_on_ferry(program, *arguments, plugin=plugin, env={**(env or {}), **way}, **options)
         if result.returncode != 0:
-            pytest.fail(f"with shortcuts {'off' if shortcuts else 'on'}, {describe(result)}")
+            pytest.fail(f"with {way or 'the defaults'}, {describe(result)}")
 
 
 def run_on_llvm(program, *arguments, version=None, doubles=False, env=None, **options):

@@ -7,7 +7,7 @@ from driver_log import named, read_parts
 from gpu_support import QUIET, SHARED
 from harness import assert_passed, assert_passes_both_ways, build, describe, run_on_ferry
 
-REPEATS = 10
+REPEATS, CELLS = 10, 500
 ARCHITECTURES = {"cuda": "sm_90", "amdgpu": "gfx90a"}
 COSTS = [PROGRAMS / "fortran" / "checks.f90", SHARED / "costs.f90"]
 COSTS_FLAGS = ["-fopenmp-version=52", "-fdo-concurrent-to-openmp=device"]
@@ -42,13 +42,15 @@ def hsa_parts(tmp_path_factory):
     return read_costs("amdgpu", tmp_path_factory.mktemp("costs") / "log")
 
 
-# The most copies in one region. Those of present arrays carry descriptors, which flang maps in every region.
+# The most copies in one region. flang maps descriptors in every region, and only a pointer's is sent each time.
 copies_per_region = pytest.mark.parametrize("workload, copies", [
     ("explicitShapes", 0),
-    ("assumedShapes", 1),
-    ("allocatables", 7),
-    ("doConcurrent", 7),
-    ("components", 1),
+    ("assumedShapes", 0),
+    ("allocatables", 0),
+    ("doConcurrent", 0),
+    ("components", 0),
+    ("componentsByMapper", 0),
+    ("swappedPointers", 1),
     ("reduction", 3),
     ("absentAllocatables", 2),
 ])
@@ -70,6 +72,11 @@ def test_hsa_calls_per_region(hsa_parts, workload, copies):
     assert len(named(calls, "hsa_signal_wait")) <= REPEATS
     # A launch and its wait take four calls, and a copy two.
     assert len(named(calls, "hsa_")) <= (4 + 2 * copies) * REPEATS
+
+
+def test_a_deep_copy_of_components_makes_few_calls(cuda_parts):
+    calls = cuda_parts["deepCopy"]
+    assert 0 < len(calls) - len(named(calls, *CHEAP)) < 0.05 * CELLS * REPEATS
 
 
 def test_a_twin_that_cannot_serve_is_named(tmp_path):

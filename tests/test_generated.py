@@ -9,14 +9,14 @@ from generator.case import Compiler
 from generator.fortran import fortran_program
 from generator.regions import regions_program
 from generator.strided import strided_program
-from harness import (BUILD, PLUGIN_TARGETS, ROOT, SHORTCUTS_ON_AND_OFF, assert_passed, build_text, describe, locked, run,
-                     run_on_ferry)
+from harness import (BUILD, PLUGIN_TARGETS, ROOT, assert_passed, build_text, describe, locked, run, run_on_ferry,
+                     ways_to_run)
 
 SOURCES = ROOT / "tests" / "generator"
 SEEDS = range(int(os.environ.get("GENERATED_SEEDS", 1)))
 # The compiler, whether it passes names, and the plugin.
 CLANG_BUILDS = [*((version, True, "host") for version in CLANG_VERSIONS), (19, False, "host"), (22, False, "host"),
-                (23, False, "host"), (19, True, "cuda")]
+                (23, False, "host"), (19, True, "cuda"), (19, True, "amdgpu")]
 
 
 @pytest.fixture(scope="module")
@@ -45,12 +45,12 @@ def check_program(generated, filename, compiler, plugin, flags):
     program = build_text(text, filename, version=compiler.version, targets=PLUGIN_TARGETS[plugin], flags=flags)
     faults = []
     for case in cases:
-        for shortcuts in SHORTCUTS_ON_AND_OFF:
-            result = run_on_ferry(program, case.name, plugin=plugin, env=shortcuts)
+        for way in ways_to_run(plugin):
+            result = run_on_ferry(program, case.name, plugin=plugin, env=way)
             fault = fault_in(result, case, compiler)
             if fault:
                 result.stdout = ""
-                faults.append(f"{case.name} {shortcuts}: {fault}\n{describe(result)}\n{case.text()[:3000]}")
+                faults.append(f"{case.name} {way}: {fault}\n{describe(result)}\n{case.text()[:3000]}")
                 break
     if faults:
         pytest.fail(f"{len(faults)} of {len(cases)} cases fail\n" + "\n".join(faults[:3]), pytrace=False)

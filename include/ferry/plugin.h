@@ -14,7 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define FERRY_PLUGIN_ABI 3
+#define FERRY_PLUGIN_ABI 4
 
 /* Every status after FERRY_NOT_READY is returned through FerryCore.fail, which records its cause. */
 typedef enum {
@@ -194,6 +194,8 @@ typedef struct {
     FerryStatus (*unlockHost)(FerryDevice *device, void *address);
     /* Asks the driver whether all of a host range is pinned or locked now, by anyone. */
     bool (*isPinned)(FerryDevice *device, const void *address, size_t size);
+    /* Whether the address is in device, pinned or managed memory, whoever allocated it. True if in doubt. */
+    bool (*isDriverMemory)(FerryDevice *device, const void *address);
 
     /* The queue may be null. */
     void (*getNativeHandles)(FerryDevice *device, FerryQueue *queue, FerryNativeHandles *handles);

@@ -11,6 +11,7 @@ typedef struct {
     const MapList *list;
     ListDialect dialect;
     bool isEntering;
+    bool skipsDescriptors; /* they are Fortran's, on a GPU, and no reader needs to hear of each */
     /* The item of the latest struct or array. The pointers inside it need no lookup of their own. */
     uint32_t aggregate;
     Range aggregateRange;
@@ -65,6 +66,9 @@ void addBasePointer(Decoder *decoder, const ListItem *attach, uint32_t holder, u
 /* After all other items, for the TYPE_ATTACH items and the captures from `first` on. */
 Status decodePointers(Decoder *decoder, int32_t first);
 COLD void dropUnreachableClose(Decoder *decoder);
+
+/* described.c. False, with nothing added, unless a whole Fortran variable that suits it begins at `at`. */
+bool addDescribedArgument(Decoder *decoder, int32_t at);
 
 /* A list item as the compiler should have passed it. */
 typedef struct {

@@ -1,6 +1,7 @@
 /* A mapper is a function that the compiler made. It calls back here with each component of an item. */
 #include "abi/decoder.h"
 #include "abi/exports.h"
+#include "dialect/descriptors.h"
 #include "mapping/presence.h"
 
 /* The elements of an array that is one entry need no items of their own, only one copy for each run of neighbours.
@@ -43,6 +44,17 @@ static NOINLINE void noteSpanOfMembers(Decoder *decoder, Range component, int64_
     decoder->lastStruct = type & (TYPE_TO | TYPE_FROM | TYPE_IMPLICIT) ? NO_ITEM : (uint32_t)construct->items.count;
 }
 
+/* flang's mappers pass a component's descriptor, then its first word, and then the data, whose base that word is. */
+static NOINLINE void noteDescriptorBefore(Construct *construct, uintptr_t pointer)
+{
+    if (construct->items.count < 2)
+        return;
+    MapItem *word = &construct->items.at[construct->items.count - 1], *descriptor = word - 1;
+    if (word->begin == pointer && word->size == WORD_SIZE && descriptor->begin == pointer &&
+        descriptor->size >= sizeof(ArrayDescriptor) && isKnownDescriptor(rangeOf(descriptor)))
+        descriptor->flags |= MAP_DESCRIPTOR;
+}
+
 ENTRY_POINT(void __tgt_push_mapper_component(void *handle, void *base, void *begin, int64_t size, int64_t type,
                                              const char *name))
 {
@@ -65,6 +77,8 @@ ENTRY_POINT(void __tgt_push_mapper_component(void *handle, void *base, void *beg
         return;
     if (!isPointee && !decoder->isEntering)
         noteSpanOfMembers(decoder, range, type);
+    if (UNLIKELY(decoder->skipsDescriptors) && isPointee)
+        noteDescriptorBefore(decoder->construct, (uintptr_t)base);
     uint32_t item =
         addObject(decoder, &(MapItem){range.begin, (size_t)size, (uintptr_t)base, name, flags, 0}, isPointee);
     if (isInside && decoder->firstInside == NO_ITEM) {

@@ -2,6 +2,7 @@
 #include "abi/dialects.h"
 #include "dialect/arguments.h"
 #include "dialect/csections.h"
+#include "dialect/descriptors.h"
 #include "dialect/fortran.h"
 #include "dialect/repairs.h"
 
@@ -50,6 +51,8 @@ static ALWAYS_INLINE Status decodeObject(Decoder *decoder, int32_t at, ListItem 
     MapItem object = mapItemOf(&item);
     if (!isRegion)
         object.flags |= listFlagsOf(decoder, at, item.type, object.flags);
+    if (UNLIKELY(decoder->skipsDescriptors) && !mapper && isDescribedData(decoder->list, at + 2))
+        object.flags |= MAP_DESCRIPTOR;
     uint32_t position;
     if (UNLIKELY(mapper) && (ptrdiff_t)item.size > 0 && item.begin && !(item.type & TYPE_PRIVATE))
         position = runMapper(decoder, mapper, &(ListItem){item.base, item.begin, item.size, item.type, item.name});
@@ -114,6 +117,9 @@ Status decodeMaps(Construct *construct, const MapList *list)
     if (OBSERVING)
         recordClauses(construct, list);
 
+    decoder.skipsDescriptors = decoder.dialect.isFortran && decoder.isEntering &&
+                               !construct->table->device->info.hostAddressable && mayTakeShortcut(NEEDS_ITEMS) &&
+                               !LOAD(construct->table->isUnified);
     bool mayBeWrong = decoder.dialect.isFortran || decoder.dialect.hasTellingNames;
     int32_t firstPointer = list->count;
     RESERVE(construct->arguments, construct->arguments.count + (size_t)list->count);
@@ -125,7 +131,11 @@ Status decodeMaps(Construct *construct, const MapList *list)
             else
                 firstPointer = at < firstPointer ? at : firstPointer;
         } else if (UNLIKELY(mayBeWrong || (type & TYPE_NON_CONTIGUOUS))) {
-            if (!decoder.dialect.isFortran || !isEmptyPiece(list, at))
+            bool isDescribed =
+                decoder.skipsDescriptors && construct->kind == CONSTRUCT_TARGET && addDescribedArgument(&decoder, at);
+            if (isDescribed)
+                at += ITEMS_OF_VARIABLE - 1;
+            else if (!decoder.dialect.isFortran || !isEmptyPiece(list, at))
                 TRY(decodeTrueObject(&decoder, at));
         } else {
             TRY(decodeObject(&decoder, at, listItemAt(list, at), mapperAt(list, at), NO_ITEM));

@@ -3,6 +3,7 @@
 #include "abi/exports.h"
 #include "readers/info.h"
 #include "readers/tool.h"
+#include "runtime/ahead.h"
 #include "runtime/module.h"
 #include "runtime/nowait.h"
 
@@ -23,6 +24,7 @@ __attribute__((constructor(110))) static void startRuntime(void)
 
 void abandonRoutine(const char *routine)
 {
+    addKernelsInFlight();
     addContext(FERRY_FAILED, "%s", routine);
     exitWithFailure();
 }

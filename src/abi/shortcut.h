@@ -32,12 +32,16 @@ static NOINLINE void prefetchEntries(const MappingTable *table, const MapList *l
 }
 
 /* An unlisted item is new storage, so a pointer in it or to it would have to be attached. */
-static NOINLINE bool attachesUnlisted(const MapList *list, const Loan *loan)
+static NOINLINE bool attachesUnlisted(const MapList *list, const Loan *loan, bool mayBeFortran)
 {
-    for (int32_t at = 0; at < list->count; at++)
-        if ((list->types[at] & TYPE_ATTACH) &&
-            (isInUnlistedItem(loan, (uintptr_t)list->bases[at]) || isInUnlistedItem(loan, (uintptr_t)list->begins[at])))
+    for (int32_t at = 0; at < list->count; at++) {
+        uintptr_t pointer = (uintptr_t)list->bases[at], target = beginOf(list, at);
+        bool attaches =
+            (list->types[at] & TYPE_ATTACH) || (mayBeFortran && (list->types[at] & TYPE_POINTER_AND_OBJECT));
+        if (attaches && (overlapsUnlistedItem(loan, (Range){pointer, pointer + 1}) ||
+                         overlapsUnlistedItem(loan, (Range){target, target + 1})))
             return true;
+    }
     return false;
 }
 
@@ -135,7 +139,7 @@ static ALWAYS_INLINE uint64_t *borrowArguments(Loan *loan, const MapList *list, 
     if (UNLIKELY(loan->unlistedCount)) {
         Loan loanCopy = *loan;
         MapList listCopy = *list;
-        if (attachesUnlisted(&listCopy, &loanCopy))
+        if (attachesUnlisted(&listCopy, &loanCopy, mayBeFortran))
             return NULL;
     }
     return UNLIKELY(privates->last.end) && attachesInPrivates(list, privates) ? NULL : argument;

@@ -22,7 +22,9 @@ typedef struct {
     "  --all        Print every row, instead of one screen\n"
 
 static const Command commands[] = {
-    {"run", runCommand, "[--] PROGRAM [ARGUMENT...]", "Run an OpenMP program on Ferry", NULL},
+    {"run", runCommand, "[--ahead] [--] PROGRAM [ARGUMENT...]", "Run an OpenMP program on Ferry",
+     "  --ahead  Do not wait for a GPU construct that brings nothing back. Results are the same,\n"
+     "           but the program's own timers see a kernel's launch and not its run\n"},
     {"check", checkCommand, "[OPTION...] [--] PROGRAM [ARGUMENT...]",
      "Run a program on a device with memory of its own, and report its mapping bugs",
      "  --precise        Watch every access, however long that takes\n"

@@ -19,6 +19,8 @@ static Status queueCopy(Queue *queue, bool isUpload, FerryCopy copy)
 {
     const FerryPlugin *plugin = queue->device->plugin;
     queue->isBusy = true;
+    if (isUpload && queue->hasBacklog)
+        endPrefetch(&queue->device->queues.backlog.prefetch);
     return (isUpload ? plugin->copyToDevice : plugin->copyFromDevice)(queue->handle, &copy);
 }
 
@@ -40,17 +42,22 @@ static int compareRanges(const void *left, const void *right)
     return compareAddresses(((const Range *)left)->begin, ((const Range *)right)->begin);
 }
 
-/* Whether the gap between two pieces is storage that has just been allocated, so that an upload may overwrite it.
- * Gaps are asked about in ascending order, and `cursor` remembers the place in freshStorage. */
-static bool isFresh(const Queue *queue, Range gap, size_t *cursor)
+void sortRanges(Ranges *ranges)
 {
-    while (*cursor < queue->freshStorage.count && queue->freshStorage.at[*cursor].end < gap.end)
-        ++*cursor;
-    return *cursor < queue->freshStorage.count && containsRange(queue->freshStorage.at[*cursor], gap);
+    if (ranges->count > 1)
+        qsort(ranges->at, ranges->count, sizeof(Range), compareRanges);
 }
 
-static Run findRun(Queue *queue, const Piece *pieces, bool isUpload, const SortKey *first, size_t *freshCursor)
+bool isFresh(const Ranges *freshStorage, Range gap, size_t *cursor)
 {
+    while (*cursor < freshStorage->count && freshStorage->at[*cursor].end < gap.end)
+        ++*cursor;
+    return *cursor < freshStorage->count && containsRange(freshStorage->at[*cursor], gap);
+}
+
+static Run findRun(Queue *queue, const Batch *batch, const SortKey *first, size_t *freshCursor)
+{
+    const Piece *pieces = batch->pieces->at;
     const SortKey *last = queue->order.at + queue->order.count;
     const Piece *piece = &pieces[first->position];
     Run run = {{piece->device, piece->device + piece->size}, first, first + 1};
@@ -58,12 +65,12 @@ static Run findRun(Queue *queue, const Piece *pieces, bool isUpload, const SortK
     for (; run.end < last; run.end++) {
         piece = &pieces[run.end->position];
         Range gap = {run.device.end, piece->device};
-        if (gap.end > gap.begin &&
-            (gap.end - gap.begin > BRIDGEABLE_GAP || (isUpload && !isFresh(queue, gap, freshCursor))))
+        if (gap.end > gap.begin && (gap.end - gap.begin > BRIDGEABLE_GAP ||
+                                    (batch->isUpload && !isFresh(batch->freshStorage, gap, freshCursor))))
             break;
         /* A driver refuses a copy that spans two of its allocations, even if they touch. */
         if (piece->device >= blockEnd)
-            blockEnd = findChunkEnd(&queue->device->pool.chunks, run.device.begin);
+            blockEnd = findChunkAround(&queue->device->pool.chunks, run.device.begin).end;
         if (piece->device >= blockEnd)
             break;
         run.device.end = maxSize(run.device.end, piece->device + piece->size);
@@ -89,8 +96,24 @@ static void stagePiece(Queue *queue, const Piece *piece, bool isUpload, Range st
         memcpy(staged, host, end - begin);
 }
 
-static Status queueRun(Queue *queue, const Piece *pieces, bool isUpload, Run run)
+static void fillStage(Queue *queue, const Batch *batch, Run run, Range stage, char *staged)
 {
+    SortKeys *order = &queue->stageOrder;
+    order->count = 0;
+    for (const SortKey *key = run.first; key < run.end && key->address < stage.end; key++) {
+        if (batch->isOwnMemory)
+            *PUSH(*order) = (SortKey){key->position, key->position};
+        else
+            stagePiece(queue, &batch->pieces->at[key->position], batch->isUpload, stage, staged);
+    }
+    sortByAddress(order);
+    FOR_EACH (key, *order)
+        stagePiece(queue, &batch->pieces->at[key->position], batch->isUpload, stage, staged);
+}
+
+static Status queueRun(Queue *queue, const Batch *batch, Run run)
+{
+    const Piece *pieces = batch->pieces->at;
     size_t size = run.device.end - run.device.begin;
     size_t stageSize = stageSizeFor(size);
     for (uintptr_t begin = run.device.begin; begin < run.device.end; begin += stageSize) {
@@ -99,56 +122,65 @@ static Status queueRun(Queue *queue, const Piece *pieces, bool isUpload, Run run
         TRY(reserveStaging(queue, stage.end - begin, size, &staged));
         while (pieces[run.first->position].device + pieces[run.first->position].size <= begin)
             run.first++;
-        for (const SortKey *key = run.first; key < run.end && key->address < stage.end; key++)
-            stagePiece(queue, &pieces[key->position], isUpload, stage, staged);
-        TRY(queueContiguous(queue, isUpload, begin, staged, stage.end - begin));
+        fillStage(queue, batch, run, stage, staged);
+        TRY(queueContiguous(queue, batch->isUpload, begin, staged, stage.end - begin));
     }
     return FERRY_OK;
 }
 
-/* Moves the pieces that need staging to the front, puts them in `order`, and returns their number. */
-static size_t orderPieces(Queue *queue, Pieces *pieces)
+void orderByDeviceAddress(Queue *queue, const Pieces *pieces)
 {
-    size_t stagedCount = 0;
     queue->order.count = 0;
-    for (size_t at = 0; at < pieces->count; at++) {
-        Piece piece = pieces->at[at];
-        if (isPinned(queue, piece.host, piece.size))
-            continue;
-        pieces->at[at] = pieces->at[stagedCount];
-        pieces->at[stagedCount] = piece;
-        *PUSH(queue->order) = (SortKey){piece.device, stagedCount++};
-    }
+    for (size_t at = 0; at < pieces->count; at++)
+        *PUSH(queue->order) = (SortKey){pieces->at[at].device, at};
     sortByAddress(&queue->order);
-    return stagedCount;
 }
 
-static Status flushPieces(Queue *queue, Pieces *pieces, bool isUpload)
+/* Sends the pieces that need no staging, and leaves the others in their order. */
+static Status sendPinnedPieces(Queue *queue, const Batch *batch)
 {
-    size_t stagedCount = orderPieces(queue, pieces);
-    for (const Piece *piece = pieces->at + stagedCount; piece < pieces->at + pieces->count; piece++) {
-        TRY(queueContiguous(queue, isUpload, piece->device, (void *)piece->host, piece->size));
+    size_t stagedCount = 0;
+    FOR_EACH (piece, *batch->pieces) {
+        if (!isPinned(queue, piece->host, piece->size)) {
+            batch->pieces->at[stagedCount++] = *piece;
+            continue;
+        }
+        TRY(queueContiguous(queue, batch->isUpload, piece->device, (void *)piece->host, piece->size));
+        queue->needsWait = true;
         queue->freshStorage.count = 0; /* this copy may have written to it, so later ones must not run across it */
     }
+    batch->pieces->count = stagedCount;
+    return FERRY_OK;
+}
+
+Status sendPieces(Queue *queue, const Batch *batch)
+{
+    if (!batch->isOwnMemory)
+        TRY(sendPinnedPieces(queue, batch));
+    if (batch->isUpload)
+        sortRanges(batch->freshStorage);
+    if (!batch->isOrdered)
+        orderByDeviceAddress(queue, batch->pieces);
     size_t freshCursor = 0;
-    for (const SortKey *key = queue->order.at; key < queue->order.at + stagedCount;) {
-        Run run = findRun(queue, pieces->at, isUpload, key, &freshCursor);
-        TRY(queueRun(queue, pieces->at, isUpload, run));
+    for (const SortKey *key = queue->order.at; key < queue->order.at + queue->order.count;) {
+        Run run = findRun(queue, batch, key, &freshCursor);
+        TRY(queueRun(queue, batch, run));
         key = run.end;
     }
-    pieces->count = 0;
     return FERRY_OK;
 }
 
 Status flushCopies(Queue *queue)
 {
-    if (queue->uploads.count) {
-        if (queue->freshStorage.count > 1)
-            qsort(queue->freshStorage.at, queue->freshStorage.count, sizeof(Range), compareRanges);
-        TRY(flushPieces(queue, &queue->uploads, true));
-    }
-    queue->freshStorage.count = 0;
-    return queue->downloads.count ? flushPieces(queue, &queue->downloads, false) : FERRY_OK;
+    TRY(sendDeferredUploads(queue));
+    queue->hasSent |= queue->uploads.count || queue->downloads.count;
+    queue->needsWait |= queue->downloads.count > 0;
+    if (queue->uploads.count)
+        TRY(sendPieces(queue, &(Batch){&queue->uploads, &queue->freshStorage, .isUpload = true}));
+    if (queue->downloads.count)
+        TRY(sendPieces(queue, &(Batch){.pieces = &queue->downloads}));
+    queue->uploads.count = queue->downloads.count = queue->freshStorage.count = 0;
+    return FERRY_OK;
 }
 
 /* The rows fit in one stage, and lie packed in it. */
@@ -171,7 +203,10 @@ Status queueRows(Queue *queue, bool isUpload, FerryCopy copy)
     size_t totalSize = copy.rows * copy.width;
     uintptr_t host = (uintptr_t)(isUpload ? copy.from : copy.to);
     size_t hostSpan = (copy.rows - 1) * (isUpload ? copy.fromPitch : copy.toPitch) + copy.width;
-    if (totalSize >= PINNED_QUERY_MINIMUM && isPinned(queue, host, hostSpan))
+    bool isDirect = totalSize >= PINNED_QUERY_MINIMUM && isPinned(queue, host, hostSpan);
+    queue->hasSent = true;
+    queue->needsWait |= isDirect || !isUpload;
+    if (isDirect)
         return queueCopy(queue, isUpload, copy);
     size_t rowsPerStage = stageSizeFor(totalSize) / copy.width;
     for (size_t remaining = copy.rows; remaining > 0; remaining -= copy.rows) {

@@ -21,6 +21,7 @@ ChunkCache *createChunkCache(const FerryPlugin *plugin, FerryDevice *device, siz
     ChunkCache *cache = allocCacheLines(sizeof *cache);
     cache->plugin = plugin;
     cache->device = device;
+    cache->span.begin = UINTPTR_MAX;
     TAILQ_INIT(&cache->idleByAge);
     initBudget(&cache->budget, ceiling, isFixed);
     initLock(&cache->lock, RANK_LEAF, NULL);
@@ -148,6 +149,8 @@ static NOINLINE Status allocateFromDriver(ChunkCache *cache, size_t size, size_t
     *chunk = allocZeroed(1, sizeof **chunk);
     (*chunk)->extent = (Extent){.begin = (uintptr_t)memory, .end = (uintptr_t)memory + size};
     insertKey(&cache->byAddress, (uintptr_t)memory, *chunk);
+    STORE(cache->span.begin, minSize(cache->span.begin, (uintptr_t)memory));
+    STORE(cache->span.end, maxSize(cache->span.end, (uintptr_t)memory + size));
     noteDriverAllocation(&cache->budget, size);
     return FERRY_OK;
 }
@@ -248,13 +251,13 @@ Status sweepChunks(ChunkCache *cache, bool isTimed)
     return status;
 }
 
-uintptr_t findChunkEnd(Chunks *chunks, uintptr_t address)
+Range findChunkAround(Chunks *chunks, uintptr_t address)
 {
     lock(&chunks->cache->lock);
     const Chunk *chunk = findChunk(chunks->cache, address);
-    uintptr_t end = chunk ? chunk->extent.end : 0;
+    Range range = chunk ? (Range){chunk->extent.begin, chunk->extent.end} : (Range){0, 0};
     unlock(&chunks->cache->lock);
-    return end;
+    return range;
 }
 
 void announceDenseUse(ChunkCache *cache, Range range)

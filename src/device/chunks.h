@@ -17,6 +17,7 @@ typedef struct {
     FerryDevice *device;
     Lock lock; /* guards the rest; never held across a driver call */
     Index byAddress;
+    Range span; /* of all the chunks that it has had; its ends are atomic */
     Bins idleBySize;
     TAILQ_HEAD(ChunkList, Chunk) idleByAge;
     Budget budget;
@@ -44,8 +45,15 @@ Status releaseIdleChunks(ChunkCache *cache);
 /* Gives back the chunks that have been idle for too long. A timed sweep also sees what others have taken since. */
 Status sweepChunks(ChunkCache *cache, bool isTimed);
 
-/* The end of the chunk that holds an address in use, or zero if none does. */
-uintptr_t findChunkEnd(Chunks *chunks, uintptr_t address);
+/* The chunk that holds an address in use, or an empty range at zero if none does. */
+Range findChunkAround(Chunks *chunks, uintptr_t address);
+/* No chunk lies outside it. */
+static inline Range findChunkSpan(const Chunks *chunks)
+{
+    uintptr_t end = LOAD(chunks->cache->span.end);
+    return (Range){minSize(LOAD(chunks->cache->span.begin), end), end};
+}
+
 /* Tells the plugin, if it cares and has not been told, that every page of a range is about to be written. Does
  * nothing for a range outside the cache's chunks. */
 void announceDenseUse(ChunkCache *cache, Range range);

@@ -28,6 +28,7 @@ Status startDevice(Device *device)
     initQueues(device);
     initUserBlocks(&device->blocks, ceiling, options.poolThreshold);
     initLock(&device->locked.lock, RANK_LEAF, NULL);
+    initLock(&device->suspects.lock, RANK_LEAF, NULL);
     device->nextStarted = startedDevices;
     STORE(startedDevices, device);
     return FERRY_OK;
@@ -58,6 +59,7 @@ void sweepOnTimer(void)
         const FerryPlugin *plugin = device->plugin;
         if (!plugin->allowBackgroundCalls || !plugin->allowBackgroundCalls())
             continue;
+        sweepParkedQueue(device);
         bool madeChunkCache = device->pool.chunks.cache->device == device->handle; /* a shared one is swept once */
         /* A device that has failed says so again to the next construct, which can report it. */
         if (sweepDevice(device, madeChunkCache, true) != FERRY_OK)
@@ -67,14 +69,14 @@ void sweepOnTimer(void)
 
 Status allocStorage(Device *device, StorageRequest *requests, size_t count)
 {
-    /* Racing threads may lose a count, which only delays a sweep. */
-    uint32_t allocations = LOAD(device->pool.allocations) + 1;
-    STORE(device->pool.allocations, allocations);
-    if (UNLIKELY(allocations % ALLOCATIONS_PER_SWEEP == 0))
+    bool sweeps = isSweepNext(&device->pool);
+    countAllocation(&device->pool);
+    if (UNLIKELY(sweeps))
         TRY(sweepDevice(device, true, false));
     Status status = takeFromPool(&device->pool, requests, count, false);
     if (LIKELY(status != FERRY_OUT_OF_MEMORY))
         return status;
+    TRY(holdsBacklog(device) ? finishBacklog(device->queues.backlog.queue) : settleDevice(device));
     TRY(giveBackCaches(device));
     return takeFromPool(&device->pool, requests, count, true);
 }

@@ -6,6 +6,7 @@
 #include "device/locked.h"
 #include "device/pool.h"
 #include "device/queue.h"
+#include "device/suspects.h"
 #include "support/options.h"
 
 typedef struct Device {
@@ -20,6 +21,7 @@ typedef struct Device {
     _Alignas(CACHE_LINE) Pool pool;
     _Alignas(CACHE_LINE) UserBlocks blocks;
     LockedRanges locked;
+    Suspects suspects;
 } Device;
 
 /* The fields up to `info` are set, except `handle`, and the rest is zero. One thread at a time may start devices,

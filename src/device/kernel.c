@@ -6,7 +6,9 @@ Status launchKernel(Queue *queue, const Kernel *kernel, const FerryLaunch *launc
 {
     if (!queue->isImmediate) {
         TRY(flushCopies(queue));
-        queue->isBusy = true;
+        if (queue->hasBacklog)
+            TRY(prepareBacklogForKernel(queue));
+        queue->isBusy = queue->hasSent = true;
     }
     return IN_SPAN(queue->device->plugin->launch(queue->handle, kernel->handle, launch), .kind = EVENT_LAUNCH,
                    .construct = construct, .device = queue->device, .queue = queue, .kernel = kernel, .launch = launch);

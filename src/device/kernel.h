@@ -9,6 +9,7 @@ typedef struct Kernel {
     FerryKernel *handle;
     const char *name;
     KernelTraits traits;   /* maxThreads includes the device's limit for this kernel */
+    bool mayPrint;         /* through the driver; known only if isRunAheadConsidered */
     uintptr_t printBuffer; /* on the device; zero if its image has none */
 } Kernel;
 

@@ -43,6 +43,17 @@ static inline Range occupiedBy(Storage storage)
     return (Range){storage.address - storage.padding, alignUp(storage.address + storage.size, GRANULE)};
 }
 
+static inline bool isSweepNext(const Pool *pool)
+{
+    return (LOAD(pool->allocations) + 1) % ALLOCATIONS_PER_SWEEP == 0;
+}
+
+/* Racing threads may lose a count, which only delays a sweep. */
+static inline void countAllocation(Pool *pool)
+{
+    STORE(pool->allocations, LOAD(pool->allocations) + 1);
+}
+
 void initPool(Pool *pool, ChunkCache *cache, size_t threshold);
 
 /* Grants the requests that have no address yet. After a failure some may have one. A retry after

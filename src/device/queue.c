@@ -1,41 +1,103 @@
 #include "device/batch.h"
 #include "device/device.h"
+#include "device/exposure.h"
+
+/* A child of fork() cannot use the device, and must hear so from its first copy. */
+static void dropBacklogInChild(Lock *guard)
+{
+    Backlog *backlog = &CONTAINER_OF(guard, Queues, lock)->backlog;
+    backlog->state = BACKLOG_NONE;
+    backlog->isClosed = true;
+}
 
 void initQueues(Device *device)
 {
     device->queues.immediate = (Queue){.device = device, .isImmediate = true};
-    initLock(&device->queues.lock, RANK_LEAF, NULL);
+    initLock(&device->queues.lock, RANK_LEAF, dropBacklogInChild);
 }
 
-static NOINLINE Status takePluginQueue(Device *device, Queue **borrowed)
+static COLD Status createQueue(Device *device, Queue **created)
 {
     Queues *queues = &device->queues;
+    FerryQueue *handle;
+    TRY(device->plugin->createQueue(device->handle, &handle));
+    Queue *queue = *created = allocCacheLines(sizeof *queue);
+    queue->device = device;
+    queue->handle = handle;
     lock(&queues->lock);
+    queue->id = (uint32_t)queues->byId.count;
+    *PUSH(queues->byId) = queue;
+    unlock(&queues->lock);
+    return FERRY_OK;
+}
+
+/* The caller holds the lock. Null if a new queue is needed. */
+static Queue *chooseQueue(Queues *queues)
+{
+    Backlog *backlog = &queues->backlog;
+    if (queues->inUse)
+        STORE(backlog->wasContended, true);
+    while (backlog->state == BACKLOG_HELD)
+        awaitChange(&queues->lock);
+    queues->inUse++;
+    if (backlog->state == BACKLOG_PARKED) {
+        setBacklogState(backlog->queue, BACKLOG_HELD);
+        return backlog->queue;
+    }
     Queue *queue = queues->idle;
     if (queue)
         queues->idle = queue->nextIdle;
+    return queue;
+}
+
+static NOINLINE Status takePluginQueue(Device *device, bool isForConstruct, Queue **taken)
+{
+    Queues *queues = &device->queues;
+    /* A tool may call a routine from inside a construct. */
+    if (UNLIKELY(holdsBacklog(device)))
+        TRY(shareBacklog(queues->backlog.queue));
+    lock(&queues->lock);
+    Queue *queue = chooseQueue(queues);
+    const Queue *ahead = queues->backlog.state == BACKLOG_SHARED ? queues->backlog.queue : NULL;
+    bool isOnlyUser = queues->inUse == 1 && pthread_equal(queues->latestUser, pthread_self());
+    queues->latestUser = pthread_self();
     unlock(&queues->lock);
-    if (!queue) {
-        FerryQueue *handle;
-        TRY(device->plugin->createQueue(device->handle, &handle));
-        queue = allocCacheLines(sizeof *queue);
-        queue->device = device;
-        queue->handle = handle;
-        lock(&queues->lock);
-        queue->id = (uint32_t)queues->byId.count;
-        *PUSH(queues->byId) = queue;
-        unlock(&queues->lock);
-    }
-    *borrowed = queue;
+    if (UNLIKELY(!queue))
+        TRY(createQueue(device, &queue));
+    queue->hasSent = queue->needsWait = false;
+    queue->kernel.name = NULL;
+    queue->mayDefer = isForConstruct && mayTakeShortcut(NEEDS_EVERY_ENTRY);
+    queue->examinesWords = isForConstruct && (isRunAheadConsidered() || (queue->mayDefer && isWorthExamining()));
+    /* Threads that share a device would lose their overlap on one queue. */
+    queue->mayRunAhead = isForConstruct && isRunAheadConsidered() && isOnlyUser;
+    queue->mayDefer |= queue->mayRunAhead && isRunningAhead();
+    *taken = queue;
+    return ahead ? queueAfterUploads(queue, ahead->id) : FERRY_OK;
+}
+
+Status takeQueueForConstruct(Device *device, Queue **queue)
+{
+    if (!device->info.hostAddressable)
+        return takePluginQueue(device, true, queue);
+    *queue = &device->queues.immediate;
     return FERRY_OK;
+}
+
+static NOINLINE Status takeSettledQueue(Device *device, Queue **taken)
+{
+    TRY(takePluginQueue(device, false, taken));
+    Queue *queue = *taken;
+    Status status = queue->hasBacklog ? finishBacklog(queue) : waitForQueue(queue);
+    if (status == FERRY_OK)
+        return shareBacklog(queue);
+    if (queue->hasBacklog) /* others are waiting for their turn */
+        returnQueue(queue);
+    return status;
 }
 
 Status takeQueue(Device *device, Queue **queue)
 {
-    if (!device->info.hostAddressable)
-        return takePluginQueue(device, queue);
-    *queue = &device->queues.immediate;
-    return FERRY_OK;
+    return device->info.hostAddressable ? takeQueueForConstruct(device, queue) : takeSettledQueue(device, queue);
 }
 
 static COLD void catchUpOnSweeps(Queue *queue)
@@ -52,10 +114,31 @@ void returnQueue(Queue *queue)
     Queues *queues = &queue->device->queues;
     if (UNLIKELY(queue->sweptAt != LOAD(queues->now)))
         catchUpOnSweeps(queue);
+    STORE(queue->turn, queue->turn + 1);
     lock(&queues->lock);
-    queue->nextIdle = queues->idle;
-    queues->idle = queue;
+    queues->inUse--;
+    if (queue->hasBacklog)
+        setBacklogState(queue, isBacklogWorthKeeping(queue) ? BACKLOG_PARKED : BACKLOG_NONE);
+    if (!queue->hasBacklog) {
+        queue->nextIdle = queues->idle;
+        queues->idle = queue;
+    }
     unlock(&queues->lock);
+}
+
+/* The program may not use the device again for a long time. A failure is left for the next construct to report. */
+void sweepParkedQueue(Device *device)
+{
+    Queues *queues = &device->queues;
+    lock(&queues->lock);
+    Queue *queue = queues->backlog.state == BACKLOG_PARKED ? chooseQueue(queues) : NULL;
+    unlock(&queues->lock);
+    if (!queue)
+        return;
+    bool isDone = isQueueReady(queue) && waitForQueue(queue) == FERRY_OK;
+    if (isDone && queues->backlog.uploads.pieces.count == 0)
+        retireBacklog(queue);
+    returnQueue(queue);
 }
 
 void sweepQueues(Device *device)
@@ -74,8 +157,27 @@ void sweepQueues(Device *device)
         requestTimedSweep();
 }
 
+Status waitForQueue(Queue *queue)
+{
+    if (!queue->isBusy)
+        return FERRY_OK;
+    TRY(queue->device->plugin->waitQueue(queue->handle));
+    queue->isBusy = false;
+    drainStaging(&queue->staging);
+    return FERRY_OK;
+}
+
+void endOpenSpans(Queue *queue)
+{
+    FOR_EACH (span, queue->openSpans)
+        endSpan(span);
+    queue->openSpans.count = 0;
+}
+
 static NOINLINE Status finishPluginQueue(Queue *queue)
 {
+    if (queue->hasBacklog && LOAD(queue->device->queues.backlog.wasContended))
+        TRY(shareBacklog(queue));
     TRY(flushCopies(queue));
     if (queue->isBusy) {
         TRY(IN_SPAN(queue->device->plugin->waitQueue(queue->handle), .kind = EVENT_WAIT, .device = queue->device,
@@ -83,10 +185,11 @@ static NOINLINE Status finishPluginQueue(Queue *queue)
         queue->isBusy = false;
         drainStaging(&queue->staging);
     }
-    FOR_EACH (span, queue->openSpans)
-        endSpan(span);
-    queue->openSpans.count = 0;
-    return FERRY_OK;
+    FOR_EACH (arrival, queue->arrivals)
+        examineDownload(queue->device, *arrival);
+    queue->arrivals.count = 0;
+    endOpenSpans(queue);
+    return queue->hasBacklog ? retireBacklog(queue) : FERRY_OK;
 }
 
 Status finishQueue(Queue *queue)
@@ -100,13 +203,18 @@ bool isQueueReady(Queue *queue)
     return !queue->isBusy || queue->device->plugin->pollQueue(queue->handle) != FERRY_NOT_READY;
 }
 
-Status markUploads(Queue *queue)
+Status recordUploadsDone(Queue *queue)
 {
     const Device *device = queue->device;
-    TRY(flushCopies(queue));
     if (!queue->uploadsDone)
         TRY(device->plugin->createEvent(device->handle, false, &queue->uploadsDone));
     return device->plugin->recordEvent(queue->handle, queue->uploadsDone);
+}
+
+Status markUploads(Queue *queue)
+{
+    TRY(flushCopies(queue));
+    return queue->isBusy && holdsBacklog(queue->device) ? shareBacklog(queue) : recordUploadsDone(queue);
 }
 
 /* If the other queue has moved on to a later construct, the wait is longer than needed but still right. */

@@ -3,34 +3,35 @@
 #ifndef FERRY_DEVICE_QUEUE_H
 #define FERRY_DEVICE_QUEUE_H
 
+#include "device/backlog.h"
 #include "device/staging.h"
-#include "observe/event.h"
 #include "support/lock.h"
 #include "support/sort.h"
-
-/* A copy that has been asked for and not yet handed to the plugin. */
-typedef struct {
-    uintptr_t device;
-    size_t size;
-    uintptr_t blockEnd; /* the device's memory is one allocation at least up to here */
-    uintptr_t host;     /* an address, or with isValue the 8 bytes themselves */
-    bool isValue;
-} Piece;
-
-typedef VECTOR(Piece) Pieces;
 
 typedef struct Queue {
     struct Device *device;
     bool isImmediate;
     bool isBusy; /* the plugin has been given work since the last wait */
+    bool hasBacklog;
+    /* The next six describe its present user. */
+    bool mayDefer;      /* a construct, whose uploads may join the backlog */
+    bool mayRunAhead;   /* and its other work too, if the program has asked for that */
+    bool examinesWords; /* see exposure.h */
+    bool hasSent;       /* the plugin has been given some of its work */
+    bool needsWait;     /* some of that uses the program's memory */
+    KernelInFlight kernel;
+    uint32_t turn; /* counts its users; atomic */
     uint32_t id;
     uint32_t sweptAt; /* when its staging was last looked at */
     FerryQueue *handle;
     FerryEvent *uploadsDone;
     Pieces uploads;
     Pieces downloads;
-    VECTOR(Range) freshStorage;
+    Ranges freshStorage;
+    Ranges arrivals; /* host memory to examine after the next wait */
     SortKeys order;
+    SortKeys stageOrder;
+    struct Constants *constants;
     Staging staging;
     VECTOR(Event) openSpans; /* copies whose end is still to be reported */
     struct Queue *nextIdle;
@@ -41,8 +42,11 @@ typedef struct {
     size_t stagingBytes; /* of all queues; atomic */
     uint32_t now;        /* in sweeps; atomic */
     Lock lock;           /* guards the rest */
+    unsigned inUse;
+    pthread_t latestUser;
     Queue *idle;
     VECTOR(Queue *) byId;
+    Backlog backlog;
 } Queues;
 
 static inline bool holdsMuchStaging(const Queues *queues)
@@ -51,12 +55,17 @@ static inline bool holdsMuchStaging(const Queues *queues)
 }
 
 void initQueues(struct Device *device);
+/* Waits until the device's backlog is done. */
 Status takeQueue(struct Device *device, Queue **queue);
-/* The queue has finished. */
+/* Does not wait: the queue's work comes after the backlog. */
+Status takeQueueForConstruct(struct Device *device, Queue **queue);
+/* After finishQueue or finishOrDefer. */
 void returnQueue(Queue *queue);
 
 /* Gives back the pinned memory that recent copies have not needed. A queue in use does so when it is returned. */
 void sweepQueues(struct Device *device);
+/* From the timer's thread: frees what a backlog that has run its course still holds. */
+void sweepParkedQueue(struct Device *device);
 
 /* Hands over the remaining copies, and returns when everything is done and has reached host memory. */
 Status finishQueue(Queue *queue);
@@ -67,5 +76,10 @@ bool isQueueReady(Queue *queue);
 Status markUploads(Queue *queue);
 /* Later work on `queue` follows the marked uploads of the device's queue `otherId`. */
 Status queueAfterUploads(Queue *queue, uint32_t otherId);
+
+/* Steps of those, for this directory. The first waits only for what the plugin has been given. */
+Status waitForQueue(Queue *queue);
+Status recordUploadsDone(Queue *queue);
+void endOpenSpans(Queue *queue);
 
 #endif

@@ -1,14 +1,14 @@
 #include "device/transfer.h"
 
 #include "device/batch.h"
+#include "device/exposure.h"
 
-void noteFreshStorage(Queue *queue, Range storage)
+void examineTransfer(Queue *queue, Range host, bool isUpload)
 {
-    size_t count = queue->freshStorage.count;
-    if (count && queue->freshStorage.at[count - 1].end == storage.begin)
-        queue->freshStorage.at[count - 1].end = storage.end;
+    if (isUpload)
+        examineUpload(queue->device, host);
     else
-        *PUSH(queue->freshStorage) = storage;
+        appendRange(&queue->arrivals, host);
 }
 
 Status transferRows(Queue *queue, bool isUpload, const Rows *rows)
@@ -20,6 +20,10 @@ Status transferRows(Queue *queue, bool isUpload, const Rows *rows)
     if (queue->isImmediate) {
         copyRows(&copy);
         return FERRY_OK;
+    }
+    for (size_t row = 0; UNLIKELY(queue->examinesWords) && row < rows->count; row++) {
+        uintptr_t begin = rows->host + row * rows->hostPitch;
+        examineTransfer(queue, (Range){begin, begin + rows->width}, isUpload);
     }
     if (rows->count > 1 && rows->width <= MAX_ROW_WIDTH && rows->width <= minSize(rows->hostPitch, rows->devicePitch))
         return queueRows(queue, isUpload, copy);

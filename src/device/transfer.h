@@ -6,6 +6,9 @@
 #include "device/hostcopy.h"
 #include "device/queue.h"
 
+/* For a queue that examines words; see exposure.h. */
+void examineTransfer(Queue *queue, Range host, bool isUpload);
+
 /* Up to `blockEnd` the device's memory is known to be one allocation. */
 static inline void submitData(Queue *queue, uintptr_t device, uintptr_t host, size_t size, uintptr_t blockEnd)
 {
@@ -13,6 +16,8 @@ static inline void submitData(Queue *queue, uintptr_t device, uintptr_t host, si
         copyBytes((void *)device, (const void *)host, size);
     else
         *PUSH(queue->uploads) = (Piece){device, size, blockEnd, host, false};
+    if (UNLIKELY(queue->examinesWords))
+        examineTransfer(queue, (Range){host, host + size}, true);
 }
 
 static inline void submitPointer(Queue *queue, uintptr_t device, uintptr_t value, uintptr_t blockEnd)
@@ -30,10 +35,15 @@ static inline void retrieveData(Queue *queue, uintptr_t host, uintptr_t device, 
         copyBytes((void *)host, (const void *)device, size);
     else
         *PUSH(queue->downloads) = (Piece){device, size, blockEnd, host, false};
+    if (UNLIKELY(queue->examinesWords))
+        examineTransfer(queue, (Range){host, host + size}, false);
 }
 
 /* Tells a GPU's queue that storage has just been allocated, so that the next batch of uploads may run across it. */
-void noteFreshStorage(Queue *queue, Range storage);
+static inline void noteFreshStorage(Queue *queue, Range storage)
+{
+    appendRange(&queue->freshStorage, storage);
+}
 
 /* Rows of the same width, on the host and on the device. */
 typedef struct {

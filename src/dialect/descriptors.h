@@ -18,6 +18,7 @@ typedef struct {
     } dimensions[];
 } ArrayDescriptor;
 
+enum { ATTRIBUTE_OTHER, ATTRIBUTE_POINTER, ATTRIBUTE_ALLOCATABLE };
 enum { DESCRIPTOR_VERSION = 20240719, WORD_SIZE = sizeof(void *), LARGEST_RANK = 15, LARGEST_ADDENDUM = 16 };
 
 static inline uintptr_t beginOf(const MapList *list, int32_t at)

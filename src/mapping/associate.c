@@ -16,7 +16,7 @@ Status associatePtr(MappingTable *table, Range host, uintptr_t device, Origin or
 {
     Sighting seen;
     Match match;
-    revealUnlistedItems();
+    revealUnlistedItems(table);
     lock(&table->lock);
     while ((match = lookupMapping(table, host, &seen)) != MATCH_ABSENT && seen.state.phase == PHASE_DYING)
         awaitTableChange(table);

@@ -10,6 +10,7 @@ void destroyConstruct(Construct *construct)
     free(construct->attaches.at);
     free(construct->sections.at);
     free(construct->translations.at);
+    free(construct->describedArguments.at);
     free(construct->arguments.at);
     free(construct->uses.at);
     free(construct->useSlots.at);
@@ -38,7 +39,7 @@ Construct *takeConstruct(ConstructKind kind, MappingTable *table)
     construct->items.count = construct->attaches.count = construct->sections.count = 0;
     construct->clauses.count = construct->translations.count = construct->arguments.count = 0;
     construct->itemFlags = construct->itemsCountedApart = 0;
-    construct->requests.count = 0;
+    construct->requests.count = construct->describedArguments.count = 0;
     forgetUses(construct);
     return construct;
 }

@@ -39,6 +39,7 @@ enum {
     MAP_SPANS_MEMBERS = 0x800000,  /* it keeps a struct's named members together, and names nothing itself */
     MAP_PART = 0x1000000,          /* one mapped part of an item that no single entry holds */
     MAP_COUNTED_APART = 0x2000000, /* see itemcounts.h */
+    MAP_DESCRIPTOR = 0x4000000,    /* on a GPU, a part of a Fortran descriptor; see descriptors.h */
 };
 
 /* An item without these needs only its count changed, if it is present and stays so. */
@@ -79,6 +80,14 @@ typedef struct {
     uintptr_t hostBase;
     bool isNullIfAbsent; /* otherwise it keeps the host's value */
 } Translation;
+
+/* An argument that is to become the device address of a copy of a Fortran descriptor; see runtime/described.h. */
+typedef struct {
+    uint32_t slot;
+    uint32_t data; /* the item that it describes */
+    Range descriptor;
+    bool isUnchanging;
+} DescribedArgument;
 
 enum {
     USE_DYNAMIC = 0x1, /* the construct has a share in the dynamic count, or is to take one away */
@@ -127,6 +136,7 @@ typedef struct Construct {
     VECTOR(AttachItem) attaches;
     VECTOR(Section) sections; /* `from` and the from-pitches describe the host */
     VECTOR(Translation) translations;
+    VECTOR(DescribedArgument) describedArguments;
     VECTOR(uint64_t) arguments; /* of the kernel, after one word that is kept for its launch environment */
     uint32_t itemsCountedApart;
 

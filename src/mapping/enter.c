@@ -1,6 +1,7 @@
 /* What happens on entry to a construct, once its items are resolved. */
 #include "device/transfer.h"
 #include "mapping/copy.h"
+#include "mapping/descriptors.h"
 #include "mapping/events.h"
 #include "mapping/itemcounts.h"
 #include "mapping/rules.h"
@@ -84,6 +85,17 @@ static ALWAYS_INLINE void attachPointers(Construct *construct, bool inOwnStorage
     }
 }
 
+static ALWAYS_INLINE void sendItem(Construct *construct, const MapItem *item)
+{
+    bool isDue = true;
+    if (UNLIKELY(item->flags & MAP_DESCRIPTOR))
+        isDue = noteDescriptorIfChanged(construct, item);
+    else if (!isOwnStorage(useOf(construct, item)))
+        noteOtherUpload(construct->table, item);
+    if (isDue)
+        copyItem(construct, item, true);
+}
+
 static NOINLINE void sendData(Construct *construct)
 {
     /* Others may be using a shared entry, so its pointers are recorded first, and copies go round them.
@@ -92,7 +104,7 @@ static NOINLINE void sendData(Construct *construct)
         attachPointers(construct, false);
     FOR_EACH (item, construct->items)
         if (isCopiedOnEntry(item->flags, isOwnStorage(useOf(construct, item))))
-            copyItem(construct, item, true);
+            sendItem(construct, item);
     attachPointers(construct, true);
 }
 
@@ -193,7 +205,7 @@ Status finishEntry(Construct *construct)
     compareWithItemCounts(construct);
     if (construct->itemFlags & MAP_SPANS_MEMBERS)
         noteMappedMembers(construct);
-    TRY(finishQueue(construct->queue));
+    TRY(finishOrDefer(construct->queue));
     settleUploads(construct);
     return unpinUses(construct);
 }

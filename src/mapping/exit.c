@@ -1,5 +1,6 @@
 /* What happens at the end of a construct, and in target update. */
 #include "mapping/copy.h"
+#include "mapping/descriptors.h"
 #include "mapping/events.h"
 #include "mapping/itemcounts.h"
 #include "mapping/loan.h"
@@ -52,8 +53,8 @@ static NOINLINE void claimUnsharedEntries(Construct *construct)
     }
 }
 
-/* Each construct lowers a count only after its own device work has finished, so whoever reaches zero may copy back.
- * Returns whether the construct still pins an entry that another thread has deleted. */
+/* Each construct lowers a count only after its own device work has finished or joined the backlog, so whoever reaches
+ * zero may copy back. Returns whether the construct still pins an entry that another thread has deleted. */
 static ALWAYS_INLINE bool lowerCounts(Construct *construct)
 {
     bool hasPinsLeft = false;
@@ -141,18 +142,28 @@ static ALWAYS_INLINE Status releaseUses(Construct *construct)
         retrieveItems(construct, false);
         if (construct->useFlags & USE_UNLISTED)
             restorePointers(construct);
-        TRY(finishQueue(construct->queue));
+        if (construct->queue->downloads.count)
+            TRY(finishQueue(construct->queue));
     }
     if (construct->useFlags & (USE_DYING | USE_PRIVATE))
         TRY(removeEntries(construct));
     return UNLIKELY(hasPinsLeft) ? unpinUses(construct) : FERRY_OK;
 }
 
+static bool copiesBackAlways(const Construct *construct)
+{
+    if (construct->itemFlags & MAP_ALWAYS)
+        FOR_EACH (item, construct->items)
+            if ((item->flags & MAP_ALWAYS) && (item->flags & MAP_FROM))
+                return true;
+    return false;
+}
+
 static ALWAYS_INLINE Status retrieveEarly(Construct *construct, bool mayClaim)
 {
     if (construct->itemFlags & MAP_FROM) {
         /* Waiting for the kernel first lets an `always` item be copied once, instead of now and again when it dies. */
-        bool hasAlways = (construct->itemFlags & MAP_ALWAYS) != 0;
+        bool hasAlways = copiesBackAlways(construct);
         if (hasAlways && !mayClaim)
             TRY(finishQueue(construct->queue));
         if (hasAlways || (mayClaim && !construct->queue->isImmediate))
@@ -160,7 +171,7 @@ static ALWAYS_INLINE Status retrieveEarly(Construct *construct, bool mayClaim)
         if (hasAlways || (construct->useFlags & USE_DYING))
             retrieveItems(construct, true);
     }
-    return finishQueue(construct->queue);
+    return finishOrDefer(construct->queue);
 }
 
 Status leaveRegion(Construct *construct)
@@ -185,11 +196,13 @@ Status updateData(Construct *construct)
     FOR_EACH (item, construct->items) {
         if (!item->use || !(item->flags & (MAP_TO | MAP_FROM)))
             continue;
+        if (item->flags & MAP_TO)
+            noteOtherUpload(construct->table, item);
         if (UNLIKELY((item->flags & (MAP_STRIDED | MAP_PART)) == MAP_STRIDED))
             TRY(copyStridedItem(construct, item, item->flags & MAP_TO));
         else
             copyItem(construct, item, item->flags & MAP_TO);
     }
-    TRY(finishQueue(construct->queue));
+    TRY(finishOrDefer(construct->queue));
     return unpinUses(construct);
 }

@@ -1,5 +1,6 @@
 /* The shortcut for a construct on a CPU device whose items are all present. OpenMP's rules then ask for nothing but a
  * count that goes up and down again, so a loan (see loan.h) replaces the construct's record and all its steps.
+ * A few small items may be absent; see unlisted.h.
  * Each function returns false for an item that needs more, and the construct then goes the full way. */
 #ifndef FERRY_MAPPING_PRESENT_H
 #define FERRY_MAPPING_PRESENT_H

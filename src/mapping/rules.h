@@ -7,7 +7,7 @@
 
 /* Gives every item its storage, raises the counts, and queues copies and attachments. */
 Status enterConstruct(Construct *construct);
-/* After enterConstruct, ends target enter data: the data has arrived when this returns. */
+/* After enterConstruct, ends target enter data: the host's bytes have been taken when this returns. */
 Status finishEntry(Construct *construct);
 /* After enterConstruct and a kernel's launch, ends the region: lowers the counts and copies back. */
 Status leaveRegion(Construct *construct);
@@ -25,7 +25,7 @@ Status findTargetPointers(Construct *construct);
 void noteMappedMembers(Construct *construct);
 /* Appends an item for each entry that the item at `position` overlaps. */
 COLD void splitIntoMappedParts(Construct *construct, size_t position);
-/* After the queue has finished: tells other threads that the construct's entries and pointers have arrived. */
+/* After finishOrDefer: tells other threads that the construct's entries and pointers have arrived. */
 void settleUploads(Construct *construct);
 
 #endif

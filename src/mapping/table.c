@@ -1,6 +1,7 @@
 #include "mapping/table.h"
 
 #include "mapping/attachments.h"
+#include "mapping/descriptors.h"
 #include "mapping/unlisted.h"
 
 enum { SPINS_BEFORE_SLEEP = 100 };
@@ -19,6 +20,7 @@ static void repairAfterFork(Lock *guard)
         if (state.phase != PHASE_READY || !(state.isKept || isPermanent(state))) {
             removeKey(&table->byBegin, hit.key);
             mapping->state.phase = PHASE_UNLINKED;
+            releaseIfOnceUnlisted(deviceAddressOf(mapping));
         }
     }
 }
@@ -129,7 +131,7 @@ Status releaseBeforeRemoval(MappingTable *table, Mapping *mapping)
     Storage storage = storageOf(mapping, state);
     state.origin = ORIGIN_ASSOCIATED;
     storeState(mapping, state);
-    return returnToPool(&table->device->pool, &storage, 1);
+    return releaseMappedStorage(table->device, &storage, 1);
 }
 
 /* The caller holds the lock, and nobody else uses the entry. */
@@ -150,6 +152,8 @@ static void recycleEntry(MappingTable *table, Mapping *mapping, EntryState state
 void deallocTgtPtr(MappingTable *table, Mapping *mapping, PendingFrees *pendingFrees)
 {
     removeKey(&table->byBegin, hostRangeOf(mapping).begin);
+    if (UNLIKELY(table->descriptorCount))
+        dropDescriptorsIn(table, hostRangeOf(mapping));
     EntryState state = loadState(mapping);
     for (; UNLIKELY(state.pins > 1); state = loadState(mapping)) {
         EntryState unlinked = state;
@@ -174,7 +178,7 @@ Status runPendingFrees(MappingTable *table, PendingFrees *pendingFrees)
         freeAttachments(*attachments);
     size_t count = pendingFrees->storage.count;
     pendingFrees->attachments.count = pendingFrees->storage.count = 0;
-    return count ? returnToPool(&table->device->pool, pendingFrees->storage.at, count) : FERRY_OK;
+    return count ? releaseMappedStorage(table->device, pendingFrees->storage.at, count) : FERRY_OK;
 }
 
 void destroyPendingFrees(PendingFrees *pendingFrees)
@@ -230,14 +234,14 @@ void awaitTableChange(MappingTable *table)
 
 bool isMapped(const MappingTable *table, uintptr_t host)
 {
-    revealUnlistedItems();
+    revealUnlistedItems(table);
     Sighting seen;
     return lookupMapping(table, (Range){host, host + 1}, &seen) == MATCH_INSIDE && isPresentIn(seen.state);
 }
 
 uintptr_t findDeviceAddress(MappingTable *table, uintptr_t host)
 {
-    revealUnlistedItems();
+    revealUnlistedItems(table);
     for (;;) {
         Sighting seen;
         if (lookupMapping(table, (Range){host, host + 1}, &seen) != MATCH_INSIDE || !isPresentIn(seen.state))

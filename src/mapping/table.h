@@ -13,7 +13,9 @@ typedef struct MappingTable {
     _Alignas(CACHE_LINE) Lock lock;
     Slab entries;
     Slab details;
-    Index notes;      /* by an entry's address; see notes.h */
+    Index notes;       /* by an entry's address; see notes.h */
+    Index descriptors; /* by host address; see descriptors.h */
+    size_t descriptorCount;
     unsigned waiters; /* threads waiting for an entry to change phase; atomic */
 } MappingTable;
 

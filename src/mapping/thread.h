@@ -23,7 +23,7 @@ typedef struct {
 typedef struct OffloadThread {
     uint64_t loanStatus; /* a LoanPhase, under a count of loans; atomic */
     size_t loanCount;
-    size_t unlistedCount;
+    size_t unlistedCount; /* of its running loan; see unlisted.h; atomic */
     Mapping *loans[LOAN_LIMIT];
     struct Construct *spareConstruct;
     LIST_ENTRY(OffloadThread) amongThreads;

@@ -9,6 +9,7 @@ static struct {
     MappingTable *table;
     unsigned entryCount; /* entries that still have their storage here; atomic */
     MapItem items[ITEM_LIMIT];
+    /* Twice an item's size, so that it keeps its alignment. */
     _Alignas(KEPT_ALIGNMENT) char storage[ITEM_LIMIT][2 * KEPT_ALIGNMENT];
 } unlisted;
 
@@ -17,17 +18,12 @@ static char *counterpartOf(size_t at)
     return unlisted.storage[at] + unlisted.items[at].begin % KEPT_ALIGNMENT;
 }
 
-static bool overlapsUnlistedItem(const Loan *loan, Range host)
+bool overlapsUnlistedItem(const Loan *loan, Range host)
 {
     for (size_t at = 0; at < loan->unlistedCount; at++)
         if (rangesOverlap(rangeOf(&unlisted.items[at]), host))
             return true;
     return false;
-}
-
-bool isInUnlistedItem(const Loan *loan, uintptr_t address)
-{
-    return overlapsUnlistedItem(loan, (Range){address, address + 1});
 }
 
 static bool isSmallWholeVariable(const MapItem *item)
@@ -47,6 +43,11 @@ bool mapUnlisted(Loan *loan, const MapItem *item, uintptr_t *offset)
     if (!isAlone || LOAD(unlisted.entryCount) || overlapsUnlistedItem(loan, rangeOf(item)) ||
         lookupMapping(loan->table, rangeOf(item), &seen) != MATCH_ABSENT)
         return false;
+    /* It stands for an allocation, and those pace the sweeps of idle memory. The full way makes the one that sweeps. */
+    Pool *pool = &loan->table->device->pool;
+    if (isSweepNext(pool))
+        return false;
+    countAllocation(pool);
     size_t at = loan->unlistedCount++;
     unlisted.table = loan->table;
     unlisted.items[at] = *item;
@@ -65,6 +66,7 @@ bool repayWithUnlisted(Loan loan)
     for (size_t at = 0; at < loan.unlistedCount; at++)
         if (unlisted.items[at].flags & MAP_FROM)
             memcpy((void *)unlisted.items[at].begin, counterpartOf(at), unlisted.items[at].size);
+    STORE(loan.thread->unlistedCount, 0);
     loan.status = reopened;
     closeLoan(&loan);
     return true;
@@ -81,6 +83,7 @@ void listItemsOf(OffloadThread *first)
         isRecalled = markRecalled(first, status);
     }
     FETCH_ADD(unlisted.entryCount, (unsigned)first->unlistedCount);
+    /* No other thread can register, and so count these entries, before countLoan has. */
     lock(&unlisted.table->lock);
     for (size_t at = 0; at < first->unlistedCount; at++) {
         const MapItem *item = &unlisted.items[at];
@@ -89,7 +92,15 @@ void listItemsOf(OffloadThread *first)
                           (EntryState){.phase = PHASE_READY});
     }
     unlock(&unlisted.table->lock);
+    STORE(first->unlistedCount, 0);
     countLoan(first);
+}
+
+void listOwnItems(OffloadThread *thread)
+{
+    lock(&offloadThreads.lock);
+    listItemsOf(thread);
+    unlock(&offloadThreads.lock);
 }
 
 bool releaseIfOnceUnlisted(uintptr_t storage)

@@ -1,6 +1,7 @@
 /* Small absent items of a region on a loan (see loan.h), such as the variable of a reduction. While only one thread
- * offloads, nobody else can ask for them, so they get storage here and no entry. A second thread that arrives while the
- * kernel runs gives them their entries, and recalls the loan, before it looks at any table. */
+ * offloads, nobody else can ask for them, so they get storage here and no entry. Whoever else comes to a table while
+ * the kernel runs, be it a second thread or a call from the kernel, first gives them their entries and recalls the
+ * loan. */
 #ifndef FERRY_MAPPING_UNLISTED_H
 #define FERRY_MAPPING_UNLISTED_H
 
@@ -8,18 +9,22 @@
 
 /* False if the item has to go the full way. `offset` gets the device address minus the host address. */
 bool mapUnlisted(Loan *loan, const MapItem *item, uintptr_t *offset);
-bool isInUnlistedItem(const Loan *loan, uintptr_t address);
+bool overlapsUnlistedItem(const Loan *loan, Range host);
 
 /* Like repayLoan, for a loan with such items. It copies them back, unless it was recalled. */
 bool repayWithUnlisted(Loan loan);
 
-/* For a thread that is about to read a table outside any construct. */
-static inline void revealUnlistedItems(void)
+COLD void listOwnItems(OffloadThread *thread);
+
+/* Comes before a thread reads a table. A thread that is new lists the items when it registers, and counts as offloading
+ * for the rest of its life. */
+static inline void revealUnlistedItems(const MappingTable *table)
 {
-    thisThread();
+    if (table->device->info.hostAddressable && UNLIKELY(LOAD(thisThread()->unlistedCount)))
+        listOwnItems(currentThread);
 }
 
-/* The caller holds offloadThreads.lock, and has just become the second offloading thread. */
+/* The caller holds offloadThreads.lock, and is `first` or has just become the second offloading thread. */
 void listItemsOf(OffloadThread *first);
 /* For an entry that is going. False if its storage is the pool's. */
 bool releaseIfOnceUnlisted(uintptr_t storage);

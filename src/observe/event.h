@@ -33,6 +33,8 @@ typedef enum {
     EVENT_FAILURE_EXIT,   /* text; the process ends next, without exit handlers */
     /* Only while no reader NEEDS_EVERY_ENTRY. */
     EVENT_PINNED_RESULT, /* host, size, name: a reduction's variable that the queued kernel uses in pinned memory */
+    /* Only once a reader NEEDS_AVOIDABLE_WAITS. */
+    EVENT_AVOIDABLE_WAIT, /* queue: its construct is about to wait, which it would not under FERRY_RUN_AHEAD */
     /* Only once a reader NEEDS_ITEMS. */
     EVENT_MAP_RETAIN,     /* entry; a construct has found it present and raised its count */
     EVENT_MAP_RELEASE,    /* entry; a construct has lowered its count */
@@ -43,7 +45,7 @@ typedef enum {
     EVENT_IMAGE_LOAD, /* library; host, size: the image */
     EVENT_CONSTRUCT,
     /* host, deviceAddress, size, name, rows. The end comes when the bytes have arrived, which on a
-     * GPU is after the wait for the whole queue. */
+     * GPU is after the wait for the whole queue, or when an upload has joined the backlog (see device/backlog.h). */
     EVENT_COPY_TO_DEVICE,
     EVENT_COPY_FROM_DEVICE,
     EVENT_COPY_BETWEEN, /* device, deviceAddress: the source; peer, value: the target; size, rows */
@@ -91,11 +93,12 @@ enum {
     NEEDS_ITEMS = 0x2,       /* also what becomes of each list item */
     NEEDS_EVERY_STEP = 0x4,  /* each event as its work happens, which rules out the CPU device's shortcuts */
     NEEDS_EVERY_ENTRY = 0x8, /* an entry for every item, which rules out pinned results on a GPU */
+    NEEDS_AVOIDABLE_WAITS = 0x10,
 };
 
 typedef enum {
     READS_STORY = NEEDS_EVENTS | NEEDS_ITEMS, /* changes nothing in how a construct runs */
-    READS_WORK = NEEDS_EVENTS | NEEDS_EVERY_STEP,
+    READS_WORK = NEEDS_EVENTS | NEEDS_EVERY_STEP | NEEDS_AVOIDABLE_WAITS,
     READS_ITEMS = NEEDS_EVENTS | NEEDS_ITEMS | NEEDS_EVERY_STEP | NEEDS_EVERY_ENTRY,
 } Interest;
 

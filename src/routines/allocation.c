@@ -1,5 +1,6 @@
 /* The routines that allocate, lock and associate device memory. */
 #include "abi/exports.h"
+#include "device/exposure.h"
 #include "runtime/execute.h"
 #include "support/log.h"
 
@@ -100,8 +101,11 @@ static Status associate(Target *target, const void *host, const void *device, si
     TRY(checkHostRange(host, size, &range));
     if (!device)
         return fail(FERRY_FAILED, "the device pointer is null");
-    return target ? associatePtr(&target->table, range, (uintptr_t)device + offset, ORIGIN_ASSOCIATED, NULL)
-                  : failOnHost();
+    if (!target)
+        return failOnHost();
+    if (!target->device.info.hostAddressable)
+        examineArgument(&target->device, (uintptr_t)device + offset);
+    return associatePtr(&target->table, range, (uintptr_t)device + offset, ORIGIN_ASSOCIATED, NULL);
 }
 
 ENTRY_POINT(int omp_target_associate_ptr(const void *host, const void *device, size_t size, size_t offset, int number))

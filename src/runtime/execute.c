@@ -2,7 +2,10 @@
 
 #include "mapping/diagnose.h"
 #include "mapping/rules.h"
+#include "mapping/unlisted.h"
 #include "readers/tool.h"
+#include "runtime/ahead.h"
+#include "runtime/described.h"
 #include "runtime/duplicates.h"
 #include "runtime/fallback.h"
 #include "runtime/module.h"
@@ -40,6 +43,7 @@ void abandonConstruct(const Construct *construct, Status status)
      * ever, because a destructor may be waiting for it. */
     if (status == FERRY_SHUT_DOWN && gettid() != getpid())
         sleep(EXIT_GRACE_SECONDS);
+    addKernelsInFlight();
     bool lacksName = !construct->kernelName && status != FERRY_SHUT_DOWN;
     Construct named = *construct;
     named.kernelName = lacksName ? nameOfKernel(construct->kernelKey) : construct->kernelName;
@@ -84,6 +88,7 @@ Target *findTarget(const Site *site, int64_t deviceNumber)
 
 Construct *openConstruct(const Site *site, Target *target)
 {
+    revealUnlistedItems(&target->table);
     Construct *construct = takeConstruct(site->kind, &target->table);
     construct->isNowait = site->isNowait;
     construct->place = site->place;
@@ -92,9 +97,16 @@ Construct *openConstruct(const Site *site, Target *target)
     return construct;
 }
 
+static Target *targetOf(const Construct *construct)
+{
+    return CONTAINER_OF(construct->table, Target, table);
+}
+
 ALWAYS_INLINE void beginWork(Construct *construct)
 {
-    require(construct, takeQueue(construct->table->device, &construct->queue));
+    require(construct, takeQueueForConstruct(construct->table->device, &construct->queue));
+    if (UNLIKELY(construct->queue->mayRunAhead))
+        restrictRunningAhead(targetOf(construct), construct);
     construct->span.id = 0;
     if (OBSERVING) {
         construct->span = (Event){.kind = EVENT_CONSTRUCT,
@@ -113,9 +125,16 @@ ALWAYS_INLINE void endWork(Construct *construct)
     returnConstruct(construct);
 }
 
-static Target *targetOf(const Construct *construct)
+/* use_device_ptr and use_device_addr. */
+static void returnAddresses(const Construct *construct, void **answers)
 {
-    return CONTAINER_OF(construct->table, Target, table);
+    FOR_EACH (translation, construct->translations) {
+        const MapItem *item = &construct->items.at[translation->item];
+        const Use *use = useOf(construct, item);
+        answers[translation->slot] = (void *)translate(construct, translation);
+        if (item->use)
+            require(construct, exposeStorage(construct->table->device, use->host.begin + use->offset));
+    }
 }
 
 void executeData(Construct *construct, void **answers)
@@ -127,9 +146,8 @@ void executeData(Construct *construct, void **answers)
         require(construct, reconcileNamedDuplicates(target, construct));
     if (construct->kind == CONSTRUCT_ENTER_DATA) {
         require(construct, enterConstruct(construct));
-        FOR_EACH (translation, construct->translations)
-            answers[translation->slot] = (void *)translate(construct, translation);
         require(construct, finishEntry(construct));
+        returnAddresses(construct, answers);
     } else {
         require(construct, construct->kind == CONSTRUCT_UPDATE ? updateData(construct) : exitData(construct));
     }
@@ -141,6 +159,11 @@ void executeData(Construct *construct, void **answers)
 uintptr_t exposeDeviceAddress(Target *target, uintptr_t host)
 {
     uintptr_t address = findDeviceAddress(&target->table, host);
+    if (address && exposeStorage(&target->device, address) != FERRY_OK) {
+        addKernelsInFlight();
+        addContext(FERRY_FAILED, "giving the program an address on device %d", target->device.number);
+        exitWithFailure();
+    }
     EMIT(.kind = EVENT_EXPOSE, .device = &target->device, .deviceAddress = address);
     return address;
 }
@@ -201,6 +224,8 @@ bool executeRegion(Construct *construct, const Region *region)
     require(construct, prepareLaunch(region, kernel, construct->arguments.at, construct->arguments.count, &prepared));
     beginWork(construct);
     bool isGpu = target->device.info.vendor != FERRY_VENDOR_CPU;
+    if (UNLIKELY(construct->queue->examinesWords))
+        examineLiterals(construct);
     KeptReduction *pinnedResults = isGpu ? prepareGpuLaunch(construct, region, &prepared) : NULL;
 
     bool hasItems = construct->items.count > 0;
@@ -211,16 +236,22 @@ bool executeRegion(Construct *construct, const Region *region)
         require(construct, enterConstruct(construct));
     FOR_EACH (translation, construct->translations)
         construct->arguments.at[translation->slot] = translate(construct, translation);
+    if (UNLIKELY(construct->describedArguments.count))
+        require(construct, passDescriptors(construct));
+    if (UNLIKELY(construct->queue->examinesWords))
+        examineUnmappedPointers(construct, kernel);
     if (UNLIKELY(hasDuplicates))
         require(construct, reconcileBeforeKernel(target, construct, moduleOf(kernel)));
     require(construct, launchPrepared(construct->queue, &prepared, construct));
     if (UNLIKELY(hasDuplicates))
         require(construct, reconcileAfterKernel(target, construct, moduleOf(kernel)));
+    if (pinnedResults)
+        construct->queue->needsWait = true;
     if (OBSERVING && pinnedResults)
         emitPinnedResults(construct, pinnedResults);
     if (construct->isNowait && construct->queue->isBusy && leaveRunning(construct))
         return true;
-    require(construct, hasItems ? leaveRegion(construct) : finishQueue(construct->queue));
+    require(construct, hasItems ? leaveRegion(construct) : finishOrDefer(construct->queue));
     if (pinnedResults)
         finishReduction(pinnedResults);
     endWork(construct);

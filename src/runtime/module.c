@@ -1,5 +1,7 @@
 #include "runtime/module.h"
 
+#include "device/exposure.h"
+#include "dialect/externs.h"
 #include "runtime/duplicates.h"
 #include "runtime/printing.h"
 #include "support/log.h"
@@ -64,6 +66,9 @@ static Status loadAndStart(Module *module, const Image *image)
     TRY(device->plugin->loadImage(device->handle, &image->elf, &module->handle));
     if (!claimStart(module))
         return FERRY_OK;
+    module->image = image->elf;
+    if (image->plugin == PLUGIN_CUDA && isRunAheadConsidered())
+        module->printfImport = findPrintfImport(image->elf);
     if (image->plugin != PLUGIN_HOST)
         readKernelRecords(image->elf, &module->records);
     return startModule(module);
@@ -92,6 +97,8 @@ static Status installModule(Module *module)
     Target *target = module->target;
     if (module->handle && (module->library->contents.requirements & REQUIRES_UNIFIED_SHARED_MEMORY))
         STORE(target->table.isUnified, true);
+    if (target->table.isUnified && !target->device.info.hostAddressable)
+        exposeForGood();
     updateAllowsLoans(target);
     size_t kept = 0;
     FOR_EACH (variable, module->variables) {

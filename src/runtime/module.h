@@ -27,6 +27,8 @@ typedef struct Module {
     bool isStopped;
     bool isSpare; /* another thread loaded the image first, so this copy never starts */
     bool hasOwnRuntime;
+    FerryImage image;
+    uint32_t printfImport; /* see dialect/externs.h */
     uintptr_t printBuffer;
     KernelOutput *output; /* pinned; null if no kernel can write there */
     KernelRecords records;

@@ -1,6 +1,7 @@
 /* Makes a loaded image ready: finds its variables, tells its device runtime where it is, and runs its
  * constructors. */
 #include "device/transfer.h"
+#include "dialect/externs.h"
 #include "runtime/module.h"
 #include "runtime/printing.h"
 #include "support/log.h"
@@ -116,6 +117,7 @@ Status findKernel(const Module *module, const char *name, Kernel *kernel)
     if (status != FERRY_OK)
         return addContext(FERRY_FAILED, "finding the kernel %s", name);
     kernel->name = name;
+    kernel->mayPrint = module->printfImport && mayCallImport(module->image, name, module->printfImport);
     kernel->printBuffer = module->printBuffer;
     if (findKernelTraits(&module->records, module->library->dialect, name, &kernel->traits) != FERRY_OK)
         return addContext(FERRY_UNSUPPORTED, "the kernel %s", name);

@@ -2,6 +2,7 @@
 
 #include "device/plugins.h"
 #include "readers/ompt.h"
+#include "runtime/ahead.h"
 #include "runtime/module.h"
 #include "support/log.h"
 
@@ -182,6 +183,8 @@ static Status startTarget(Target *target)
     unlock(&setupLock);
     if (!starts || status != FERRY_OK)
         return status;
+    if (!target->device.info.hostAddressable)
+        settleAtExit();
     preparationDepth++;
     if (span.id)
         endSpan(&span);

@@ -30,9 +30,9 @@ static void walkTable(Elf *elf, Elf_Scn *table, const Elf64_Shdr *header, Symbol
     for (size_t at = 0; lastTerminator && at < symbols->d_size / sizeof(Elf64_Sym); at++) {
         const Elf64_Sym *symbol = (const Elf64_Sym *)symbols->d_buf + at;
         if (symbol->st_name <= (size_t)(lastTerminator - names))
-            visit(context,
-                  &(ElfSymbol){names + symbol->st_name, symbol->st_value, symbol->st_size,
-                               ELF64_ST_TYPE(symbol->st_info), symbol->st_shndx, header->sh_type == SHT_DYNSYM});
+            visit(context, &(ElfSymbol){names + symbol->st_name, symbol->st_value, symbol->st_size,
+                                        ELF64_ST_TYPE(symbol->st_info), symbol->st_shndx, header->sh_type == SHT_DYNSYM,
+                                        (uint32_t)at});
     }
 }
 

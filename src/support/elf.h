@@ -23,6 +23,7 @@ typedef struct {
     unsigned type;    /* STT_FUNC, STT_OBJECT, ... */
     unsigned section; /* SHN_UNDEF if another file defines it */
     bool isDynamic;   /* from .dynsym, so .symtab may list it too */
+    uint32_t number;  /* its position in its table */
 } ElfSymbol;
 
 typedef void SymbolVisitor(void *context, const ElfSymbol *symbol);

@@ -9,6 +9,11 @@ module workloads
   end type
   type(fields) :: state
   integer, allocatable :: a(:), b(:), c(:), d(:), e(:), f(:), g(:)
+  integer, pointer :: older(:), newer(:)
+  type cell
+    integer :: number
+    integer, allocatable :: values(:)
+  end type
 contains
   subroutine mark(name)
     character(*), intent(in) :: name
@@ -83,6 +88,47 @@ contains
     end do
   end subroutine
 
+  ! Here flang passes the whole of `state`, with a mapper.
+  subroutine components_by_mapper()
+    !$omp target
+    state%g(1) = state%g(1) + state%a(1) + state%b(1) + state%c(1) + state%d(1) + state%e(1) + state%f(1)
+    !$omp end target
+  end subroutine
+
+  subroutine swapped_pointers()
+    integer, pointer :: spare(:)
+    integer :: i
+    !$omp target teams distribute parallel do
+    do i = 1, length
+      newer(i) = older(i) + a(i)
+    end do
+    spare => older
+    older => newer
+    newer => spare
+  end subroutine
+
+  subroutine deep_copy()
+    type(cell), allocatable :: cells(:)
+    integer :: i
+    allocate(cells(500))
+    !$omp target enter data map(to: cells)
+    do i = 1, size(cells)
+      cells(i)%values = [i, i, i]
+      !$omp target enter data map(to: cells(i)%values)
+    end do
+    !$omp target map(alloc: cells)
+    do i = 1, size(cells)
+      cells(i)%values(3) = cells(i)%values(3) + size(cells(i)%values)
+    end do
+    !$omp end target
+    do i = 1, size(cells)
+      !$omp target exit data map(from: cells(i)%values)
+      call check(cells(i)%values(3) == i + 3, 'each component comes back')
+      deallocate(cells(i)%values)
+    end do
+    !$omp target exit data map(delete: cells)
+  end subroutine
+
   subroutine reduction()
     integer :: total, i
     total = 1
@@ -111,6 +157,12 @@ program costs
   call measure(allocatables, 'allocatables')
   call measure(concurrent_loop, 'doConcurrent')
   call measure(reduction, 'reduction')
+  allocate(older(length), newer(length), source=0)
+  !$omp target enter data map(to: older, newer)
+  call measure(swapped_pointers, 'swappedPointers')
+  !$omp target exit data map(from: older, newer)
+  call check(all(older == repeats + 1), 'each region saw the pointers as they were swapped')
+  call measure(deep_copy, 'deepCopy')
   call check(all(g == 0), 'only the device''s copy has changed')
   !$omp target exit data map(from: a, b, c, d, e, f, g)
   call check(all(g == 4 * gain), 'every region over present arrays ran')
@@ -120,7 +172,8 @@ program costs
 
   !$omp target enter data map(to: state)
   call measure(components, 'components')
+  call measure(components_by_mapper, 'componentsByMapper')
   call check(all(state%g == 0), 'only the device''s component has changed')
   !$omp target exit data map(from: state)
-  call check(all(state%g == gain), 'every region over components ran')
+  call check(state%g(1) == 2 * gain .and. all(state%g(2:) == gain), 'every region over components ran')
 end program

@@ -54,6 +54,13 @@ static void addHundred(void)
     addInRegion(100);
 }
 
+static void *addHundredAndSaySo(void *unused)
+{
+    addHundred();
+    __atomic_store_n(&stage, MAY_END, __ATOMIC_RELEASE);
+    return unused;
+}
+
 static void bothRegionsAddToOneCounterpart(void)
 {
     total = 0;
@@ -61,6 +68,25 @@ static void bothRegionsAddToOneCounterpart(void)
         addOneWhileVisited(addHundred);
         CHECK_EQUAL(total, 101 * round);
     }
+}
+
+/* Not for the compiler to see, since OpenMP leaves a region inside a region unspecified. */
+static void aKernelsOwnCallSharesItToo(void)
+{
+    pthread_t once;
+    stage = WAITING;
+    CHECK(!pthread_create(&once, NULL, addHundredAndSaySo, NULL));
+    pthread_join(once, NULL);
+    total = 0;
+    uintptr_t callBack = (uintptr_t)addHundred;
+    for (int round = 0; round < ROUNDS; round++) {
+#pragma omp target map(tofrom : total)
+        {
+            ((void (*)(void))callBack)();
+            total++;
+        }
+    }
+    CHECK_EQUAL(total, 101 * ROUNDS);
 }
 
 static void expectPresent(void)
@@ -97,13 +123,6 @@ static void aKeptCounterpartOutlivesTheRegion(void)
     }
 }
 
-static void *addHundredAndSaySo(void *unused)
-{
-    addHundred();
-    __atomic_store_n(&stage, MAY_END, __ATOMIC_RELEASE);
-    return unused;
-}
-
 static void noAdditionIsLostWhenThreadsComeAndGo(void)
 {
     long expected = total = 0;
@@ -123,6 +142,7 @@ int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
     RUN(bothRegionsAddToOneCounterpart);
+    RUN(aKernelsOwnCallSharesItToo);
     RUN(aQueryFindsTheVariable);
     RUN(aKeptCounterpartOutlivesTheRegion);
     RUN(noAdditionIsLostWhenThreadsComeAndGo);

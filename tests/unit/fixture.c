@@ -1,6 +1,7 @@
 #include "fixture.h"
 
 #include "device/batch.h"
+#include "device/exposure.h"
 #include "mapping/loan.h"
 
 DeviceCounts deviceCounts;
@@ -139,6 +140,17 @@ static bool isPinned(FerryDevice *device, const void *address, size_t size)
     return false;
 }
 
+static bool isDriverMemory(FerryDevice *device, const void *address)
+{
+    return isPinned(device, address, 1);
+}
+
+static Status launchNothing(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *launch)
+{
+    (void)queue, (void)kernel, (void)launch;
+    return FERRY_OK;
+}
+
 static const FerryPlugin standIn = {
     .openDevice = openDevice,
     .allocate = allocate,
@@ -152,6 +164,8 @@ static const FerryPlugin standIn = {
     .queueAfterEvent = queueAfterEvent,
     .waitEvent = waitEvent,
     .isPinned = isPinned,
+    .isDriverMemory = isDriverMemory,
+    .launch = launchNothing,
 };
 
 MappingTable *createTable(DeviceStyle style)
@@ -193,7 +207,7 @@ Construct *describeConstruct(MappingTable *table, ConstructKind kind, const Clau
             *PUSH(construct->attaches) = (AttachItem){pointer, base, holder, item, ATTACH_ALWAYS};
         }
     }
-    assert_int_equal(takeQueue(table->device, &construct->queue), FERRY_OK);
+    assert_int_equal(takeQueueForConstruct(table->device, &construct->queue), FERRY_OK);
     return construct;
 }
 
@@ -245,5 +259,7 @@ Status endRecalledRegion(MappingTable *table, const Clause *clauses, size_t coun
 
 void *onDevice(MappingTable *table, const void *host)
 {
+    beginExposure(findDeviceAddress(table, (uintptr_t)host));
+    assert_int_equal(settleDevice(table->device), FERRY_OK);
     return (void *)findDeviceAddress(table, (uintptr_t)host);
 }

@@ -30,6 +30,7 @@
     X(hsa_amd_memory_lock)                       \
     X(hsa_amd_memory_unlock)                     \
     X(hsa_amd_pointer_info)                      \
+    X(hsa_amd_svm_attributes_get)                \
     X(hsa_amd_memory_async_copy)                 \
     X(hsa_amd_memory_async_copy_rect)            \
     X(hsa_amd_memory_fill)                       \

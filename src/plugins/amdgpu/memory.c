@@ -195,6 +195,19 @@ bool isPinned(FerryDevice *device, const void *address, size_t size)
            !findDevice(info.agentOwner) && covers(info.hostBaseAddress, info.sizeInBytes, address, size);
 }
 
+bool isDriverMemory(FerryDevice *device, const void *address)
+{
+    hsa_amd_pointer_info_t info = {.size = sizeof info};
+    if (driverIsInParent || findRange(address, 1) ||
+        driver.hsa_amd_pointer_info(address, &info, NULL, NULL, NULL) != HSA_STATUS_SUCCESS ||
+        info.type != HSA_EXT_POINTER_TYPE_UNKNOWN)
+        return true;
+    /* Only the kernel driver knows shared ranges, such as HIP's managed memory. It refuses unmapped addresses. */
+    hsa_amd_svm_attribute_pair_t access = {HSA_AMD_SVM_ATTRIB_ACCESS_QUERY, device->agent.handle};
+    return driver.hsa_amd_svm_attributes_get((void *)address, 1, &access, 1) == HSA_STATUS_SUCCESS &&
+           access.attribute != HSA_AMD_SVM_ATTRIB_AGENT_NO_ACCESS;
+}
+
 FerryStatus findGpuAddress(const void *host, void **gpu)
 {
     RETURN_IF_FAILED(refuseForkedChild());

@@ -11,6 +11,7 @@ bool allowBackgroundCalls(void);
 FerryStatus lockHost(FerryDevice *device, void *address, size_t size);
 FerryStatus unlockHost(FerryDevice *device, void *address);
 bool isPinned(FerryDevice *device, const void *address, size_t size);
+bool isDriverMemory(FerryDevice *device, const void *address);
 
 /* Host memory that every GPU can reach. */
 FerryStatus allocateForGpus(hsa_amd_memory_pool_t pool, size_t size, void **address);

@@ -58,3 +58,12 @@ bool isPinned(FerryDevice *device, const void *address, size_t size)
     size_t offset = (CUdeviceptr)address - begin;
     return type == CU_MEMORYTYPE_HOST && offset < length && size <= length - offset;
 }
+
+bool isDriverMemory(FerryDevice *device, const void *address)
+{
+    unsigned type = 0;
+    CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    void *answer = &type;
+    FerryStatus status = IN_CONTEXT(device, CUDA(cuPointerGetAttributes, 1, &attribute, &answer, (CUdeviceptr)address));
+    return status != FERRY_OK || type != 0;
+}

@@ -11,5 +11,6 @@ bool allowBackgroundCalls(void);
 FerryStatus lockHost(FerryDevice *device, void *address, size_t size);
 FerryStatus unlockHost(FerryDevice *device, void *address);
 bool isPinned(FerryDevice *device, const void *address, size_t size);
+bool isDriverMemory(FerryDevice *device, const void *address);
 
 #endif

@@ -38,6 +38,7 @@ const FerryPlugin *ferryPlugin(void)
         .lockHost = lockHost,
         .unlockHost = unlockHost,
         .isPinned = isPinned,
+        .isDriverMemory = isDriverMemory,
         .getNativeHandles = getNativeHandles,
     };
     return &plugin;

@@ -252,6 +252,15 @@ hsa_status_t hsa_amd_pointer_info(const void *address, hsa_amd_pointer_info_t *i
     return HSA_STATUS_SUCCESS;
 }
 
+hsa_status_t hsa_amd_svm_attributes_get(void *address, size_t size, hsa_amd_svm_attribute_pair_t *list, size_t count)
+{
+    ENTER("%p", address);
+    if (count != 1 || size == 0 || list->attribute != HSA_AMD_SVM_ATTRIB_ACCESS_QUERY)
+        misuse("%s: only the query for one agent's access is modelled", __func__);
+    list->attribute = retriesPageFaults() ? HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE : HSA_AMD_SVM_ATTRIB_AGENT_NO_ACCESS;
+    return HSA_STATUS_SUCCESS;
+}
+
 void *reach(const char *call, int device, const void *address, size_t size)
 {
     Lock lock;

@@ -3,7 +3,19 @@ module swapped
   implicit none
   integer, pointer :: current(:)
   integer, allocatable :: optional_data(:)
+  type view
+    integer, pointer :: values(:)
+  end type
+  type(view) :: whole
 contains
+  ! The argument's descriptor lies inside `whole`, which is small and absent.
+  subroutine add_through_alias(values)
+    integer, pointer :: values(:)
+    !$omp target
+    whole%values(1) = whole%values(1) + values(2)
+    !$omp end target
+  end subroutine
+
   subroutine probe(seen)
     integer, intent(out) :: seen(4)
     !$omp target map(from: seen)
@@ -29,7 +41,21 @@ program repeats
   call begin_checks()
   call pointer_swaps()
   call arguments_of_changing_shape()
+  call component_passed_as_pointer()
 contains
+  subroutine component_passed_as_pointer()
+    integer, target :: numbers(100)
+    integer :: round
+    numbers = 1
+    whole%values => numbers
+    !$omp target data map(tofrom: numbers)
+    do round = 1, 40
+      call add_through_alias(whole%values)
+    end do
+    !$omp end target data
+    call check(numbers(1) == 41, 'both names lead to the device''s array')
+  end subroutine
+
   subroutine expect(seen, wanted)
     integer :: seen(4), wanted(4), round
     do round = 1, 3
