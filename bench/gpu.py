@@ -22,9 +22,9 @@ KIT = Path(__file__).resolve().parent.parent
 STARTED = time.monotonic()
 TEST_SECONDS = 45
 TESTS_AT_ONCE = 4
-# Even when programs hang, the kit ends within five minutes.
-TESTS_DEADLINE = STARTED + 120
-ROWS_DEADLINE = STARTED + 200
+# Even when programs hang, the kit ends within eight minutes.
+TESTS_DEADLINE = STARTED + 240
+ROWS_DEADLINE = STARTED + 380
 # LLVM 19 opens the drivers by names that only development packages provide.
 DRIVERS = {"cuda": ("libcuda.so.1", "libcuda.so"), "amdgpu": ("libhsa-runtime64.so.1", "libhsa-runtime64.so")}
 # In a kit with twins LLVM numbers its four CPU devices first.
@@ -52,9 +52,17 @@ def link_driver(plugin: str, directory: Path) -> None:
     (directory / wanted).symlink_to(Path(os.fsdecode(found.value)).resolve() / installed)
 
 
+def is_on_stand_in(plugin: str) -> bool:
+    """Whether the driver is that of `make paced-driver`."""
+    try:
+        return hasattr(ctypes.CDLL(DRIVERS[plugin][0]), "isPacedStandIn")
+    except OSError:
+        return False
+
+
 def line_up(manifest: dict, work: Path) -> Lineup:
     programs, common = work / "ferry/programs", work / "ferry/common"
-    processor = "cpu" if manifest["twins"] else "gpu"
+    processor = "stand-in" if is_on_stand_in(manifest["plugin"]) else "cpu" if manifest["twins"] else "gpu"
     ferry = Side("Ferry", programs, (work / "ferry/lib", common), "ferry", processor,
                  (("FERRY_PLUGINS", manifest["plugin"]),))
     llvm = Side("LLVM 19", programs, (work / "llvm", common), "llvm", processor,
@@ -63,10 +71,21 @@ def line_up(manifest: dict, work: Path) -> Lineup:
     return Lineup([llvm], ferry, limit, "limit", keeps_programs=True, deadline=ROWS_DEADLINE)
 
 
-def line_up_for_report(lineup: Lineup, ledgers: str) -> Lineup:
-    variables = (*lineup.ferry.variables, ("FERRY_REPORT_DIRECTORY", ledgers))
-    return replace(lineup, peers=[], ferry=replace(lineup.ferry, label="With a report", variables=variables),
-                   bound=lineup.ferry, bound_program=None)
+def with_setting(side: Side, label: str, name: str, value: str) -> Side:
+    return replace(side, label=label, variables=(*side.variables, (name, value)))
+
+
+def running_ahead(ferry: Side) -> Side:
+    return with_setting(ferry, "With `--ahead`", "FERRY_RUN_AHEAD", "on")
+
+
+def line_up_by_title(lineup: Lineup, ledgers: str) -> dict[str, Lineup]:
+    """For the tables that do not compare Ferry as it comes with LLVM."""
+    ferry = lineup.ferry
+    against_itself = replace(lineup, peers=[], bound=ferry, bound_program=None)
+    return {"Ahead": replace(lineup, peers=[*lineup.peers, ferry], ferry=running_ahead(ferry)),
+            "Fortran": replace(against_itself, bound=replace(ferry, label="In C")),
+            "Report": replace(against_itself, ferry=with_setting(ferry, "With a report", "FERRY_REPORT_DIRECTORY", ledgers))}
 
 
 def run_test(side: Side, test: dict) -> Optional[str]:
@@ -87,9 +106,17 @@ def run_test(side: Side, test: dict) -> Optional[str]:
     return verdict and "\n    ".join([verdict, *(line[:240] for line in last_lines)])
 
 
+def run_in_both_modes(ferry: Side, test: dict) -> Optional[str]:
+    problem = run_test(ferry, test)
+    if problem:
+        return problem
+    problem = run_test(running_ahead(ferry), test)
+    return problem and f"with --ahead: {problem}"
+
+
 def run_tests(side: Side, tests: list[dict]) -> bool:
     with ThreadPoolExecutor(TESTS_AT_ONCE) as pool:
-        problems = list(pool.map(lambda test: run_test(side, test), tests))
+        problems = list(pool.map(lambda test: run_in_both_modes(side, test), tests))
     failed = [f"- `{test['name']}`: {problem}" for test, problem in zip(tests, problems) if problem]
     print("### Tests\n", *failed, f"{len(tests) - len(failed)} passed, {len(failed)} failed\n", sep="\n", flush=True)
     return not failed
@@ -97,7 +124,8 @@ def run_tests(side: Side, tests: list[dict]) -> bool:
 
 def print_devices(side: Side, manifest: dict) -> None:
     twins = ", with x86-64 twins: for a driver double, so the times mean nothing" if manifest["twins"] else ""
-    print(f"Programs for {manifest['arch']}{twins}\n", flush=True)
+    paced = ", on the paced stand-in, which is NOT A GPU and runs no kernel" if side.processor == "stand-in" else ""
+    print(f"Programs for {manifest['arch']}{twins}{paced}\n", flush=True)
     subprocess.run([side.programs.parent / "bin/ferry", "devices"], env=side.environment(), timeout=TEST_SECONDS)
     print()
 
@@ -149,8 +177,8 @@ def run_kit(options: argparse.Namespace, manifest: dict, work: Path) -> bool:
     passed = not tests or run_tests(lineup.ferry, tests)
     if benchmarks:
         with tempfile.TemporaryDirectory(prefix="ferry-ledgers-") as ledgers:
-            passed &= print_tables(tables_of(manifest), replace(lineup, peers=[]) if options.ferry_only else lineup,
-                                   options, {"Report": line_up_for_report(lineup, ledgers)})
+            lineup = replace(lineup, peers=[]) if options.ferry_only else lineup
+            passed &= print_tables(tables_of(manifest), lineup, options, line_up_by_title(lineup, ledgers))
     return passed
 
 

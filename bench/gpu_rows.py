@@ -10,6 +10,8 @@ def row(name: str, description: str, speedup: Optional[float], bound: Optional[s
 
 
 GPU = [
+    # First, because a process that has moved much data or used several threads no longer prefetches.
+    row("enter-each-10k", "deep copy of 10,000 structs and back, by one directive each, per struct", 100, "deep-copy"),
     row("empty", "empty region", None, "empty", 1.1),
     row("present", "region with 7 present arrays", None, "present", 1.1),
     row("tofrom", "region that maps 7 small arrays tofrom", 4, "tofrom"),
@@ -20,15 +22,25 @@ GPU = [
     row("map-alloc-1m", "map and unmap 1 MiB, no copies", 2),
     row("map-alloc-32m", "the same, 32 MiB", 2),
     row("map-alloc-1g", "the same, 1 GiB", 2),
-    row("tofrom-1m", "1 MiB mapped tofrom, repeatedly", 2, "tofrom-1m"),
-    row("tofrom-32m", "the same, 32 MiB", 2, "tofrom-32m"),
+    row("tofrom-1m", "1 MiB mapped tofrom, repeatedly", None, "tofrom-1m", 1.5),
+    row("tofrom-32m", "the same, 32 MiB", None, "tofrom-32m", 1.5),
     row("tofrom-1g", "the same, 1 GiB", 2, "tofrom-1g"),
     row("update-to-1g", "1 GiB from pageable memory", 2, "update-to-1g"),
     row("update-from-1g", "1 GiB to pageable memory", 2, "update-from-1g"),
-    row("enter-each-10k", "deep copy of 10,000 structs by one `enter data` each, per struct", 2, "deep-copy"),
     # Last, because LLVM leaves the structs mapped, which would upset later rows.
-    row("mapper-10k", "the same by a mapper", 30, "deep-copy"),
+    row("mapper-10k", "deep copy of 10,000 structs by a mapper, per struct", 30, "deep-copy"),
 ]
+
+# The bound queues the same work by hand, and waits once.
+AHEAD = [
+    row("queued", "1,000 regions with 7 present arrays, per region", None, "queued", 1.15),
+    row("time-step", "30 such regions, 3 small updates and a sum", None, "time-step", 1.25),
+]
+
+# The bound is the same region in C.
+FORTRAN = [Row(f"fortran-{name}", f"region with 7 present {what}", None, "fortran", "present", 1.4)
+           for name, what in [("dummies", "assumed-shape arguments"), ("allocatables", "allocatables"),
+                              ("components", "allocatable components")]]
 
 
 def kernel_row(name: str, description: str, speedup: Optional[float] = None, slack: Optional[float] = None) -> Row:
@@ -51,7 +63,7 @@ def report_row(workload: str, description: str, program: str = "gpu") -> Row:
 
 REPORT = [report_row("present", "region with 7 present arrays"), report_row("reduction", "sum of 1,024 present values")]
 
-TABLES = {"GPU": GPU, "Report": REPORT}
+TABLES = {"Ahead": AHEAD, "GPU": GPU, "Report": REPORT}
 # Twins say nothing about a device runtime.
-HARDWARE_TABLES = {"GPU": GPU, "Kernels": KERNELS,
+HARDWARE_TABLES = {"Ahead": AHEAD, "GPU": GPU, "Fortran": FORTRAN, "Kernels": KERNELS,
                    "Report": [*REPORT, report_row("sum-1e5", "sum of 100,000 doubles, Ferry's device runtime", "kernels-22")]}

@@ -12,7 +12,7 @@ KIT_EXTRA_TESTS +=
 KIT_TARGETS := $(if $(KIT_TWINS),cpu+)$(GPU_ARCH)
 KIT_OBJECTS := $(BENCH)/$(KIT_TARGETS)
 KIT_PROGRAMS := $(KIT_OBJECTS)/gpu $(if $(filter sm_%,$(GPU_ARCH)),$(KIT_OBJECTS)/limit)
-KIT_PROGRAMS += $(if $(KIT_TWINS),,$(KIT_OBJECTS)/kernels-19 $(KIT_OBJECTS)/kernels-22)
+KIT_PROGRAMS += $(if $(KIT_TWINS),,$(KIT_OBJECTS)/kernels-19 $(KIT_OBJECTS)/kernels-22 $(KIT_OBJECTS)/fortran)
 KIT_CUDA := $(TOOLCHAINS)/cuda-12
 # The programs that flang builds rightly only with Ferry's flags.
 KIT_FORTRAN := $(addprefix $(KIT_OBJECTS)/flang-,numbers simd)
@@ -28,7 +28,7 @@ pack-gpu-kit: all $(PLUGIN_DIR)/libferry-$(if $(filter sm_%,$(GPU_ARCH)),cuda,am
 	    --level $(KIT_XZ_LEVEL) --only $(KIT_TESTS) --program $(KIT_PROGRAMS) --test $(KIT_EXTRA_TESTS)
 
 # LLVM 19 ignores cubins from CUDA 13.
-$(KIT_OBJECTS)/gpu: $(call benchSources,runtime arrays regions structs transfers gpu) $(BENCH)/rounds.o $(BENCH_HEADERS)
+$(KIT_OBJECTS)/gpu: $(call benchSources,runtime arrays regions structs transfers gpu steps) $(BENCH)/rounds.o $(BENCH_HEADERS)
 	@mkdir -p $(@D)
 	CUDA=12 scripts/ompcc 19 $(KIT_TARGETS) $(BENCH_FLAGS) -g0 $(filter-out %.h,$^) -o $@
 
@@ -40,6 +40,15 @@ $(KIT_OBJECTS)/kernels-19 $(KIT_OBJECTS)/kernels-22: $(call benchSources,runtime
 $(KIT_FORTRAN): $(KIT_OBJECTS)/flang-%: tests/wrappers/%.f90 $(DEVICE_RUNTIME) $(COMPILE_DATA) $(FERRY) | $(CORE)
 	@mkdir -p $(@D)
 	BUILD=$(BUILD) scripts/ompcc 22 $(KIT_TARGETS) -O2 -g -fopenmp-version=52 -module-dir $(@D) $< -o $@
+
+$(KIT_OBJECTS)/%.o: bench/workloads/%.c $(BENCH_HEADERS) $(DEVICE_RUNTIME) $(FERRY)
+	@mkdir -p $(@D)
+	BUILD=$(BUILD) scripts/ompcc 22 $(KIT_TARGETS) $(BENCH_FLAGS) -g0 -c $< -o $@
+
+$(KIT_OBJECTS)/fortran: bench/workloads/fortran.f90 $(patsubst %,$(KIT_OBJECTS)/%.o,fortran runtime arrays regions) \
+                        $(BENCH)/rounds.o | $(CORE)
+	BUILD=$(BUILD) scripts/ompcc 22 $(KIT_TARGETS) -O2 -fopenmp-version=52 -fdo-concurrent-to-openmp=device \
+	    -module-dir $(@D) $^ -o $@
 
 $(KIT_OBJECTS)/kernels.cubin: bench/limit/kernels.c bench/limit/kernels.h
 	@mkdir -p $(@D)

@@ -132,6 +132,49 @@ static void finishSeven(long runs)
     finishBuffers(runs * REGION_ARRAYS);
 }
 
+static void runQueued(long count)
+{
+    for (long i = 0; i < count; i++) {
+        for (int k = 0; k < QUEUED_KERNELS; k++)
+            launchSeven();
+        download(0, 0, sizeof(double));
+        await(0);
+    }
+}
+
+static void finishQueued(long runs)
+{
+    finishSeven(runs * QUEUED_KERNELS);
+}
+
+/* The parameters follow the first array's counter, and their sum follows them. */
+static void runTimeSteps(long count)
+{
+    enum { SUM = STEP_STAGES + 1 };
+    CUfunction increment = kernel, addUp = findKernel("addUp");
+    for (long i = 0; i < count; i++) {
+        for (int stage = 1; stage <= STEP_STAGES; stage++) {
+            pinned[stage] = 1;
+            upload(0, stage * sizeof(double), sizeof(double));
+            for (int k = 0; k < STEP_KERNELS / STEP_STAGES; k++)
+                launchSeven();
+        }
+        pinned[SUM] = 0;
+        upload(0, SUM * sizeof(double), sizeof(double));
+        kernel = addUp;
+        launch(0, 1, WARP, (uint64_t[]){storage + sizeof(double), STEP_STAGES, storage + SUM * sizeof(double)}, 3);
+        kernel = increment;
+        download(0, SUM * sizeof(double), sizeof(double));
+        await(0);
+        CHECK(pinned[SUM] == STEP_STAGES);
+    }
+}
+
+static void finishTimeSteps(long runs)
+{
+    finishBuffers(runs * STEP_KERNELS * REGION_ARRAYS + 2L * STEP_STAGES);
+}
+
 /* The total comes first, then the values. */
 static void startReduction(long bytes)
 {
@@ -277,6 +320,9 @@ static void finishLanes(long runs)
 WORKLOADS({"empty", startEmpty, runEmpty, finishEmpty, .size = sizeof(double)},
           {"present", startSeven, runPresent, finishSeven, .size = REGION_ARRAYS * sizeof(Array)},
           {"tofrom", startSeven, runToFrom, finishSeven, .size = REGION_ARRAYS * sizeof(Array)},
+          {"queued", startSeven, runQueued, finishQueued, .size = REGION_ARRAYS * sizeof(Array),
+           .units = QUEUED_KERNELS},
+          {"time-step", startSeven, runTimeSteps, finishTimeSteps, .size = REGION_ARRAYS * sizeof(Array)},
           {"reduction", startReduction, runReduction, finishReduction, .size = (1 + REDUCED_LENGTH) * sizeof(double)},
           {"deep-copy", startDeepCopy, runDeepCopy, finishDeepCopy, .size = sizeof(DeepCopy), .units = DEEP_CELLS},
           {"strided-1000", startColumn, runColumn, finishBuffers, .size = sizeof(double[GRID_ROWS][GRID_COLUMNS])},

@@ -1,7 +1,8 @@
 /* A libcuda.so.1 that only takes time, about as much as an H100's, to show how much of the host's work a
- * program would wait for. It runs no kernel and copies nothing; see docs/benchmarks.md. */
+ * program would wait for. It runs no kernel, and copies only if asked to; see docs/benchmarks.md. */
 #include <cuda.h>
 #include <elf.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 #include <time.h>
 
 /* Fitted to the Driver API column in docs/performance.md: 9 us for a kernel, 20 with two small copies. */
-enum { CALL_NS = 3300, OPERATION_NS = 5700, BYTES_PER_NS = 54, LARGEST_RESULT = 64 };
+enum { CALL_NS = 3300, OPERATION_NS = 5700, QUERY_NS = 200, BYTES_PER_NS = 54, LARGEST_RESULT = 64 };
 #define PINNED_SPACE ((size_t)4 << 30)
 
 struct CUstream_st {
@@ -21,10 +22,13 @@ struct CUevent_st {
     uint64_t ns;
 };
 
+/* The benchmark looks for this. */
+const int isPacedStandIn = 1;
+
 static uint64_t kernelNs;
+static bool movesBytes;
 static char *pinned;
 static size_t pinnedUsed;
-static CUdeviceptr nextAddress = 1ULL << 60;
 
 static uint64_t now(void)
 {
@@ -48,6 +52,11 @@ static CUresult enqueue(CUstream stream, uint64_t ns)
     return spinUntil(queued);
 }
 
+static void *reserve(size_t bytes)
+{
+    return mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
 /* Every sum is 1, so that a solver never converges and runs as many iterations as it is allowed. */
 static void giveResult(void *host, size_t bytes)
 {
@@ -63,7 +72,8 @@ CUresult cuInit(unsigned flags)
 {
     const char *setting = getenv("PACED_KERNEL_NS");
     kernelNs = setting ? strtoull(setting, NULL, 0) : 0;
-    pinned = mmap(NULL, PINNED_SPACE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    pinned = reserve(PINNED_SPACE);
+    movesBytes = getenv("PACED_COPIES") != NULL;
     return pinned == MAP_FAILED ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
@@ -91,8 +101,9 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)
 {
-    *address = __atomic_fetch_add(&nextAddress, (bytes | 0xfffff) + 1, __ATOMIC_RELAXED);
-    return CUDA_SUCCESS;
+    void *memory = reserve(bytes);
+    *address = (CUdeviceptr)memory;
+    return memory == MAP_FAILED ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
 CUresult cuMemAllocHost(void **address, size_t bytes)
@@ -108,6 +119,17 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     return CUDA_SUCCESS;
 }
 
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count, CUjit_option *names, void **values)
+{
+    return cuModuleLoadData(module, image);
+}
+
+/* It knows no memory. */
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **answers, CUdeviceptr pointer)
+{
+    return spinUntil(now() + QUERY_NS);
+}
+
 /* Only the variable that marks Ferry's device runtime, which changes how reductions are launched. */
 CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name)
 {
@@ -119,7 +141,8 @@ CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule module,
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
-    return *name == '_' ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND; /* regions, but no constructors */
+    *function = (CUfunction)module;
+    return strchr(name, '$') ? CUDA_ERROR_NOT_FOUND : CUDA_SUCCESS; /* no constructors */
 }
 
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function)
@@ -141,12 +164,17 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocksX, unsigned blocksY,
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream)
 {
+    if (movesBytes)
+        memcpy((void *)to, from, bytes);
     return enqueue(stream, bytes / BYTES_PER_NS);
 }
 
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream)
 {
-    giveResult(to, bytes);
+    if (movesBytes)
+        memcpy(to, (const void *)from, bytes);
+    else
+        giveResult(to, bytes);
     return enqueue(stream, bytes / BYTES_PER_NS);
 }
 

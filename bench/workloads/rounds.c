@@ -1,6 +1,7 @@
 /* The main function of every benchmark program: times its workloads, alone or in turns that the driver hands out. */
 #include "workload.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <libgen.h>
 #include <signal.h>
@@ -36,6 +37,16 @@ static _Noreturn void quit(void)
 {
     fflush(stdout);
     _Exit(EXIT_FAILURE);
+}
+
+bool isOnStandIn(void)
+{
+    static enum { UNKNOWN, NO, YES } answer;
+    if (answer == UNKNOWN) {
+        void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+        answer = driver && dlsym(driver, "isPacedStandIn") ? YES : NO;
+    }
+    return answer == YES;
 }
 
 void reportWrong(const char *condition, const char *file, int line)

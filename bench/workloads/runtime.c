@@ -20,6 +20,8 @@ static const char *kernelProcessor(void)
         onHost = omp_is_initial_device();
         onGpu = COMPILED_FOR_GPU;
     }
+    if (isOnStandIn())
+        return "stand-in";
     if (onHost)
         return "host";
     return onGpu ? "gpu" : "cpu";

@@ -10,6 +10,9 @@ enum {
     GRID_ROWS = 1000,
     GRID_COLUMNS = 300,
     GRID_COLUMN = 5,
+    QUEUED_KERNELS = 1000,
+    STEP_KERNELS = 30,
+    STEP_STAGES = 3, /* each begins with an update */
     STREAM_LENGTH = 1 << 25,
 };
 
