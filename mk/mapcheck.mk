@@ -1,7 +1,7 @@
 # `ferry check`: the tool inside the program, the process that runs its kernels, and the command's view.
 CHECK_TOOL := $(PLUGIN_DIR)/check.so
 CHECK_DEVICE := $(PLUGIN_DIR)/check-device
-CHECK_COMMON := $(wildcard src/check/*.c) src/support/loaded.c
+CHECK_COMMON := $(wildcard src/check/*.c src/check/trail/*.c) src/support/loaded.c
 
 $(FERRY): $(call objectsOf,$(wildcard src/check/view/*.c) src/dialect/names.c)
 
@@ -14,7 +14,7 @@ endif
 # Their loops over bytes need vectors, which gcc leaves to -O3.
 $(call objectsOf,$(addprefix src/check/tool/,marks.c snapshots.c storage.c transfers.c)): FERRY_CFLAGS += -ftree-vectorize -fvect-cost-model=dynamic
 
-$(CHECK_TOOL): $(call objectsOf,$(wildcard src/check/tool/*.c src/check/tool/order/*.c) $(CHECK_COMMON) \
+$(CHECK_TOOL): $(call objectsOf,$(wildcard src/check/tool/*.c src/check/tool/order/*.c src/check/mpi/*.c) $(CHECK_COMMON) \
                                src/dialect/names.c src/tools/clues.c src/tools/rank.c \
                                $(addprefix src/support/,elf.c index.c libomp.c log.c memory.c options.c status.c))
 	@mkdir -p $(@D)
@@ -24,4 +24,4 @@ $(CHECK_DEVICE): $(call objectsOf,$(wildcard src/check/device/*.c) $(CHECK_COMMO
 	@mkdir -p $(@D)
 	$(LINK) $(LTO) -rdynamic $^ -lZydis -o $@
 
-tidy/tests/check/%: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)
+tidy/tests/check/%: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS) -isystem /usr/include/x86_64-linux-gnu/mpich

@@ -18,9 +18,11 @@ MAY_USE = {
     "report/recorder": "report tools readers/tool.h image mapping device observe dialect/names.h support",
     "report": "tools/clues.h support",
     "check/view": "check tools dialect/names.h support",
-    "check/tool": "check tools/rank.h readers/tool.h image mapping device observe dialect/names.h "
+    "check/mpi": "check/tool check support",
+    "check/tool": "check/trail check tools/rank.h readers/tool.h image mapping device observe dialect/names.h "
                   "dialect/descriptors.h support",
-    "check/device": "check support",
+    "check/device": "check/trail check support",
+    "check/trail": "check support",
     "check": "tools/clues.h support",
     "tools": "mapping/construct.h dialect/names.h support",
     "plugins/host": "devicertl/cpu/flang.h devicertl support",

@@ -10,7 +10,6 @@ enum { TRAP_FLAG = 0x100 };
 
 typedef struct {
     Range range;
-    unsigned unit; /* the size of one value in it; fewer unwritten bytes than this may be a struct's padding */
     bool reads;
     bool writes;
 } Access;
@@ -28,10 +27,6 @@ typedef struct {
 
 Instruction decodeAt(const ucontext_t *context);
 
-/* The address of the first value in the read whose bytes all have `state`, or zero. `states` begins with the read's
- * first byte. */
-uintptr_t findValueInState(const Access *read, const uint8_t *states, uint8_t state);
-
 static inline uintptr_t instructionOf(const ucontext_t *context)
 {
     return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
@@ -46,6 +41,20 @@ static inline void setStepping(ucontext_t *context, bool isOn)
 {
     greg_t *flags = &context->uc_mcontext.gregs[REG_EFL];
     *flags = isOn ? *flags | TRAP_FLAG : *flags & ~(greg_t)TRAP_FLAG;
+}
+
+/* The same for the running thread. The flags go through the stack, below the 128 bytes that a leaf function may use. */
+static ALWAYS_INLINE void setOwnStepping(bool isOn)
+{
+    __asm__ volatile("lea -128(%%rsp), %%rsp; pushfq; andq %0, (%%rsp); orq %1, (%%rsp); popfq; lea 128(%%rsp), %%rsp"
+                     :
+                     : "i"(~TRAP_FLAG), "r"(isOn ? (uint64_t)TRAP_FLAG : 0)
+                     : "cc", "memory");
+}
+
+static inline bool isStepping(const ucontext_t *context)
+{
+    return (context->uc_mcontext.gregs[REG_EFL] & TRAP_FLAG) != 0;
 }
 
 #endif

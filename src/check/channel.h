@@ -74,6 +74,9 @@ typedef struct {
     int64_t accessAllowance;
     uint64_t watchedAccesses;
     uint64_t unwatchedPages;
+    /* From then on, what kernels write counts as written, so that one bug is not found again in all that it leads to.
+     */
+    bool hasUsedPoison;
 
     void *handle;
     int number;

@@ -17,6 +17,7 @@ typedef enum {
     CAUSE_AFTER_SECTION,
     CAUSE_UNWRITTEN,
     CAUSE_UNWRITTEN_ON_HOST,
+    CAUSE_UNWRITTEN_COPY_ON_HOST,
     CAUSE_STALE_DEVICE,
     CAUSE_STALE_HOST,
     CAUSE_DROPPED,
@@ -27,6 +28,7 @@ typedef enum {
     CAUSE_LEAK,
     CAUSE_PARTLY_UNWRITTEN, /* of an MPI message */
     CAUSE_UNCOVERED_CALL,
+    CAUSE_AWAITED_RECEIVE,
     /* Who uses storage without waiting for a deferred construct. */
     CAUSE_UNORDERED_HOST,
     CAUSE_UNORDERED_CHANGE, /* the host, unseen */

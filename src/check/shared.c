@@ -1,9 +1,23 @@
 #include "check/shared.h"
 
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+uintptr_t findStaleByte(Range homes, ByteState state)
+{
+    FOR_EACH_PART (part, homes) {
+        if ((*flagsOf(part.begin) & (PAGE_STALE | PAGE_UNWATCHED)) != PAGE_STALE)
+            continue;
+        const uint8_t *states = viewOf(VIEW_STATES, part.begin), *found = memchr(states, state, sizeOf(part));
+        uintptr_t home = found ? part.begin + (uintptr_t)(found - states) : 0;
+        if (home && *viewOf(VIEW_OPEN, home) == *viewOf(VIEW_SNAPSHOT, home))
+            return home;
+    }
+    return 0;
+}
 
 bool aliasPages(Range pages, uintptr_t home)
 {

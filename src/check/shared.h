@@ -9,8 +9,10 @@
 #include "support/base.h"
 
 #define PAGE_BYTES ((uintptr_t)4096)
-#define GUARDED_BEGIN ((uintptr_t)1 << 45)
-#define VIEW_BYTES ((uintptr_t)1 << 42)
+/* Open MPI's launcher puts shared segments at fixed addresses: in the middle of its largest free range, and then of the
+ * halves. These 10 TiB lie between the first two, and clear of where Linux maps under `ulimit -s unlimited`. */
+#define GUARDED_BEGIN ((uintptr_t)0x340000000000)
+#define VIEW_BYTES ((uintptr_t)1 << 41)
 
 /* The views after the guarded one, in their order in the file. */
 typedef enum {
@@ -25,8 +27,9 @@ typedef enum {
     BYTE_OUTSIDE, /* in no buffer, so an access is out of bounds */
     BYTE_VALID,
     BYTE_UNWRITTEN,
-    BYTE_STALE,  /* the host has changed its copy */
-    BYTE_RESENT, /* sent from a host copy that lacked a kernel's changes */
+    BYTE_STALE,   /* the host has changed its copy */
+    BYTE_RESENT,  /* sent from a host copy that lacked a kernel's changes */
+    BYTE_AWAITED, /* MPI may be receiving into it */
 } ByteState;
 
 enum {
@@ -34,8 +37,9 @@ enum {
     PAGE_EDGE = 0x2, /* a buffer begins or ends inside it */
     PAGE_UNWRITTEN = 0x4,
     PAGE_STALE = 0x8,
-    PAGE_UNWATCHED = 0x10,      /* opened to kernels since the last comparison, so its states may be out of date */
-    PAGE_EVER_UNWATCHED = 0x20, /* so a byte or two that look unwritten may have been written */
+    PAGE_UNWATCHED = 0x10,        /* opened to kernels since the last comparison, so its states may be out of date */
+    PAGE_EVER_UNWATCHED = 0x20,   /* so a byte or two that look unwritten may have been written */
+    PAGE_COPIED_UNWRITTEN = 0x40, /* unwritten bytes have been copied to it */
     PAGE_SUSPECT = PAGE_EDGE | PAGE_UNWRITTEN | PAGE_STALE, /* an access may be a bug, so is watched */
 };
 
@@ -98,6 +102,25 @@ static inline uint8_t *flagsOf(uintptr_t home)
 {
     return viewOf(VIEW_PAGES, GUARDED_BEGIN + (home - GUARDED_BEGIN) / PAGE_BYTES);
 }
+
+/* Whether the bytes of a word that have the state BYTE_UNWRITTEN really are. A write need not update the states, so
+ * they are believed only while all those bytes still hold POISON. */
+static inline bool isWordUntouched(uintptr_t home)
+{
+    uintptr_t first = home - home % sizeof POISON;
+    for (uintptr_t at = first; at < first + sizeof POISON; at++)
+        if (*viewOf(VIEW_STATES, at) == BYTE_UNWRITTEN && *viewOf(VIEW_OPEN, at) != poisonAt(at))
+            return false;
+    return true;
+}
+
+static inline bool isByteUnwritten(uintptr_t home)
+{
+    return *viewOf(VIEW_STATES, home) == BYTE_UNWRITTEN && isWordUntouched(home);
+}
+
+/* The first byte that has the state, BYTE_STALE or BYTE_RESENT, and that no kernel can have written since. Or zero. */
+uintptr_t findStaleByte(Range homes, ByteState state);
 
 /* The file behind the views: a descriptor, or else a System V segment. The other is -1. */
 typedef struct {

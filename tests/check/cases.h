@@ -3,7 +3,10 @@
 #define FERRY_TESTS_CASES_H
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+#define EXPECT(condition) ((condition) ? (void)0 : (fprintf(stderr, "line %d failed\n", __LINE__), exit(3)))
 
 #ifdef __cplusplus
 #define CASE(name) extern "C" void name(int n)

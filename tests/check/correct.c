@@ -16,8 +16,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define EXPECT(condition) ((condition) ? (void)0 : (fprintf(stderr, "line %d failed\n", __LINE__), exit(3)))
-
 #pragma omp declare target
 double weights[9] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
 const char *label = "label";

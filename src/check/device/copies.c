@@ -21,30 +21,45 @@ static void *judgeRange(const void *address, size_t size, bool isWrite, uintptr_
     FOR_EACH_PART (part, range) {
         uint8_t flags = *flagsOf(part.begin);
         if ((flags & PAGE_SUSPECT) || !(flags & PAGE_LIVE))
-            judgeAccess(&(Access){part, (unsigned)minSize(size, 8), !isWrite, isWrite}, caller);
+            judgeAccess(&(Access){part, !isWrite, isWrite}, caller);
     }
     return viewOf(VIEW_OPEN, range.begin);
 }
 
-static void *copyFor(void *to, const void *from, size_t size, uintptr_t caller)
+enum { COPIES = -1 }; /* in place of the value that memset stores */
+
+/* A thread that is being stepped pauses here, and its trail gets the call as a whole. */
+static ALWAYS_INLINE void *copyOrSet(void *to, const void *from, int value, size_t size)
 {
+    uintptr_t caller = CALLER;
+    /* After a tail call, the caller is the kernel's own. */
+    bool isFromKernel = isImageCode(caller) || isInGuardedView((uintptr_t)from);
+    if (isFromKernel)
+        setOwnStepping(false);
     const void *source = judgeRange(from, size, false, caller);
-    moveBytes(judgeRange(to, size, true, caller), source, size, SIZE_MAX);
+    bool goesOn = isFromKernel && followKernelsCopy((Range){(uintptr_t)to, (uintptr_t)to + size}, (uintptr_t)from,
+                                                    caller, (uintptr_t)__builtin_dwarf_cfa());
+    void *target = judgeRange(to, size, true, caller);
+    if (value == COPIES)
+        moveBytes(target, source, size, SIZE_MAX);
+    else
+        setBytes(target, value, size, SIZE_MAX);
+    if (goesOn)
+        setOwnStepping(true);
     return to;
 }
 
 void *judgedCopy(void *to, const void *from, size_t size)
 {
-    return copyFor(to, from, size, CALLER);
+    return copyOrSet(to, from, COPIES, size);
 }
 
 void *judgedMove(void *to, const void *from, size_t size)
 {
-    return copyFor(to, from, size, CALLER);
+    return copyOrSet(to, from, COPIES, size);
 }
 
 void *judgedSet(void *to, int value, size_t size)
 {
-    setBytes(judgeRange(to, size, true, CALLER), value, size, SIZE_MAX);
-    return to;
+    return copyOrSet(to, NULL, (uint8_t)value, size);
 }

@@ -5,6 +5,7 @@
 
 #include "check/access.h"
 #include "check/channel.h"
+#include "check/trail/trail.h"
 
 typedef struct Image {
     FerryModule *module;
@@ -40,7 +41,16 @@ bool isTracing(void);
 void traceAccess(Range range, TraceKind kind);
 void traceInstruction(const Instruction *instruction);
 
+/* unwritten.c. Those that return a bool say whether the thread is to be stepped from here on. */
+void prepareToFollow(int64_t allowance);
+void followFault(ucontext_t *context);
+bool followStep(const ucontext_t *context);
+/* For a call of memcpy, or with `from` zero of memset, that is not stepped through. */
+bool followKernelsCopy(Range to, uintptr_t from, uintptr_t caller, uintptr_t stackPointer);
+
 /* guard.c */
+/* What a single step takes from an allowance of accesses. */
+enum { STEP_COST = 4 };
 bool startGuard(void);
 void catchFaults(void);
 /* Before a request: closes the pages that the channel lists, and takes its allowance of watched accesses. */

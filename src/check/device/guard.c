@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MOVED_BITS = 16, STEP_COST = 4 };
+enum { MOVED_BITS = 16 };
 
 /* A copy of a faulting instruction with a GS prefix, which redirects its access to the open view, and then a jump
  * back. The page stays closed, so no other thread gets through unchecked, and no single step is needed. */
@@ -26,6 +26,9 @@ static pthread_mutex_t moving = PTHREAD_MUTEX_INITIALIZER;
  * stale read. Edge pages are spread over many by their address. */
 enum { EDGE_BITS = 8, FOR_UNWRITTEN = 1 << EDGE_BITS, FOR_STALE, FOR_GAPS, ALLOWANCE_COUNT };
 static int64_t allowances[ALLOWANCE_COUNT];
+/* All edges together get no more than this many would. */
+enum { FULL_EDGES = 16 };
+static int64_t allEdgesAllowance, edgeAccesses;
 
 /* The pages that are open while this thread runs one instruction. */
 static THREAD_LOCAL uintptr_t openedPages[32];
@@ -63,6 +66,9 @@ void prepareGuard(void)
             closePages(channel->closing[at]);
     for (size_t at = 0; at < ALLOWANCE_COUNT; at++)
         allowances[at] = channel->accessAllowance;
+    allEdgesAllowance = channel->accessAllowance;
+    edgeAccesses = 0;
+    prepareToFollow(channel->accessAllowance);
     forgetReportedFaults();
 }
 
@@ -100,7 +106,10 @@ static size_t allowanceFor(uintptr_t page)
 
 static bool spendAllowance(uintptr_t page, int64_t cost)
 {
-    if (FETCH_ADD(allowances[allowanceFor(page)], -cost) <= 0)
+    size_t reason = allowanceFor(page);
+    int64_t left = FETCH_ADD(allowances[reason], -cost);
+    int64_t onEdges = reason < FOR_UNWRITTEN ? FETCH_ADD(edgeAccesses, cost) : 0;
+    if (left <= 0 || onEdges / FULL_EDGES >= allEdgesAllowance)
         return false;
     FETCH_ADD(CHANNEL->watchedAccesses, cost);
     return true;
@@ -155,7 +164,8 @@ static void onStep(int number, siginfo_t *info, void *context)
         uintptr_t page = openedPages[--openedCount];
         closePages((Range){page, page + PAGE_BYTES});
     }
-    setStepping(context, false);
+    if (isStepping(context))
+        setStepping(context, followStep(context));
 }
 
 static void judgeInstruction(const Instruction *instruction, uintptr_t address, const ucontext_t *context)
@@ -208,8 +218,11 @@ static void passAccess(uintptr_t address, ucontext_t *context)
         passTraced(&instruction, address, context);
         return;
     }
-    if (!openedCount)
+    if (!openedCount) {
+        if (*flagsOf(homeOf(address)) & PAGE_UNWRITTEN)
+            followFault(context);
         judgeInstruction(&instruction, address, context);
+    }
     bool isMovable = instruction.isMovable && isInGuardedView(address);
     if (instruction.isRepeated || openedCount == COUNT_OF(openedPages) ||
         !spendAllowance(page, isMovable ? 1 : STEP_COST))
@@ -258,6 +271,7 @@ static void onFault(int number, siginfo_t *info, void *context)
 
 bool startGuard(void)
 {
+    prepareTrails();
     moved =
         mmap(NULL, sizeof *moved << MOVED_BITS, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return moved != MAP_FAILED && syscall(SYS_arch_prctl, ARCH_SET_GS, viewOf(VIEW_OPEN, 0)) == 0;

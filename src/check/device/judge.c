@@ -50,6 +50,8 @@ void reportFault(uintptr_t address, ByteState state, bool isWrite, uintptr_t ins
     /* Buffers are over 1 MiB apart, so an instruction is reported once for each buffer that it misuses. */
     uintptr_t key = instruction * 8 + state + (address >> 20 << 40);
     uintptr_t *slot = &reported[hashAddress(key, REPORTED_BITS)];
+    if (state == BYTE_UNWRITTEN || state == BYTE_OUTSIDE)
+        CHANNEL->hasUsedPoison = true;
     if (LOAD(*slot) == key)
         return;
     pthread_mutex_lock(&reporting);
@@ -69,44 +71,51 @@ void reportFault(uintptr_t address, ByteState state, bool isWrite, uintptr_t ins
     pthread_mutex_unlock(&reporting);
 }
 
-static bool holdsPoison(uintptr_t home, size_t size)
+/* Before part of a word is written, after which its value would say too little. */
+static void settleWord(uintptr_t home)
 {
-    for (uintptr_t at = home; at < home + size; at++)
-        if (*viewOf(VIEW_OPEN, at) != poisonAt(at))
-            return false;
-    return true;
+    if (isWordUntouched(home))
+        return;
+    uint8_t *states = viewOf(VIEW_STATES, home - home % sizeof POISON);
+    for (size_t at = 0; at < sizeof POISON; at++)
+        states[at] = states[at] == BYTE_UNWRITTEN ? BYTE_VALID : states[at];
 }
 
-/* An unwatched write does not update the states, so a state is believed only if the bytes bear it out. */
-static void judgeRead(const Access *read, uintptr_t home, uintptr_t instruction)
+/* A write of a whole word leaves it to isWordUntouched to tell whether that was a copy of unwritten bytes. */
+static void markWritten(Range written, uintptr_t home)
 {
-    const uint8_t *states = viewOf(VIEW_STATES, home);
-    uint8_t flags = *flagsOf(home) | *flagsOf(home + sizeOf(read->range) - 1);
-    uintptr_t unwritten = findValueInState(read, states, BYTE_UNWRITTEN);
-    if (unwritten && (read->unit >= 4 || !(flags & PAGE_EVER_UNWATCHED)) &&
-        holdsPoison(home + (unwritten - read->range.begin), read->unit))
-        reportFault(unwritten, BYTE_UNWRITTEN, false, instruction);
-    for (ByteState state = BYTE_STALE; state <= BYTE_RESENT && !(flags & PAGE_UNWATCHED); state++) {
-        const uint8_t *found = memchr(states, state, sizeOf(read->range));
-        uintptr_t at = found ? (uintptr_t)(found - states) : 0;
-        if (found && *viewOf(VIEW_OPEN, home + at) == *viewOf(VIEW_SNAPSHOT, home + at))
-            reportFault(read->range.begin + at, state, false, instruction);
+    bool keepsCopies = !CHANNEL->hasUsedPoison;
+    for (uintptr_t address = written.begin; address < written.end; address++, home++) {
+        uint8_t *state = viewOf(VIEW_STATES, home);
+        Range word = {address - address % sizeof POISON, alignUp(address + 1, sizeof POISON)};
+        if (*state == BYTE_UNWRITTEN && !containsRange(written, word))
+            settleWord(home);
+        bool isCopy = keepsCopies && wasUnwrittenStoredAt(address);
+        if (isCopy)
+            __atomic_fetch_or(flagsOf(home), PAGE_COPIED_UNWRITTEN, __ATOMIC_SEQ_CST);
+        bool mayBeCopy = isCopy || (keepsCopies && containsRange(written, word));
+        if (*state > BYTE_UNWRITTEN || (*state == BYTE_UNWRITTEN && !mayBeCopy))
+            *state = BYTE_VALID;
     }
 }
 
 void judgeAccess(const Access *access, uintptr_t instruction)
 {
-    uintptr_t home = homeOf(access->range.begin);
+    uintptr_t begin = access->range.begin, home = homeOf(begin);
     size_t size = sizeOf(access->range);
     if (!home || !size)
         return;
-    uint8_t *states = viewOf(VIEW_STATES, home);
-    const uint8_t *outside = memchr(states, BYTE_OUTSIDE, size);
+    const uint8_t *states = viewOf(VIEW_STATES, home), *outside = memchr(states, BYTE_OUTSIDE, size);
     if (outside)
-        reportFault(access->range.begin + (uintptr_t)(outside - states), BYTE_OUTSIDE, access->writes, instruction);
-    if (access->reads)
-        judgeRead(access, home, instruction);
-    for (size_t at = 0; access->writes && at < size; at++)
-        if (states[at] > BYTE_VALID)
-            states[at] = BYTE_VALID;
+        reportFault(begin + (uintptr_t)(outside - states), BYTE_OUTSIDE, access->writes, instruction);
+    const uint8_t *awaited = memchr(states, BYTE_AWAITED, size);
+    if (awaited)
+        reportFault(begin + (uintptr_t)(awaited - states), BYTE_AWAITED, access->writes, instruction);
+    for (ByteState state = BYTE_STALE; access->reads && state <= BYTE_RESENT; state++) {
+        uintptr_t stale = findStaleByte((Range){home, home + size}, state);
+        if (stale)
+            reportFault(begin + (stale - home), state, false, instruction);
+    }
+    if (access->writes)
+        markWritten(access->range, home);
 }

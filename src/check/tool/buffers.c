@@ -9,6 +9,10 @@
 enum { RETIRED_LIMIT = 1 << 16 };
 
 Index liveBuffers, userBlocks;
+/* The live buffers that have an original, by its address. That may be mapped to several devices, so a key has the
+ * address in its upper bits, and in the lower ones whatever makes it unique. */
+static Index originals;
+enum { UNIQUE_BITS = 12 };
 static Buffer *retired[RETIRED_LIMIT];
 static size_t retiredCount;
 
@@ -43,6 +47,20 @@ Buffer *addBuffer(BufferKind kind, Range device, const char *name, Site now)
     return buffer;
 }
 
+static uintptr_t firstKeyOf(uintptr_t host)
+{
+    return host << UNIQUE_BITS;
+}
+
+void setOriginal(Buffer *buffer, Range host)
+{
+    buffer->host = host;
+    buffer->originalKey = firstKeyOf(host.begin) + 1;
+    while (findExactly(&originals, buffer->originalKey))
+        buffer->originalKey++;
+    insertKey(&originals, buffer->originalKey, buffer);
+}
+
 static void dropSnapshot(Buffer *buffer)
 {
     free(buffer->hostSnapshot);
@@ -59,6 +77,8 @@ void stopFollowingHost(Buffer *buffer)
 void retireBuffer(Buffer *buffer, Site now)
 {
     removeKey(indexFor(buffer->kind), buffer->device.begin);
+    if (buffer->originalKey)
+        removeKey(&originals, buffer->originalKey);
     dropSnapshot(buffer);
     buffer->released = now;
     Buffer **slot = &retired[retiredCount++ % RETIRED_LIMIT];
@@ -70,8 +90,9 @@ bool onHostBlockFreed(Range block)
 {
     bool isMapped = false;
     judgeHostFree(block);
-    FOR_EACH_BUFFER(buffer, &liveBuffers)
-    if (rangesOverlap(buffer->host, block)) {
+    for (IndexHit hit = findAbove(&originals, firstKeyOf(block.begin)); hit.value && hit.key < firstKeyOf(block.end);
+         hit = findAbove(&originals, hit.key)) {
+        Buffer *buffer = hit.value;
         isMapped = buffer->isHostFreed = true;
         dropSnapshot(buffer);
     }
@@ -119,13 +140,28 @@ Buffer *findNearestBuffer(uintptr_t address)
     return nearest;
 }
 
+/* One that a kernel has changed, if there is one. */
+static Buffer *findLiveBufferOfHost(uintptr_t hostAddress)
+{
+    /* Those of one device do not overlap, but another device's may lie in between. */
+    enum { MOST_NEIGHBOURS = 64 };
+    Buffer *found = NULL;
+    IndexHit hit = findAtOrBelow(&originals, firstKeyOf(hostAddress + 1));
+    for (size_t seen = 0; hit.value && seen < MOST_NEIGHBOURS; seen++, hit = findAtOrBelow(&originals, hit.key - 1)) {
+        Buffer *buffer = hit.value;
+        if (isWithin(hostAddress, buffer->host) && (!found || !found->wasChanged))
+            found = buffer;
+    }
+    return found;
+}
+
 Buffer *findBufferOfHost(uintptr_t hostAddress)
 {
-    FOR_EACH_BUFFER(buffer, &liveBuffers)
-    if (buffer->wasChanged && isWithin(hostAddress, buffer->host))
-        return buffer;
+    Buffer *live = findLiveBufferOfHost(hostAddress);
+    if (live && live->wasChanged)
+        return live;
     for (size_t age = 0; retiredBuffer(age); age++)
         if (isWithin(hostAddress, retiredBuffer(age)->host))
             return retiredBuffer(age);
-    return NULL;
+    return live;
 }

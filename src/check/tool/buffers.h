@@ -25,9 +25,10 @@ typedef enum { BUFFER_MAPPING, BUFFER_ASSOCIATION, BUFFER_GLOBAL, BUFFER_PRIVATE
 typedef struct {
     BufferKind kind;
     Range device;
-    uintptr_t home;    /* of the first byte (see shared.h); zero if it is not in the shared memory */
-    Range host;        /* empty if there is no host copy to follow */
-    size_t baseOffset; /* from the variable's base to the first byte */
+    uintptr_t home;        /* of the first byte (see shared.h); zero if it is not in the shared memory */
+    Range host;            /* empty if there is no host copy to follow */
+    uintptr_t originalKey; /* see buffers.c */
+    size_t baseOffset;     /* from the variable's base to the first byte */
     const char *name;
     bool isNamedByMember; /* the name is that of one member of the struct that it holds */
     Site mapped, moved, released;
@@ -36,8 +37,10 @@ typedef struct {
     Range ownPages;         /* the host pages that hold nothing but the section */
     uint64_t snapshotAfter; /* how many unwatched kernels had run when hostSnapshot was last taken whole */
     bool movedToDevice;
-    bool wasChanged; /* by a kernel, ever */
-    bool hasOverrun; /* and that has been reported */
+    bool wasChanged;         /* by a kernel, ever */
+    bool hasOverrun;         /* and that has been reported */
+    bool holdsUnwrittenCopy; /* as of a copy back */
+    bool isUncovered;        /* given to an MPI routine that is not checked */
 
     /* fortran.c */
     ArrayBounds bounds;
@@ -64,6 +67,7 @@ extern Index userBlocks;  /* from omp_target_alloc */
     for (Buffer *buffer = findAbove(index, 0).value; buffer; buffer = findAbove(index, buffer->device.begin).value)
 
 Buffer *addBuffer(BufferKind kind, Range device, const char *name, Site now);
+void setOriginal(Buffer *buffer, Range host);
 void retireBuffer(Buffer *buffer, Site now);
 Buffer *findBuffer(uintptr_t deviceAddress);
 /* These also search the buffers that were released lately. */
@@ -78,6 +82,17 @@ const char *keepText(const char *text);
 static inline uintptr_t homeOfHost(const Buffer *buffer, uintptr_t host)
 {
     return buffer->home + (host - buffer->host.begin);
+}
+
+static inline Range hostPartOf(const Buffer *buffer, Range offsets)
+{
+    return overlapOf((Range){buffer->host.begin + offsets.begin, buffer->host.begin + offsets.end}, buffer->host);
+}
+
+static inline bool isPageClosable(const Buffer *buffer, uintptr_t host)
+{
+    return buffer->openPages && isWithin(host, buffer->ownPages) &&
+           !buffer->openPages[(host - pageOf(buffer->host.begin)) / PAGE_BYTES];
 }
 
 /* events.c */
@@ -99,6 +114,9 @@ void afterKernel(void);
 /* Makes the bytes that kernels have changed valid, and renews their snapshot. With `marksHost`, their originals
  * become stale. */
 void findDeviceChanges(Buffer *buffer, Range offsets, bool marksHost);
+/* For MPI, before it reads device bytes and after it has written some. */
+void findChangesOnBothSides(Buffer *buffer, Range offsets);
+void acceptOutsideWrite(Buffer *buffer, Range offsets, bool marksHost);
 void refreshHostSnapshot(Buffer *buffer, Range host);
 void checkEdges(Buffer *buffer);
 

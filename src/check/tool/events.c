@@ -81,7 +81,10 @@ static void onCreate(const Event *event, BufferKind kind)
         reportOversized(buffer, block.range);
         host.end = block.range.end;
     }
-    buffer->host = kind == BUFFER_PRIVATE ? (Range){0, 0} : host;
+    if (kind == BUFFER_PRIVATE)
+        buffer->host = (Range){0, 0};
+    else
+        setOriginal(buffer, host);
     if (!block.range.end && isConstructWatched && event->construct && event->construct->kind == CONSTRUCT_ENTER_DATA)
         buffer->frame = findFrameOf(host.begin);
     if (!buffer->home || kind == BUFFER_PRIVATE)

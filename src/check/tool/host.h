@@ -21,9 +21,12 @@ enum { MARK_NONE, MARK_STALE, MARK_UNWRITTEN };
 /* marks.c; these need the checker's lock. A part lies within one page. */
 /* Marks the host bytes that differ from what a kernel has just put in their place on the device. */
 void markChangedBytes(Range part, const uint8_t *device, const uint8_t *deviceBefore, bool mayClose);
-/* Carries out the closings that markChangedBytes has gathered. */
+/* Carries out the closings that the marking has gathered. */
 void closeMarkedPages(void);
-void markUnwrittenBytes(Range host, uintptr_t home);
+/* Marks the bytes that have just come from unwritten ones at `home`. */
+void markUnwrittenBytes(Range part, uintptr_t home, bool mayClose);
+/* A bit for each byte that has such a mark. There are at most 64. */
+uint64_t findUnwrittenOnHost(Range host);
 /* The part's marks. Null if it has none, or if an unwatched write has changed a marked byte. */
 const uint8_t *currentMarks(Range part);
 /* Where the checker can read host bytes, up to the end of their page: a closed page's are in its snapshot. */
@@ -47,7 +50,7 @@ bool openForOneRead(uintptr_t address);
 void closeAfterRead(uintptr_t address);
 bool hasOpenMarks(void);
 void forgetAllMarks(void);
-/* Reports a read of marked bytes, and clears what is written. */
+/* Reports a read of stale bytes, and clears what is written. */
 void judgeHostAccess(const Access *access, uintptr_t instruction);
 /* These three need no lock. */
 void forgetOpenMarks(void);
@@ -56,7 +59,7 @@ uint64_t countOpenings(void);
 
 /* syscalls.c. None needs the checker's lock. */
 typedef enum { SYSTEM_READS, SYSTEM_WRITES } SystemUse;
-/* Before the operating system, or another process, is given the bytes. A read of marked ones is reported. */
+/* Before the operating system, or another process, is given the bytes. A read of stale ones is reported. */
 void openForSystem(Range host, SystemUse use, uintptr_t caller);
 /* For arguments that may be addresses, of objects whose size is unknown. */
 void openArguments(const long *arguments, size_t count, size_t reach);
@@ -88,5 +91,8 @@ void endStretch(void);
 /* Around the checker's own code. */
 void pauseStepping(void);
 void resumeStepping(void);
+/* Around a long call whose accesses the checker knows without stepping through it. */
+void beginSkippedCall(void);
+void endSkippedCall(void);
 
 #endif

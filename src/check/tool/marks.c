@@ -190,22 +190,25 @@ void markChangedBytes(Range part, const uint8_t *restrict device, const uint8_t 
         queueClosing(page, pageOf(part.begin));
 }
 
-void markUnwrittenBytes(Range host, uintptr_t home)
+void markUnwrittenBytes(Range part, uintptr_t home, bool mayClose)
 {
-    FOR_EACH_PART (part, host) {
-        HostPage *page = getPage(part.begin);
-        if (page->isClosed)
-            continue;
-        beginChange(page);
-        for (uintptr_t at = part.begin; at < part.end; at++) {
-            uintptr_t byteHome = home + (at - host.begin);
-            if (*viewOf(VIEW_STATES, byteHome) == BYTE_UNWRITTEN && *(const uint8_t *)at == poisonAt(byteHome))
-                page->marks[at % PAGE_BYTES] = MARK_UNWRITTEN;
+    HostPage *page = getPage(part.begin);
+    if (page->isClosed)
+        return;
+    beginChange(page);
+    size_t count = 0;
+    for (uintptr_t at = part.begin; at < part.end; at++, home++) {
+        if (*viewOf(VIEW_STATES, home) == BYTE_UNWRITTEN && *(const uint8_t *)at == poisonAt(home)) {
+            page->marks[at % PAGE_BYTES] = MARK_UNWRITTEN;
+            count++;
         }
-        memcpy(page->snapshot + part.begin % PAGE_BYTES, (const void *)part.begin, sizeOf(part));
-        page->markCount = countMarks(page->marks, PAGE_BYTES);
-        endChange(page);
     }
+    memcpy(page->snapshot + part.begin % PAGE_BYTES, (const void *)part.begin, sizeOf(part));
+    page->markCount = countMarks(page->marks, PAGE_BYTES);
+    endChange(page);
+    /* A few unwritten bytes may be padding, and closing their page would slow down a correct program. */
+    if (mayClose && count == sizeOf(part))
+        queueClosing(page, pageOf(part.begin));
 }
 
 const uint8_t *currentMarks(Range part)
@@ -295,27 +298,40 @@ void forgetAllMarks(void)
     clearMarks((Range){0, UINTPTR_MAX});
 }
 
-static uintptr_t findMarkedByte(const Access *read, Range part, bool *isUnwritten)
+/* Another thread or a system call may have written over a mark, which shows in the word around it. */
+static bool isMarkCurrent(uintptr_t address)
 {
-    const HostPage *page = findPage(part.begin);
-    if (!isCurrent(page))
-        return 0;
+    return currentMarks((Range){address & -(uintptr_t)8, alignUp(address + 1, 8)}) != NULL;
+}
+
+uint64_t findUnwrittenOnHost(Range host)
+{
+    uint64_t bytes = 0;
+    FOR_EACH_PAGE (hit, host) {
+        const HostPage *page = hit.value;
+        Range part = partOnPage(host, hit.key);
+        for (uintptr_t at = part.begin; isCurrent(page) && at < part.end; at++)
+            if (page->marks[at % PAGE_BYTES] == MARK_UNWRITTEN && isMarkCurrent(at))
+                bytes |= (uint64_t)1 << (at - host.begin);
+    }
+    return bytes;
+}
+
+static uintptr_t findStaleMark(const HostPage *page, Range part)
+{
     const uint8_t *marks = page->marks + part.begin % PAGE_BYTES;
-    const uint8_t *stale = memchr(marks, MARK_STALE, sizeOf(part));
-    Access piece = {part, read->unit >= 4 ? read->unit : 0, true, false};
-    uintptr_t found = stale ? part.begin + (uintptr_t)(stale - marks) : findValueInState(&piece, marks, MARK_UNWRITTEN);
-    *isUnwritten = !stale;
-    /* Another thread or a system call may have written it. */
-    return found && currentMarks(partOnPage((Range){found & -(uintptr_t)8, alignUp(found + 1, 8)}, found)) ? found : 0;
+    const uint8_t *stale = isCurrent(page) ? memchr(marks, MARK_STALE, sizeOf(part)) : NULL;
+    uintptr_t found = stale ? part.begin + (uintptr_t)(stale - marks) : 0;
+    return found && isMarkCurrent(found) ? found : 0;
 }
 
 void judgeHostAccess(const Access *access, uintptr_t instruction)
 {
     judgeHostOrder(access, instruction);
     FOR_EACH_PAGE (hit, access->range) {
-        bool isUnwritten;
-        uintptr_t marked = access->reads ? findMarkedByte(access, partOnPage(access->range, hit.key), &isUnwritten) : 0;
-        if (marked && reportHostRead(access, marked, isUnwritten, instruction))
+        uintptr_t stale = access->reads ? findStaleMark(hit.value, partOnPage(access->range, hit.key)) : 0;
+        bool isReported = stale && reportHostRead(access, stale, false, instruction);
+        if (isReported)
             break;
     }
     if (access->writes)

@@ -35,8 +35,10 @@ static bool isStillStale(const Buffer *buffer, uintptr_t address)
 
 bool reportKernelFault(const Fault *fault)
 {
-    static const Cause byState[] = {
-        [BYTE_UNWRITTEN] = CAUSE_UNWRITTEN, [BYTE_STALE] = CAUSE_STALE_DEVICE, [BYTE_RESENT] = CAUSE_RESENT};
+    static const Cause byState[] = {[BYTE_UNWRITTEN] = CAUSE_UNWRITTEN,
+                                    [BYTE_STALE] = CAUSE_STALE_DEVICE,
+                                    [BYTE_RESENT] = CAUSE_RESENT,
+                                    [BYTE_AWAITED] = CAUSE_AWAITED_RECEIVE};
     if (fault->isWild) {
         reportWildAccess(fault);
         return true;
@@ -74,7 +76,8 @@ bool reportHostRead(const Access *read, uintptr_t address, bool isUnwritten, uin
     /* The C library's string functions read on beyond their own strings. */
     if (!buffer || (isWithin(instruction, libcCode) && !isWithin(read->range.begin, buffer->host)))
         return false;
-    Cause cause = isUnwritten ? CAUSE_UNWRITTEN_ON_HOST : buffer->released.call ? CAUSE_DROPPED : CAUSE_STALE_HOST;
+    Cause ifUnwritten = buffer->holdsUnwrittenCopy ? CAUSE_UNWRITTEN_COPY_ON_HOST : CAUSE_UNWRITTEN_ON_HOST;
+    Cause cause = isUnwritten ? ifUnwritten : buffer->released.call ? CAUSE_DROPPED : CAUSE_STALE_HOST;
     if (!isRepeat(cause, buffer->name, instruction)) {
         CheckFinding *finding = beginFindingOn(cause, buffer);
         setOffset(finding, (int64_t)(address - buffer->host.begin + buffer->baseOffset));

@@ -117,8 +117,7 @@ static bool hasEveryWordChanged(const Buffer *buffer, Range host)
 
 static bool mayClose(const Buffer *buffer, uintptr_t address)
 {
-    if (!buffer->openPages || !isWithin(address, buffer->ownPages) ||
-        buffer->openPages[(address - pageOf(buffer->host.begin)) / PAGE_BYTES])
+    if (!isPageClosable(buffer, address))
         return false;
     /* The first or last page may hold a struct's other members, such as a file name that goes to a system call. */
     Range part = partOnPage(buffer->host, address);
@@ -150,10 +149,12 @@ static void acceptChanges(Range part)
     if (*flagsOf(first) & (PAGE_UNWRITTEN | PAGE_STALE)) {
         for (size_t at = 0; at < divideUp(part.end - first, 4); at++) {
             uint32_t inside = (states[at] | states[at] >> 1 | states[at] >> 2) & 0x01010101U;
-            states[at] = now[at] != before[at] ? inside * BYTE_VALID : states[at];
+            bool isAwaited = states[at] == 0x01010101U * BYTE_AWAITED;
+            states[at] = now[at] != before[at] && !isAwaited ? inside * BYTE_VALID : states[at];
         }
         refreshFlags(first);
     }
+    markCopiedPoison(part);
     memcpy(viewOf(VIEW_SNAPSHOT, part.begin), viewOf(VIEW_OPEN, part.begin), sizeOf(part));
 }
 
@@ -162,8 +163,7 @@ void findDeviceChanges(Buffer *buffer, Range offsets, bool marksHost)
     if (!buffer->home)
         return;
     if (marksHost && buffer->hostSnapshot) {
-        Range host = {buffer->host.begin + offsets.begin, buffer->host.begin + offsets.end};
-        withHostMemory(markHostCopy, buffer, overlapOf(host, buffer->host));
+        withHostMemory(markHostCopy, buffer, hostPartOf(buffer, offsets));
         closeMarkedPages();
     }
     Range homes = {buffer->home + offsets.begin, buffer->home + offsets.end};
@@ -173,6 +173,29 @@ void findDeviceChanges(Buffer *buffer, Range offsets, bool marksHost)
             acceptChanges(part);
         }
     }
+}
+
+void findChangesOnBothSides(Buffer *buffer, Range offsets)
+{
+    findDeviceChanges(buffer, offsets, true);
+    resumeWatching((Range){buffer->home + offsets.begin, buffer->home + offsets.end});
+    if (buffer->hostSnapshot)
+        withHostMemory(findHostChanges, buffer, hostPartOf(buffer, offsets));
+    requestClosingAll();
+    spend(COST_BYTE, 3 * sizeOf(offsets) + PAGE_BYTES);
+}
+
+void acceptOutsideWrite(Buffer *buffer, Range offsets, bool marksHost)
+{
+    Range homes = {buffer->home + offsets.begin, buffer->home + offsets.end};
+    refreshHostSnapshot(buffer, hostPartOf(buffer, offsets));
+    if (marksHost) {
+        findDeviceChanges(buffer, offsets, true);
+        spend(COST_BYTE, 2 * sizeOf(offsets) + 2 * PAGE_BYTES);
+    }
+    buffer->wasChanged = true;
+    setStates(homes, BYTE_VALID);
+    markCopiedPoison(homes);
 }
 
 static void checkEdge(Buffer *buffer, Range edge)
@@ -191,9 +214,9 @@ void checkEdges(Buffer *buffer)
 {
     if (buffer->kind == BUFFER_GLOBAL || buffer->kind == BUFFER_ASSOCIATION || !buffer->home)
         return;
-    Range pages = pagesOf(buffer->device);
-    checkEdge(buffer, (Range){buffer->device.end, pages.end});
-    checkEdge(buffer, (Range){pages.begin, buffer->device.begin});
+    Range around = surroundingsOf(buffer->home);
+    checkEdge(buffer, (Range){buffer->device.end, around.end});
+    checkEdge(buffer, (Range){around.begin, buffer->device.begin});
 }
 
 /* Associations come first: comparing the block that one lies in would renew the snapshot, and hide its changes. */

@@ -2,10 +2,12 @@
 #include "check/tool/buffers.h"
 #include "check/tool/host.h"
 #include "check/tool/order/hooks.h"
+#include "check/trail/trail.h"
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <pthread.h>
-#include <signal.h>
+#include <string.h>
 #include <sys/syscall.h>
 
 #define LARGEST_FRAME (1024 * MIB)
@@ -49,42 +51,52 @@ static THREAD_LOCAL uintptr_t forkStackPointer;
 /* A stretch that began at a fault may be inside a parallel loop, so it ends on reaching libomp. */
 static THREAD_LOCAL bool beganAtFault;
 static THREAD_LOCAL bool isInHandler;
+static THREAD_LOCAL unsigned skippedCalls;
 static THREAD_LOCAL uint64_t knownOpenings;
 /* Lies on the closed page that is open while this thread runs one instruction. Zero if none is. */
 static THREAD_LOCAL uintptr_t openedAddress;
 
-/* Changes the flags register through the stack, below the 128 bytes that a leaf function may be using. */
-#define CHANGE_FLAGS(operation, mask)                                                                          \
-    __asm__ volatile("lea -128(%%rsp), %%rsp; pushfq; " operation " %0, (%%rsp); popfq; lea 128(%%rsp), %%rsp" \
-                     :                                                                                         \
-                     : "i"(mask)                                                                               \
-                     : "cc", "memory")
-
 void pauseStepping(void)
 {
-    CHANGE_FLAGS("andq", ~TRAP_FLAG);
+    setOwnStepping(false);
+    if (stepsLeft > 0 && !isInHandler)
+        forgetTrail();
 }
 
 void resumeStepping(void)
 {
-    if (stepsLeft > 0 && !isInHandler)
-        CHANGE_FLAGS("orq", TRAP_FLAG);
+    if (stepsLeft > 0 && !isInHandler && !skippedCalls)
+        setOwnStepping(true);
+}
+
+void beginSkippedCall(void)
+{
+    pauseStepping();
+    skippedCalls++;
+}
+
+void endSkippedCall(void)
+{
+    skippedCalls--;
+    resumeStepping();
 }
 
 void suspendStretch(void)
 {
+    if (stepsLeft > 0)
+        forgetTrail();
     stepsLeft = 0;
 }
 
 void endStretch(void)
 {
-    stepsLeft = 0;
+    suspendStretch();
     forgetOpenMarks();
 }
 
 static bool hasWorkForSteps(void)
 {
-    return hasOpenMarks() || hasOpenGuards();
+    return hasOpenMarks() || hasOpenGuards() || isFollowing();
 }
 
 static void beginStretchUnder(const sigset_t *blocked)
@@ -129,6 +141,24 @@ static bool endsStepping(const Instruction *instruction, const ucontext_t *conte
     }
 }
 
+static bool isWholeGlobal(Range range)
+{
+    Range global = findGlobal(range.begin).range;
+    return global.begin == range.begin && global.end == range.end;
+}
+
+static void followOnHost(const ucontext_t *context)
+{
+    static const WatchedMemory hostMemory = {findUnwrittenOnHost, isWholeGlobal};
+    uintptr_t at = instructionOf(context);
+    UnwrittenUse use = followInstruction(context, isWithin(at, libcCode) ? NULL : &hostMemory);
+    /* A byte or two that an unwatched kernel wrote may look unwritten. */
+    if (use.size < sizeof POISON)
+        return;
+    reportHostRead(&(Access){{use.origin, use.origin + use.size}, true, false}, use.origin, true, at);
+    forgetTrail();
+}
+
 /* Returns whether stepping can go on. */
 static bool judgeStep(const ucontext_t *context, uintptr_t faultAddress)
 {
@@ -138,6 +168,10 @@ static bool judgeStep(const ucontext_t *context, uintptr_t faultAddress)
     lastStackPointer = stackPointer;
     Instruction instruction = decodeAt(context);
     bool isProgram = !isInRuntime && !isWithin(at, coreCode) && !isWithin(at, toolCode);
+    if (isProgram)
+        followOnHost(context);
+    else
+        forgetTrail();
     for (size_t index = 0; index < instruction.count; index++) {
         Access access = instruction.accesses[index];
         /* Each repetition traps by itself, so only this page is at stake. */
@@ -205,8 +239,9 @@ static void onStep(int number, siginfo_t *info, void *context)
     }
     int savedError = errno;
     isInHandler = true;
-    bool goesOn = stepsLeft-- > 0 && tryToEnterChecker();
+    bool goesOn = stepsLeft > 1 && tryToEnterChecker();
     if (goesOn) {
+        stepsLeft--;
         spend(COST_STEP, 1);
         goesOn = judgeStep(context, 0) && hasWorkForSteps();
         leaveChecker();
@@ -237,7 +272,13 @@ static bool passAccess(uintptr_t address, ucontext_t *context)
     spend(COST_PAGE, 1);
     if (stepsLeft <= 0) {
         lastStackPointer = 0;
-        judgeStep(context, address);
+        bool mayStep = judgeStep(context, address) && isFollowing() && canAffordWatching();
+        if (mayStep) {
+            beginStretchUnder(&context->uc_sigmask);
+            setStepping(context, stepsLeft > 0);
+        } else {
+            forgetTrail();
+        }
     }
     if (mayOpenForOneRead(context) && openForOneRead(address)) {
         openedAddress = address;
@@ -255,6 +296,20 @@ static bool passAccess(uintptr_t address, ucontext_t *context)
     return true;
 }
 
+/* Null unless the fault is inside a routine of MPI, which then has no stand-in that could deal with its buffers. */
+static const char *findMpiRoutineOnStack(void)
+{
+    void *calls[64];
+    for (int at = backtrace(calls, COUNT_OF(calls)) - 1; at >= 0; at--) {
+        Dl_info place;
+        const char *name = dladdr((const char *)calls[at] - 1, &place) && place.dli_sname ? place.dli_sname : "";
+        name += name[0] == 'P';
+        if (strncmp(name, "MPI_", strlen("MPI_")) == 0 || strncmp(name, "MPIX_", strlen("MPIX_")) == 0)
+            return name;
+    }
+    return NULL;
+}
+
 static void onFault(int number, siginfo_t *info, void *context)
 {
     if (faultEscape)
@@ -266,6 +321,7 @@ static void onFault(int number, siginfo_t *info, void *context)
         isInHandler = true;
         enterChecker();
         if (homeOf(address) && !isForkedChild) {
+            runningMpiCall = findMpiRoutineOnStack();
             reportDevicePointer(address, isWriteFault(context), instructionOf(context));
             endAfterFinding();
         }
@@ -280,6 +336,7 @@ static void onFault(int number, siginfo_t *info, void *context)
 
 void prepareHostWatch(void)
 {
+    prepareTrails();
     libompCode = segmentAround(dlsym(RTLD_DEFAULT, "__kmpc_global_num_threads"));
     hasMpi = dlsym(RTLD_DEFAULT, "MPI_Init") != NULL;
     libcCode = segmentAround((const void *)NEXT(sigaction));

@@ -10,17 +10,22 @@
 /* Addresses are reused once this many bytes of them have been handed out, or page tables would grow for ever. */
 #define QUARANTINE_BYTES (65536 * MIB)
 #define BLOCK_ALIGNMENT ((size_t)256)
+/* Each block with pages of its own costs page tables, and two of the 65,530 mappings that Linux allows a process.
+ * Beyond this many, the smaller ones share pages, each with a margin on both sides. */
+enum { MOST_SPACED_BLOCKS = 4096 };
+#define LARGEST_PACKED_BLOCK (256 * KIB)
+#define PACKED_MARGIN (BLOCK_ALIGNMENT / 2)
 
 typedef struct {
-    Range pages;
+    Range bytes;     /* whole pages, or for a packed block its own bytes and margins */
     Range claim;     /* with its gaps */
-    Range variables; /* for an image: where its variables, whose home these pages are, lie in the device process */
+    Range variables; /* for an image: where its variables, whose home this is, lie in the device process */
 } Block;
 
 static Index blocks;      /* by the beginning of their claims */
 static Index imageBlocks; /* by the beginning of their variables */
 static Slab records;
-static size_t claimedBytes;
+static size_t claimedBytes, blockCount;
 static Range closing[CLOSING_LIMIT];
 static size_t closingCount;
 
@@ -43,67 +48,99 @@ void takeClosings(Channel *channel)
     closingCount = 0;
 }
 
-static uintptr_t findRoom(uintptr_t from, size_t size)
+/* The first free range from `from` on that begins at `offset` from a multiple of `alignment`. */
+static uintptr_t findRoom(uintptr_t from, size_t size, size_t alignment, size_t offset)
 {
-    for (const Block *last; (last = findAtOrBelow(&blocks, from + size - 1).value) && last->claim.end > from;)
+    for (;;) {
+        uintptr_t begin = alignUp(from - offset, alignment) + offset;
+        const Block *last = findAtOrBelow(&blocks, begin + size - 1).value;
+        if (!last || last->claim.end <= begin)
+            return begin;
         from = last->claim.end;
-    return from;
+    }
 }
 
-static Block *addBlock(size_t size)
+static Block *addBlock(size_t size, bool isPacked)
 {
     static uintptr_t cursor = FIRST_HOME;
     if (size > VIEW_BYTES / 16)
         return NULL;
-    size = alignUp(size, PAGE_BYTES);
-    size_t gap = maxSize(SMALLEST_GAP / 2, 2 * size), whole = size + 2 * gap;
+    size = isPacked ? alignUp(size, BLOCK_ALIGNMENT) + 2 * PACKED_MARGIN : alignUp(size, PAGE_BYTES);
+    size_t gap = isPacked ? 0 : maxSize(SMALLEST_GAP / 2, 2 * size), whole = size + 2 * gap;
     if (cursor - FIRST_HOME > minSize(QUARANTINE_BYTES + 4 * claimedBytes, VIEW_BYTES / 2))
         cursor = FIRST_HOME;
-    uintptr_t begin = findRoom(cursor, whole);
+    uintptr_t begin =
+        isPacked ? findRoom(cursor, whole, BLOCK_ALIGNMENT, PACKED_MARGIN) : findRoom(cursor, whole, PAGE_BYTES, 0);
     if (!isInGuardedView(begin + whole))
         return NULL;
     cursor = begin + whole;
     claimedBytes += whole;
+    blockCount++;
     Block *block = takeRecord(&records, sizeof *block);
-    *block = (Block){.pages = {begin + gap, begin + gap + size}, .claim = {begin, cursor}};
+    *block = (Block){.bytes = {begin + gap, begin + gap + size}, .claim = {begin, cursor}};
     insertKey(&blocks, begin, block);
-    requestClosing(block->pages);
+    requestClosing(pagesOf(block->bytes));
     return block;
-}
-
-static void erasePages(Range pages)
-{
-    for (View view = VIEW_OPEN; view <= VIEW_STATES; view++)
-        madvise(viewOf(view, pages.begin), sizeOf(pages), MADV_REMOVE);
-    memset(flagsOf(pages.begin), 0, sizeOf(pages) / PAGE_BYTES);
 }
 
 uintptr_t takeStorage(size_t size)
 {
-    const Block *block = addBlock(size);
+    bool isPacked = blockCount >= MOST_SPACED_BLOCKS && size <= LARGEST_PACKED_BLOCK;
+    const Block *block = addBlock(size, isPacked);
+    if (!block)
+        return 0;
     /* More accesses stray past the end than before the beginning, so the end lies next to the unmapped gap. */
-    return block ? block->pages.end - alignUp(size, BLOCK_ALIGNMENT) : 0;
+    return isPacked ? block->bytes.begin + PACKED_MARGIN : block->bytes.end - alignUp(size, BLOCK_ALIGNMENT);
+}
+
+Range surroundingsOf(uintptr_t home)
+{
+    const Block *block = findAtOrBelow(&blocks, home).value;
+    return block->bytes;
+}
+
+static bool isPageClaimed(uintptr_t page)
+{
+    const Block *last = findAtOrBelow(&blocks, page + PAGE_BYTES - 1).value;
+    return last && last->claim.end > page;
+}
+
+static void erase(Range bytes)
+{
+    Range pages = pagesOf(bytes);
+    if (isPageClaimed(pages.begin)) {
+        setStates(partOnPage(bytes, pages.begin), BYTE_OUTSIDE);
+        pages.begin += PAGE_BYTES;
+    }
+    if (sizeOf(pages) && isPageClaimed(pages.end - PAGE_BYTES)) {
+        pages.end -= PAGE_BYTES;
+        setStates(partOnPage(bytes, pages.end), BYTE_OUTSIDE);
+    }
+    for (View view = VIEW_OPEN; sizeOf(pages) && view <= VIEW_STATES; view++)
+        madvise(viewOf(view, pages.begin), sizeOf(pages), MADV_REMOVE);
+    memset(flagsOf(pages.begin), 0, sizeOf(pages) / PAGE_BYTES);
 }
 
 void releaseStorage(uintptr_t home)
 {
     Block *block = findAtOrBelow(&blocks, home).value;
-    erasePages(block->pages);
-    requestClosing(block->pages);
-    claimedBytes -= sizeOf(block->claim);
     removeKey(&blocks, block->claim.begin);
+    erase(block->bytes);
+    requestClosing(pagesOf(block->bytes));
+    claimedBytes -= sizeOf(block->claim);
+    blockCount--;
     recycleRecord(&records, block);
 }
 
 uintptr_t addImageStorage(Range variables)
 {
-    Block *block = addBlock(sizeOf(variables));
+    Block *block = addBlock(sizeOf(variables), false);
     if (!block)
         return 0;
     block->variables = variables;
     insertKey(&imageBlocks, variables.begin, block);
-    setStates(block->pages, BYTE_VALID);
-    return block->pages.begin;
+    setStates(block->bytes, BYTE_VALID);
+    return block->bytes.begin;
 }
 
 void removeImageStorage(uintptr_t home)
@@ -118,7 +155,7 @@ uintptr_t homeOf(uintptr_t address)
     if (isInGuardedView(address))
         return address;
     const Block *block = findAtOrBelow(&imageBlocks, address).value;
-    return block && isWithin(address, block->variables) ? block->pages.begin + (address - block->variables.begin) : 0;
+    return block && isWithin(address, block->variables) ? block->bytes.begin + (address - block->variables.begin) : 0;
 }
 
 /* A running kernel may be setting the other flags. */
@@ -147,19 +184,69 @@ void setStates(Range range, ByteState state)
 {
     FOR_EACH_PART (part, range) {
         uint8_t *states = viewOf(VIEW_STATES, part.begin);
-        if (sizeOf(part) == PAGE_BYTES && (*flagsOf(part.begin) & (PAGE_LIVE | PAGE_SUSPECT)) == PAGE_LIVE &&
-            state == BYTE_VALID)
+        if ((*flagsOf(part.begin) & (PAGE_LIVE | PAGE_SUSPECT)) == PAGE_LIVE && state == BYTE_VALID)
             continue;
         memset(states, state, sizeOf(part));
         refreshFlags(part.begin);
     }
 }
 
+static bool holdsPoison(Range part)
+{
+    const uint32_t *words = (const uint32_t *)viewOf(VIEW_OPEN, alignUp(part.begin, sizeof POISON));
+    uint32_t found = 0;
+    for (size_t at = 0; at < sizeOf(part) / sizeof POISON; at++)
+        found |= words[at] == POISON;
+    return found;
+}
+
+void markCopiedPoison(Range range)
+{
+    const uint64_t twice = (uint64_t)POISON << 32 | POISON;
+    FOR_EACH_PART (part, range) {
+        if (CHANNEL->hasUsedPoison || !holdsPoison(part))
+            continue;
+        bool wasUnwritten = *flagsOf(part.begin) & PAGE_UNWRITTEN;
+        for (uintptr_t at = alignUp(part.begin, sizeof POISON); at + sizeof twice <= part.end; at += sizeof POISON)
+            if (memcmp(viewOf(VIEW_OPEN, at), &twice, sizeof twice) == 0)
+                memset(viewOf(VIEW_STATES, at), BYTE_UNWRITTEN, sizeof twice);
+        refreshFlags(part.begin);
+        if (!wasUnwritten)
+            __atomic_fetch_or(flagsOf(part.begin), PAGE_COPIED_UNWRITTEN, __ATOMIC_SEQ_CST);
+    }
+}
+
+void beginAwaiting(Range range)
+{
+    FOR_EACH_PART (part, range) {
+        uint8_t *states = viewOf(VIEW_STATES, part.begin);
+        if (!(*flagsOf(part.begin) & PAGE_LIVE))
+            break;
+        for (size_t at = 0; at < sizeOf(part); at++)
+            states[at] = states[at] == BYTE_VALID || states[at] == BYTE_UNWRITTEN ? BYTE_AWAITED : states[at];
+        __atomic_fetch_or(flagsOf(part.begin), PAGE_STALE, __ATOMIC_SEQ_CST);
+    }
+}
+
+void endAwaiting(Range range)
+{
+    FOR_EACH_PART (part, range) {
+        if (!(*flagsOf(part.begin) & PAGE_STALE))
+            continue;
+        for (uintptr_t at = part.begin; at < part.end; at++) {
+            uint8_t *state = viewOf(VIEW_STATES, at);
+            bool isPoison = *(const uint32_t *)viewOf(VIEW_OPEN, at - at % sizeof POISON) == POISON;
+            *state = *state != BYTE_AWAITED ? *state : isPoison ? BYTE_UNWRITTEN : BYTE_VALID;
+        }
+        refreshFlags(part.begin);
+    }
+}
+
 void fillAsUnwritten(Range buffer)
 {
-    Range pages = pagesOf(buffer);
-    for (View view = VIEW_OPEN; view <= VIEW_STATES; view++)
-        madvise(viewOf(view, pages.begin), sizeOf(pages), MADV_POPULATE_WRITE);
+    Range pages = surroundingsOf(buffer.begin);
+    for (View view = VIEW_OPEN; sizeOf(pages) > PAGE_BYTES && view <= VIEW_STATES; view++)
+        madvise(viewOf(view, pageOf(pages.begin)), sizeOf(pagesOf(pages)), MADV_POPULATE_WRITE);
     uint32_t *bytes = (uint32_t *)viewOf(VIEW_OPEN, pages.begin),
              *snapshot = (uint32_t *)viewOf(VIEW_SNAPSHOT, pages.begin);
     for (size_t at = 0; at < sizeOf(pages) / sizeof *bytes; at++)

@@ -7,6 +7,8 @@
 /* Returns a device address. They are far apart and are not used again soon, so a stray access shows which was meant. */
 uintptr_t takeStorage(size_t size);
 void releaseStorage(uintptr_t home);
+/* The bytes that were taken with it, of which those before and after it are no other buffer's. */
+Range surroundingsOf(uintptr_t home);
 
 /* Gives a home to the pages of an image's variables; zero if there is no room. */
 uintptr_t addImageStorage(Range variables);
@@ -18,6 +20,12 @@ uintptr_t homeOf(uintptr_t address);
 /* The rest takes homes; see shared.h. */
 void fillAsUnwritten(Range buffer);
 void setStates(Range range, ByteState state);
+/* Bytes that were copied from unwritten ones are unwritten too. They are told by POISON twice in a row, since one word
+ * of random data may look like it. */
+void markCopiedPoison(Range range);
+/* While a receive is under way. Afterwards the bytes are as they were, as far as POISON tells. */
+void beginAwaiting(Range range);
+void endAwaiting(Range range);
 /* Works out the page's flags again, after its states have been changed directly. */
 void refreshFlags(uintptr_t page);
 /* Forgets what was stale on pages that were open to kernels, which may have written it. The caller closes all next. */

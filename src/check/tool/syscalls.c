@@ -15,7 +15,7 @@ void openForSystem(Range host, SystemUse use, uintptr_t caller)
         return;
     enterChecker();
     if (use == SYSTEM_READS)
-        judgeHostAccess(&(Access){host, 0, true, false}, caller);
+        judgeHostAccess(&(Access){host, true, false}, caller);
     openPermanently(host);
     clearMarks(host);
     leaveChecker();

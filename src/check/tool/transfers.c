@@ -35,8 +35,7 @@ static Row rowOf(const Event *event, size_t index)
 /* The part of the buffer's original that corresponds to the row. omp_target_memcpy may use other host memory. */
 static Range ownHostOf(const Row *row)
 {
-    uintptr_t begin = row->buffer->host.begin;
-    return overlapOf((Range){begin + row->offsets.begin, begin + row->offsets.end}, row->buffer->host);
+    return hostPartOf(row->buffer, row->offsets);
 }
 
 /* MPI may have another process or a network card fetch the current part of such a page while the rest is stale. */
@@ -82,6 +81,19 @@ static void beginUpload(const Row *row)
     clearMarks(row->host);
 }
 
+static void carryUnwritten(const Row *row)
+{
+    Range host = ownHostOf(row);
+    FOR_EACH_PART (part, host) {
+        uintptr_t home = homeOfHost(row->buffer, part.begin);
+        uint8_t flags = *flagsOf(home) | *flagsOf(home + sizeOf(part) - 1);
+        row->buffer->holdsUnwrittenCopy |= (flags & PAGE_COPIED_UNWRITTEN) != 0;
+        if (flags & PAGE_UNWRITTEN)
+            markUnwrittenBytes(part, home, isConstructWatched && isPageClosable(row->buffer, part.begin));
+    }
+    closeMarkedPages();
+}
+
 static void endDownload(const Row *row)
 {
     clearMarks(row->host);
@@ -92,11 +104,9 @@ static void endDownload(const Row *row)
     if (!isOwnCopy)
         return;
     refreshHostSnapshot(row->buffer, row->host);
+    carryUnwritten(row);
     FOR_EACH_PART (part, row->homes) {
         uint8_t *states = viewOf(VIEW_STATES, part.begin);
-        uintptr_t host = row->host.begin + (part.begin - row->homes.begin);
-        if (*flagsOf(part.begin) & PAGE_UNWRITTEN)
-            markUnwrittenBytes(overlapOf((Range){host, host + sizeOf(part)}, row->buffer->host), part.begin);
         if (!(*flagsOf(part.begin) & PAGE_STALE))
             continue;
         for (size_t at = 0; at < sizeOf(part); at++)
@@ -139,6 +149,8 @@ void beginTransfer(const Event *event)
 
 void endTransfer(const Event *event)
 {
+    for (size_t index = 0; event->kind == EVENT_COPY_BETWEEN && index < maxSize(event->rows.count, 1); index++)
+        markCopiedPoison(targetOf(event, index).homes);
     size_t count = event->kind == EVENT_COPY_FROM_DEVICE ? maxSize(event->rows.count, 1) : 0;
     for (size_t index = 0; index < count; index++) {
         Row row = rowOf(event, index);

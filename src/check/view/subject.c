@@ -193,7 +193,7 @@ static const char *wordAccess(const CheckFinding *finding)
 {
     if (*finding->mpiCall)
         return finding->isWrite ? "receives into" : "sends";
-    bool isUse = finding->cause == CAUSE_UNWRITTEN || finding->cause == CAUSE_UNWRITTEN_ON_HOST;
+    bool isUse = finding->cause >= CAUSE_UNWRITTEN && finding->cause <= CAUSE_UNWRITTEN_COPY_ON_HOST;
     return isUse ? "uses" : finding->isWrite ? "writes" : "reads";
 }
 
