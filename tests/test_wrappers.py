@@ -53,6 +53,10 @@ def test_static_libraries_under_a_main_without_offloading(project):
     assert result.stderr == "" and architectures_in(project / "a.out") == {"host", "sm_80", "sm_90", "gfx90a"}
 
 
+def test_a_debug_build_prints_no_warning(project):
+    assert shell("ferry-cc -O0 -g -shared -fPIC scale.c -lm", project, user_env("sm_90 gfx90a")).stderr == ""
+
+
 def test_under_mpis_wrappers(project):
     require_tool("mpifort")
     env = user_env("host,sm_90", MPICH_FC="ferry-fc", MPICH_CC="ferry-cc")
