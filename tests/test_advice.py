@@ -22,6 +22,9 @@ CASES = {
         "scratch": ({AGAIN}, "target exit data map(release: work)"),
         "twoRegions": ({TRIP, AGAIN}, "target exit data map(from: first)"),
         "member": ({TRIP, AGAIN}, "target data map(tofrom: field.values[0 : field.count])"),
+        "throughCast": ({TRIP, AGAIN}, "Row *flat_data = (Row *)flat;"),
+        "readsMember": ({AGAIN}, "map(always, tofrom: table)"),
+        "sharesConstruct": ({TRIP, AGAIN}, "target data map(tofrom: first[0 : LENGTH])"),
         "readOnly": ({DUPLICATE}, "map(to: first)"),
         "updatesAgain": ({DUPLICATE}, ""),
         "overwritten": ({UNREAD}, "target data map(from: first)"),
@@ -32,6 +35,8 @@ CASES = {
         "method": ({DUPLICATE, TRIP, AGAIN}, "target data map(tofrom: state[0 : count]) map(to: source[0 : count])"),
         "object": ({TRIP, AGAIN}, "target data map(tofrom: grid.cells[0 : grid.count])"),
         "hostReads": ({TRIP, AGAIN}, "map(always, from: data[0 : length])"),
+        "libraryReads": ({AGAIN}, "map(always, tofrom: data[0 : length])"),
+        "lambdaReads": ({AGAIN}, "map(always, tofrom: values)"),
         "scratch": ({AGAIN}, "target data map(alloc: work)"),
         "readOnly": ({DUPLICATE}, "target map(to: input)"),
         "dropped": ({UNREAD}, ""),
@@ -41,6 +46,7 @@ CASES = {
         "loopInCaller": ({DUPLICATE, TRIP, AGAIN}, "!$omp target data map(tofrom: u) map(to: table, v)"),
         "hostReads": ({DUPLICATE, TRIP, AGAIN}, "!$omp target data map(to: op%weights, field)"),
         "tasks": ({TRIP, AGAIN}, "!$omp target data map(tofrom: state)"),
+        "inCommon": ({TRIP, AGAIN}, "map(always, from: field)"),
         "scratch": ({AGAIN}, "!$omp target data map(alloc: work)"),
         "twoRegions": ({TRIP, AGAIN}, "!$omp target enter data map(to: u)"),
         "readOnly": ({DUPLICATE}, "!$omp target map(to: table)"),
@@ -135,7 +141,7 @@ def test_one_redundant_update_of_many_is_not_to_be_removed(tmp_path, plugin):
 
 @pytest.mark.parametrize("name, case, reason", [
     ("advice.c", "jumpsOut", "would jump out of the region"), ("advice.c", "sectionMoves", "no way to name it"),
-    ("advice.cpp", "hiddenMembers", "no way to name it")])
+    ("advice.c", "fetchesPart", "may be a part of it"), ("advice.cpp", "hiddenMembers", "no way to name it")])
 def test_no_directive_is_given_where_it_would_be_wrong(tmp_path, name, case, reason):
     (fix,) = report_on(tmp_path, build(FILES / name, flags=["-O2", f"-I{FILES}"]), case)[1]["fixes"]
     assert (fix["edits"], fix["savedBytes"], fix["function"]) == ([], 0, case) and reason in fix["advice"]

@@ -147,6 +147,7 @@ typedef struct {
     bool isFortran;
     bool isPrivate;
     Tally tallies[TALLY_COUNT];
+    Range smallHost; /* holds its mappings that are too small to be waste */
 
     /* The rest counts only what is large enough to be waste. */
     uint64_t largeCopies[TALLY_ALLOCATED];

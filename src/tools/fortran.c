@@ -141,6 +141,7 @@ static void applyAttribute(Declaration *declaration, const Token *word)
     declaration->isPointer |= isToken(word, "pointer");
     declaration->hasDescriptor |= isOneOf(word, " allocatable pointer class ");
     declaration->isAggregate |= isOneOf(word, " type class character ");
+    declaration->isInCommon |= isToken(word, "common");
     declaration->isConstant |= isToken(word, "parameter");
     if (isToken(word, "dimension"))
         setDimensions(declaration, word + 1);

@@ -39,6 +39,7 @@ typedef struct {
     bool isPointer;
     bool isAggregate; /* of a derived type, or a string */
     bool isConstant;
+    bool isInCommon;
 } Declaration;
 
 /* Looks in the unit and its hosts, but not in the modules that they use. */

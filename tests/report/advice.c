@@ -155,6 +155,58 @@ static void member(void)
     free(field.values);
 }
 
+typedef double Row[10];
+
+static void fillRows(Row *rows)
+{
+#pragma omp target map(rows[0 : LENGTH / 10])
+    rows[1][1]++;
+}
+
+static void throughCast(void)
+{
+    double *flat = newRising(LENGTH);
+    for (int step = 0; step < STEPS; step++)
+        fillRows((Row *)flat);
+    show(flat, LENGTH);
+    free(flat);
+}
+
+typedef struct {
+    double cells[LENGTH];
+    double total;
+} Table;
+
+static void readsMember(void)
+{
+    Table table = {{0}, 0};
+    double latest;
+    for (int step = 0; step < STEPS; step++) {
+#pragma omp target map(table)
+        table.total += ++table.cells[0];
+        latest = table.total;
+        printf("%g\n", latest);
+    }
+}
+
+static void increment(double *values)
+{
+#pragma omp target map(values[0 : LENGTH])
+    values[1]++;
+}
+
+/* For `second` the construct must send every time, which for `first` would be outdated. */
+static void sharesConstruct(void)
+{
+    for (int step = 0; step < STEPS; step++) {
+        increment(first);
+        second[2] = step;
+        increment(second);
+    }
+    show(first, LENGTH);
+    show(second, LENGTH);
+}
+
 static void readOnly(void)
 {
 #pragma omp target map(tofrom : first, second)
@@ -213,6 +265,16 @@ static void sectionMoves(void)
         int half = step % 2 * LENGTH / 2;
 #pragma omp target map(first[half : LENGTH / 2])
         first[half]++;
+    }
+}
+
+static void fetchesPart(void)
+{
+    for (int step = 0; step < STEPS; step++) {
+#pragma omp target map(first)
+        first[0]++;
+#pragma omp target map(first[0 : 1])
+        first[0] += first[0] < 0;
     }
 }
 
@@ -283,6 +345,10 @@ int main(int argc, char **argv)
     CASE(scratch);
     CASE(twoRegions);
     CASE(member);
+    CASE(throughCast);
+    CASE(readsMember);
+    CASE(sharesConstruct);
+    CASE(fetchesPart);
     CASE(readOnly);
     CASE(updatesAgain);
     CASE(overwritten);

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -108,6 +109,28 @@ void hostReads()
     }
 }
 
+void libraryReads()
+{
+    std::vector<double> values(length);
+    double *data = values.data();
+    for (int step = 0; step < steps; step++) {
+#pragma omp target map(data[0 : length])
+        data[0]++;
+        std::printf("%g\n", std::accumulate(values.begin(), values.end(), 0.0));
+    }
+}
+
+void lambdaReads()
+{
+    double values[length] = {};
+    auto report = [&] { show(values); };
+    for (int step = 0; step < steps; step++) {
+#pragma omp target map(values)
+        values[0]++;
+        report();
+    }
+}
+
 void scratch()
 {
     double work[length], sum = 0;
@@ -169,11 +192,18 @@ void inLibrary()
 
 int main(int argc, char **argv)
 {
-    const std::pair<const char *, void (*)()> cases[] = {
-        {"vectors", vectors},     {"method", method},   {"object", object},
-        {"hostReads", hostReads}, {"scratch", scratch}, {"readOnly", readOnly},
-        {"dropped", dropped},     {"unused", unused},   {"hiddenMembers", hiddenMembers},
-        {"inLibrary", inLibrary}};
+    const std::pair<const char *, void (*)()> cases[] = {{"vectors", vectors},
+                                                         {"method", method},
+                                                         {"object", object},
+                                                         {"hostReads", hostReads},
+                                                         {"libraryReads", libraryReads},
+                                                         {"lambdaReads", lambdaReads},
+                                                         {"scratch", scratch},
+                                                         {"readOnly", readOnly},
+                                                         {"dropped", dropped},
+                                                         {"unused", unused},
+                                                         {"hiddenMembers", hiddenMembers},
+                                                         {"inLibrary", inLibrary}};
     for (const auto &each : cases)
         if (std::strcmp(each.first, argv[argc - 1]) == 0)
             each.second();

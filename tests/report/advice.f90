@@ -71,6 +71,25 @@ contains
     print *, sum(state)
   end subroutine
 
+  subroutine print_block()
+    real(8) :: renamed(length)
+    common /fields/ renamed
+    print *, renamed(1)
+  end subroutine
+
+  subroutine in_common()
+    real(8) :: field(length)
+    common /fields/ field
+    integer :: step
+    field = 0
+    do step = 1, steps
+      !$omp target
+      field(1) = field(1) + 1
+      !$omp end target
+      call print_block()
+    end do
+  end subroutine
+
   subroutine scratch()
     real(8) :: work(length), total
     integer :: step
@@ -143,6 +162,7 @@ program advice
   if (name == "loopInCaller") call loop_in_caller()
   if (name == "hostReads") call host_reads()
   if (name == "tasks") call tasks()
+  if (name == "inCommon") call in_common()
   if (name == "scratch") call scratch()
   if (name == "twoRegions") call two_regions()
   if (name == "readOnly") call read_only()

@@ -96,10 +96,22 @@ static bool mayBeSecondName(const Walk *walk, const char *key)
     return !key || declarationIn(walk->scope, key).isPointer || hasSecondName(walk, key);
 }
 
+static bool isInCommon(const Walk *walk, const char *key)
+{
+    FOR_EACH (source, walk->sources)
+        FOR_EACH_STATEMENT (statement, (*source)->begin, (*source)->end)
+            if (key && isToken(keywordOf(statement), "common") &&
+                findToken(statement, endOfStatement(statement), key) < endOfStatement(statement))
+                return !declarationIn(walk->scope, key).name;
+    return false;
+}
+
 static bool mayAliasInFortran(const Walk *walk, const char *key, const char *other)
 {
     bool isPointer = other && declarationIn(walk->scope, other).isPointer;
-    return isPointer || (mayBeSecondName(walk, key) && mayBeSecondName(walk, other));
+    /* Each procedure may call the parts of a common block what it likes. */
+    bool isShared = declarationIn(walk->scope, key).isInCommon && isInCommon(walk, other);
+    return isPointer || isShared || (mayBeSecondName(walk, key) && mayBeSecondName(walk, other));
 }
 
 static bool isGlobal(const Walk *walk, const char *key)
@@ -107,7 +119,7 @@ static bool isGlobal(const Walk *walk, const char *key)
     if (!walk->scope->unit)
         return !localNamed(walk, key);
     Declaration declaration = declarationIn(walk->scope, keepText("%.*s", (int)strcspn(key, "."), key));
-    return !declaration.name || declaration.unit->kind == UNIT_MODULE;
+    return !declaration.name || declaration.isInCommon || declaration.unit->kind == UNIT_MODULE;
 }
 
 static bool liesElsewhere(const Storage *storage, const char *key, const Storages *mapped)
@@ -118,10 +130,41 @@ static bool liesElsewhere(const Storage *storage, const char *key, const Storage
     return false;
 }
 
+static bool isNumber(const Scope *scope, const Token *name)
+{
+    const Token *declared = findLocal(scope->function, name->text, name);
+    return declared && !isIndirectDeclarator(declared) &&
+           isOneOf(declared - 1, " int long size_t unsigned double float ");
+}
+
+/* After `double *p = values.data()`, whatever is done to `values` may be done to `p`. */
+static bool wasTakenFrom(const Walk *walk, const char *key, const char *other)
+{
+    const Scope *scope = walk->scope;
+    const Token *local = scope->function && other ? localNamed(walk, key) : NULL;
+    for (const Token *token = local; token && token < scope->enclosure->begin; token++) {
+        if (!isToken(token, local->text) || !isOneOf(token + 1, " = { "))
+            continue;
+        const Token *end = findToken(token, scope->enclosure->begin, ";");
+        for (const Token *name = token + 2; name < end && !isAllocation(token + 2, end); name++) {
+            const Token *after = beginsDesignator(scope->source, name) && !isNumber(scope, name)
+                                     ? afterDesignator(scope->source, name)
+                                     : NULL;
+            bool isMethod = after && isToken(after, "(") && isOneOf(after - 2, " . -> ");
+            const char *taken = after ? meaningOf(scope, name, isMethod ? after - 2 : after).key : NULL;
+            if (taken && areKeysNested(taken, other))
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool mayTouch(const Walk *walk, const HostUse *use, const Storage *storage, const Storages *mapped)
 {
     FOR_EACH (key, storage->keys) {
         if (use->isOpaque ? isGlobal(walk, *key) : use->key && areKeysNested(use->key, *key))
+            return true;
+        if (wasTakenFrom(walk, *key, use->key) && !liesElsewhere(storage, use->key, mapped))
             return true;
         if (use->isIndirect && !liesElsewhere(storage, use->key, mapped) &&
             (walk->scope->unit ? mayAliasInFortran : mayAliasInC)(walk, *key, use->key))
@@ -136,5 +179,11 @@ const HostUse *findHostUse(const Walk *walk, const Storage *storage, const Stora
     FOR_EACH (use, walk->uses)
         if ((!found || use->action > found->action) && mayTouch(walk, use, storage, mapped))
             found = use;
+    /* Only between the storage's own names is an assignment no use. */
+    FOR_EACH (exchange, walk->exchanges) {
+        HostUse reading = {.key = exchange->value};
+        if (!found && !hasText(&storage->keys, exchange->value) && mayTouch(walk, &reading, storage, mapped))
+            found = &exchange->use;
+    }
     return found;
 }

@@ -186,6 +186,15 @@ const Token *findLocal(const CFunction *function, const char *name, const Token 
     return NULL;
 }
 
+const Token *findGlobal(const Source *source, const char *name)
+{
+    const Token **found = (const Token **)keptValue("global %p %s", (const void *)source, name);
+    for (const Token *token = source->begin; !*found; token++)
+        if (token == source->end || (isToken(token, name) && !functionAround(source, token) && isDeclarator(token)))
+            *found = token;
+    return *found < source->end ? *found : NULL;
+}
+
 bool isIndirectDeclarator(const Token *name)
 {
     for (const Token *before = name - 1; isDecoration(before); before--)

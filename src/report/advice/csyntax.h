@@ -28,6 +28,8 @@ bool isDeclarator(const Token *name);
 const Token *nameOfParameter(const Token *begin, const Token *end);
 /* The parameter, or the last local variable before `use` that is in scope there. Null if there is neither. */
 const Token *findLocal(const CFunction *function, const char *name, const Token *use);
+/* The declaration outside every function, or null. */
+const Token *findGlobal(const Source *source, const char *name);
 /* Whether the declared name is that of a pointer, a reference or an array. */
 bool isIndirectDeclarator(const Token *name);
 

@@ -17,9 +17,11 @@ Fix *findFix(Recording *run, Place place, const char *before, const char *after)
 
 const char *adviceOf(const Fix *fix)
 {
-    return keepText("%s%s%s%s%s", fix->before, joinTexts(&fix->names, " and "), fix->after,
-                    fix->notes.count ? ". Some copies stay, as the host may use " : "",
-                    joinTexts(&fix->notes, ", and "));
+    const char *advice = keepText("%s%s%s", fix->before, joinTexts(&fix->names, " and "), fix->after);
+    if (!fix->stillCopied.count)
+        return advice;
+    return keepText("%s. Copies of %s stay, for what the host may do at %s", advice,
+                    joinTexts(&fix->stillCopied, " and "), joinTexts(&fix->hostUses, " and "));
 }
 
 void addEdit(Fix *fix, const Source *source, Edit edit)

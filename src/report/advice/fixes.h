@@ -18,7 +18,8 @@ typedef struct Fix {
     const char *before;
     Texts names;
     const char *after;
-    Texts notes;     /* where the host may use what is therefore still copied */
+    Texts stillCopied;
+    Texts hostUses;  /* the places that are the reason for that */
     Changes changes; /* which become edits last of all */
     VECTOR(Edit) edits;
     uint64_t savedNs;

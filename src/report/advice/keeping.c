@@ -29,17 +29,41 @@ static bool isInBundle(const Plan *plan, const Plan *first)
     return plan->enclosure == first->enclosure && isSameText(plan->resident->bundle, first->resident->bundle);
 }
 
-/* Zero if one of them is unsound, or has a flow that another plan has taken. */
+/* One item may stand for several variables, as a parameter does. What it copies, it copies for them all. */
+static bool disagree(const Plan *plan, const Plan *other)
+{
+    FOR_EACH (member, plan->resident->members) {
+        Motion own = motionInside(plan, member->item), others = motionInside(other, member->item);
+        if ((own.to == COPY_ALWAYS) == (others.to == COPY_ALWAYS) &&
+            (own.from == COPY_ALWAYS) == (others.from == COPY_ALWAYS))
+            continue;
+        FOR_EACH (theirs, other->resident->members)
+            if (theirs->item == member->item)
+                return true;
+    }
+    return false;
+}
+
+/* Rules out the plans that cannot be applied beside an adopted one. */
+static void ruleOutRivals(const Plans *plans, const Plan *adopted)
+{
+    FOR_EACH (plan, *plans) {
+        FOR_EACH (member, plan->resident->members)
+            if (member->flow->isKept && !plan->obstacle)
+                plan->obstacle = "another fix keeps it for a part of that";
+        if (!plan->obstacle && disagree(plan, adopted))
+            plan->obstacle = keepText("a construct inside must treat it as it does %s", adopted->resident->names.at[0]);
+    }
+}
+
+/* Zero if one of them is unsound. */
 static double worthOfBundle(const Plans *plans, const Plan *first)
 {
     double worth = 0;
     FOR_EACH (plan, *plans) {
         if (!isInBundle(plan, first))
             continue;
-        FOR_EACH (member, plan->resident->members)
-            if (member->flow->isKept)
-                return 0;
-        if (plan->obstacle)
+        if (plan->obstacle || (plan != first && disagree(plan, first)))
             return 0;
         worth += plan->worth;
     }
@@ -104,19 +128,20 @@ static void adoptPlan(Recording *run, const Plan *plan)
     const HostUse *use = plan->resident->hostUse;
     FOR_EACH (change, plan->changes) {
         *PUSH(fix->changes) = *change;
-        if (use && (change->motion.to == COPY_ALWAYS || change->motion.from == COPY_ALWAYS))
-            addText(&fix->notes, keepText("%s at %s", joinTexts(&plan->resident->names, " and "),
-                                          labelOfToken(use->source, use->token)));
+        if (use && (change->motion.to == COPY_ALWAYS || change->motion.from == COPY_ALWAYS)) {
+            addText(&fix->stillCopied, joinTexts(&plan->resident->names, ", "));
+            addText(&fix->hostUses, labelOfToken(use->source, use->token));
+        }
     }
     FOR_EACH (member, plan->resident->members) {
         Flow *flow = member->flow;
         if (!flow->record->mappings.count && !flow->record->unmappingCount)
             continue;
         flow->isKept = true;
-        fix->isUpperBound |= flow->row->hasGuessedCallers && callInside(plan->enclosure, run, flow->row) <
-                                                                 flow->row->stack.at + flow->row->stack.count - 1;
-        const Change *change = changeOf(member->item, &plan->changes);
-        Motion motion = change ? change->motion : member->item->motion;
+        const Stack *stack = &flow->row->stack;
+        bool isInCallee = callInside(plan->enclosure, run, flow->row) != &stack->at[stack->count - 1];
+        fix->isUpperBound |= flow->row->hasGuessedCallers && isInCallee;
+        Motion motion = motionInside(plan, member->item);
         for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
             TallyKind tally = wasteKinds[cause].tally;
             bool isSaved = tally == TALLY_ALLOCATED || (tally == TALLY_TO ? motion.to : motion.from) != COPY_ALWAYS;
@@ -189,7 +214,7 @@ static const char *obstacleIn(const Plans *plans, const Enclosure *enclosure, co
         FOR_EACH (other, *plans)
             if (isInBundle(other, plan) && other->obstacle)
                 return (plan->obstacle ? plan : other)->obstacle;
-        return "another fix keeps it for a part of that";
+        return "a construct inside must treat its members alike";
     }
     return "there is no way to name it there";
 }
@@ -258,11 +283,13 @@ void adviseKeeping(Recording *run)
     }
     Plans adopted = {0};
     for (const Plan *best = findBestBundle(plans); best; best = findBestBundle(plans)) {
-        FOR_EACH (plan, *plans) {
-            if (isInBundle(plan, best)) {
-                adoptPlan(run, plan);
+        size_t earlier = adopted.count;
+        FOR_EACH (plan, *plans)
+            if (isInBundle(plan, best))
                 *PUSH(adopted) = *plan;
-            }
+        for (size_t at = earlier; at < adopted.count; at++) {
+            adoptPlan(run, &adopted.at[at]);
+            ruleOutRivals(plans, &adopted.at[at]);
         }
     }
     FOR_EACH (plan, adopted)

@@ -64,6 +64,7 @@ typedef struct {
     uint64_t mappings;
     uint64_t unmappings;
     uint64_t copies;
+    bool hasNeededDownloads;
 } ItemTotals;
 
 /* Wherever the directive was reached from, and whatever the item stood for. A `target data` has a row for each end. */
@@ -78,6 +79,7 @@ static ItemTotals addUpItem(const Recording *run, const Pragma *pragma, const Li
             totals.mappings += flow->record->mappings.count;
             totals.unmappings += flow->record->unmappingCount;
             totals.copies += copiesOf(flow, TALLY_TO) + copiesOf(flow, TALLY_FROM);
+            totals.hasNeededDownloads |= wastedDownloadsOf(flow).count < copiesOf(flow, TALLY_FROM);
         }
     }
     return totals;
@@ -95,6 +97,9 @@ static void changeItem(Plan *plan, const Recording *run, const Member *member, M
         hinder(plan, pragma, "would need `always`, and its clause cannot take it");
     if ((pragma->kind == PRAGMA_EXIT ? totals.unmappings : totals.mappings) != totals.executions)
         hinder(plan, pragma, "would have to change, and it sometimes finds the data present");
+    /* This spares the item a second clause. */
+    if (motion.to == COPY_ALWAYS && !totals.hasNeededDownloads)
+        motion.from = COPY_NEVER;
     *PUSH(plan->changes) = (Change){pragma, member->item, motion};
 }
 
@@ -138,6 +143,8 @@ static void checkBystanders(Plan *plan, const Recording *run)
             PragmaKind kind = visit->pragma->kind;
             if (plan->keepsDownloads && item->clause && !totals.executions)
                 hinder(plan, visit->pragma, "maps it too, and did not run");
+            if (kind != PRAGMA_UPDATE && item->motion.to == COPY_ALWAYS && !totals.mappings && !plan->keepsDownloads)
+                hinder(plan, visit->pragma, "would send the host's outdated bytes, by `always`");
             if (kind == PRAGMA_UPDATE && plan->keepsUploads && totals.copies < totals.executions)
                 hinder(plan, visit->pragma, "would then copy where today it finds nothing mapped");
             if ((hasDelete && kind == PRAGMA_ENTER && totals.mappings != totals.executions) ||
@@ -154,14 +161,19 @@ static bool isSureToRun(const Enclosure *enclosure)
     return !enclosure->isLoop && !isOneOf(first, " if for while do switch select { ");
 }
 
+Motion motionInside(const Plan *plan, const ListedItem *item)
+{
+    const Change *change = changeOf(item, &plan->changes);
+    return change ? change->motion : item->motion;
+}
+
 static void countSavings(Plan *plan, const Recording *run, const Totals *totals, uint64_t instances)
 {
     double size = (double)totals->mappings.bytes / (double)totals->mappings.count;
     double bytes = 0, timedBytes = 0, copyNs = 0, allocationNs = 0;
     FOR_EACH (member, plan->resident->members) {
         const FlowRecord *record = member->flow->record;
-        const Change *change = changeOf(member->item, &plan->changes);
-        bool dropsDownloads = (change ? change->motion : member->item->motion).from != COPY_ALWAYS;
+        bool dropsDownloads = motionInside(plan, member->item).from != COPY_ALWAYS;
         uint64_t sent = plan->keepsUploads ? 0 : record->entryCopies.bytes;
         uint64_t returned = dropsDownloads ? record->exitCopies.bytes : 0;
         bytes += (double)(sent + returned);

@@ -18,5 +18,7 @@ typedef struct {
 } Plan;
 
 Plan makePlan(const Recording *run, const Enclosure *enclosure, const Resident *resident);
+/* Of an item of a directive inside, once the plan is applied. */
+Motion motionInside(const Plan *plan, const ListedItem *item);
 
 #endif

@@ -213,10 +213,13 @@ static bool mayBeInside(const Enclosure *enclosure, const Recording *run, Row *r
 
 static void checkOverlaps(Resident *resident, Recording *run, const Enclosure *enclosure)
 {
-    FOR_EACH (flow, run->flows)
-        if (flow->record->mappings.count && rangesOverlap(flow->record->host, resident->storage.host) &&
-            !hasMember(resident, flow) && mayBeInside(enclosure, run, flow->row))
-            hinder(resident, keepText("%s may be the same storage", flow->variable));
+    Range host = resident->storage.host;
+    FOR_EACH (flow, run->flows) {
+        bool isAlias = rangesOverlap(flow->record->host, host) && !hasMember(resident, flow);
+        if ((isAlias || rangesOverlap(flow->record->smallHost, host)) && mayBeInside(enclosure, run, flow->row))
+            hinder(resident, keepText("the construct on line %u maps %s, which may be a part of it",
+                                      flow->row->place.line, flow->variable));
+    }
 }
 
 static void addMembers(Residents *residents, Recording *run, const Enclosure *enclosure, const Walk *walk)

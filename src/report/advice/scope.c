@@ -86,6 +86,9 @@ static Meaning meaningOfFortranName(const Scope *scope, const Token *name)
     bool isDeclaredInside = declaration.name >= scope->enclosure->begin && declaration.name < scope->enclosure->end;
     if (!isDeclaredInside && (scope == outer || (declaration.name && declaration.name == outerName)))
         return (Meaning){.text = name->spelling, .key = name->text};
+    if (declaration.isInCommon)
+        return (Meaning){.text = declarationIn(outer, name->text).isInCommon ? name->spelling : NULL,
+                         .key = name->text};
     if (declaration.name && declaration.unit->kind != UNIT_MODULE)
         return (Meaning){.isOwner = !declaration.isPointer};
     return (Meaning){.text = !outerName && isImported(outer, name->text) ? name->spelling : NULL, .key = name->text};
@@ -232,20 +235,30 @@ static OuterItem translateCItem(const Scope *scope, const Token *begin, const To
         section = section[-1].partner;
     Meaning base = meaningOf(scope, begin, section);
     const char *bounds = translate(scope, section, end);
-    if (!base.text || !bounds || base.isCopy)
+    bool isPointer = section == begin + 1 && section < end; /* whose copy is as good */
+    if (!base.text || !bounds || (base.isCopy && !isPointer))
         return (OuterItem){0};
-    const char *container = containerOf(base.text);
-    if (!container)
-        return strpbrk(base.text, "(&") ? (OuterItem){0}
-                                        : (OuterItem){keepText("%s%s", base.text, bounds), base.text, NULL};
     const Source *source = scope->enclosure->source;
-    if (withoutEnding(source->path, ".c"))
+    const char *container = containerOf(base.text);
+    if (container && withoutEnding(source->path, ".c"))
         return (OuterItem){keepText("%s%s", container, bounds), container, NULL};
-    /* A clause takes no call as the base of a section. */
-    const char *pointer = keepText("%s_data", lastIdentifier(container));
-    if (findWord(source->begin, source->end, pointer) || !*lastIdentifier(container))
+    if (!strpbrk(base.text, "(&"))
+        return (OuterItem){keepText("%s%s", base.text, bounds), base.text, NULL};
+    /* A clause takes neither a call nor a cast as the base of a section, so the pointer gets a name. */
+    const char *type = "auto *", *value = base.text;
+    const char *castEnd = strncmp(value, "((", 2) == 0 ? strstr(value, "*)") : NULL;
+    if (castEnd && !container) {
+        type = keepText("%.*s", (int)(castEnd - value - 1), value + 2);
+        value = keepText("%.*s", (int)strlen(value) - 2, value + 1);
+        container = keepText("%.*s", (int)strlen(castEnd) - 3, castEnd + 2);
+        container += *container == ' ';
+    }
+    const char *pointer = container && !strchr(type, '(') && *lastIdentifier(container)
+                              ? keepText("%s_data", lastIdentifier(container))
+                              : NULL;
+    if (!pointer || findWord(source->begin, source->end, pointer))
         return (OuterItem){0};
-    return (OuterItem){keepText("%s%s", pointer, bounds), container, keepText("auto *%s = %s;", pointer, base.text)};
+    return (OuterItem){keepText("%s%s", pointer, bounds), container, keepText("%s%s = %s;", type, pointer, value)};
 }
 
 /* A dummy argument has bounds of its own, so its actual argument is mapped whole. */

@@ -26,6 +26,31 @@ void addOpaqueCall(Walk *walk, const Scope *scope, const Token *call)
     addUse(walk, (HostUse){NULL, HOST_WRITES, false, true, scope->source, call});
 }
 
+static bool beginsItem(const Pragma *pragma, const Token *token)
+{
+    FOR_EACH (item, pragma->items)
+        if (item->begin == token && item->clause)
+            return true;
+    return false;
+}
+
+/* The host works out the bounds of sections, the clauses' values and, with flang, the bounds of a region's loops. */
+static void addHostReads(Walk *walk, const Scope *scope, const Pragma *pragma)
+{
+    const Token *end = pragma->end;
+    bool isHostsLoop = scope->unit && (findClause(pragma, "distribute") || findClause(pragma, "loop"));
+    for (; isHostsLoop && isToken(keywordOf(end + 1), "do"); isHostsLoop = findClause(pragma, "collapse"))
+        end = endOfStatement(end + 1);
+    for (const Token *token = pragma->begin; token < end; token++) {
+        if (!beginsDesignator(scope->source, token) || beginsItem(pragma, token) ||
+            isOneOf(token - 2, " size lbound ubound "))
+            continue;
+        const Token *after = afterDesignator(scope->source, token);
+        if (after > token + 1 && (scope->unit || !isToken(after, "(")))
+            addHostUse(walk, scope, token, (Meaning){.key = meaningOf(scope, token, after).key}, HOST_READS);
+    }
+}
+
 const Token *visitDirective(Walk *walk, const Scope *scope, const Token *directive)
 {
     const Pragma *pragma = readPragma(scope->source, directive);
@@ -35,6 +60,7 @@ const Token *visitDirective(Walk *walk, const Scope *scope, const Token *directi
         return skipToken(endOfStatement(directive));
     *PUSH(walk->visits) = (Visit){pragma, scope};
     walk->hasRunningTasks |= findClause(pragma, "nowait") != NULL;
+    addHostReads(walk, scope, pragma);
     /* An update sends the host's bytes, so they must be current. */
     FOR_EACH (item, pragma->items)
         if (item->motion.to == COPY_ALWAYS && pragma->kind == PRAGMA_UPDATE && isIdentifier(item->begin)) {

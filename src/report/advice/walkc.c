@@ -38,8 +38,10 @@ static bool isAssignedIn(const Token *name, const Token *begin, const Token *end
 /* What a parameter or a new variable stands for. The data that it is given as a plain name is not used yet. */
 static Meaning meaningOfValue(Walk *walk, Scope *scope, const Token *name, const Token *begin, const Token *end)
 {
-    bool isAddress = isToken(begin, "&");
-    const Token *root = begin + isAddress;
+    bool isCast = isToken(begin, "(") && begin->partner && isToken(begin->partner - 1, "*");
+    const Token *operand = isCast ? begin->partner + 1 : begin;
+    bool isAddress = isToken(operand, "&");
+    const Token *root = operand + isAddress;
     const Token *after = root < end && isIdentifier(root) ? afterDesignator(scope->source, root) : begin;
     bool isData = after + 2 == end && isOneOf(after - 1, " data get ") && isToken(after - 2, ".");
     const char *text = translate(scope, begin, end);
@@ -52,13 +54,15 @@ static Meaning meaningOfValue(Walk *walk, Scope *scope, const Token *name, const
     for (const Token *token = root; token < after; token = skipToken(token))
         if (token->partner)
             walkC(walk, scope, token + 1, token->partner);
-    bool isCopied = !isAddress && !isData && !(name && isIndirectDeclarator(name));
+    bool isCopied = !isAddress && !isData && !isCast && !(name && isIndirectDeclarator(name));
     if (isCopied || (meaning.isElement && !isAddress))
         addHostUse(walk, scope, root, meaning, HOST_READS);
     meaning.isElement &= !(isAddress && isToken(after - 2, "0")); /* &v[0] is all of v */
+    /* A pointer into a copy leads elsewhere than the same words do outside. */
+    bool pointsIntoCopy = meaning.isCopy && !isCopied && (isAddress || after > root + 1);
     meaning.isCopy |= isCopied;
     meaning.isMember = false;
-    meaning.text = text;
+    meaning.text = !text || pointsIntoCopy ? NULL : isCast ? keepText("(%s)", text) : text;
     return meaning;
 }
 
@@ -265,6 +269,8 @@ static const Token *walkCallOf(Walk *walk, Scope *scope, const Token *root, cons
     bool isVariable = !hasObject && (callee.isMember || findLocal(scope->function, name->text, name));
     bool changesStorage = hasObject && !isOneOf(name, " data get begin end at front back ");
     addHostUse(walk, scope, root, callee, changesStorage ? HOST_REBINDS : HOST_WRITES);
+    if (isVariable) /* a lambda may have captured anything */
+        addHostUse(walk, scope, name, (Meaning){.isElement = true}, HOST_WRITES);
     if (isVariable || (hasNoLowerCase(name->text) && !findMacro(scope->source, name->text)))
         addOpaqueCall(walk, scope, name);
     return name + 1;
@@ -297,8 +303,10 @@ static HostAction actionOn(const Scope *scope, const Token *root, const Token *e
     if (meaning->isElement)
         return receiver && !isOnlyRead ? HOST_WRITES : HOST_READS;
     /* Whoever gets a pointer may write through it. */
-    const Token *local = receiver && end == root + 1 ? findLocal(scope->function, root->text, root) : NULL;
-    meaning->isElement = local && isIndirectDeclarator(local) && !isOneOf(local - 2, " FILE char ");
+    const Token *declared = receiver && end == root + 1 ? findLocal(scope->function, root->text, root) : NULL;
+    if (receiver && end == root + 1 && !declared)
+        declared = findGlobal(scope->source, root->text);
+    meaning->isElement = declared && isIndirectDeclarator(declared) && !isOneOf(declared - 2, " FILE char ");
     return isOnlyRead ? HOST_READS : HOST_WRITES;
 }
 

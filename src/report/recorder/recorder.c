@@ -51,6 +51,9 @@ static void noteCreation(Lane *lane, const Event *event)
         buffer->isPrivate = isPrivate;
     }
     noteHostAddress(flow, event->host);
+    Range host = {event->host, event->host + event->size};
+    if (!isLargeEnough(flow, event->size))
+        flow->smallHost = flow->smallHost.end ? unionOf(flow->smallHost, host) : host;
     noteMemory(lane->state);
     unlock(&sessionLock);
     if (buffer && isLargeEnough(flow, event->size))
