@@ -185,3 +185,10 @@ def test_fixed_form_gets_lines_that_fit(tmp_path):
     (tmp_path / "after.f").write_text(apply_edits(text, edits_of(before[1])))
     assert len(edits_of(before[1])) > 2
     check_promise(before, report_on(tmp_path, build([tmp_path / "after.f", empty])))
+
+
+@pytest.mark.parametrize("plugin", ["host", "cuda"])
+def test_the_waits_that_running_ahead_would_avoid_are_counted(tmp_path, plugin):
+    (process,) = report_on(tmp_path, program_for(plugin), "staysOnDevice", plugin=plugin)[1]["processes"]
+    assert process["avoidableWaits"] == (10 if plugin == "cuda" else 0)
+    assert (0 < process["aheadSavingNs"] < process["wallNs"]) == (plugin == "cuda")

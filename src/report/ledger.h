@@ -143,6 +143,7 @@ typedef struct {
     Ref mappedBy; /* a flow */
     FileAddress staticData;
     uintptr_t firstHost;
+    uint64_t position;    /* tells the nameless items of a directive apart */
     uint64_t variableKey; /* a hash of the name without its section */
     bool isFortran;
     bool isPrivate;

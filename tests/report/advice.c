@@ -311,11 +311,12 @@ static void rollsBack(void)
 {
 #pragma omp target data map(to : first)
     for (int step = 0; step < STEPS; step++) {
+#pragma omp target update from(first)
 #pragma omp target
         first[0] += 100;
 #pragma omp target update to(first)
 #pragma omp target
-        first[1] = first[0];
+        first[0]++;
     }
 }
 
@@ -326,6 +327,16 @@ static void restoresHost(void)
         first[0] = -1;
 #pragma omp target update from(first)
     }
+}
+
+static void staysOnDevice(void)
+{
+#pragma omp target enter data map(alloc : first)
+    for (int step = 0; step < STEPS; step++) {
+#pragma omp target
+        first[step] = step;
+    }
+#pragma omp target exit data map(from : first)
 }
 
 #define CASE(name)                          \
@@ -359,5 +370,6 @@ int main(int argc, char **argv)
     CASE(fillsInTurn);
     CASE(rollsBack);
     CASE(restoresHost);
+    CASE(staysOnDevice);
     return 0;
 }

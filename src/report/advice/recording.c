@@ -97,8 +97,7 @@ static bool isUsersSource(const char *file)
 /* A template in a header is a library's if it lies elsewhere than its user, or takes a lambda. */
 static void showAtUsersCall(const Recording *run, Row *row, const char *symbol)
 {
-    bool isRoutine = !row->directive.place && !row->directive.kernelName;
-    if (row->place.file ? isUsersSource(row->place.file) : !isRoutine)
+    if (row->place.file ? isUsersSource(row->place.file) : !row->isRoutine)
         return;
     const Stack *stack = stackOf(run, row);
     const Place *call = &stack->at[stack->count - 1];
@@ -119,7 +118,7 @@ static void showAtUsersCall(const Recording *run, Row *row, const char *symbol)
     row->shownPlace.function =
         keepText("%s in %s", *called ? called : inner, call->function ? call->function : "a region");
     const char *caller = keepText("%s:%u", basename(call->file), call->line);
-    row->fingerprint = keepText("%016zx", hashText(caller, row->record->fingerprint));
+    row->fingerprint = keepText("%016zx", hashText(caller, hashText(row->fingerprint, 0)));
 }
 
 static void addRow(Recording *run, const RowRecord *record)
@@ -128,6 +127,7 @@ static void addRow(Recording *run, const RowRecord *record)
     Row *row = PUSH(run->rows);
     *row = (Row){.record = record,
                  .kind = kind ? kind : "",
+                 .isRoutine = isSameText(kind, "memcpy") || isSameText(kind, "memset"),
                  .fingerprint = keepText("%016zx", record->fingerprint),
                  .directive = {textAt(run, record->place), textAt(run, record->kernelName),
                                textAt(run, record->call.modulePath), record->call.offset}};
@@ -142,6 +142,11 @@ static void addRow(Recording *run, const RowRecord *record)
     const char *symbol = textAt(run, record->function);
     if (symbol && !(row->place.file && isFortranFile(row->place.file)))
         row->shownPlace.function = wordFunction(symbol);
+    /* Unrolling and inlining make many calls of one in the source. */
+    if (row->isRoutine && row->place.file)
+        row->fingerprint = keepText("%016zx", hashText(keepText("%s %s:%u:%u", row->kind, basename(row->place.file),
+                                                                row->place.line, row->place.column),
+                                                       hashText(row->place.function ? row->place.function : "", 0)));
     showAtUsersCall(run, row, symbol ? symbol : "");
 }
 

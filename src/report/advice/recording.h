@@ -11,6 +11,7 @@ typedef VECTOR(Place) Stack; /* the outermost call first, and the directive last
 typedef struct {
     const RowRecord *record;
     const char *kind;
+    bool isRoutine;
     const char *fingerprint;
     Directive directive;
     Place place;           /* of the directive */

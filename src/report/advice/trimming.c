@@ -128,7 +128,7 @@ static Words wordsFor(const Flow *flow, Cause cause, const Totals *totals)
         return (Words){"keep ", " mapped between these constructs"};
     if (tally == TALLY_ALLOCATED)
         return (Words){"map ", " only where a kernel uses it"};
-    if (wasted == totals->copies[tally] && strncmp(flow->row->kind, "mem", strlen("mem")) == 0)
+    if (wasted == totals->copies[tally] && flow->row->isRoutine)
         return (Words){"remove this call: every copy of ", " that it made was waste"};
     if (wasted == totals->copies[tally])
         return (Words){"take the copy of ",
@@ -170,9 +170,9 @@ void adviseTrimming(Recording *run)
     VECTOR(Flows *) groups = {0};
     FOR_EACH (flow, run->flows) {
         const ListedItem *item = itemOfFlow(flow);
-        Flows **group =
-            (Flows **)(item ? keptValue("item %p %p", (void *)run, (const void *)item)
-                            : keptValue("flows %p %s %s", (void *)run, flow->row->fingerprint, flow->variable));
+        Flows **group = (Flows **)(item ? keptValue("item %p %p", (void *)run, (const void *)item)
+                                        : keptValue("flows %p %s %zx %s", (void *)run, flow->row->fingerprint,
+                                                    flow->record->position, flow->name.item ? flow->name.item : ""));
         if (!*group)
             *PUSH(groups) = *group = KEEP_NEW(Flows);
         *PUSH(**group) = flow;

@@ -26,6 +26,7 @@ typedef struct {
     uint64_t hash;
     uint64_t bufferSerial;
     bool wasReturned; /* the copy was a download */
+    Amount *waste;    /* in which the copy was counted, if it was a download */
     Verdict verdict;  /* at the end of a mapping */
 } Holding;
 

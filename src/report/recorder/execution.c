@@ -2,6 +2,7 @@
 
 #include "device/device.h"
 #include "mapping/construct.h"
+#include "report/recorder/ahead.h"
 #include "report/recorder/commentary.h"
 #include "report/recorder/contents.h"
 #include "report/recorder/gpuclock.h"
@@ -46,6 +47,7 @@ Lane *beginExecution(const Event *event)
         commentOnBeginning(lane);
     lane->execution.beginNs = readClock();
     STORE(row->record->latestBeginNs, lane->execution.beginNs);
+    countOverlap(lane->execution.beginNs);
     return lane;
 }
 
@@ -311,6 +313,7 @@ void endExecution(Lane *lane)
         execution->row->record->estimatedCount++;
     }
     addUpSteps(lane);
+    countAvoidableWait(execution);
     if (usesGpuClock(lane))
         addSample(lane);
     lane->state->kernelEpoch += execution->hasLaunched;

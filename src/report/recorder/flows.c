@@ -44,7 +44,8 @@ static FlowRecord *findFlow(const Row *row, const Event *event, const FlowRecord
     uintptr_t key = keyOf(parts, sizeof parts, event->name ? keyOf(event->name, strlen(event->name), 0) : 0);
     FlowRecord *flow = findExactly(&session.flows, key);
     if (!flow) {
-        FlowRecord contents = {.row = refOf(row->record), .isFortran = row->isFortran || isFlangName(event->name)};
+        FlowRecord contents = {
+            .row = refOf(row->record), .position = position, .isFortran = row->isFortran || isFlangName(event->name)};
         nameFlow(&contents, row, event, mappedBy);
         insertKey(&session.flows, key, flow = addRecord(RECORD_FLOW, &contents, sizeof contents));
     }

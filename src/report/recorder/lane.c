@@ -25,7 +25,8 @@ Lane *findLane(const Event *event)
     Lane *lane = queue ? findGpuLane(queue) : threadLane;
     if (!lane || !lane->execution.row)
         return NULL;
-    return event->kind == EVENT_WAIT || lane->execution.construct == event->construct ? lane : NULL;
+    bool isOfQueue = event->kind == EVENT_WAIT || event->kind == EVENT_AVOIDABLE_WAIT;
+    return isOfQueue || lane->execution.construct == event->construct ? lane : NULL;
 }
 
 static Lane *createLane(const Device *device, Queue *queue, size_t number)

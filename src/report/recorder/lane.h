@@ -46,6 +46,7 @@ typedef struct {
     bool hasLaunched;
     bool isInBackground;
     /* The rest is for a GPU. */
+    uint64_t avoidableWaitBeginNs; /* zero unless `ferry run --ahead` would not wait */
     bool isTimed;
     bool isIntervalOpen;
     bool hasWaited;

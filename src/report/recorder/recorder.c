@@ -180,6 +180,9 @@ static void readLaneEvent(Lane *lane, const Event *event)
     case EVENT_LAUNCH:
         event->isEnd ? endLaunch(lane) : beginKernel(lane, event);
         break;
+    case EVENT_AVOIDABLE_WAIT:
+        lane->execution.avoidableWaitBeginNs = readClock();
+        break;
     case EVENT_WAIT:
         event->isEnd ? endWait(lane) : beginWait(lane, event);
         break;

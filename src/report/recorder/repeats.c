@@ -145,6 +145,11 @@ bool examineUpload(const Event *copy, Buffer *buffer, FlowRecord *flow, uint64_t
         isSampled ? verdictOf(isAddressable ? areSidesEqual(copy) : hashDeviceSide(copy) == hash) : VERDICT_UNSAMPLED;
     lock(&sessionLock);
     addVerdict(flow, previous.wasReturned ? CAUSE_BOUNCED_BY_UPDATE : CAUSE_UPDATED_AGAIN, bytesOf(copy), verdict);
+    if (verdict == VERDICT_CHANGED && previous.waste) {
+        /* This is a rollback, and that download was its checkpoint, even if it happened to bring nothing new. */
+        previous.waste->count--;
+        previous.waste->bytes -= bytesOf(copy);
+    }
     unlock(&sessionLock);
     return verdict != VERDICT_CHANGED;
 }
@@ -168,8 +173,11 @@ void examineDownload(const Event *copy, Buffer *buffer, FlowRecord *flow, uint64
     lock(&sessionLock);
     Holding previous = noteTransfer(copy, buffer, flow, hash);
     bool isRepeat = previous.flow && previous.hash == hash && prepared == hash;
-    if (isRepeat)
-        addWaste(flow, previous.wasReturned ? CAUSE_RETURNED_AGAIN : CAUSE_RETURNED_UNCHANGED, bytesOf(copy));
+    if (isRepeat) {
+        Amount *waste = &flow->waste[previous.wasReturned ? CAUSE_RETURNED_AGAIN : CAUSE_RETURNED_UNCHANGED];
+        addAmount(waste, bytesOf(copy));
+        entryFor(keyOfRange(copy, false))->holding.waste = waste;
+    }
     if (buffer)
         noteDownload(buffer, !isRepeat);
     if (isWhole(copy, buffer))

@@ -1,0 +1,25 @@
+#include "report/recorder/ahead.h"
+
+/* Of this thread's last construct, if it could have been left running. */
+static _Thread_local struct {
+    uint64_t endNs;
+    uint64_t deviceNs;
+} unwaited;
+
+void countAvoidableWait(const Execution *execution)
+{
+    if (!execution->avoidableWaitBeginNs)
+        return;
+    session.ledger->avoidableWaits++;
+    FETCH_ADD(session.ledger->aheadSavingNs,
+              minSize(execution->endNs - execution->avoidableWaitBeginNs, execution->overheadNs));
+    unwaited.endNs = execution->endNs;
+    unwaited.deviceNs = execution->kernelNs + execution->copyNs;
+}
+
+void countOverlap(uint64_t nowNs)
+{
+    if (unwaited.deviceNs)
+        FETCH_ADD(session.ledger->aheadSavingNs, minSize(unwaited.deviceNs, excessOver(nowNs, unwaited.endNs)));
+    unwaited.deviceNs = 0;
+}
