@@ -69,6 +69,11 @@ def test_openmp_program_that_does_not_offload():
     assert (result.returncode, result.stdout) == (1, "2 threads\n"), describe(result)
 
 
+def test_image_larger_than_a_file_may_be(check):  # noqa: F811
+    result, _ = check("sh", "-c", 'ulimit -f 4; "$0" scratchAsPath 1', build(SYSTEM, flags=FLAGS))
+    assert result.returncode != 0 and "more than `ulimit -f` allows" in result.stderr, describe(result)
+
+
 def test_death_of_the_device_process(check):  # noqa: F811
     result, _ = check(build_text("""
         #include <signal.h>

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pytest
 
 from harness import (BUILD, FERRY, TOOLCHAINS, assert_passed, build, describe, libomp_directory, locked, require,
-                     require_tool, run, search_path)
+                     require_tool, run)
 from test_check import FLAGS, SOURCES, marked_bugs
 
 CASES, HALO = SOURCES / "mpi.c", SOURCES / "halo.F90"
@@ -51,8 +51,8 @@ def check_ranks(mpi, tmp_path, program, *arguments):
     # A launcher ends the other ranks as soon as one fails, so each reports its status and succeeds.
     result = run([*mpi.launcher, "sh", "-c", '"$@"; echo "status $?"', "sh", FERRY, "check", "--json",
                   tmp_path / "found.json", "--", program, *arguments],
-                 {"LD_LIBRARY_PATH": search_path(libomp_directory(22)), "KMP_BLOCKTIME": 0, **mpi.env}, timeout=60)
-    saved = [path for path in sorted(tmp_path.glob("found.*.json"))]
+                 {"LD_LIBRARY_PATH": libomp_directory(22), "KMP_BLOCKTIME": 0, **mpi.env}, timeout=60)
+    saved = sorted(tmp_path.glob("found.*.json"))
     assert saved, describe(result)
     return result, [json.loads(path.read_text())["findings"] for path in saved]
 

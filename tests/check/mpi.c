@@ -357,6 +357,15 @@ CASE(sendsTheHostsOldCopy)
     unmapHalves(a, n);
 }
 
+CASE(stagesWhatWasNeverPacked)
+{
+    int *a = mapHalves(n), in[SIZE];
+    fill(DEVICE(a + n), n, 1);
+#pragma omp target update from(a[0 : n])
+    SWAP(a, n, in, n); // warns uninitialized a
+    unmapHalves(a, n);
+}
+
 CASE(receivesIntoTheHostsCopy)
 {
     int *a = mapHalves(n);

@@ -81,22 +81,30 @@ static void settleWord(uintptr_t home)
         states[at] = states[at] == BYTE_UNWRITTEN ? BYTE_VALID : states[at];
 }
 
-/* A write of a whole word leaves it to isWordUntouched to tell whether that was a copy of unwritten bytes. */
+/* A part of a word counts as written, unless the thread's trail shows that it is a copy of unwritten bytes. */
+static void markPartOfWord(Range written, uintptr_t home, bool keepsCopies)
+{
+    for (uintptr_t address = written.begin; address < written.end; address++, home++) {
+        settleWord(home);
+        uint8_t *state = viewOf(VIEW_STATES, home);
+        if (*state == BYTE_UNWRITTEN && !(keepsCopies && wasUnwrittenStoredIn((Range){address, address + 1})))
+            *state = BYTE_VALID;
+    }
+}
+
+/* Whole words keep the state BYTE_UNWRITTEN, and isWordUntouched tells whether they were copied from such bytes. */
 static void markWritten(Range written, uintptr_t home)
 {
     bool keepsCopies = !CHANNEL->hasUsedPoison;
-    for (uintptr_t address = written.begin; address < written.end; address++, home++) {
-        uint8_t *state = viewOf(VIEW_STATES, home);
-        Range word = {address - address % sizeof POISON, alignUp(address + 1, sizeof POISON)};
-        if (*state == BYTE_UNWRITTEN && !containsRange(written, word))
-            settleWord(home);
-        bool isCopy = keepsCopies && wasUnwrittenStoredAt(address);
-        if (isCopy)
-            __atomic_fetch_or(flagsOf(home), PAGE_COPIED_UNWRITTEN, __ATOMIC_SEQ_CST);
-        bool mayBeCopy = isCopy || (keepsCopies && containsRange(written, word));
-        if (*state > BYTE_UNWRITTEN || (*state == BYTE_UNWRITTEN && !mayBeCopy))
-            *state = BYTE_VALID;
-    }
+    uintptr_t firstWord = minSize(alignUp(written.begin, sizeof POISON), written.end);
+    uintptr_t endOfWords = maxSize(written.end - written.end % sizeof POISON, firstWord);
+    markPartOfWord((Range){written.begin, firstWord}, home, keepsCopies);
+    markPartOfWord((Range){endOfWords, written.end}, home + (endOfWords - written.begin), keepsCopies);
+    uint8_t *states = viewOf(VIEW_STATES, home), highestKept = keepsCopies ? BYTE_UNWRITTEN : BYTE_VALID;
+    for (size_t at = 0; at < sizeOf(written); at++)
+        states[at] = states[at] > highestKept ? BYTE_VALID : states[at];
+    if (keepsCopies && wasUnwrittenStoredIn(written))
+        __atomic_fetch_or(flagsOf(home), PAGE_COPIED_UNWRITTEN, __ATOMIC_SEQ_CST);
 }
 
 void judgeAccess(const Access *access, uintptr_t instruction)

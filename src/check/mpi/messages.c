@@ -57,6 +57,7 @@ static bool isValueUnwritten(Range homes)
 /* What is wrong with the device's bytes in one message. An address is that of the first such byte, or zero. */
 typedef struct {
     uintptr_t unwritten, stale;
+    ByteState howStale;
     bool hasWritten;
 } Flaws;
 
@@ -88,8 +89,11 @@ static void judgeSentRun(Flaws *flaws, const Run *run, bool isWatched, const Cal
         return;
     findChangesOnBothSides(buffer, offsetsIn(buffer, device));
     Range homes = homesOf(device);
-    uintptr_t stale = findStaleByte(homes, BYTE_STALE);
-    flaws->stale = stale ? device.begin + (stale - homes.begin) : 0;
+    for (ByteState state = BYTE_STALE; state <= BYTE_RESENT && !flaws->stale; state++) {
+        uintptr_t stale = findStaleByte(homes, state);
+        flaws->stale = stale ? device.begin + (stale - homes.begin) : 0;
+        flaws->howStale = state;
+    }
 }
 
 static void judgeSent(const Runs *sent, bool isWatched, const Call *call)
@@ -99,12 +103,36 @@ static void judgeSent(const Runs *sent, bool isWatched, const Call *call)
         if (homeOf(run->bytes.begin))
             judgeSentRun(&flaws, run, isWatched, call);
     if (flaws.stale)
-        reportByte(flaws.stale, BYTE_STALE, false, call);
+        reportByte(flaws.stale, flaws.howStale, false, call);
     /* Halo buffers often have room that neither side looks at, and a use of it is still found at the receiver. */
     if (flaws.unwritten && flaws.hasWritten)
         reportMpiWarning(CAUSE_PARTLY_UNWRITTEN, flaws.unwritten, call->caller);
     else if (flaws.unwritten)
         reportByte(flaws.unwritten, BYTE_UNWRITTEN, false, call);
+}
+
+static bool isUnwrittenOnHost(const Runs *runs)
+{
+    FOR_EACH (run, *runs) {
+        for (uintptr_t at = run->bytes.begin; at < run->bytes.end; at += 64) {
+            Range piece = {at, minSize(at + 64, run->bytes.end)};
+            if ((size_t)__builtin_popcountll(findUnwrittenOnHost(piece)) < sizeOf(piece))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* A halo that goes by way of the host, and that no kernel had packed. The receiver cannot tell. */
+static void judgeSentFromHost(const Runs *sent, const Call *call)
+{
+    if (countBytes(sent) < sizeof POISON || !mayHaveMarks(sent->at[0].bytes))
+        return;
+    Access first = {sent->at[0].bytes, true, false};
+    enterChecker();
+    if (isUnwrittenOnHost(sent))
+        reportHostRead(&first, first.range.begin, true, call->caller);
+    leaveChecker();
 }
 
 /* Returns whether any run is on the device. */
@@ -133,6 +161,7 @@ static void forDeviceRuns(const Runs *runs, void (*work)(Range homes))
 void beginExchange(Exchange *exchange, Call *call)
 {
     blameOn(call);
+    judgeSentFromHost(&exchange->sent, call);
     bool sendsFromDevice = openHostRuns(&exchange->sent, SYSTEM_READS, call);
     exchange->isActive = openHostRuns(&exchange->received, SYSTEM_WRITES, call);
     bool outlastsCall = exchange->isActive && findArgument(call, 'q');

@@ -107,8 +107,7 @@ static void judgeFailure(void)
 {
     FOR_EACH (item, runningConstruct->items) {
         Range host = {item->begin, item->begin + item->size};
-        FOR_EACH_BUFFER(buffer, &liveBuffers)
-        {
+        FOR_EACH_BUFFER (buffer, &liveBuffers) {
             bool overlaps = sizeOf(host) && rangesOverlap(host, buffer->host) && !containsRange(buffer->host, host);
             if (overlaps && !(item->flags & MAP_FIRSTPRIVATE) && (isOutliving(buffer) || mayBeReplacedBy(buffer, item)))
                 reportHarm(CAUSE_OUTLIVED_OVERLAP, buffer, item);

@@ -138,8 +138,8 @@ static void judgeAtExit(Buffer *buffer, bool looksForLeaks)
 /* A program that gives up, as with `error stop` or MPI_Abort, has had no occasion to release anything. */
 void reportAtExit(int status)
 {
-    FOR_EACH_BUFFER(buffer, &liveBuffers)
-    judgeAtExit(buffer, status == 0 && buffer->kind == BUFFER_MAPPING);
-    FOR_EACH_BUFFER(buffer, &userBlocks)
-    judgeAtExit(buffer, status == 0);
+    FOR_EACH_BUFFER (buffer, &liveBuffers)
+        judgeAtExit(buffer, status == 0 && buffer->kind == BUFFER_MAPPING);
+    FOR_EACH_BUFFER (buffer, &userBlocks)
+        judgeAtExit(buffer, status == 0);
 }

@@ -36,8 +36,7 @@ static void reportCandidate(Cause cause, const Buffer *buffer)
 
 void findFirstprivateScalars(void)
 {
-    FOR_EACH_BUFFER(buffer, &liveBuffers)
-    {
+    FOR_EACH_BUFFER (buffer, &liveBuffers) {
         if (buffer->kind != BUFFER_MAPPING || buffer->isRegionsOwn || !buffer->name ||
             sizeOf(buffer->host) > LARGEST_SCALAR)
             continue;

@@ -220,17 +220,39 @@ void checkEdges(Buffer *buffer)
 }
 
 /* Associations come first: comparing the block that one lies in would renew the snapshot, and hide its changes. */
+static void forAllBuffers(void (*work)(Buffer *))
+{
+    FOR_EACH_BUFFER (buffer, &liveBuffers)
+        work(buffer);
+    FOR_EACH_BUFFER (buffer, &userBlocks)
+        work(buffer);
+}
+
+static void compareDeviceCopy(Buffer *buffer)
+{
+    findDeviceChanges(buffer, (Range){0, sizeOf(buffer->device)}, true);
+    checkEdges(buffer);
+    spend(COST_BYTE, 2 * sizeOf(buffer->device) + PAGE_BYTES);
+}
+
 static void findAllDeviceChanges(void)
 {
-    for (Index *index = &liveBuffers; index; index = index == &liveBuffers ? &userBlocks : NULL) {
-        FOR_EACH_BUFFER(buffer, index)
-        {
-            findDeviceChanges(buffer, (Range){0, sizeOf(buffer->device)}, true);
-            checkEdges(buffer);
-            spend(COST_BYTE, 2 * sizeOf(buffer->device) + PAGE_BYTES);
-        }
-    }
+    forAllBuffers(compareDeviceCopy);
     comparedAfter = unwatchedKernels;
+}
+
+static void watchAgain(Buffer *buffer)
+{
+    if (buffer->home)
+        resumeWatching((Range){buffer->home, buffer->home + sizeOf(buffer->device)});
+}
+
+static void compareHostCopy(Buffer *buffer)
+{
+    if (buffer->hostSnapshot)
+        withHostMemory(findHostChanges, buffer, buffer->host);
+    buffer->snapshotAfter = unwatchedKernels;
+    spend(COST_BYTE, sizeOf(buffer->host));
 }
 
 void beforeKernel(void)
@@ -243,17 +265,8 @@ void beforeKernel(void)
     }
     if (comparedAfter != unwatchedKernels)
         findAllDeviceChanges();
-    for (Index *index = &liveBuffers; index; index = index == &liveBuffers ? &userBlocks : NULL)
-        FOR_EACH_BUFFER(buffer, index)
-    if (buffer->home)
-        resumeWatching((Range){buffer->home, buffer->home + sizeOf(buffer->device)});
-    FOR_EACH_BUFFER(buffer, &liveBuffers)
-    {
-        if (buffer->hostSnapshot)
-            withHostMemory(findHostChanges, buffer, buffer->host);
-        buffer->snapshotAfter = unwatchedKernels;
-        spend(COST_BYTE, sizeOf(buffer->host));
-    }
+    forAllBuffers(watchAgain);
+    forAllBuffers(compareHostCopy);
     requestClosingAll();
     channel->accessAllowance = accessAllowance();
 }

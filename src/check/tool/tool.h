@@ -30,6 +30,8 @@ bool tryToEnterChecker(void);
 extern const FerryCore *core;
 extern bool needsUnifiedMemory;
 const FerryPlugin *standInFor(const FerryPlugin *hostPlugin);
+/* memory.c */
+void addMemoryCalls(FerryPlugin *plugin);
 
 /* remote.c */
 /* Saves the thread's CPU affinity for the device process, before libomp narrows it. */

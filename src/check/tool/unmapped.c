@@ -71,8 +71,8 @@ static void findCandidates(Search *search)
             if ((clause->flags & MAP_FIRSTPRIVATE) && clause->base)
                 considerItem(search, clause);
     }
-    FOR_EACH_BUFFER(buffer, &liveBuffers)
-    considerContents(search, buffer);
+    FOR_EACH_BUFFER (buffer, &liveBuffers)
+        considerContents(search, buffer);
 }
 
 static void writeCandidate(CheckFinding *finding, const Fault *fault)

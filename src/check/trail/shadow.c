@@ -84,9 +84,17 @@ static uint64_t storedBytesOfWord(uintptr_t address)
     return withoutTag(tagged) == address - address % WORD ? tagOf(tagged) : 0;
 }
 
-bool wasUnwrittenStoredAt(uintptr_t address)
+static bool wasUnwrittenStoredAt(uintptr_t address)
 {
     return storedBytesOfWord(address) >> address % WORD & 1;
+}
+
+bool wasUnwrittenStoredIn(Range range)
+{
+    for (uintptr_t word = range.begin - range.begin % WORD; word < range.end; word += WORD)
+        if (storedBytesOfWord(word) & lowBits(range.end - word) & ~lowBits(excessOver(range.begin, word)))
+            return true;
+    return false;
 }
 
 static ByteShadow loadShadow(Range range, const WatchedMemory *memory)

@@ -35,8 +35,8 @@ void followCopy(Range to, uintptr_t from, const WatchedMemory *memory);
 
 /* Whether some register or address may hold unwritten bytes. */
 bool isFollowing(void);
-/* Whether the latest store to the address has put an unwritten byte there. */
-bool wasUnwrittenStoredAt(uintptr_t address);
+/* Whether the latest stores to the range have put an unwritten byte there. */
+bool wasUnwrittenStoredIn(Range range);
 void forgetTrail(void);
 /* After code has run unseen: forgets the registers, and the stack below `stackPointer`. */
 void forgetTrailOfCall(uintptr_t stackPointer);
