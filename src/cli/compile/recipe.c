@@ -61,8 +61,10 @@ static void addFlangTargets(Recipe *recipe)
     Words devices = listGpus(architectures);
     FOR_EACH (gpu, devices)
         ADD_TEXT(&recipe->linking, "-Wl,--should-extract=%s", *gpu);
-    if (architectures->hasHost)
+    if (architectures->hasHost) {
         ADD(&devices, "host");
+        ADD_TEXT(&recipe->linking, "--config=%s/ferry/compile/flang-cpu.cfg", recipe->request->libraries);
+    }
     ADD(&recipe->compiling, "-fopenmp-targets=" HOST_TRIPLE);
     ADD(&recipe->compiling, formatText("-B%s/ferry/compile", recipe->request->libraries), "-Xflang",
         formatText(DEVICES_OPTION "%s", joinWords(&devices, ",")), "-Qunused-arguments");

@@ -11,6 +11,9 @@
  * An import that will be replaced need not exist anywhere. */
 static void editSymbol(const SharedObject *object, Elf64_Sym *symbol)
 {
+    /* The exception is Fortran's input and output: a kernel is to write to the program's own units. */
+    if (strncmp(object->strings + symbol->st_name, "_FortranAio", strlen("_FortranAio")) == 0)
+        return;
     if (symbol->st_shndx != SHN_UNDEF)
         symbol->st_other = STV_HIDDEN;
     else if (isReplacedImport(object->strings + symbol->st_name))
