@@ -8,7 +8,7 @@ FORTRAN_UNITS := $(patsubst src/devicertl/%.c,%,$(wildcard src/devicertl/fortran
 DEVICE_UNITS += $(FORTRAN_UNITS)
 AMD_ONLY_UNITS := heap print debug
 # These are called seldom or are large, so they are linked once and not copied into each file.
-LIBRARY_UNITS := libc stop records strings cxx maths bessel complex $(FORTRAN_UNITS)
+LIBRARY_UNITS := libc stop records stdio strings cxx maths bessel complex $(FORTRAN_UNITS)
 
 nvidiaObjects = $(patsubst %,$(BUILD)/obj/nvptx64-nvidia-cuda/%.bc,$(filter-out $(AMD_ONLY_UNITS) $(1),$(DEVICE_UNITS)))
 amdObjects = $(patsubst %,$(BUILD)/obj/amdgcn-amd-amdhsa/%.bc,$(filter-out $(1),$(DEVICE_UNITS)))
@@ -52,7 +52,7 @@ $(PLUGIN_DIR)/%/libompdevice.a:
 
 # Without link-time optimisation, the compiler copies from this file into every translation unit. So it holds
 # only code that is always inlined.
-$(NVIDIA_RUNTIME)/libomptarget-nvptx.bc: $(call nvidiaObjects,state defaults memory tasks subteam copyprivate $(LIBRARY_UNITS))
+$(NVIDIA_RUNTIME)/libomptarget-nvptx.bc: $(call nvidiaObjects,state defaults memory tasks subteam copyprivate atomics $(LIBRARY_UNITS))
 	@mkdir -p $(@D)
 	$(DEVICE_TOOLS)/llvm-link $^ -o $@
 
@@ -101,4 +101,5 @@ $(SIMULATED)/library.flags: $(patsubst %,$(BUILD)/obj/library/%.o,tests/devicert
 	awk '{ print "-Xoffload-linker --wrap=" $$1 }' $@.names >$@
 
 tidy/src/devicertl/gpu/% tidy/src/devicertl/fortran/% tidy/tests/devicertl/%: TIDY_FLAGS += -Itests/devicertl -ffreestanding
-tidy/tests/devicertl/launches.c tidy/tests/devicertl/spmd.c: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)
+tidy/tests/devicertl/programs/%: TIDY_FLAGS += -fhosted
+tidy/tests/devicertl/programs/% tidy/tests/devicertl/launches.c tidy/tests/devicertl/spmd.c: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)

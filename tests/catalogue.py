@@ -68,15 +68,17 @@ def fortran_builds(level: str = "-O2") -> list[Build]:
 def device_library_builds(level: str) -> dict[str, Build]:
     """The programs in tests/devicertl/programs, by topic."""
     directory = PROGRAMS.parent / "devicertl" / "programs"
+
+    def describe(topic: str, sources: tuple[Path, ...], *flags: str) -> tuple[str, Build]:
+        return topic, Build(f"library_{topic}{level}", sources, 22, (level, "-g", *flags), {})
+
     checks = PROGRAMS / "fortran" / "checks.f90"
-    sources = {topic: (checks, directory / "compared.F90", directory / f"{topic}.F90", directory / "main.F90")
-               for topic in ("arrays", "numbers", "reductions")}
-    builds = {topic: (files, ("-fopenmp-version=52",))
-              for topic, files in {**sources, "output": (checks, directory / "output.F90")}.items()}
-    builds |= {source.stem: ((source,), (*CHECK_FLAGS, f"-I{PROGRAMS}"))
-               for source in (directory / "library.cpp", directory / "clauses.c")}
-    return {topic: Build(f"library_{topic}{level}", files, 22, (level, "-g", *flags), {})
-            for topic, (files, flags) in builds.items()}
+    builds = [describe(topic, (checks, directory / "compared.F90", directory / f"{topic}.F90", directory / "main.F90"),
+                       "-fopenmp-version=52") for topic in ("arrays", "numbers", "reductions")]
+    builds += [describe("output", (checks, directory / "output.F90"), "-fopenmp-version=52")]
+    builds += [describe(source.stem, (source,), *CHECK_FLAGS, f"-I{PROGRAMS}", "-l:libatomic.a")
+               for source in (directory / "library.cpp", directory / "clauses.c")]
+    return dict(builds)
 
 
 def device_runtime_builds(arch: str) -> list[Build]:

@@ -6,9 +6,9 @@ and a program compares what they give with the host's own libraries. On a driver
 import pytest
 
 from catalogue import device_library_builds
-from gpu_support import QUIET
+from gpu_support import QUIET, cut_out_image
 from harness import BUILD, assert_passed, build, describe, run, run_on_ferry
-from test_device_runtime import SOURCES, read_elf, symbols_of
+from test_device_runtime import KERNEL, SOURCES, amd_resources, nvidia_resources, read_elf, symbols_of
 
 LIBRARY = BUILD / "tests" / "devicertl" / "library"
 UNOPTIMISED, OPTIMISED = device_library_builds("-O0"), device_library_builds("-O2")
@@ -53,9 +53,26 @@ def test_program_links(arch, program, tmp_path):
     assert "__ferry_printBuffer" not in symbols, "only PRINT and STOP make the host wait for every kernel"
 
 
+@pytest.mark.parametrize("arch", ARCHITECTURES.values())
+def test_a_kernel_beside_one_that_uses_the_library_keeps_its_registers(arch, tmp_path):
+    found = []
+    for flags in [], ["-DWITH_LIBRARY"]:
+        image = cut_out_image(build(SOURCES / "neighbours.F90", targets=arch, flags=[*flags, "-g0"]), tmp_path)
+        resources = nvidia_resources(image) if arch == "sm_90" else amd_resources(image)
+        found.append({KERNEL.match(name)[1]: used for name, used in resources.items() if KERNEL.match(name)})
+    alone, beside = found
+    assert len(alone) == 2 and len(beside) == 3 and alone.items() <= beside.items(), found
+
+
 @pytest.mark.parametrize("plugin, program", [("cuda", OPTIMISED["output"]), ("amdgpu", UNOPTIMISED["output"])])
 def test_a_kernel_writes_what_the_host_would(plugin, program):
     assert_passed(run_on_double(plugin, program.sources, program.flags))
+
+
+def test_the_cpu_device_writes_to_the_programs_units(tmp_path):
+    program = UNOPTIMISED["output"]
+    assert_passed(run([BUILD / "bin" / "ferry-fc", *program.sources, *program.flags], {"FERRY_ARCH": "host"}, cwd=tmp_path))
+    assert_passed(run_on_ferry(tmp_path / "a.out", cwd=tmp_path))
 
 
 def end_as(plugin, how):

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { DESCRIPTOR_VERSION = 20240719, LARGEST_RANK = 15 };
+enum { DESCRIPTOR_VERSION = 20240719 };
 enum { ATTRIBUTE_POINTER = 1, ATTRIBUTE_ALLOCATABLE };
 enum { HAS_ADDENDUM = 1 };
 

@@ -16,6 +16,7 @@ static void forgetVanishedPrinter(Lock *guard)
 {
     (void)guard;
     isPrinting = false;
+    outputs.count = 0; /* a child may not inherit pinned memory */
 }
 
 /* Guards isPrinting and outputs, and is not itself held while a kernel runs. */
@@ -37,7 +38,9 @@ static void explainTraps(void)
     lock(&turnLock);
     FOR_EACH (output, outputs) {
         const StopNote *note = &(*output)->stop;
-        if (note->kind == STOPPED_BY_FAILURE)
+        if (note->kind == STOPPED_BY_FAILURE && note->code == 0)
+            say("a kernel stopped: %.*s", (int)sizeof note->text, note->text);
+        else if (note->kind == STOPPED_BY_FAILURE)
             say("a kernel stopped at %.*s:%d: %.*s", (int)sizeof note->file, note->file, note->code,
                 (int)sizeof note->text, note->text);
     }

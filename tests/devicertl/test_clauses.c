@@ -1,4 +1,4 @@
-/* copyprivate, doacross loops and final tasks. */
+/* copyprivate, doacross loops, final tasks, and `atomic` on wide values. */
 #include "simulator.h"
 
 #include <string.h>
@@ -136,12 +136,41 @@ static void descendantsOfAFinalTaskAreFinal(void **state UNUSED)
         runRegionAnyhow(runFinalTasksOnOddThreads);
 }
 
+typedef struct {
+    uint64_t parts[2];
+} Wide;
+
+void loadWide(size_t size, Wide *place, Wide *value, int order) __asm__("__atomic_load");
+bool replaceWide(size_t size, Wide *place, Wide *expected, Wide *value, int order,
+                 int failedOrder) __asm__("__atomic_compare_exchange");
+
+static Wide total;
+
+static void addToTotal(void)
+{
+    Wide seen, next;
+    loadWide(sizeof total, &total, &seen, 0);
+    do
+        next = (Wide){{seen.parts[0] + 1, seen.parts[1] + 2}};
+    while (!replaceWide(sizeof total, &total, &seen, &next, 0, 0));
+}
+
+static void wideUpdatesAreNotLost(void **state UNUSED)
+{
+    for (uint32_t warp = 32; warp <= 64; warp *= 2) {
+        total = (Wide){0};
+        runKernel((Launch){.warpSize = warp, .blocks = 3, .threads = 20, .mode = MODE_SPMD}, addToTotal);
+        assert_true(total.parts[0] == 60 && total.parts[1] == 120);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(copyprivateReachesEveryThread),
         cmocka_unit_test(doacrossIterationsRunInOrder),
         cmocka_unit_test(descendantsOfAFinalTaskAreFinal),
+        cmocka_unit_test(wideUpdatesAreNotLost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

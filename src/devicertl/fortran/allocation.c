@@ -169,6 +169,11 @@ int FORTRAN(MoveAlloc)(Descriptor *to, Descriptor *from, const DerivedType *decl
     return 0;
 }
 
+void FORTRAN(PointerAssociateScalar)(Descriptor *pointer, void *target)
+{
+    pointer->data = target;
+}
+
 void FORTRAN(PointerAssociate)(Descriptor *pointer, const Descriptor *target)
 {
     takeData(pointer, target);

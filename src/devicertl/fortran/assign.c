@@ -111,10 +111,9 @@ INLINE const DerivedType *typeOfVariable(const Descriptor *to, const Descriptor 
 INLINE void reallocate(Descriptor *to, const Descriptor *from, Typing typing, Copying how, Place place)
 {
     require(to->data || to->rank == from->rank, "a scalar is assigned to an array that is not allocated", place);
-    if (to->data) {
-        destroyElements(to, typeOfVariable(to, from, typing), how == COPY_ASSIGN);
-        free(to->data);
-    }
+    if (to->data && how != COPY_TO_NEW)
+        destroyElements(to, typeOfVariable(to, from, typing), true);
+    free(to->data);
     if (changesType(to, from, typing))
         takeType(to, from);
     takeBounds(to, from);
@@ -138,13 +137,13 @@ static void assign(Descriptor *to, const Descriptor *from, Typing typing, Copyin
         return;
     }
     Descriptor *copy = NULL;
-    if (to->data && (mayOverlap(to, from) || ownsAddress(to, type, from->data)))
+    if (to->data && (mayOverlap(to, from) || (how != COPY_TO_NEW && ownsAddress(to, type, from->data))))
         from = copy = copyToHeap(from, place);
     if (isReallocated)
         reallocate(to, from, typing, how, place);
-    if (isReallocated && how == COPY_ASSIGN)
+    if (isReallocated && how != COPY_TO_NEW)
         initializeElements(to, typeOfVariable(to, from, typing));
-    copyElements(to, from, typeOfVariable(to, from, typing), isReallocated && how != COPY_ASSIGN ? COPY_TO_NEW : how);
+    copyElements(to, from, typeOfVariable(to, from, typing), how);
     if (copy)
         freeCopy(copy);
 }
@@ -168,12 +167,12 @@ void FORTRAN(CopyInAssign)(Descriptor *temporary, const Descriptor *variable, SO
 void FORTRAN(CopyOutAssign)(const Descriptor *variable, Descriptor *temporary, SOURCE_LINE)
 {
     if (variable)
-        copyElements(variable, temporary, NULL, COPY_OVER);
+        copyElements(variable, temporary, NULL, COPY_TO_NEW);
     free(temporary->data);
     temporary->data = NULL;
 }
 
 void FORTRAN(ShallowCopyDirect)(const Descriptor *to, const Descriptor *from, SOURCE_LINE)
 {
-    copyElements(to, from, NULL, COPY_OVER);
+    copyElements(to, from, NULL, COPY_TO_NEW);
 }

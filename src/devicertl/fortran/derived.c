@@ -67,8 +67,8 @@ void initializeElements(const Descriptor *array, const DerivedType *type)
         initializeProcedures(element);
         Walk walk;
         startWalk(&walk, (Level){.left = element});
-        FOR_EACH_COMPONENT(visit, &walk)
-        initializeComponent(&walk, visit);
+        FOR_EACH_COMPONENT (visit, &walk)
+            initializeComponent(&walk, visit);
     }
 }
 
@@ -84,8 +84,7 @@ static void destroyObjects(Objects objects, bool finalizes)
         refuseFinalProcedures(objects.type);
     Walk walk;
     startWalk(&walk, (Level){.left = ifNeedingCare(objects)});
-    FOR_EACH_COMPONENT(visit, &walk)
-    {
+    FOR_EACH_COMPONENT (visit, &walk) {
         Objects contents = contentsOf(visit, 0);
         bool isAllocatable = visit.component->genre == GENRE_ALLOCATABLE;
         if (finalizes)
@@ -109,8 +108,7 @@ bool ownsAddress(const Descriptor *array, const DerivedType *type, const void *a
     for (int64_t number = 0, count = needsCare(type) ? countElements(array) : 0; number < count; number++) {
         Walk walk;
         startWalk(&walk, (Level){.left = {elementAt(array, number), 1, type}});
-        FOR_EACH_COMPONENT(visit, &walk)
-        {
+        FOR_EACH_COMPONENT (visit, &walk) {
             Objects contents = contentsOf(visit, 0);
             if (visit.component->genre == GENRE_ALLOCATABLE && contents.first)
                 isOwned |= (uintptr_t)address - (uintptr_t)contents.first < countBytes((Descriptor *)visit.address);
@@ -133,14 +131,14 @@ INLINE Level levelOfCopy(char *to, Objects from, bool isNew)
 }
 
 /* Storage of the right size is kept. It may be mapped, and then the host is to see the new value. */
-INLINE void copyAllocation(Walk *walk, Visit visit, Objects from, Copying how)
+INLINE void copyAllocation(Walk *walk, Visit visit, Objects from)
 {
     Descriptor *to = (Descriptor *)visit.address;
     size_t size = from.first ? countBytes((const Descriptor *)(visit.address + visit.level->toSource)) : 0;
     Objects old = visit.level->isNew ? (Objects){0} : contentsOf(visit, 0);
     bool isKept = old.first && from.first && old.type == from.type && countBytes(to) == size;
     if (old.first && !isKept) {
-        destroyObjects(old, how == COPY_ASSIGN);
+        destroyObjects(old, true);
         free(old.first);
     }
     if (!isKept)
@@ -159,8 +157,7 @@ void copyObject(char *to, const char *from, const DerivedType *type, Copying how
         refuseFinalProcedures(type);
     Walk walk;
     startWalk(&walk, levelOfCopy(to, (Objects){(char *)from, 1, type}, how == COPY_TO_NEW));
-    FOR_EACH_COMPONENT(visit, &walk)
-    {
+    FOR_EACH_COMPONENT (visit, &walk) {
         Objects contents = contentsOf(visit, visit.level->toSource);
         if (how == COPY_ASSIGN && contents.type) {
             refuseFinalProcedures(contents.type);
@@ -169,7 +166,7 @@ void copyObject(char *to, const char *from, const DerivedType *type, Copying how
                     NO_PLACE);
         }
         if (visit.component->genre == GENRE_ALLOCATABLE) {
-            copyAllocation(&walk, visit, contents, how);
+            copyAllocation(&walk, visit, contents);
         } else if (needsCare(contents.type)) {
             skipBytes(visit.level, visit.address, (size_t)contents.count * contents.type->size);
             enterLevel(&walk, levelOfCopy(visit.address, contents, visit.level->isNew));
@@ -209,8 +206,8 @@ void FORTRAN(InitializeClone)(const Descriptor *clone, const Descriptor *origina
         char *element = elementAt(clone, number);
         ptrdiff_t toSource = elementAt(original, number) - element;
         startWalk(&walk, (Level){.left = {element, 1, type}, .toSource = toSource});
-        FOR_EACH_COMPONENT(visit, &walk)
-        cloneComponent(&walk, visit, PLACE);
+        FOR_EACH_COMPONENT (visit, &walk)
+            cloneComponent(&walk, visit, PLACE);
     }
 }
 

@@ -124,8 +124,7 @@ bool ownsAddress(const Descriptor *array, const DerivedType *type, const void *a
 
 typedef enum {
     COPY_TO_NEW, /* the destination has no value yet */
-    COPY_OVER,   /* it has one, which is dropped */
-    COPY_ASSIGN, /* the same in an assignment, which calls the type's own procedures */
+    COPY_ASSIGN, /* it has one, and the type's own procedures would have to be called */
 } Copying;
 
 /* Copies one value, with all that its components have allocated. */

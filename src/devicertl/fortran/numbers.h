@@ -6,14 +6,14 @@
 #include "arrays.h"
 
 /* X(the type's name in flang's calls, ElementType, C type, ...) */
-#define FOR_EACH_INTEGER(X, ...)                                                              \
-    X(Integer1, INTEGER_1, int8_t, __VA_ARGS__)                                               \
-    X(Integer2, INTEGER_2, int16_t, __VA_ARGS__) X(Integer4, INTEGER_4, int32_t, __VA_ARGS__) \
-        X(Integer8, INTEGER_8, int64_t, __VA_ARGS__)
-#define FOR_EACH_LOGICAL(X, ...)                                                              \
-    X(Logical1, LOGICAL_1, int8_t, __VA_ARGS__)                                               \
-    X(Logical2, LOGICAL_2, int16_t, __VA_ARGS__) X(Logical4, LOGICAL_4, int32_t, __VA_ARGS__) \
-        X(Logical8, LOGICAL_8, int64_t, __VA_ARGS__)
+#define FOR_EACH_INTEGER(X, ...)                 \
+    X(Integer1, INTEGER_1, int8_t, __VA_ARGS__)  \
+    X(Integer2, INTEGER_2, int16_t, __VA_ARGS__) \
+    X(Integer4, INTEGER_4, int32_t, __VA_ARGS__) X(Integer8, INTEGER_8, int64_t, __VA_ARGS__)
+#define FOR_EACH_LOGICAL(X, ...)                 \
+    X(Logical1, LOGICAL_1, int8_t, __VA_ARGS__)  \
+    X(Logical2, LOGICAL_2, int16_t, __VA_ARGS__) \
+    X(Logical4, LOGICAL_4, int32_t, __VA_ARGS__) X(Logical8, LOGICAL_8, int64_t, __VA_ARGS__)
 #define FOR_EACH_REAL(X, ...) X(Real4, REAL_4, float, __VA_ARGS__) X(Real8, REAL_8, double, __VA_ARGS__)
 /* The C type is that of a part. */
 #define FOR_EACH_COMPLEX(X, ...) X(Complex4, COMPLEX_4, float, __VA_ARGS__) X(Complex8, COMPLEX_8, double, __VA_ARGS__)

@@ -80,6 +80,13 @@ int FORTRAN(ioEndIoStatement)(Statement statement)
     return 0;
 }
 
+/* CALL FLUSH, an extension. Without an argument the unit is -1. */
+void FORTRAN(Flush)(int unit)
+{
+    enum { STANDARD_OUTPUT = 6 };
+    FORTRAN(ioEndIoStatement)(begin(RECORD_FLUSH, unit == -1 ? STANDARD_OUTPUT : unit, NULL, NO_PLACE));
+}
+
 void FORTRAN(ioEnableHandlers)(Statement statement UNUSED, bool iostat UNUSED, bool err UNUSED, bool end UNUSED,
                                bool eor UNUSED, bool iomsg UNUSED)
 {
@@ -155,8 +162,7 @@ bool FORTRAN(ioOutputDerivedType)(Statement statement, const Descriptor *array, 
     for (int64_t number = 0, count = countElements(array); number < count; number++) {
         Walk walk;
         startWalk(&walk, (Level){.left = {elementAt(array, number), 1, type}});
-        FOR_EACH_COMPONENT(visit, &walk)
-        {
+        FOR_EACH_COMPONENT (visit, &walk) {
             const Component *component = visit.component;
             Objects contents = contentsOf(visit, 0);
             if (contents.type) {

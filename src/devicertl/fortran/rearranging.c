@@ -60,11 +60,12 @@ void FORTRAN(Reshape)(Descriptor *result, const Descriptor *source, const Descri
     }
     require(named + 1 == 1u << result->rank, "RESHAPE: ORDER is not a permutation of the dimensions", PLACE);
     int64_t count = countElements(result), given = countElements(source), padding = pad ? countElements(pad) : 0;
-    require(count <= given || padding > 0, "RESHAPE: SOURCE has too few elements, and there is no PAD", PLACE);
     allocateOrStop(result, PLACE);
-    for (int64_t number = 0; number < count; number++)
+    for (int64_t number = 0; number < count; number++) {
+        require(number < given || padding > 0, "RESHAPE: SOURCE has too few elements, and there is no PAD", PLACE);
         put(result, order ? elementInOrder(result, number, order) : result->data + number * result->elementSize, source,
             number < given ? elementAt(source, number) : elementAt(pad, (number - given) % padding));
+    }
 }
 
 void FORTRAN(Spread)(Descriptor *result, const Descriptor *source, int dim, int64_t copies, SOURCE_LINE)

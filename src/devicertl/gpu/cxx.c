@@ -4,30 +4,44 @@
 
 #include <stdarg.h>
 
-INLINE void *allocateOrThrow(size_t size)
+INLINE void *requireBlock(void *block)
 {
-    void *block = malloc(size ? size : 1);
     if (!block)
         fail("std::bad_alloc: " HEAP_IS_FULL);
     return block;
 }
 
-/* operator new and operator delete, for one object and for arrays, and the latter also with a size. */
-#define DEFINE_OPERATORS(new, delete)                           \
-    REPLACEABLE void *new (size_t size)                         \
-    {                                                           \
-        return allocateOrThrow(size);                           \
-    }                                                           \
-    REPLACEABLE void delete (void *block)                       \
-    {                                                           \
-        free(block);                                            \
-    }                                                           \
-    REPLACEABLE void delete##m(void *block, size_t size UNUSED) \
-    {                                                           \
-        free(block);                                            \
+/* For an alignment beyond malloc's, the address that it gave is kept just before the block. */
+INLINE void *allocateAligned(size_t size, size_t alignment)
+{
+    char *allocation = requireBlock(size <= SIZE_MAX - alignment ? malloc(size + alignment) : NULL);
+    void **block = (void **)(allocation + alignment - (uintptr_t)allocation % alignment);
+    block[-1] = allocation;
+    return (void *)block;
+}
+
+#define DEFINE_DELETE(name, allocation, ...)          \
+    REPLACEABLE void name(void *block, ##__VA_ARGS__) \
+    {                                                 \
+        free(block ? allocation : NULL);              \
     }
-DEFINE_OPERATORS(_Znwm, _ZdlPv)
-DEFINE_OPERATORS(_Znam, _ZdaPv)
+
+/* operator new and operator delete. A further m in a name stands for a size. */
+#define DEFINE_OPERATORS(make, drop)                                                    \
+    REPLACEABLE void *make(size_t size)                                                 \
+    {                                                                                   \
+        return requireBlock(malloc(size ? size : 1));                                   \
+    }                                                                                   \
+    REPLACEABLE void *make##St11align_val_t(size_t size, size_t alignment)              \
+    {                                                                                   \
+        return allocateAligned(size, alignment);                                        \
+    }                                                                                   \
+    DEFINE_DELETE(drop, block)                                                          \
+    DEFINE_DELETE(drop##m, block, size_t size UNUSED)                                   \
+    DEFINE_DELETE(drop##St11align_val_t, ((void **)block)[-1], size_t alignment UNUSED) \
+    DEFINE_DELETE(drop##mSt11align_val_t, ((void **)block)[-1], size_t size UNUSED, size_t alignment UNUSED)
+DEFINE_OPERATORS(_Znwm, _ZdlPv) /* for one object */
+DEFINE_OPERATORS(_Znam, _ZdaPv) /* for arrays */
 
 typedef struct {
     char text[192];

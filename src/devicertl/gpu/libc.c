@@ -26,6 +26,7 @@ REPLACEABLE _Noreturn void __assert_fail(const char *message, const char *file, 
                                          const char *function UNUSED)
 {
 #ifdef __NVPTX__
+    fenceSystem(); /* for what the thread has printed */
     __assertfail(message, file, line, function, 1);
     __builtin_trap();
 #else

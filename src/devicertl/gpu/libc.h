@@ -8,6 +8,7 @@ void *malloc(size_t size);
 void free(void *address);
 int printf(const char *format, ...);
 size_t strlen(const char *text);
+int memcmp(const void *left, const void *right, size_t size);
 
 /* A program or a real C library may bring its own. */
 #define REPLACEABLE __attribute__((weak))

@@ -71,14 +71,4 @@ int printf(const char *format, ...)
     va_end(arguments);
     return result;
 }
-
-int puts(const char *text)
-{
-    return printf("%s\n", text);
-}
-
-int putchar(int letter)
-{
-    return printf("%c", letter) < 0 ? -1 : letter;
-}
 #endif

@@ -1,4 +1,4 @@
-/* copyprivate, doacross loops and final tasks, as clang compiles them. */
+/* copyprivate, doacross loops, final tasks and a complex `atomic`, as clang compiles them. */
 #include "check.h"
 
 enum { THREADS = 96, SIDE = 20 };
@@ -49,11 +49,23 @@ static void descendantsOfAFinalTaskAreFinal(void)
     CHECK(inside && !outside);
 }
 
+static void complexUpdatesAreNotLost(void)
+{
+    _Complex double total = 0, step = {1, 2};
+#pragma omp target teams distribute parallel for map(total)
+    for (int at = 0; at < 500; at++) {
+#pragma omp atomic
+        total += step;
+    }
+    CHECK(total == 500 * step);
+}
+
 int main(int argc, char **argv)
 {
     beginChecks(argc, argv);
     RUN(copyprivateReachesEveryThread);
     RUN(doacrossKeepsDependences);
     RUN(descendantsOfAFinalTaskAreFinal);
+    RUN(complexUpdatesAreNotLost);
     return endChecks();
 }

@@ -14,10 +14,6 @@
 using Complex = _Complex double;
 using SingleComplex = _Complex float;
 
-#define COMPLEX_FUNCTIONS(X)                                                                                          \
-    X(cexp)                                                                                                           \
-    X(clog) X(csqrt) X(cproj) X(csin) X(ccos) X(ctan) X(casin) X(cacos) X(catan) X(csinh) X(ccosh) X(ctanh) X(casinh) \
-        X(cacosh) X(catanh)
 #define EVALUATE(name) *next++ = __builtin_##name(z), *next++ = __builtin_##name##f((SingleComplex)z);
 
 /* Double and single precision take turns. */
@@ -26,10 +22,12 @@ using Results = std::array<Complex, 42>;
 static void evaluate(Complex z, Complex w, Results &results)
 {
     Complex *next = results.data();
-    COMPLEX_FUNCTIONS(EVALUATE)
-    EVALUATE(cabs)
-    EVALUATE(carg)
+    // clang-format off
+    EVALUATE(cabs) EVALUATE(carg) EVALUATE(cexp) EVALUATE(clog) EVALUATE(csqrt) EVALUATE(cproj)
+    EVALUATE(csin) EVALUATE(ccos) EVALUATE(ctan) EVALUATE(casin) EVALUATE(cacos) EVALUATE(catan)
+    EVALUATE(csinh) EVALUATE(ccosh) EVALUATE(ctanh) EVALUATE(casinh) EVALUATE(cacosh) EVALUATE(catanh)
     *next++ = __builtin_cpow(z, w), *next++ = __builtin_cpowf((SingleComplex)z, (SingleComplex)w);
+    // clang-format on
     *next++ = z * w, *next++ = (SingleComplex)z * (SingleComplex)w;
     *next++ = z / w, *next++ = (SingleComplex)z / (SingleComplex)w;
 }
@@ -41,7 +39,7 @@ static bool isClose(double found, double expected, double tolerance)
 
 static void complexFunctionsAgree()
 {
-    std::mt19937 random(1); /* NOLINT(cert-msc32-c,cert-msc51-cpp): every run has the same inputs. */
+    std::mt19937 random(1);
     /* Zeros of either sign put arguments on both sides of the branch cuts. */
     auto pick = [&] {
         double size =
@@ -76,11 +74,11 @@ static void infinitiesSurviveArithmetic()
         results[1] = infinite / finite;
         results[2] = finite / zero;
         results[3] = finite / infinite;
-        results[4] = large / large;
+        results[4] = large / (large / 2);
     }
     for (int at = 0; at < 3; at++)
         CHECK(std::isinf(__builtin_cabs(results[at])));
-    CHECK(results[3] == 0 && results[4] == 1);
+    CHECK(results[3] == 0 && results[4] == 2);
 }
 
 using Text = std::array<char, 24>;
@@ -117,7 +115,7 @@ static Findings useStrings(const Text &a, const Text &b, size_t size, Text &made
 
 static void stringFunctionsAgree()
 {
-    std::mt19937 random(2); /* NOLINT(cert-msc32-c,cert-msc51-cpp) */
+    std::mt19937 random(2);
     auto pick = [&](size_t longest) {
         Text text = {};
         std::generate_n(text.begin(), random() % (longest + 1), [&] { return "ab\xe9"[random() % 3]; });
@@ -138,10 +136,10 @@ struct Shape {
     virtual ~Shape() = default;
 };
 
-struct Square : Shape {
+struct alignas(128) Square : Shape {
     int corners() const override
     {
-        return 4;
+        return (uintptr_t)this % 128 == 0 ? 4 : 0;
     }
 };
 

@@ -27,6 +27,7 @@ contains
     write (unit, *, delim='quote') 'quoted'
     write (unit, *)
     flush (unit)
+    call flush(unit)
 10  format(f8.3, t20, i0 / 'next line')
   end subroutine
 end module
