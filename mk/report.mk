@@ -8,7 +8,7 @@ $(call objectsOf,$(wildcard src/report/recorder/*.c)): FERRY_CFLAGS += $(LTO)
 
 $(RECORDER): $(call objectsOf,$(wildcard src/report/recorder/*.c) $(addprefix src/tools/,clues.c output.c rank.c text.c) $(RECORDER_CORE_SOURCES))
 	@mkdir -p $(@D)
-	$(LINK) $(LTO) -shared -Wl,-z,nodelete,-z,defs $^ -lxxhash -lelf -o $@
+	$(LINK) $(LTO) -shared -Wl,-z,nodelete,-z,defs $^ -lxxhash -ldw -lelf -o $@
 
 $(FERRY): $(call objectsOf,$(wildcard src/report/view/*.c src/report/advice/*.c) src/support/elf.c)
 CLI_LIBS += -ljansson -ldw -lelf -lxxhash

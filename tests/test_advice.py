@@ -45,6 +45,8 @@ CASES = {
     "advice.f90": {
         "loopInCaller": ({DUPLICATE, TRIP, AGAIN}, "!$omp target data map(tofrom: u) map(to: table, v)"),
         "hostReads": ({DUPLICATE, TRIP, AGAIN}, "!$omp target data map(to: op%weights, field)"),
+        "twoCallers": ({DUPLICATE, TRIP, AGAIN}, "!$omp target data map(tofrom: a, b)"),
+        "typeBound": ({TRIP, AGAIN}, "!$omp target data map(tofrom: op%weights)"),
         "tasks": ({TRIP, AGAIN}, "!$omp target data map(tofrom: state)"),
         "inCommon": ({TRIP, AGAIN}, "map(always, from: field)"),
         "scratch": ({AGAIN}, "!$omp target data map(alloc: work)"),

@@ -49,6 +49,7 @@ enum { STACK_LIMIT = 32 };
 typedef struct {
     Record record;
     uint64_t depth;
+    uint64_t isWhole;               /* it reaches the beginning of the thread, and not through libomp */
     FileAddress calls[STACK_LIMIT]; /* the innermost first */
 } StackRecord;
 

@@ -164,14 +164,14 @@ Place findDirective(const Directive *directive)
     if (!source.line)
         source = parseKernelName(directive->kernelName);
     const char *symbol = keepText("%.*s", SPAN_ARGUMENTS(source.name));
-    Places calls = findPlaces(directive->modulePath, directive->offset);
-    if (!source.line)
-        return calls.count ? calls.at[0] : (Place){0};
     Place place = {NULL, source.line, source.column, wordFunction(symbol)};
     if (hasFile(source)) {
         place.file = locateSource(directive, keepText("%.*s", SPAN_ARGUMENTS(source.file)));
         return place;
     }
+    Places calls = findPlaces(directive->modulePath, directive->offset);
+    if (!source.line)
+        return calls.count ? calls.at[0] : (Place){0};
     /* flang names no file. With nowait it makes the call in a task, which has no line either. */
     Place known = calls.count ? calls.at[0] : (Place){0};
     if (known.line != source.line || !known.function) {

@@ -93,6 +93,13 @@ static void kernelSpoils(void)
     }
 }
 
+static void exchange(double **one, double **other)
+{
+    double *old = *one;
+    *one = *other;
+    *other = old;
+}
+
 static void swapsPointers(void)
 {
     double *now = newRising(LENGTH), *next = newRising(LENGTH);
@@ -100,9 +107,7 @@ static void swapsPointers(void)
 #pragma omp target teams distribute parallel for map(to : now[0 : LENGTH]) map(from : next[0 : LENGTH])
         for (int i = 0; i < LENGTH; i++)
             next[i] = (now[i] + now[(i + 1) % LENGTH]) / 2;
-        double *old = now;
-        now = next;
-        next = old;
+        exchange(&now, &next);
     }
     show(now, LENGTH);
     free(now);

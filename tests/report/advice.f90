@@ -4,6 +4,8 @@ module habits
   integer, parameter :: length = 1000, steps = 10
   type operator_t
     real(8), allocatable :: weights(:)
+  contains
+    procedure :: double => double_weights
   end type
   real(8), allocatable :: table(:, :)
 contains
@@ -48,6 +50,56 @@ contains
       call weigh(length, field, op%weights)
       if (mod(step, 4) == 0) print *, field(1)
     end do
+  end subroutine
+
+  ! flang gives no unwind table to a procedure that only offloads. This one is too large to be inlined.
+  subroutine sweep(n, u, v)
+    integer :: n, i
+    real(8) :: u(n), v(n)
+    !$omp target teams distribute parallel do
+    do i = 2, n
+      v(i) = u(i) + u(i - 1)
+    end do
+    !$omp target teams distribute parallel do
+    do i = 2, n
+      u(i) = v(i) / 3
+    end do
+  end subroutine
+
+  subroutine two_callers()
+    real(8) :: a(length), b(length)
+    integer :: step
+    a = 1; b = 0
+    do step = 1, steps
+      call sweep(length, a, b)
+      call sweep(length, b, a)
+    end do
+    print *, sum(a)
+  end subroutine
+
+  subroutine double_weights(self)
+    class(operator_t) :: self
+    call double_all(self%weights)
+  end subroutine
+
+  subroutine double_all(values)
+    real(8) :: values(:)
+    integer :: i
+    !$omp target teams distribute parallel do
+    do i = 1, size(values)
+      values(i) = 2 * values(i)
+    end do
+  end subroutine
+
+  subroutine type_bound()
+    type(operator_t) :: op
+    integer :: step
+    allocate(op%weights(length))
+    op%weights = 3
+    do step = 1, steps
+      call op%double()
+    end do
+    print *, sum(op%weights)
   end subroutine
 
   subroutine in_task(u)
@@ -161,6 +213,8 @@ program advice
   table = 0.5
   if (name == "loopInCaller") call loop_in_caller()
   if (name == "hostReads") call host_reads()
+  if (name == "twoCallers") call two_callers()
+  if (name == "typeBound") call type_bound()
   if (name == "tasks") call tasks()
   if (name == "inCommon") call in_common()
   if (name == "scratch") call scratch()

@@ -107,11 +107,14 @@ bool holdsLink(const Enclosure *enclosure, const Recording *run, const Link *lin
     const Place *first = link->earlier->row->stack.at, *second = link->later->row->stack.at;
     if (!earlier || !later || earlier - first != later - second)
         return false;
-    while (first < earlier && isSameCall(first, second))
-        first++, second++;
+    const Stack *one = &link->earlier->row->stack, *other = &link->later->row->stack;
+    size_t shared = 0;
+    while (shared + 1 < minSize(one->count, other->count) && isSameCall(&first[shared], &second[shared]))
+        shared++;
     /* A run of statements passes each once. To come back to an earlier one, the program must have left it. */
-    bool goesBack = later->line < earlier->line || link->earlier->row == link->later->row;
-    return first == earlier && (enclosure->isLoop || !goesBack || !enclosure->isInOuterLoop);
+    bool goesOn = second[shared].line > first[shared].line ||
+                  (second[shared].line == first[shared].line && second[shared].column > first[shared].column);
+    return first + shared >= earlier && (enclosure->isLoop || goesOn || !enclosure->isInOuterLoop);
 }
 
 static bool declaresLabel(const Enclosure *enclosure, const Token *name)

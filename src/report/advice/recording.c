@@ -71,8 +71,7 @@ const Stack *stackOf(const Recording *run, Row *row)
         addCalls(&row->stack, placesOfCall(run, record->calls[at]));
     if (isKnown)
         addCalls(&row->stack, &inlined);
-    const char *outermost = depth ? textAt(run, record->calls[depth - 1].modulePath) : NULL;
-    row->hasPartialStack = !isKnown || depth == STACK_LIMIT || (outermost && strstr(basename(outermost), "libomp"));
+    row->hasPartialStack = !isKnown || !record->isWhole;
     placesOfCall(run, row->record->call); /* so that its module is searched */
     *PUSH(row->stack) = row->place;
     return &row->stack;

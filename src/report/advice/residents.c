@@ -211,12 +211,19 @@ static bool mayBeInside(const Enclosure *enclosure, const Recording *run, Row *r
     return false;
 }
 
+static bool overlapsMembers(const Resident *resident, Range host)
+{
+    FOR_EACH (member, resident->members)
+        if (rangesOverlap(member->flow->record->host, host))
+            return true;
+    return false;
+}
+
 static void checkOverlaps(Resident *resident, Recording *run, const Enclosure *enclosure)
 {
-    Range host = resident->storage.host;
     FOR_EACH (flow, run->flows) {
-        bool isAlias = rangesOverlap(flow->record->host, host) && !hasMember(resident, flow);
-        if ((isAlias || rangesOverlap(flow->record->smallHost, host)) && mayBeInside(enclosure, run, flow->row))
+        bool isAlias = overlapsMembers(resident, flow->record->host) && !hasMember(resident, flow);
+        if ((isAlias || overlapsMembers(resident, flow->record->smallHost)) && mayBeInside(enclosure, run, flow->row))
             hinder(resident, keepText("the construct on line %u maps %s, which may be a part of it",
                                       flow->row->place.line, flow->variable));
     }

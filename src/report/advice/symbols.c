@@ -5,6 +5,7 @@
 
 static Texts modules;
 static Texts directories;
+static Texts fortranUnits;
 static size_t readModuleCount;
 
 void searchModuleToo(const char *modulePath)
@@ -74,6 +75,9 @@ static void readModules(void)
         FOR_EACH_UNIT (&unit, dwarf) {
             readEntries(&unit);
             readDirectories(&unit);
+            const char *file = sourcePathIn(&unit, dwarf_diename(&unit));
+            if (file && isFortranFile(file))
+                addText(&fortranUnits, file);
         }
     }
 }
@@ -82,6 +86,12 @@ const Texts *filesWithFunction(const char *name)
 {
     readModules();
     return filesOf(name);
+}
+
+const Texts *fortranFiles(void)
+{
+    readModules();
+    return &fortranUnits;
 }
 
 const Texts *sourceDirectories(void)

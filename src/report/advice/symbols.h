@@ -10,6 +10,9 @@ void searchModuleToo(const char *modulePath);
 /* The source files, other than the system's, that define or declare a function of that name. */
 const Texts *filesWithFunction(const char *name);
 
+/* The main file of each Fortran compilation unit. */
+const Texts *fortranFiles(void);
+
 /* Those of all the source files, other than the system's. */
 const Texts *sourceDirectories(void);
 

@@ -85,12 +85,29 @@ static void claimWaste(Fix *fix, Flow *flow, const Trim *trim)
     for (Cause cause = 0; cause < CAUSE_COUNT; cause++) {
         TallyKind tally = wasteKinds[cause].tally;
         uint64_t bytes = flow->waste[cause].bytes;
-        if (!trim->ends[tally] || (isMappedAgain(cause) && !trim->motion.isRemoved))
+        if (!trim->ends[tally] || flow->fixes[cause] || (isMappedAgain(cause) && !trim->motion.isRemoved))
             continue;
         flow->fixes[cause] = fix;
         fix->savedBytes += tally == TALLY_ALLOCATED ? 0 : bytes;
         fix->savedNs += timeOf(flow->record, tally, bytes);
     }
+}
+
+static bool isChanged(const Recording *run, const ListedItem *item)
+{
+    FOR_EACH (fix, run->fixes)
+        if (changeOf(item, &(*fix)->changes))
+            return true;
+    return false;
+}
+
+static bool hasWaste(const Flows *flows, TallyKind kind)
+{
+    FOR_EACH (flow, *flows)
+        for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
+            if (wasteKinds[cause].tally == kind && (*flow)->waste[cause].count && !(*flow)->fixes[cause])
+                return true;
+    return false;
 }
 
 static void trimItem(Recording *run, const Flows *flows)
@@ -102,9 +119,15 @@ static void trimItem(Recording *run, const Flows *flows)
     Trim trim = trimOf(&totals, item->motion, pragma->kind == PRAGMA_UPDATE);
     /* Without its last item the directive would go, and its dependences with it. */
     bool ordersTasks = trim.motion.isRemoved && findClause(pragma, "depend");
-    if (!(trim.ends[TALLY_TO] || trim.ends[TALLY_FROM]) || totals.isKept || !item->isChangeable || ordersTasks)
+    bool savesMore = false;
+    for (TallyKind kind = 0; kind < TALLY_COUNT; kind++)
+        savesMore |= trim.ends[kind] && hasWaste(flows, kind);
+    /* A data region around some of its executions counts on its uploads. */
+    bool spoilsRegion = totals.isKept && (trim.ends[TALLY_TO] || isChanged(run, item));
+    if (!savesMore || spoilsRegion || !item->isChangeable || ordersTasks)
         return;
-    Fix *fix = findFix(run, first->row->place, "take out of this directive what it wastes on ", " in every execution");
+    Fix *fix = findFix(run, first->row->place, "take out of this directive what it wastes on ",
+                       " in every execution of this run");
     addText(&fix->names, first->variable);
     *PUSH(fix->changes) = (Change){pragma, item, trim.motion};
     FOR_EACH (flow, *flows)
@@ -156,15 +179,6 @@ static void describeRest(Recording *run, const Flows *flows)
     }
 }
 
-static bool hasWaste(const Flows *flows)
-{
-    FOR_EACH (flow, *flows)
-        for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
-            if ((*flow)->waste[cause].count)
-                return true;
-    return false;
-}
-
 void adviseTrimming(Recording *run)
 {
     VECTOR(Flows *) groups = {0};
@@ -178,7 +192,7 @@ void adviseTrimming(Recording *run)
         *PUSH(**group) = flow;
     }
     FOR_EACH (group, groups) {
-        if (!hasWaste(*group))
+        if (!hasWaste(*group, TALLY_TO) && !hasWaste(*group, TALLY_FROM) && !hasWaste(*group, TALLY_ALLOCATED))
             continue;
         if (itemOfFlow((*group)->at[0]))
             trimItem(run, *group);

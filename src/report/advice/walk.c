@@ -42,6 +42,8 @@ static void addHostReads(Walk *walk, const Scope *scope, const Pragma *pragma)
     for (; isHostsLoop && isToken(keywordOf(end + 1), "do"); isHostsLoop = findClause(pragma, "collapse"))
         end = endOfStatement(end + 1);
     for (const Token *token = pragma->begin; token < end; token++) {
+        if (isToken(token, "depend") && token[1].partner) /* which takes only addresses */
+            token = token[1].partner;
         if (!beginsDesignator(scope->source, token) || beginsItem(pragma, token) ||
             isOneOf(token - 2, " size lbound ubound "))
             continue;

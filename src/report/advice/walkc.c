@@ -35,13 +35,20 @@ static bool isAssignedIn(const Token *name, const Token *begin, const Token *end
     return false;
 }
 
+/* After `f(&p)`, `*parameter` is `p` itself. */
+static bool undoesAddress(const Scope *scope, const Token *star)
+{
+    const char *text = isToken(star, "*") && isIdentifier(star + 1) ? meaningOf(scope, star + 1, star + 2).text : NULL;
+    return text && *text == '&' && afterDesignator(scope->source, star + 1) == star + 2;
+}
+
 /* What a parameter or a new variable stands for. The data that it is given as a plain name is not used yet. */
 static Meaning meaningOfValue(Walk *walk, Scope *scope, const Token *name, const Token *begin, const Token *end)
 {
     bool isCast = isToken(begin, "(") && begin->partner && isToken(begin->partner - 1, "*");
     const Token *operand = isCast ? begin->partner + 1 : begin;
     bool isAddress = isToken(operand, "&");
-    const Token *root = operand + isAddress;
+    const Token *root = operand + (isAddress || undoesAddress(scope, operand));
     const Token *after = root < end && isIdentifier(root) ? afterDesignator(scope->source, root) : begin;
     bool isData = after + 2 == end && isOneOf(after - 1, " data get ") && isToken(after - 2, ".");
     const char *text = translate(scope, begin, end);
@@ -62,7 +69,7 @@ static Meaning meaningOfValue(Walk *walk, Scope *scope, const Token *name, const
     bool pointsIntoCopy = meaning.isCopy && !isCopied && (isAddress || after > root + 1);
     meaning.isCopy |= isCopied;
     meaning.isMember = false;
-    meaning.text = !text || pointsIntoCopy ? NULL : isCast ? keepText("(%s)", text) : text;
+    meaning.text = !text || pointsIntoCopy || isToken(operand, "*") ? NULL : isCast ? keepText("(%s)", text) : text;
     return meaning;
 }
 
@@ -186,6 +193,7 @@ static void addExchange(Walk *walk, const Scope *scope, const Token *token, cons
 /* The key of a name that fills [begin, end), or null. */
 static const char *keyOfWhole(const Scope *scope, const Token *begin, const Token *end)
 {
+    begin += begin < end && undoesAddress(scope, begin);
     if (begin >= end || !isIdentifier(begin) || isOneOf(begin, KEYWORDS) ||
         afterDesignator(scope->source, begin) != end)
         return NULL;
@@ -291,8 +299,7 @@ static HostAction actionOn(const Scope *scope, const Token *root, const Token *e
     bool isAddress = isToken(root - 1, "&") && isUnaryOperator(root - 1);
     const Token *first = root - (isPointee || isAddress);
     bool isStreamedInto = isToken(first - 1, ">") && isToken(first - 2, ">");
-    /* After `f(&p)`, `*parameter` is `p` itself. */
-    meaning->isElement |= isPointee && !(meaning->text && *meaning->text == '&');
+    meaning->isElement |= isPointee && !undoesAddress(scope, root - 1);
     const Token *receiver = receiverOf(first, end);
     bool isOnlyRead = receiver && isOneOf(receiver, READERS);
     if (!isOnlyRead &&
@@ -319,7 +326,8 @@ static const Token *walkDesignator(Walk *walk, Scope *scope, const Token *root)
     if (isToken(end, "(") && end->partner && isIdentifier(end - 1))
         return walkCallOf(walk, scope, root, end - 1);
     Meaning meaning = meaningOf(scope, root, end);
-    if (isToken(end, "=") && isOneOf(root - 1, " ; { } ") && meaning.key && !meaning.isElement) {
+    if (isToken(end, "=") && isOneOf(root - 1 - undoesAddress(scope, root - 1), " ; { } ") && meaning.key &&
+        !meaning.isElement) {
         const Token *last = findToken(end, scope->function->body->partner, ";");
         const char *value = keyOfWhole(scope, end + 1, last);
         if (value) {

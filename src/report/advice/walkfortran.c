@@ -86,12 +86,12 @@ static bool isInterfaceBody(const Unit *unit)
 }
 
 /* Returns whether the procedure was found. */
-static bool followCalls(Walk *walk, Scope *scope, const Token *root, const Token *name)
+static bool followProcedure(Walk *walk, Scope *scope, const Token *root, const Token *name, const char *procedure)
 {
     bool isFound = false;
-    Definers definers = definersOf(scope, name->text);
+    Definers definers = definersOf(scope, procedure);
     FOR_EACH (source, definers) {
-        for (const Unit *unit = NULL; *source && (unit = findUnitNamed(*source, name->text, unit));) {
+        for (const Unit *unit = NULL; *source && (unit = findUnitNamed(*source, procedure, unit));) {
             bool isDefinition = unit->kind == UNIT_PROCEDURE && !isInterfaceBody(unit);
             if (isDefinition)
                 followCall(walk, scope, root, name, *source, unit);
@@ -99,6 +99,42 @@ static bool followCalls(Walk *walk, Scope *scope, const Token *root, const Token
         }
     }
     free((void *)definers.at);
+    return isFound;
+}
+
+/* What a name is bound to by `procedure :: name => other`, or by the `module procedure` of a generic interface. */
+static void addSpecifics(Texts *specifics, const Source *source, const char *name)
+{
+    bool isInGeneric = false;
+    FOR_EACH_STATEMENT (statement, source->begin, source->end) {
+        const Token *end = endOfStatement(statement);
+        bool listsSpecifics = isInGeneric && findToken(statement, end, "procedure") < end;
+        for (const Token *token = statement; (listsSpecifics || isToken(statement, "procedure")) && token < end;
+             token++)
+            if (listsSpecifics ? isOneOf(token + 1, " , " END_TOKEN " ")
+                               : isToken(token - 1, "=>") && isToken(token - 2, name))
+                addText(specifics, token->text);
+        isInGeneric = listsSpecifics || (isToken(statement, "interface") && isToken(statement + 1, name));
+    }
+}
+
+/* Every procedure that a call statement could mean is followed. Returns whether all were found. */
+static bool followSubroutines(Walk *walk, Scope *scope, const Token *root, const Token *name)
+{
+    bool isFound = followProcedure(walk, scope, root, name, name->text);
+    if (isFound && name == root)
+        return true;
+    Texts **specifics = (Texts **)keptValue("specifics %s", name->text);
+    if (!*specifics) {
+        *specifics = KEEP_NEW(Texts);
+        const Texts *files = fortranFiles();
+        FOR_EACH (file, *files)
+            if (readSource(*file))
+                addSpecifics(*specifics, readSource(*file), name->text);
+    }
+    isFound |= (*specifics)->count > 0;
+    FOR_EACH (specific, **specifics)
+        isFound &= followProcedure(walk, scope, root, name, *specific);
     return isFound;
 }
 
@@ -110,7 +146,7 @@ static void walkTokens(Walk *walk, Scope *scope, const Token *begin, const Token
             continue;
         const Token *after = afterDesignator(scope->source, token);
         bool mayBeCall = isToken(token + 1, "(") && !declarationIn(scope, token->text).dimensions;
-        if (!(mayBeCall && (isOneOf(token, QUERIES) || followCalls(walk, scope, token, token)))) {
+        if (!(mayBeCall && (isOneOf(token, QUERIES) || followProcedure(walk, scope, token, token, token->text)))) {
             Meaning meaning = meaningOf(scope, token, after);
             meaning.isElement = action != HOST_REBINDS; /* a whole array is used without subscripts too */
             addHostUse(walk, scope, token, meaning, action);
@@ -127,9 +163,9 @@ static void walkCallStatement(Walk *walk, Scope *scope, const Token *root, const
     const Token *name = isToken(end - 1, ")") && end[-1].partner ? end[-1].partner - 1 : end - 1;
     if (isToken(name, "omp_set_default_device"))
         walk->obstacle = "it changes the default device";
-    if (followCalls(walk, scope, root, name))
-        return;
     bool isLibrarys = isOneOf(name, INTRINSICS) || !strncmp(name->text, "mpi_", 4) || !strncmp(name->text, "omp_", 4);
+    if (isLibrarys ? followProcedure(walk, scope, root, name, name->text) : followSubroutines(walk, scope, root, name))
+        return;
     if (!isLibrarys)
         addOpaqueCall(walk, scope, name);
     if (name > root)

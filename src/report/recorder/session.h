@@ -38,6 +38,7 @@ typedef struct {
     Index flows;
     Index links;
     Index modulePaths;
+    Index frameTables;
     Index latestSlices; /* by device and lane */
     Slab bufferRecords;
     struct HistoryEntry *history;

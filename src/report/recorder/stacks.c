@@ -1,5 +1,6 @@
 #include "report/recorder/stacks.h"
 
+#include "report/recorder/debugframes.h"
 #include "support/loaded.h"
 
 #include <string.h>
@@ -8,6 +9,8 @@
 typedef struct {
     CallStack *stack;
     uintptr_t callSite;
+    StackFrame latest;
+    bool mayGoOn;
 } Unwinding;
 
 static bool isInLibomp(uintptr_t address)
@@ -16,27 +19,41 @@ static bool isInLibomp(uintptr_t address)
     return findLoadedObject(address, &object) && strncmp(basename(object.path), "libomp.so", strlen("libomp.so")) == 0;
 }
 
-static _Unwind_Reason_Code addCall(struct _Unwind_Context *frame, void *context)
+/* Returns whether there may be more. */
+static bool addCall(CallStack *stack, StackFrame frame)
 {
-    const Unwinding *unwinding = context;
-    CallStack *stack = unwinding->stack;
-    uintptr_t returnAddress = _Unwind_GetIP(frame);
-    if (!stack->depth && returnAddress != unwinding->callSite)
-        return _URC_NO_REASON; /* a frame of Ferry's own */
     /* A call pushes its return address just below the caller's frame. A signal does not. */
-    const uintptr_t *slot = (const uintptr_t *)_Unwind_GetCFA(frame) - 1;
-    if (!returnAddress || stack->depth == STACK_LIMIT || *slot != returnAddress)
-        return _URC_END_OF_STACK;
+    const uintptr_t *slot = (const uintptr_t *)frame.stackPointer - 1;
+    stack->isWhole = !frame.returnAddress;
+    if (stack->isWhole || stack->depth == STACK_LIMIT || *slot != frame.returnAddress)
+        return false;
     stack->calls[stack->depth].slot = slot;
-    stack->calls[stack->depth++].returnAddress = returnAddress;
-    return isInLibomp(returnAddress) ? _URC_END_OF_STACK : _URC_NO_REASON;
+    stack->calls[stack->depth++].returnAddress = frame.returnAddress;
+    return !isInLibomp(frame.returnAddress);
+}
+
+static _Unwind_Reason_Code visitFrame(struct _Unwind_Context *frame, void *context)
+{
+    Unwinding *unwinding = context;
+    if (!unwinding->stack->depth && _Unwind_GetIP(frame) != unwinding->callSite)
+        return _URC_NO_REASON; /* one of Ferry's own */
+    unwinding->latest =
+        (StackFrame){_Unwind_GetIP(frame), _Unwind_GetCFA(frame), _Unwind_GetGR(frame, DWARF_FRAME_POINTER)};
+    unwinding->mayGoOn = addCall(unwinding->stack, unwinding->latest);
+    return unwinding->mayGoOn ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
 void unwindStack(CallStack *stack, const void *top, const void *callSite)
 {
     stack->top = top;
     stack->depth = 0;
-    _Unwind_Backtrace(addCall, &(Unwinding){stack, (uintptr_t)callSite});
+    stack->isWhole = false;
+    Unwinding unwinding = {.stack = stack, .callSite = (uintptr_t)callSite};
+    _Unwind_Backtrace(visitFrame, &unwinding);
+    while (unwinding.mayGoOn) {
+        bool hasCaller = stepToCaller(&unwinding.latest);
+        unwinding.mayGoOn = hasCaller && addCall(stack, unwinding.latest);
+    }
 }
 
 uintptr_t keyOfStack(const CallStack *stack, uint64_t seed)
@@ -65,7 +82,7 @@ FileAddress fileAddressOf(uintptr_t address)
 
 Ref addStack(const CallStack *stack)
 {
-    StackRecord record = {.depth = stack->depth};
+    StackRecord record = {.depth = stack->depth, .isWhole = stack->isWhole};
     /* A return address belongs to whatever follows the call. */
     for (size_t at = 0; at < stack->depth; at++)
         record.calls[at] = fileAddressOf(stack->calls[at].returnAddress - 1);

@@ -8,6 +8,7 @@
 typedef struct {
     const void *top; /* the frame of the function that asks; with another, the slots may be no stack at all */
     size_t depth;
+    bool isWhole;
     struct {
         const uintptr_t *slot;
         uintptr_t returnAddress;
