@@ -2,6 +2,7 @@
 
 #include "cores.h"
 #include "fork.h"
+#include "loops.h"
 #include "module.h"
 
 #include <limits.h>
@@ -70,27 +71,35 @@ static bool isMeantForGpu(const Team *team, int threads)
     return (threads >= WARP_SIZE && threads > cores) || team->count > MOST_TEAMS_PER_CORE * cores;
 }
 
-static bool asksForItsThreads(FerryModule *module, Function body)
+/* What a region's code seems to do. */
+typedef struct {
+    bool asksForItsThreads;
+    bool sharesLoop;
+} RegionCode;
+
+static RegionCode examineRegion(FerryModule *module, Function body)
 {
     static THREAD_LOCAL Function latestBody;
-    static THREAD_LOCAL bool latestAnswer;
+    static THREAD_LOCAL RegionCode latest;
     if (body != latestBody)
-        latestAnswer =
-            seemsToCall(module, body, (Function)getThreadNumber) || seemsToCall(module, body, (Function)getThreadCount);
+        latest = (RegionCode){seemsToCall(module, body, (Function)getThreadNumber) ||
+                                  seemsToCall(module, body, (Function)getThreadCount),
+                              seemsToCall(module, body, (Function)endLoop)};
     latestBody = body;
-    return latestAnswer;
+    return latest;
 }
 
-/* `ferry check` gives code that counts on a GPU's full teams what it would get there. Distributed loops are many, and
- * seldom count on it, so one is slowed down only if it asks about its threads. `body` is null if it is not yet known.
- */
+/* `ferry check` gives code that counts on a GPU's full teams what it would get there. Loops are many, and seldom count
+ * on it, so one is slowed down only if it asks about its threads. `body` is null if it is not yet known. */
 static bool getsGpuTeam(const Region *outer, Function body)
 {
     const Team *team = outer->team;
     if (!team->run->launch->grantsLikeGpu || outer->activeLevel > 0)
         return false;
-    return !team->isDistributing ||
-           (team->count <= MOST_FULL_TEAMS && (!body || asksForItsThreads(team->run->kernel->module, body)));
+    if (team->isDistributing && team->count > MOST_FULL_TEAMS)
+        return false;
+    RegionCode code = body ? examineRegion(team->run->kernel->module, body) : (RegionCode){.asksForItsThreads = true};
+    return code.asksForItsThreads || !(team->isDistributing || code.sharesLoop);
 }
 
 /* What the program named, by a clause or a routine, or zero. */
