@@ -65,6 +65,28 @@ def test_runtime_error_in_a_child_fails(ferry):
     assert result.returncode == 1 and "failed: the runtime stopped the program: " in result.stderr, describe(result)
 
 
+ENDINGS = """
+    #include <stdlib.h>
+    #include <unistd.h>
+    int main(int argc, char **argv) {
+        #pragma omp target
+        {}
+        switch (*argv[1]) {
+        case 'a': abort();
+        case 'e': execlp("true", "true", NULL);
+        case 'q': quick_exit(0);
+        case 'u': _exit(0);
+        }
+    }"""
+
+
+@pytest.mark.parametrize("how", ["abort", "exec", "quick_exit", "underscore"])
+def test_crash_that_a_script_hides(ferry, how):
+    result = ferry("check", "sh", "-c", '"$0" $1; true', build_text(ENDINGS), how)
+    crashed = how == "abort"
+    assert (result.returncode, "crashed" in result.stderr, "0 errors" in result.stderr) == (crashed, crashed, not crashed)
+
+
 SUPPRESSIONS = "# known\n\nstale-host  field  solver.c:12  # on purpose\nleak\n"
 
 
@@ -195,7 +217,8 @@ RACE = """
 def test_thread_sanitizer_sees_races_inside_a_kernel(is_racy):
     sanitizer = Path(run(["clang-19", "-print-file-name=libclang_rt.tsan-x86_64.so"]).stdout.strip())
     program = build_text(RACE, version=19, flags=["-O1", "-fsanitize=thread", "-shared-libsan", f"-Wl,-rpath,{sanitizer.parent}"])
-    options = f"ignore_noninstrumented_modules=1:report_thread_leaks=0:external_symbolizer_path={shutil.which('llvm-symbolizer-22')}"
+    symbolizer = shutil.which("llvm-symbolizer-22")
+    options = f"ignore_noninstrumented_modules=1:report_thread_leaks=0:external_symbolizer_path={symbolizer}"
     # conda-forge ships Archer under this name, so that libomp does not load it by itself.
     env = {"TSAN_OPTIONS": options, "OMP_TOOL_LIBRARIES": TOOLCHAINS / "clang-21/lib/libarcher.so.bak", "OMP_NUM_THREADS": 4}
     result = run_on_ferry(program, *["racy"] * is_racy, env=env)

@@ -5,8 +5,9 @@
 
 #include "tools/clues.h"
 
-#define FINDINGS_FILE "findings" /* one CheckFinding after another */
-#define COUNTERS_FILE "counters" /* one Counters, which all processes map */
+#define FINDINGS_FILE "findings"  /* one CheckFinding after another */
+#define COUNTERS_FILE "counters"  /* one Counters, which all processes map */
+#define RUNNING_PREFIX "running-" /* with a process's number, an empty file that it removes unless it is killed */
 
 typedef enum {
     /* A process may write several of these three, the nearest first and the bare address last; see chooseCause. */

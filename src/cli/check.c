@@ -134,7 +134,8 @@ static int removeFile(const char *path, const struct stat *facts, int type, stru
 static json_t *checkProgram(char *const *command, const Request *request, int *waitStatus)
 {
     char *directory = makeScratchDirectory("check"), *ferryLibraries = pathInTree("lib/");
-    CheckedRun run = {.journal = createIn(directory, FINDINGS_FILE),
+    CheckedRun run = {.directory = directory,
+                      .journal = createIn(directory, FINDINGS_FILE),
                       .counters = {.isPrecise = request->isPrecise},
                       .rank = request->outputs.rank,
                       .ferryLibraries = ferryLibraries};

@@ -58,6 +58,7 @@ static void onExit(int status, void *unused)
     endStretch();
     if (!isForkedChild)
         reportAtExit(status);
+    noteEnding();
     leaveChecker();
 }
 
@@ -81,6 +82,8 @@ void startTool(const ToolCore *services)
     journalDirectory = copyText(services->options->checkDirectory);
     openTally();
     FETCH_ADD(counters->processes, 1);
+    noteRunning();
+    at_quick_exit(noteEnding);
     ownRank = findRank();
     prepareStacks();
     coreCode = segmentAround((const void *)services->addEventReader);

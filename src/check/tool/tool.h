@@ -26,6 +26,10 @@ void leaveChecker(void);
 /* For a signal handler: its thread may hold a lock, such as malloc's, that the checker's holder is waiting for. */
 bool tryToEnterChecker(void);
 
+/* ending.c */
+void noteRunning(void);
+void noteEnding(void);
+
 /* plugin.c */
 extern const FerryCore *core;
 extern bool needsUnifiedMemory;

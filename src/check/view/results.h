@@ -37,6 +37,7 @@ static inline json_int_t numberField(const json_t *object, const char *key)
 
 /* run.c */
 typedef struct {
+    const char *directory; /* of the journal */
     FILE *journal;
     Counters counters;
     int waitStatus;

@@ -7,6 +7,9 @@
 #include "tools/rank.h"
 #include "tools/text.h"
 
+#include <dirent.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -91,6 +94,19 @@ static const char *wordEnding(int status)
     return WEXITSTATUS(status) ? keepText("the program ended with status %d", WEXITSTATUS(status)) : NULL;
 }
 
+/* One that is still running, in the background, does not count. */
+static bool hasKilledProcess(const char *directory)
+{
+    bool isFound = false;
+    DIR *listing = opendir(directory);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        if (strncmp(entry->d_name, RUNNING_PREFIX, strlen(RUNNING_PREFIX)) == 0)
+            isFound |= kill((pid_t)strtol(entry->d_name + strlen(RUNNING_PREFIX), NULL, 10), 0) != 0;
+    if (listing)
+        closedir(listing);
+    return isFound;
+}
+
 /* Null if the program has what it takes, and just met no region. */
 static const char *whyNoKernel(const Reading *reading, bool endedEarly)
 {
@@ -111,6 +127,8 @@ static void addFailures(const Reading *reading)
 {
     const CheckedRun *run = reading->run;
     const char *ending = wordEnding(run->waitStatus);
+    if (!ending && hasKilledProcess(run->directory))
+        ending = "one of the program's processes crashed or was killed";
     bool wasStopped = run->counters.stoppedProcesses || reading->hasRuntimeError;
     if (run->counters.stoppedProcesses)
         addFailure(reading, "the program was stopped at an access that a real device could not carry out");

@@ -89,8 +89,9 @@ json_t *findAssignment(const Subject *subject)
     bool cameBackUnwritten = subject->finding->cause == CAUSE_FIRSTPRIVATE_UNWRITTEN;
     Directive directive = directiveOf(&subject->finding->construct);
     Region region = findRegion(findDirective(&directive));
+    /* flang's copy was matched by its value alone, which is too little without the source. */
     if (!region.end || !subject->name.variable || !subject->name.file)
-        return cameBackUnwritten ? placeOfSite(&subject->finding->construct) : NULL;
+        return cameBackUnwritten && !subject->isFortran ? placeOfSite(&subject->finding->construct) : NULL;
     const Token *mention = NULL, *assignment = NULL;
     for (const Token *token = region.begin; token < region.end; token++) {
         if (!isToken(token, subject->name.variable) || isOneOf(token - 1, region.source->isFortran ? " % " : " . -> "))
@@ -116,7 +117,8 @@ bool isMemberOnLine(const CheckFinding *finding)
     Places places = findPlaces(finding->stack.frames[0].path, finding->stack.frames[0].address);
     for (const Place *place = places.at; members && place < places.at + places.count; place++) {
         const Source *source = readSource(place->file);
-        for (const Token *token = source ? tokenFrom(source, place->line, 0) : NULL; token && token->line == place->line; token++)
+        for (const Token *token = source ? tokenFrom(source, place->line, 0) : NULL;
+             token && token->line == place->line; token++)
             if (isToken(token, lastIdentifier(withoutSection(members))))
                 return true;
     }
