@@ -106,11 +106,12 @@ static void findValue(Dwarf_Die *type, uint64_t offset, bool isFortran, Variable
         if (dwarf_tag(type) == DW_TAG_array_type) {
             VariableShape inner = {0};
             readDimensions(type, &inner);
-            isFound = stepToElement(type) && sizeOfType(type);
+            size_t size = stepToElement(type) ? sizeOfType(type) : 0;
+            isFound = size > 0;
             if (!isFound)
                 break;
-            int64_t index = (int64_t)(offset / sizeOfType(type));
-            offset %= sizeOfType(type);
+            int64_t index = (int64_t)(offset / size);
+            offset %= size;
             hasName &= inner.rank == 1;
             if (hasName)
                 path = isFortran ? keepText("%s(%" PRId64 ")", path, inner.dimensions[0].lowerBound + index)
@@ -143,9 +144,11 @@ VariableShape findShape(const char *modulePath, uint64_t instruction, const Item
     bool hasElements = isFound && (dwarf_tag(&type) == DW_TAG_pointer_type || dwarf_tag(&type) == DW_TAG_array_type);
     if (hasElements && name->isFortran)
         readDimensions(&type, &shape);
-    if (!isFound || (hasElements && !stepToElement(&type)) || !sizeOfType(&type))
+    if (hasElements)
+        isFound = stepToElement(&type);
+    size_t size = isFound ? sizeOfType(&type) : 0;
+    if (!size)
         return (VariableShape){0};
-    size_t size = sizeOfType(&type);
     shape.isKnown = true;
     shape.elementSize = hasElements ? size : 0;
     if (offset >= 0 && (hasElements || (uint64_t)offset < size))

@@ -208,7 +208,7 @@ CASE(hostWorksOnTheOtherHalf)
         a[i] = input[i] + 1;
     for (int i = half; i < n; i++)
         a[i] = input[i] + 1;
-    require(memcmp(a + half, input, sizeof *a) != 0);
+    require(memcmp((char *)(a + half), (char *)input, sizeof *a) != 0);
 #pragma omp taskwait
 }
 

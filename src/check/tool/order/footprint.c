@@ -5,7 +5,7 @@ void addRun(Footprint *footprint, Range run)
     Range *last = footprint->runs.count ? &footprint->runs.at[footprint->runs.count - 1] : NULL;
     if (last && run.begin <= last->end)
         *last = unionOf(*last, run);
-    else
+    else /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a vector with room has storage. */
         *PUSH(footprint->runs) = run;
 }
 
