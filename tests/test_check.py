@@ -125,7 +125,8 @@ def build_own(name):
     return build(OWN_PROGRAMS[name].source, 22, "cpu", OWN_PROGRAMS[name].flags)
 
 
-@pytest.mark.parametrize("name", sorted(OWN_PROGRAMS.keys() - {"overlap", "late_thread", "fork"}))
+# The last compares stale copies with its model on purpose, and which of those a sample sees varies.
+@pytest.mark.parametrize("name", sorted(OWN_PROGRAMS.keys() - {"overlap", "late_thread", "fork", "random_directives"}))
 def test_own_programs(check, name):
     program, env = build_own(name), OWN_PROGRAMS[name].env
     # A program prints the name of each case that its compiler has kept. An empty name runs them all.

@@ -29,6 +29,14 @@ def test_ordered_program_is_silent(check, case, length):
     assert_silent(check(build(SOURCES / "ordered.c", flags=FLAGS), case, length))
 
 
+@pytest.mark.parametrize("length", [SMALL, 30_001])
+@pytest.mark.parametrize("case", cases_of("waits.cpp"))
+def test_waits_in_cpp(check, case, length):
+    source = SOURCES / "waits.cpp"
+    outcome = check(build(source, flags=(*FLAGS, "-w")), case, length)
+    assert_finds(outcome, source, case) if case in marked_bugs(source) else assert_silent(outcome)
+
+
 ORDERED_AND_NOT = """
     #include <stdlib.h>
     int main(void) {

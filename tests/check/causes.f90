@@ -151,6 +151,33 @@ contains
     !$omp taskwait
   end subroutine
 
+  subroutine componentsInOrder()
+    type(field) :: f, g
+    integer :: i, step
+    f%n = 300
+    allocate(f%cells(f%n, 2), g%cells(f%n, 2))
+    f%cells = 1
+    !$omp target enter data map(to: f, f%cells)
+    do step = 1, 2
+      !$omp target nowait
+      do i = 1, f%n
+        f%cells(i, step) = step
+      end do
+      !$omp end target
+      sink = f%n + size(f%cells)
+    end do
+    !$omp target nowait map(from: g%cells)
+    g%cells(1, 1) = 1
+    !$omp end target
+    sink = size(g%cells)
+    !$omp taskwait
+    !$omp target update from(f%cells) nowait
+    sink = f%n + size(f%cells)
+    !$omp taskwait
+    !$omp target exit data map(delete: f%cells, f)
+    if (f%cells(1, 2) /= 2) error stop 3
+  end subroutine
+
   subroutine orderedRightly(n)
     integer :: n, tile, i
     real(8), allocatable :: a(:), b(:, :), c(:, :)
@@ -201,6 +228,7 @@ program causes
   case ('readWithoutWait'); call readWithoutWait()
   case ('updateWithoutWait'); call updateWithoutWait()
   case ('orderedRightly'); call orderedRightly(2000)
+  case ('componentsInOrder'); call componentsInOrder()
   case default; stop 2
   end select
 end program

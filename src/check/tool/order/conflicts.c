@@ -178,6 +178,14 @@ static Footprint footprintOfRows(const Event *event, uintptr_t first, size_t pit
     return footprint;
 }
 
+/* An attached pointer differs from the host's, but is not copied back. */
+static bool willChange(const Buffer *buffer, uintptr_t host)
+{
+    uintptr_t home = homeOfHost(buffer, host), word;
+    memcpy(&word, viewOf(VIEW_OPEN, home - home % sizeof word), sizeof word);
+    return *readableHost(host) != *viewOf(VIEW_OPEN, home) && !isInGuardedView(word);
+}
+
 /* An item that goes there and back, such as `this` or a table that is mapped implicitly, mostly returns as it was. */
 static Range changedPartOf(const Buffer *buffer, Range host)
 {
@@ -185,15 +193,14 @@ static Range changedPartOf(const Buffer *buffer, Range host)
     FOR_EACH (written, kernelWrites)
         changed = rangesOverlap(*written, host) ? unionOf(changed, *written) : changed;
     FOR_EACH_PART (part, host) {
-        const uint8_t *old = readableHost(part.begin), *new = viewOf(VIEW_OPEN, homeOfHost(buffer, part.begin));
-        if (memcmp(old, new, sizeOf(part)) == 0)
+        if (memcmp(readableHost(part.begin), viewOf(VIEW_OPEN, homeOfHost(buffer, part.begin)), sizeOf(part)) == 0)
             continue;
-        size_t first = 0, last = sizeOf(part) - 1;
-        while (first < last && old[first] == new[first])
-            first++;
-        while (last > first && old[last] == new[last])
-            last--;
-        changed = unionOf(changed, (Range){part.begin + first, part.begin + last + 1});
+        Range differing = part;
+        while (sizeOf(differing) && !willChange(buffer, differing.begin))
+            differing.begin++;
+        while (sizeOf(differing) && !willChange(buffer, differing.end - 1))
+            differing.end--;
+        changed = sizeOf(differing) ? unionOf(changed, differing) : changed;
     }
     return overlapOf(changed, host);
 }
