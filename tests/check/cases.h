@@ -9,9 +9,9 @@
 #define EXPECT(condition) ((condition) ? (void)0 : (fprintf(stderr, "line %d failed\n", __LINE__), exit(3)))
 
 #ifdef __cplusplus
-#define CASE(name) extern "C" void name(int n)
+#define CASE(name) extern "C" void name(__attribute__((unused)) int n)
 #else
-#define CASE(name) void name(int n)
+#define CASE(name) void name(__attribute__((unused)) int n)
 #endif
 
 int main(int argc, char **argv)

@@ -247,6 +247,7 @@ CASE(usesAnEmptyOptional)
 #pragma omp target
         new (bytes) std::optional<int>;
 #pragma omp target map(from : result)
+        /* NOLINTNEXTLINE(bugprone-unchecked-optional-access): that is the bug */
         result = n * **(std::optional<int> *)bytes; // finds uninitialized bytes
     }
 }

@@ -43,7 +43,9 @@ static void addRun(Runs *runs, uintptr_t begin, size_t size, size_t valueBytes)
 static void repeat(Runs *runs, const Layout *element, int64_t address, int64_t count)
 {
     const Run *first = element->runs.at;
-    if (count > 0 && element->runs.count == 1 && (int64_t)(first->bytes.end - first->bytes.begin) == element->extent) {
+    if (!first || count <= 0)
+        return;
+    if (element->runs.count == 1 && (int64_t)(first->bytes.end - first->bytes.begin) == element->extent) {
         addRun(runs, (uintptr_t)address + first->bytes.begin, (size_t)(count * element->extent), first->valueBytes);
         return;
     }

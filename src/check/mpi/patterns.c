@@ -101,7 +101,7 @@ static void planPacking(Plan *plan, bool packs)
     Runs *typed = packs ? &plan->exchange.sent : &plan->exchange.received;
     const Side *packed = packs ? &plan->to : &plan->from;
     addBlock(typed, packs ? &plan->from : &plan->to, 0);
-    int64_t position = numberAt(argumentOr(plan->call, 'o', 0), 0, packed->traits & HAS_LARGE_COUNTS);
+    int64_t position = numberAt(*findArgument(plan->call, 'o'), 0, packed->traits & HAS_LARGE_COUNTS);
     addElements(packs ? &plan->exchange.received : &plan->exchange.sent, packed->address + (uintptr_t)position,
                 (int64_t)countBytes(typed), mpi.byte);
 }
