@@ -17,7 +17,7 @@ endif
 
 $(CUDA_PLUGIN_OBJECTS) $(CUDA_DOUBLE_OBJECTS): FERRY_CPPFLAGS += -isystem $(CUDA_INCLUDE)
 tidy/src/plugins/cuda/% tidy/tests/drivers/cuda/%: TIDY_FLAGS += -isystem $(CUDA_INCLUDE)
-tidy/tests/cuda/%: TIDY_FLAGS += -isystem $(CUDA_INCLUDE) $(TIDY_OPENMP_FLAGS)
+tidy/tests/cuda/%: TIDY_FLAGS += -isystem $(CUDA_INCLUDE) -isystem /usr/include/x86_64-linux-gnu/mpich $(TIDY_OPENMP_FLAGS)
 
 $(CUDA_PLUGIN): $(CUDA_PLUGIN_OBJECTS) $(call objectsOf,src/support/elf.c)
 	@mkdir -p $(@D)

@@ -6,8 +6,9 @@ import pytest
 
 from cuda_programs import build_cuda, run_cuda
 from driver_log import named, read_calls, read_parts
-from gpu_support import assert_error, assert_unusable, cut_out_image, place_of
-from harness import LIB, TOOLCHAINS, assert_passed, describe, ferry_env, require_plugin, require_toolchain, run
+from gpu_support import SHARED, assert_error, assert_unusable, cut_out_image, place_of
+from harness import (CHECK_FLAGS, LIB, TOOLCHAINS, assert_passed, build, describe, ferry_env, require_plugin,
+                     require_toolchain, run)
 
 PLUGIN = LIB / "ferry" / "libferry-cuda.so"
 
@@ -52,7 +53,7 @@ def test_missing_structor_kernel_is_reported(kernel, status, kind, tmp_path):
     assert result.returncode == status and f"ferry: {kind}: " in result.stderr and name in result.stderr, describe(result)
 
 
-@pytest.mark.parametrize("case", ["memoryIsSharedBothWays", "currentContextIsLeftAlone"])
+@pytest.mark.parametrize("case", ["memoryIsSharedBothWays", "currentContextIsLeftAlone", "oneBufferIsLockedForTwoGpus"])
 def test_beside_another_library(case):
     assert_passed(run_cuda(build_cuda("sharing.c"), case, TEST_DRIVER_DEVICES=2))
 
@@ -67,6 +68,12 @@ def test_pinning_is_not_remembered(tmp_path):
     direct = [call for call in named(parts["pinned"], "cuMemcpy") if call.fields["bytes"] == str(1 << 20)]
     assert len(direct) == 2 and direct[0].fields["address"] == direct[1].fields["address"]
     assert all(call.fields["host"] == "pinned" for call in named(parts["unpinned"], "cuMemcpy"))
+
+
+@pytest.mark.parametrize("failure, calls", [(None, ["cuLaunchKernel"]), ("cuModuleLoadData", 3 * ["cuMemcpyDtoDAsync_v2"])])
+def test_a_refused_pitch_has_another_way(failure, calls, tmp_path):
+    log = log_of_sharing("rectangleIsCopiedWithinAGpu", tmp_path, TEST_DRIVER_PITCH=512, TEST_DRIVER_FAIL=failure)
+    assert [call.name for call in named(read_parts(log)["within"], "cuMemcpy", "cuLaunch")] == ["cuMemcpy2DAsync_v2", *calls]
 
 
 def test_only_used_devices_are_started(tmp_path):
@@ -109,6 +116,40 @@ def test_wrong_architecture_is_explained(cuda, present):
 
 def test_image_runs_on_a_later_member_of_its_generation():
     assert assert_passed(run_mishap("oneRegion", TEST_DRIVER_SM=91)).stdout.endswith("device\n")
+
+
+def build_one_region(architecture, cuda=12, flags=()):
+    return build(SHARED / "mishaps.c", 22, f"cpu+sm_{architecture}", [*CHECK_FLAGS, *flags], cuda)
+
+
+@pytest.mark.parametrize("cuda, built, later", [(12, 90, 91), (12, 100, 103), (13, 100, 103)])
+def test_image_for_one_gpu_runs_on_no_later_one(cuda, built, later):
+    program = build_one_region(f"{built}a", cuda)
+    assert assert_passed(run_cuda(program, "oneRegion", TEST_DRIVER_SM=built)).stdout.endswith("device\n")
+    assert_unusable(lambda **env: run_cuda(program, "oneRegion", TEST_DRIVER_SM=later, **env),
+                    f"is for sm_{built}a", f"--offload-arch=sm_{later}")
+
+
+AS_PTX = ["-Xoffload-linker-nvptx64-nvidia-cuda", "--lto-emit-asm"]
+
+
+def run_ptx(program, *arguments, **variables):
+    assembler = TOOLCHAINS / "cuda-12" / "bin" / "ptxas"
+    return run_cuda(program, *arguments, **{"TEST_DRIVER_PTXAS": assembler, "TEST_DRIVER_TWIN": program, **variables})
+
+
+def test_ptx_runs_on_a_newer_gpu(tmp_path):
+    program = build(SHARED / "tour.cpp", 22, "cpu+sm_80", [*CHECK_FLAGS, *AS_PTX])
+    result = assert_passed(run_ptx(program, TEST_DRIVER_SM=100, TEST_DRIVER_LOG=tmp_path / "log"))
+    assert result.stdout.splitlines() == ["device", "destroyed 3", "destroyed 2", "destroyed 1"]
+    assert named(read_calls(tmp_path / "log"), "cuLinkComplete")
+
+
+def test_ptx_that_cannot_run_is_explained():
+    program = build_one_region(80, flags=AS_PTX)
+    assert_unusable(lambda **env: run_ptx(program, "oneRegion", TEST_DRIVER_SM=75, **env), "is for sm_80")
+    assert_error(run_ptx(program, "oneRegion", TEST_DRIVER_PTXAS=None), "cannot compile this PTX")
+    assert_error(run_ptx(program, "oneRegion", TEST_DRIVER_SM=99), "compiling its PTX", "sm_99")
 
 
 def test_missing_device_is_explained():

@@ -26,7 +26,7 @@ MAY_USE = {
     "check": "tools/clues.h support",
     "tools": "mapping/construct.h dialect/names.h support",
     "plugins/host": "devicertl/cpu/flang.h devicertl support",
-    "plugins/cuda": "plugins/common support/elf.h",
+    "plugins/cuda": "plugins/common support/elf.h support/cubin.h",
     "plugins/amdgpu": "plugins/common",
     "plugins/common": "",
     "routines": "abi/exports.h runtime readers mapping device observe support",

@@ -54,6 +54,7 @@ typedef struct {
     char name[128];
     char architecture[64]; /* x86_64, sm_90, gfx90a:xnack- */
     char uid[64];          /* the same in every run, and different for each device */
+    char pciAddress[16];   /* as in 0000:3b:00.0; empty if it has none */
     FerryVendor vendor;
     uint64_t memoryBytes;
     /* Device memory is the process's own. The core then copies it itself, launch() gets no queue and
@@ -134,12 +135,17 @@ typedef struct {
 
     /* Opens the driver. With no driver or no device it fails, and the cause is shown to the user. */
     FerryStatus (*start)(const FerryCore *core, int *deviceCount);
-    /* These two must not start the device. checkImage says why an image does not suit it. */
+    /* These two must not start the device. checkImage says why an image does not suit it; for NVIDIA
+     * that may be the text of PTX instead of an ELF file. */
     FerryStatus (*describeDevice)(int ordinal, FerryDeviceInfo *info);
     FerryStatus (*checkImage)(int ordinal, const FerryImage *image);
     /* Called once per device. Devices are never closed. */
     FerryStatus (*openDevice)(int ordinal, const FerryDeviceSettings *settings, FerryDevice **device);
+    /* The calling thread has turned to this device, so the vendor's other libraries should too. May be null. */
+    FerryStatus (*becomeCurrent)(FerryDevice *device);
 
+    /* Makes an ELF file of such text, for the caller to free. Null in a plugin that takes no text. */
+    FerryStatus (*compileImage)(FerryDevice *device, const FerryImage *text, FerryImage *compiled);
     /* The image's bytes stay valid until unloadImage. */
     FerryStatus (*loadImage)(FerryDevice *device, const FerryImage *image, FerryModule **module);
     /* Both give FERRY_NOT_FOUND for a name that the image lacks. */
@@ -190,6 +196,7 @@ typedef struct {
     /* Device time between two timed events that have both completed. */
     FerryStatus (*measureEvents)(FerryEvent *earlier, FerryEvent *later, uint64_t *nanoseconds);
 
+    /* For all of the plugin's devices. */
     FerryStatus (*lockHost)(FerryDevice *device, void *address, size_t size);
     FerryStatus (*unlockHost)(FerryDevice *device, void *address);
     /* Asks the driver whether all of a host range is pinned or locked now, by anyone. */

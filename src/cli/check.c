@@ -1,5 +1,6 @@
 /* ferry check */
 #include "check/view/results.h"
+#include "cli/bind.h"
 #include "cli/commands.h"
 #include "cli/findings.h"
 #include "cli/program.h"
@@ -21,11 +22,12 @@ typedef struct {
     Outputs outputs;
     bool isPrecise;
     bool isStrict;
+    bool binds;
     VECTOR(char *) suppressions;
     VECTOR(char *) baselines;
 } Request;
 
-enum { OPTION_JSON = 1, OPTION_SARIF, OPTION_SUPPRESS, OPTION_BASELINE, OPTION_PRECISE, OPTION_STRICT };
+enum { OPTION_JSON = 1, OPTION_SARIF, OPTION_SUPPRESS, OPTION_BASELINE, OPTION_PRECISE, OPTION_STRICT, OPTION_BIND };
 
 /* Leaves optind at the program. */
 static bool readRequest(int argc, char **argv, Request *request)
@@ -36,6 +38,7 @@ static bool readRequest(int argc, char **argv, Request *request)
                                           {"baseline", required_argument, NULL, OPTION_BASELINE},
                                           {"precise", no_argument, NULL, OPTION_PRECISE},
                                           {"strict", no_argument, NULL, OPTION_STRICT},
+                                          {"bind", no_argument, NULL, OPTION_BIND},
                                           {0}};
     opterr = 0;
     for (int option, word = optind; (option = getopt_long(argc, argv, "+:", known, NULL)) != -1; word = optind) {
@@ -45,6 +48,7 @@ static bool readRequest(int argc, char **argv, Request *request)
             return !usageError("%.*s needs the name of a file", (int)strcspn(argv[word], "="), argv[word]);
         request->isPrecise |= option == OPTION_PRECISE;
         request->isStrict |= option == OPTION_STRICT;
+        request->binds |= option == OPTION_BIND;
         if (option == OPTION_JSON || option == OPTION_SARIF)
             request->outputs.names[option == OPTION_JSON ? OUTPUT_FINDINGS : OUTPUT_SARIF] = optarg;
         else if (option == OPTION_SUPPRESS)
@@ -163,7 +167,7 @@ static json_t *checkProgram(char *const *command, const Request *request, int *w
 int checkCommand(int argc, char **argv)
 {
     Request request = {0};
-    if (!readRequest(argc, argv, &request))
+    if (!readRequest(argc, argv, &request) || (request.binds && !bindProgram(argv + optind, true)))
         exit(EXIT_USAGE);
     setProgram(&request.outputs, argv + optind);
     requireSafeOutputs(&request.outputs);

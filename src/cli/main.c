@@ -21,27 +21,32 @@ typedef struct {
     "  --html FILE  Write a page with a timeline and sortable tables\n"     \
     "  --all        Print every row, instead of one screen\n"
 
+#define BIND_HELP "Give each rank of a node its own default device, near its cores\n"
+
 static const Command commands[] = {
-    {"run", runCommand, "[--ahead] [--] PROGRAM [ARGUMENT...]", "Run an OpenMP program on Ferry",
+    {"run", runCommand, "[--ahead] [--bind] [--] PROGRAM [ARGUMENT...]", "Run an OpenMP program on Ferry",
      "  --ahead  Do not wait for a GPU construct that brings nothing back. Results are the same,\n"
-     "           but the program's own timers see a kernel's launch and not its run\n"},
+     "           but the program's own timers see a kernel's launch and not its run\n"
+     "  --bind   " BIND_HELP},
     {"check", checkCommand, "[OPTION...] [--] PROGRAM [ARGUMENT...]",
      "Run a program on a device with memory of its own, and report its mapping bugs",
      "  --precise        Watch every access, however long that takes\n"
-     "  --strict         Fail on warnings too\n"
+     "  --bind           " BIND_HELP "  --strict         Fail on warnings too\n"
      "  --suppress FILE  Leave out the findings that FILE lists, one KIND [VARIABLE [PLACE]] a line\n"
      "  --baseline FILE  Fail only on findings that are not in FILE, which --json has saved\n"
      "  --json FILE      Save the findings, for `ferry show` and other programs\n"
      "  --sarif FILE     Write them in SARIF 2.1, for a code host or an editor\n"},
-    {"devices", devicesCommand, "", "List the devices, and why a plugin has none", NULL},
+    {"devices", devicesCommand, "",
+     "List the devices, their free memory and what --bind chooses, and why a plugin has none", NULL},
     {"env", envCommand, "", "List the environment variables, with their values and meanings", NULL},
     {"flags", flagsCommand, "[--compiler NAME] [--debug] ARCH...", "Print the compiler flags that build for a device",
      "ARCH is a GPU (sm_90, gfx90a), host for the CPU device, or native for this machine's GPUs.\n"
      "Several go into one program. The wrappers ferry-cc, ferry-c++ and ferry-fc add these flags themselves.\n\n"
      "  --compiler NAME  a name or path: clang 22 (the default) or 23, or flang 22; for host, also clang 14 to 21\n"
      "  --debug          let LIBOMPTARGET_DEVICE_RTL_DEBUG=2 trace the device runtime's calls\n"},
-    {"report", reportCommand, "[--json FILE] [--html FILE] [--all] [--] PROGRAM [ARGUMENT...]",
-     "Run a program, and say where its offload time went and which transfers were wasted", REPORT_OPTIONS},
+    {"report", reportCommand, "[--json FILE] [--html FILE] [--all] [--bind] [--] PROGRAM [ARGUMENT...]",
+     "Run a program, and say where its offload time went and which transfers were wasted",
+     REPORT_OPTIONS "  --bind       " BIND_HELP},
     {"show", showCommand, "[--json FILE] [--html FILE] [--all] [--compare [--fail-if-slower PERCENT]] FILE...",
      "Print saved reports or findings, merged into one, or compare two reports",
      REPORT_OPTIONS "  --compare    Show what changed from the first file to the second\n"

@@ -1,4 +1,5 @@
 /* ferry report */
+#include "cli/bind.h"
 #include "cli/commands.h"
 #include "cli/ledgers.h"
 #include "cli/program.h"
@@ -74,6 +75,8 @@ int reportCommand(int argc, char **argv)
         return EXIT_USAGE;
     if (optind == argc)
         return usageError("no program given");
+    if (request.binds && !bindProgram(argv + optind, false))
+        return EXIT_USAGE;
     Outputs *outputs = &request.outputs;
     setProgram(outputs, argv + optind);
     requireSafeOutputs(outputs);

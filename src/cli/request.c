@@ -6,14 +6,12 @@
 #include <getopt.h>
 #include <string.h>
 
-/* `ferry report` has all but the first three. */
-static const struct option options[] = {{"compare", no_argument, NULL, 'c'},
-                                        {"fail-if-slower", required_argument, NULL, 'f'},
-                                        {"sarif", required_argument, NULL, 's'},
-                                        {"json", required_argument, NULL, 'j'},
-                                        {"html", required_argument, NULL, 'h'},
-                                        {"all", no_argument, NULL, 'a'},
-                                        {0}};
+/* `ferry report` has all but the first three, and `ferry show` all but the last. */
+static const struct option options[] = {
+    {"compare", no_argument, NULL, 'c'},     {"fail-if-slower", required_argument, NULL, 'f'},
+    {"sarif", required_argument, NULL, 's'}, {"json", required_argument, NULL, 'j'},
+    {"html", required_argument, NULL, 'h'},  {"all", no_argument, NULL, 'a'},
+    {"bind", no_argument, NULL, 'b'},        {0}};
 
 static void complainOfArgument(int letter)
 {
@@ -33,7 +31,9 @@ bool readRequest(int argc, char **argv, Request *request)
             request->showsAll = true;
         } else if (letter == 'c') {
             request->compares = true;
-        } else if (letter == '?') {
+        } else if (letter == 'b' && runsProgram) {
+            request->binds = true;
+        } else if (letter == '?' || letter == 'b') {
             if (optopt && strncmp(argv[optind - 1], "--", 2) != 0)
                 usageError("unknown option '-%c'", optopt);
             else

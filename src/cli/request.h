@@ -8,6 +8,7 @@ typedef struct {
     Outputs outputs;
     bool showsAll;
     bool compares;
+    bool binds;
     const char *allowedSlowdown; /* the argument of --fail-if-slower, or null */
 } Request;
 

@@ -1,21 +1,22 @@
 /* ferry run */
+#include "cli/bind.h"
 #include "cli/commands.h"
 #include "cli/program.h"
 
-#include <string.h>
+#include <getopt.h>
 
 int runCommand(int argc, char **argv)
 {
-    int first = 1;
-    while (first < argc && strcmp(argv[first], "--ahead") == 0)
-        first++;
-    char *ahead[] = {(char[]){"FERRY_RUN_AHEAD=on"}, NULL};
-    char *const *settings = first > 1 ? ahead : NULL;
-    if (first < argc && strcmp(argv[first], "--") == 0)
-        first++;
-    else if (first < argc && argv[first][0] == '-')
-        return usageError("unknown option '%s'", argv[first]);
-    if (first == argc)
+    int runsAhead = false, binds = false;
+    const struct option known[] = {{"ahead", no_argument, &runsAhead, true}, {"bind", no_argument, &binds, true}, {0}};
+    opterr = 0;
+    for (int option, word = optind; (option = getopt_long(argc, argv, "+", known, NULL)) != -1; word = optind)
+        if (option == '?')
+            return usageError("unknown option '%s'", argv[word]);
+    if (optind == argc)
         return usageError("no program given");
-    execOnFerry(argv + first, settings);
+    if (binds && !bindProgram(argv + optind, false))
+        return EXIT_USAGE;
+    char *ahead[] = {(char[]){"FERRY_RUN_AHEAD=on"}, NULL};
+    execOnFerry(argv + optind, runsAhead ? ahead : NULL);
 }

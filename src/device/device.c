@@ -27,7 +27,6 @@ Status startDevice(Device *device)
     initPool(&device->pool, chooseChunkCache(device, ceiling), options.poolThreshold);
     initQueues(device);
     initUserBlocks(&device->blocks, ceiling, options.poolThreshold);
-    initLock(&device->locked.lock, RANK_LEAF, NULL);
     initLock(&device->suspects.lock, RANK_LEAF, NULL);
     device->nextStarted = startedDevices;
     STORE(startedDevices, device);

@@ -20,7 +20,6 @@ typedef struct Device {
     _Alignas(CACHE_LINE) Queues queues;
     _Alignas(CACHE_LINE) Pool pool;
     _Alignas(CACHE_LINE) UserBlocks blocks;
-    LockedRanges locked;
     Suspects suspects;
 } Device;
 

@@ -50,9 +50,21 @@ static Queue *chooseQueue(Queues *queues)
     return queue;
 }
 
+static THREAD_LOCAL const Device *latestDevice;
+
+/* A construct may make no other driver call. At exit, or in a forked child, a release must work without the driver. */
+static COLD Status turnTo(const Device *device)
+{
+    latestDevice = device;
+    Status status = device->plugin->becomeCurrent ? device->plugin->becomeCurrent(device->handle) : FERRY_OK;
+    return status == FERRY_SHUT_DOWN || status == FERRY_UNSUPPORTED ? FERRY_OK : status;
+}
+
 static NOINLINE Status takePluginQueue(Device *device, bool isForConstruct, Queue **taken)
 {
     Queues *queues = &device->queues;
+    if (UNLIKELY(device != latestDevice))
+        TRY(turnTo(device));
     /* A tool may call a routine from inside a construct. */
     if (UNLIKELY(holdsBacklog(device)))
         TRY(shareBacklog(queues->backlog.queue));

@@ -63,7 +63,7 @@ static Releases releasesByLayout(const Contents *contents, bool looksAtKernels)
     if (contents->entryFormat != ENTRIES_NONE)
         releases &= contents->entryFormat == ENTRIES_SHORT ? WRITES_SHORT_ENTRIES : (Releases)~WRITES_SHORT_ENTRIES;
     FOR_EACH (image, contents->images)
-        if (looksAtKernels && !image->whyUnusable && image->plugin != PLUGIN_HOST)
+        if (looksAtKernels && !image->whyUnusable && !image->isPtx && image->plugin != PLUGIN_HOST)
             releases &= releasesOfKernelRecords(image->elf);
     return releases;
 }
@@ -82,7 +82,8 @@ Status settleDialect(const Contents *contents, const char *path, Dialect *dialec
     FOR_EACH (image, contents->images) {
         if (image->whyUnusable)
             continue;
-        readSignatures(&signatures, image->elf);
+        if (!image->isPtx)
+            readSignatures(&signatures, image->elf);
         hasImage = true;
         hasCpuImage |= image->plugin == PLUGIN_HOST;
     }

@@ -1,19 +1,13 @@
 #include "dialect/externs.h"
 
-#include "support/elf.h"
+#include "support/cubin.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A kernel's section .nv.info.NAME is a row of these. cuobjdump calls the one that matters EIATTR_EXTERNS. */
-typedef struct {
-    uint8_t format;
-    uint8_t kind;
-    uint16_t value; /* with FORMAT_SIZED, the number of bytes that follow */
-} Attribute;
-
-enum { FORMAT_SIZED = 4, KIND_EXTERNS = 0x0f };
+/* cuobjdump calls it EIATTR_EXTERNS. */
+enum { ATTRIBUTE_EXTERNS = 0x0f };
 
 static void notePrintf(void *found, const ElfSymbol *symbol)
 {
@@ -41,17 +35,10 @@ bool mayCallImport(FerryImage image, const char *kernelName, uint32_t symbol)
     char *sectionName;
     if (asprintf(&sectionName, ".nv.info.%s", kernelName) < 0)
         return true;
-    size_t size, at = 0;
-    const char *bytes = findElfSection(image, sectionName, &size);
+    CubinAttributes each = openCubinAttributes(image, sectionName);
     free(sectionName);
-    for (Attribute attribute; at + sizeof attribute <= size;) {
-        memcpy(&attribute, bytes + at, sizeof attribute);
-        at += sizeof attribute;
-        size_t length = attribute.format == FORMAT_SIZED ? attribute.value : 0;
-        if (attribute.format == 0 || attribute.format > FORMAT_SIZED || length > size - at ||
-            (attribute.kind == KIND_EXTERNS && listsSymbol(bytes + at, length, symbol)))
+    while (readCubinAttribute(&each))
+        if (each.kind == ATTRIBUTE_EXTERNS && (!each.bytes || listsSymbol(each.bytes, each.value, symbol)))
             return true;
-        at += length;
-    }
-    return size == 0 || at != size;
+    return !each.next || each.left > 0;
 }

@@ -86,6 +86,15 @@ static Status readImage(const RegisteredImage *registered, Image *image)
         TRY(unwrapContainer(&image->elf));
     if (startsWith(image->elf, "BC\xc0\xde"))
         return fail(FERRY_UNSUPPORTED, "JIT bitcode images are not supported; build without -fopenmp-target-jit");
+    if (startsWith(image->elf, "\x50\xed\x55\xba"))
+        return fail(FERRY_UNSUPPORTED, "CUDA fat binaries are not supported as OpenMP images");
+    static const char ptxTarget[] = "\n.target sm_";
+    image->isPtx =
+        !startsWith(image->elf, ELFMAG) && memmem(image->elf.bytes, image->elf.size, ptxTarget, strlen(ptxTarget));
+    if (image->isPtx) {
+        image->plugin = PLUGIN_CUDA;
+        return FERRY_OK;
+    }
     unsigned machine = 0;
     TRY(checkElf(image->elf, &machine));
     if (machine != EM_X86_64 && machine != EM_CUDA && machine != EM_AMDGPU)

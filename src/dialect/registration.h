@@ -41,6 +41,7 @@ typedef struct {
 
 typedef struct {
     FerryImage elf;
+    bool isPtx; /* then those bytes are text, which the driver makes into an ELF file */
     PluginKind plugin;
     char *whyUnusable; /* null if it is sound */
 } Image;

@@ -6,8 +6,6 @@
 
 #include <sys/queue.h>
 
-enum { MAX_DEVICES = 256 };
-
 typedef struct Library {
     const Descriptor *descriptor;
     Contents contents;

@@ -4,6 +4,7 @@
 #include "dialect/externs.h"
 #include "runtime/duplicates.h"
 #include "runtime/printing.h"
+#include "support/elf.h"
 #include "support/log.h"
 
 enum { PATIENCE_SECONDS = 1 };
@@ -40,6 +41,7 @@ static void destroyModule(Module *module)
     free(module->indirectCalls.at);
     free(module->variables.at);
     free(module->records.at);
+    free(module->compiledBytes);
     free(module->whyUnusable);
     free(module);
 }
@@ -63,14 +65,20 @@ static bool claimStart(Module *module)
 static Status loadAndStart(Module *module, const Image *image)
 {
     const Device *device = &module->target->device;
-    TRY(device->plugin->loadImage(device->handle, &image->elf, &module->handle));
+    module->image = image->elf;
+    if (image->isPtx) {
+        unsigned machine;
+        TRY(device->plugin->compileImage(device->handle, &image->elf, &module->image));
+        module->compiledBytes = (void *)module->image.bytes;
+        TRY(checkElf(module->image, &machine));
+    }
+    TRY(device->plugin->loadImage(device->handle, &module->image, &module->handle));
     if (!claimStart(module))
         return FERRY_OK;
-    module->image = image->elf;
     if (image->plugin == PLUGIN_CUDA && isRunAheadConsidered())
-        module->printfImport = findPrintfImport(image->elf);
+        module->printfImport = findPrintfImport(module->image);
     if (image->plugin != PLUGIN_HOST)
-        readKernelRecords(image->elf, &module->records);
+        readKernelRecords(module->image, &module->records);
     return startModule(module);
 }
 

@@ -28,6 +28,7 @@ typedef struct Module {
     bool isSpare; /* another thread loaded the image first, so this copy never starts */
     bool hasOwnRuntime;
     FerryImage image;
+    void *compiledBytes;   /* the image's, if the driver made it from PTX */
     uint32_t printfImport; /* see dialect/externs.h */
     uintptr_t printBuffer;
     KernelOutput *output; /* pinned; null if no kernel can write there */

@@ -42,17 +42,18 @@ Status chooseImage(const Library *library, const Device *device, const Image **c
     char reasons[1024] = "";
     if (library->whyUnusable)
         return fail(FERRY_NOT_FOUND, "%s", library->whyUnusable);
-    /* Of several that suit, such as sm_80 and sm_86, the last named is usually the most specific. */
+    /* Of several that suit, such as sm_80 and sm_86, the last named is usually the most specific. PTX is a last
+     * resort. */
     *chosen = NULL;
     FOR_EACH (image, library->contents.images) {
         if (image->whyUnusable)
             addReason(reasons, sizeof reasons, "", image->whyUnusable);
         else if (image->plugin != device->kind)
             continue;
-        else if (checkImage(library, image, device) == FERRY_OK)
-            *chosen = image;
-        else
+        else if (checkImage(library, image, device) != FERRY_OK)
             addReason(reasons, sizeof reasons, "", failureText());
+        else if (!*chosen || (*chosen)->isPtx || !image->isPtx)
+            *chosen = image;
     }
     if (*chosen)
         return FERRY_OK;

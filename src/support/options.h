@@ -40,6 +40,8 @@
 
 #define OPTION_AUTO UINT64_MAX
 
+enum { MAX_DEVICES = 256 };
+
 /* In the order in which their devices are numbered. */
 typedef enum { PLUGIN_CUDA, PLUGIN_AMDGPU, PLUGIN_HOST, PLUGIN_COUNT } PluginKind;
 extern const char *const pluginNames[PLUGIN_COUNT + 1];

@@ -37,6 +37,45 @@ int findRank(void)
     return NO_RANK;
 }
 
+/* Slurm lists the tasks of all nodes, as in "4(x2),3". */
+static int countSlurmTasks(void)
+{
+    char *list = getenv("SLURM_STEP_TASKS_PER_NODE");
+    for (long node = readNumber("SLURM_NODEID"); list && node >= 0;) {
+        long tasks = strtol(list, &list, 10);
+        node -= strncmp(list, "(x", 2) == 0 ? strtol(list + 2, &list, 10) : 1;
+        if (node < 0)
+            return tasks > 0 && tasks <= INT_MAX ? (int)tasks : 0;
+        list = strchr(list, ',');
+        list = list ? list + 1 : NULL;
+    }
+    return 0;
+}
+
+LocalRank findLocalRank(void)
+{
+    static const struct {
+        const char *rank;
+        const char *size;
+    } launchers[] = {{"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+                     {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+                     {"PMI_LOCAL_RANK", "PMI_LOCAL_SIZE"},
+                     {"PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"}};
+    for (size_t at = 0; at < COUNT_OF(launchers); at++) {
+        int number = readNumber(launchers[at].rank), count = readNumber(launchers[at].size);
+        if (number >= 0)
+            return (LocalRank){number, count > number ? count : 0};
+    }
+    int rank = findRank();
+    if (rank == NO_RANK)
+        return (LocalRank){0, 1};
+    /* Another launcher inside a Slurm job passes on the job's own variables. */
+    if (rank == readNumber("SLURM_PROCID") && readNumber("SLURM_LOCALID") >= 0)
+        return (LocalRank){readNumber("SLURM_LOCALID"), countSlurmTasks()};
+    /* Launchers give a node neighbouring ranks unless they are told otherwise. */
+    return (LocalRank){rank, 0};
+}
+
 void numberPath(const char *path, int number, char *numbered, size_t size)
 {
     const char *name = basename(path);

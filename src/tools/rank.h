@@ -9,6 +9,14 @@ enum { NO_RANK = -1 };
 /* As the launcher's environment says. A job of one process has no ranks. */
 int findRank(void);
 
+typedef struct {
+    int number;
+    int count; /* zero if the launcher does not say */
+} LocalRank;
+
+/* Among the job's ranks on this node. Without a launcher, a process is the only one. */
+LocalRank findLocalRank(void);
+
 /* "run.json" and 3 give "run.3.json". */
 void numberPath(const char *path, int number, char *numbered, size_t size);
 

@@ -18,11 +18,24 @@ static void memoryIsSharedBothWays(void)
     CHECK_EQUAL(result, 42);
 }
 
+static CUdevice currentDevice(void)
+{
+    CUdevice device = -1;
+    CHECK(currentContext());
+    CHECK_CUDA(cuCtxGetDevice(&device));
+    return device;
+}
+
+/* MPI and cuBLAS use the current context. The last construct here needs no other driver call. */
 static void *offloadWithoutAContext(void *unused)
 {
-    int last = omp_get_num_devices() - 1;
-    CHECK(runsOnDevice(last));
-    CHECK(last == 0 || !currentContext());
+    int value = 0, *pointer = &value;
+    for (int device = omp_get_num_devices(); device-- > 0;) {
+        CHECK(runsOnDevice(device));
+        CHECK_EQUAL(currentDevice(), device);
+    }
+#pragma omp target data use_device_ptr(pointer) device(1)
+    CHECK_EQUAL(currentDevice(), 1);
     return unused;
 }
 
@@ -64,6 +77,42 @@ static void pinningIsNotRemembered(void)
     free(values);
 }
 
+void *llvm_omp_target_lock_mem(void *begin, size_t size, int device);
+void llvm_omp_target_unlock_mem(void *begin, int device);
+
+static bool isLocked(const void *address)
+{
+    CUdeviceptr unused;
+    return cuMemHostGetDevicePointer(&unused, (void *)address, 0) == CUDA_SUCCESS;
+}
+
+static void oneBufferIsLockedForTwoGpus(void)
+{
+    int *values = newRising(COUNT, 0);
+    CHECK(llvm_omp_target_lock_mem(values, BYTES, 0) && llvm_omp_target_lock_mem(values + 1, BYTES / 2, 1));
+    llvm_omp_target_unlock_mem(values, 0);
+    CHECK(isLocked(values + 1));
+    llvm_omp_target_unlock_mem(values + 1, 1);
+    CHECK(!isLocked(values + 1));
+    free(values);
+}
+
+static void rectangleIsCopiedWithinAGpu(void)
+{
+    enum { ROWS = 5, COLUMNS = 7, SIZE = sizeof(int[ROWS][COLUMNS]) };
+    int host = omp_get_initial_device(), *values = newRising(ROWS * COLUMNS, 0);
+    int *from = omp_target_alloc(SIZE, 0), *to = omp_target_alloc(SIZE, 0);
+    CHECK(!omp_target_memcpy(from, values, SIZE, 0, 0, 0, host) && !omp_target_memcpy(to, values, SIZE, 0, 0, 0, host));
+    const size_t volume[] = {3, 2}, toOffsets[] = {0, 0}, fromOffsets[] = {1, 4}, shape[] = {ROWS, COLUMNS};
+    mark("within");
+    CHECK(!omp_target_memcpy_rect(to, from, sizeof(int), 2, volume, toOffsets, fromOffsets, shape, shape, 0, 0));
+    mark("set-up");
+    CHECK(!omp_target_memcpy(values, to, SIZE, 0, 0, host, 0));
+    for (int at = 0; at < ROWS * COLUMNS; at++)
+        CHECK_EQUAL(values[at], at + (at / COLUMNS < 3 && at % COLUMNS < 2 ? COLUMNS + 4 : 0));
+    free(values);
+}
+
 static void onlyTheLastDeviceIsUsed(void)
 {
     CHECK(runsOnDevice(omp_get_num_devices() - 1));
@@ -91,6 +140,8 @@ int main(int argc, char **argv)
     RUN(memoryIsSharedBothWays);
     RUN(currentContextIsLeftAlone);
     RUN(pinningIsNotRemembered);
+    RUN(oneBufferIsLockedForTwoGpus);
+    RUN(rectangleIsCopiedWithinAGpu);
     RUN(onlyTheLastDeviceIsUsed);
     RUN(copiesBetweenDevices);
     return endChecks();

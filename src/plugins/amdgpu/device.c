@@ -134,6 +134,9 @@ static FerryStatus readIdentity(FerryDevice *device)
     RETURN_IF_FAILED(ask(device->agent, HSA_AMD_AGENT_INFO_BDFID, &busAddress));
     snprintf(info->uid, sizeof info->uid, "%s-%04x:%02x:%02x.%x", serial, domain, busAddress >> 8 & 0xff,
              busAddress >> 3 & 0x1f, busAddress & 7);
+    /* The function tells a card's partitions apart, which the bus knows as one. */
+    snprintf(info->pciAddress, sizeof info->pciAddress, "%04x:%02x:%02x.0", domain & 0xffff, busAddress >> 8 & 0xff,
+             busAddress >> 3 & 0x1f);
     return FERRY_OK;
 }
 

@@ -34,6 +34,23 @@ static FerryStatus copyRow(CUstream stream, Route route, void *to, const void *f
     .dstDevice = (CUdeviceptr)(copy)->to, .dstPitch = (copy)->toPitch, .WidthInBytes = (copy)->width,   \
     .Height = (copy)->rows
 
+static FerryStatus copyEachRow(CUstream stream, Route route, const FerryCopy *copy)
+{
+    for (size_t row = 0; row < copy->rows; row++)
+        RETURN_IF_FAILED(copyRow(stream, route, (char *)copy->to + row * copy->toPitch,
+                                 (const char *)copy->from + row * copy->fromPitch, copy->width));
+    return FERRY_OK;
+}
+
+/* Within one GPU, the driver may refuse any pitch that it did not choose itself. */
+static FerryStatus copyRectangleWithin(const FerryQueue *queue, Route route, const FerryCopy *copy)
+{
+    CUresult result = driver.cuMemcpy2DAsync_v2(&(CUDA_MEMCPY2D){RECTANGLE(route, copy)}, queue->stream);
+    if (result != CUDA_ERROR_INVALID_VALUE && result != CUDA_ERROR_NOT_SUPPORTED)
+        return checkResult(result, "cuMemcpy2DAsync_v2");
+    return hasRowKernel(queue->device) ? launchRowKernel(queue, copy) : copyEachRow(queue->stream, route, copy);
+}
+
 static FerryStatus copyRectangle(CUstream stream, Route route, const FerryCopy *copy)
 {
     if (!crossesDevices(route))
@@ -78,15 +95,12 @@ static FerryStatus copyRows(const FerryQueue *queue, Route route, const FerryCop
 {
     if (copy->rows == 1 || (copy->toPitch == copy->width && copy->fromPitch == copy->width))
         return copyRow(queue->stream, route, copy->to, copy->from, copy->width * copy->rows);
-    if (isUsablePitch(queue->device, copy->toPitch, copy->width) &&
-        isUsablePitch(queue->device, copy->fromPitch, copy->width))
-        return suitsKernel(route, copy) && prefersRowKernel(queue->device, copy)
-                   ? copyByKernel(queue, route, *copy)
-                   : copyRectangle(queue->stream, route, copy);
-    for (size_t row = 0; row < copy->rows; row++)
-        RETURN_IF_FAILED(copyRow(queue->stream, route, (char *)copy->to + row * copy->toPitch,
-                                 (const char *)copy->from + row * copy->fromPitch, copy->width));
-    return FERRY_OK;
+    if (!isUsablePitch(queue->device, copy->toPitch, copy->width) ||
+        !isUsablePitch(queue->device, copy->fromPitch, copy->width))
+        return copyEachRow(queue->stream, route, copy);
+    if (suitsKernel(route, copy) && prefersRowKernel(queue->device, copy))
+        return copyByKernel(queue, route, *copy);
+    return route.from == route.to ? copyRectangleWithin(queue, route, copy) : copyRectangle(queue->stream, route, copy);
 }
 
 FerryStatus copyToDevice(FerryQueue *queue, const FerryCopy *copy)

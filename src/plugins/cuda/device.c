@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+_Thread_local CUcontext contextLeftByFerry;
+
 static FerryStatus findDevice(int ordinal, CUdevice *handle)
 {
     return driverIsInParent ? failInForkedChild() : CUDA(cuDeviceGet, handle, ordinal);
@@ -64,6 +66,7 @@ FerryStatus describeDevice(int ordinal, FerryDeviceInfo *info)
     snprintf(info->architecture, sizeof info->architecture, "sm_%d", architecture);
     RETURN_IF_FAILED(CUDA(cuDeviceGetName, info->name, sizeof info->name, handle));
     RETURN_IF_FAILED(CUDA(cuDeviceTotalMem_v2, &info->memoryBytes, handle));
+    RETURN_IF_FAILED(CUDA(cuDeviceGetPCIBusId, info->pciAddress, sizeof info->pciAddress, handle));
     RETURN_IF_FAILED(readUid(handle, info->uid));
     return readLimits(handle, info);
 }
@@ -107,6 +110,11 @@ FerryStatus openDevice(int ordinal, const FerryDeviceSettings *settings, FerryDe
     else
         free(device);
     return status;
+}
+
+FerryStatus becomeCurrent(FerryDevice *device)
+{
+    return IN_CONTEXT(device, FERRY_OK);
 }
 
 /* Threads may race here, with each other and with other libraries: enabling twice does no harm. */

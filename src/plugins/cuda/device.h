@@ -21,10 +21,15 @@ FerryStatus describeDevice(int ordinal, FerryDeviceInfo *info);
 /* As in sm_90: ten times the major compute capability, plus the minor. */
 FerryStatus readArchitecture(int ordinal, int *architecture);
 FerryStatus openDevice(int ordinal, const FerryDeviceSettings *settings, FerryDevice **opened);
+FerryStatus becomeCurrent(FerryDevice *device);
 /* Needs the device's context. FERRY_UNSUPPORTED if the two have no direct path. */
 FerryStatus reachPeer(FerryDevice *device, const FerryDevice *peer);
 
-/* Sets `former` to the context that leaveContext has to restore, which is the device's own if there is none. */
+/* Null once the program has made another one current. */
+extern _Thread_local CUcontext contextLeftByFerry;
+
+/* Sets `former` to the context that leaveContext has to restore. Unless the program has chosen one, that is the
+ * device's own: MPI and cuBLAS work on whichever GPU's is current. */
 static inline FerryStatus enterContext(const FerryDevice *device, CUcontext *former)
 {
     if (driverIsInParent)
@@ -32,9 +37,9 @@ static inline FerryStatus enterContext(const FerryDevice *device, CUcontext *for
     RETURN_IF_FAILED(CUDA(cuCtxGetCurrent, former));
     if (*former == device->context)
         return FERRY_OK;
-    /* The CUDA runtime gives a thread without a context this very one, so it can stay. */
-    if (!*former && device->ordinal == 0)
-        *former = device->context;
+    bool isProgramsChoice = *former && *former != contextLeftByFerry;
+    contextLeftByFerry = isProgramsChoice ? NULL : device->context;
+    *former = isProgramsChoice ? *former : device->context;
     return CUDA(cuCtxSetCurrent, device->context);
 }
 

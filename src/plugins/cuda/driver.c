@@ -34,6 +34,11 @@ static const char *adviceFor(CUresult result)
         return "; check nvidia-smi and CUDA_VISIBLE_DEVICES";
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
         return "; build with the --offload-arch that `ferry devices` shows";
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+    case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
+    case CUDA_ERROR_JIT_COMPILATION_DISABLED:
+        return "; the driver cannot compile this PTX, so build machine code, with the --offload-arch that `ferry "
+               "devices` shows";
     case CUDA_ERROR_INVALID_IMAGE:
         return "; the image is damaged, or from a CUDA release newer than the driver";
     default:

@@ -16,6 +16,7 @@
     X(cuDeviceGetCount)                  \
     X(cuDeviceGetName)                   \
     X(cuDeviceGetUuid_v2)                \
+    X(cuDeviceGetPCIBusId)               \
     X(cuDeviceGetAttribute)              \
     X(cuDeviceTotalMem_v2)               \
     X(cuDeviceCanAccessPeer)             \
@@ -24,6 +25,10 @@
     X(cuCtxSetCurrent)                   \
     X(cuCtxSetLimit)                     \
     X(cuCtxEnablePeerAccess)             \
+    X(cuLinkCreate_v2)                   \
+    X(cuLinkAddData_v2)                  \
+    X(cuLinkComplete)                    \
+    X(cuLinkDestroy)                     \
     X(cuModuleLoadData)                  \
     X(cuModuleUnload)                    \
     X(cuModuleGetFunction)               \

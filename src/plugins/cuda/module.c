@@ -3,14 +3,11 @@
 #include "queue.h"
 #include "structors.h"
 
-#include <elf.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 /* A kernel has to ask before it may use more shared memory than this. */
 enum { DEFAULT_SHARED_LIMIT = 48 << 10 };
-/* CUDA 13 writes this ELF ABI version, and moves the architecture up by one byte of e_flags. */
-enum { CUDA_13_ABI = 8 };
 
 struct FerryKernel {
     CUfunction function;
@@ -18,22 +15,6 @@ struct FerryKernel {
     atomic_int dynamicSharedLimit;
     FerryKernel *next;
 };
-
-FerryStatus checkImage(int ordinal, const FerryImage *image)
-{
-    const Elf64_Ehdr *header = image->bytes;
-    if (header->e_machine != EM_CUDA)
-        return core->fail(FERRY_UNSUPPORTED, "the image is not for an NVIDIA GPU");
-    int built = (uint8_t)(header->e_ident[EI_ABIVERSION] >= CUDA_13_ABI ? header->e_flags >> 8 : header->e_flags);
-    int present;
-    RETURN_IF_FAILED(readArchitecture(ordinal, &present));
-    /* Machine code also runs on later members of its own generation. */
-    if (built / 10 == present / 10 && built <= present)
-        return FERRY_OK;
-    return core->fail(FERRY_UNSUPPORTED,
-                      "the image is for sm_%d, but the GPU is sm_%d; build with --offload-arch=sm_%d", built, present,
-                      present);
-}
 
 FerryStatus loadImage(FerryDevice *device, const FerryImage *image, FerryModule **loaded)
 {

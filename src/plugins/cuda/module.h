@@ -11,7 +11,6 @@ struct FerryModule {
     FerryKernel *_Atomic kernels;
 };
 
-FerryStatus checkImage(int ordinal, const FerryImage *image);
 FerryStatus loadImage(FerryDevice *device, const FerryImage *image, FerryModule **loaded);
 FerryStatus unloadImage(FerryModule *module);
 FerryStatus findGlobal(FerryModule *module, const char *name, void **address, size_t *size);

@@ -1,4 +1,5 @@
 #include "copy.h"
+#include "image.h"
 #include "memory.h"
 #include "module.h"
 #include "queue.h"
@@ -12,6 +13,8 @@ const FerryPlugin *ferryPlugin(void)
         .describeDevice = describeDevice,
         .checkImage = checkImage,
         .openDevice = openDevice,
+        .becomeCurrent = becomeCurrent,
+        .compileImage = compileImage,
         .loadImage = loadImage,
         .findGlobal = findGlobal,
         .findKernel = findKernel,

@@ -67,17 +67,21 @@ static CUfunction compileKernel(void)
     return NULL;
 }
 
-bool prefersRowKernel(FerryDevice *device, const FerryCopy *copy)
+bool hasRowKernel(FerryDevice *device)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    if (copy->rows < MIN_ROWS || copy->width > MAX_WIDTH || copy->width / unitOf(copy) > MAX_UNITS_PER_ROW)
-        return false;
     pthread_mutex_lock(&lock);
     if (!device->triedRowKernel)
         device->rowKernel = compileKernel();
     device->triedRowKernel = true;
     pthread_mutex_unlock(&lock);
     return device->rowKernel;
+}
+
+bool prefersRowKernel(FerryDevice *device, const FerryCopy *copy)
+{
+    return copy->rows >= MIN_ROWS && copy->width <= MAX_WIDTH && copy->width / unitOf(copy) <= MAX_UNITS_PER_ROW &&
+           hasRowKernel(device);
 }
 
 FerryStatus launchRowKernel(const FerryQueue *queue, const FerryCopy *copy)

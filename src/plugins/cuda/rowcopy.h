@@ -5,6 +5,7 @@
 #include "queue.h"
 
 /* Whether the kernel beats the copy engines for this shape, and can be had. Needs the device's context. */
+bool hasRowKernel(FerryDevice *device);
 bool prefersRowKernel(FerryDevice *device, const FerryCopy *copy);
 /* Both addresses are as the device sees them. */
 FerryStatus launchRowKernel(const FerryQueue *queue, const FerryCopy *copy);

@@ -30,6 +30,21 @@ int cubinArchitecture(const void *image)
     return (int)(header->e_flags >> (header->e_ident[EI_OSABI] == 0x41 ? 8 : 0) & 0xFF);
 }
 
+/* As in sm_100a. CUDA 12 sets a flag for it, and CUDA 13 begins .nv.compat with a record. */
+static bool isForOneGpuOnly(const void *image)
+{
+    const Elf64_Ehdr *header = image;
+    const Elf64_Shdr *records = elfSectionNamed(image, ".nv.compat");
+    return header->e_flags & (header->e_ident[EI_OSABI] == 0x41 ? 0x8 : 0x800) ||
+           (records && memcmp((const char *)image + records->sh_offset, "\2\11\1", 3) == 0);
+}
+
+bool canRunCubin(const void *image)
+{
+    int built = cubinArchitecture(image), present = presentArchitecture();
+    return built == present || (built / 10 == present / 10 && built < present && !isForOneGpuOnly(image));
+}
+
 static const Elf64_Shdr *findKernelSection(const void *image, const char *prefix, const char *kernel)
 {
     char *name;

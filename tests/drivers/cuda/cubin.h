@@ -19,6 +19,7 @@ typedef struct {
 
 bool isCubin(const void *image);
 int cubinArchitecture(const void *image);
+bool canRunCubin(const void *image);
 /* False if the cubin has no such kernel. */
 bool readKernelInfo(const void *image, const char *name, KernelInfo *info);
 

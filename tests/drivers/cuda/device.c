@@ -6,14 +6,9 @@
 
 static struct CUctx_st contexts[MAX_DEVICES];
 
-static int architecture(void)
+int presentArchitecture(void)
 {
     return (int)readSetting("TEST_DRIVER_SM", 90);
-}
-
-bool canRunArchitecture(int built)
-{
-    return built / 10 == architecture() / 10 && built % 10 <= architecture() % 10;
 }
 
 CUcontext contextOfDevice(CUdevice device)
@@ -62,6 +57,15 @@ CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+/* Each device has a bus of its own: 0x10, 0x20 and so on. */
+CUresult cuDeviceGetPCIBusId(char *address, int length, CUdevice device)
+{
+    ENTER(NEEDS_INIT, "device=%d", device);
+    contextOfDevice(device);
+    snprintf(address, length, "0000:%X0:00.0", device + 1);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device)
 {
     ENTER(NEEDS_INIT, "device=%d", device);
@@ -87,8 +91,8 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
         {CU_DEVICE_ATTRIBUTE_MAX_PITCH, MAX_PITCH},
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
         {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, architecture() / 10},
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, architecture() % 10},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, presentArchitecture() / 10},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, presentArchitecture() % 10},
         {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, (int)readSetting("TEST_DRIVER_HOST_ACCESS", 0)},
     };
     for (size_t i = 0; i < sizeof attributes / sizeof *attributes; i++) {

@@ -58,7 +58,7 @@ CUcontext contextOfDevice(CUdevice device);
 /* Aborts unless the context is live. */
 int deviceOfContext(CUcontext context);
 /* Whether machine code for one architecture runs on the devices. */
-bool canRunArchitecture(int architecture);
+int presentArchitecture(void);
 
 typedef enum { HANDLE_DESTROYED, HANDLE_STREAM, HANDLE_EVENT, HANDLE_MODULE, HANDLE_FUNCTION } HandleKind;
 

@@ -39,7 +39,7 @@ static CUresult load(CUmodule *module, const void *image)
     }
     if (!isCubin(image))
         return CUDA_ERROR_INVALID_IMAGE;
-    if (!canRunArchitecture(cubinArchitecture(image)))
+    if (!canRunCubin(image))
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
     *module = createHandle(HANDLE_MODULE, sizeof **module);
     (*module)->module = loadModule(deviceOfContext(currentContext), image, elfFileSize(image));

@@ -240,6 +240,10 @@ CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream)
                                                                    : "none";
     ENTER(NEEDS_CONTEXT, "bytes=%zu host=%s rows=%zu stream=%p", copy->WidthInBytes * copy->Height, host, copy->Height,
           (void *)stream);
+    /* cuda.h: within a device, it "may fail for pitches not computed by cuMemAllocPitch". */
+    bool isWithin = copy->srcMemoryType == CU_MEMORYTYPE_DEVICE && copy->dstMemoryType == CU_MEMORYTYPE_DEVICE;
+    if (isWithin && (copy->srcPitch | copy->dstPitch) % readSetting("TEST_DRIVER_PITCH", 1) != 0)
+        return CUDA_ERROR_INVALID_VALUE;
     return SUBMIT_RECTANGLE(copy, currentContext, currentContext, stream);
 }
 
