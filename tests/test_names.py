@@ -7,7 +7,7 @@ from report_tools import FILES, run_report
 IMPLICIT = FILES / "implicit.f90"
 LENGTHS = {"module_table": 1000, "module_fixed": 1100, "module_other": 1200, "explicit": 1300, "shifted": 1400,
            "automatic": 1500, "fixed": 1600, "aimed": 1700, "later": 1800, "earlier": 1900, "op%weights": 2000,
-           "op%offsets": 2100, "u": 2200, "v": 2300, "own": 2400}
+           "op%offsets": 2100, "u": 2200, "v": 2300, "own": 2400, "other_name": 2500}
 DESCRIPTOR_BYTES = 400
 
 
@@ -19,4 +19,4 @@ def test_implicitly_mapped_arrays_have_their_own_names(tmp_path, level):
     assert {name: size // 800 * 100 for name, size in sent.items()} == LENGTHS
     lines = [number for number, text in enumerate(IMPLICIT.read_text().splitlines(), 1) if "!$omp target" in text]
     assert sorted((row["file"], row["line"], row["function"]) for row in report["constructs"]) == [
-        (str(IMPLICIT), line, function) for line, function in zip(lines, ["apply", "apply", "later_on", "later_on"])]
+        (str(IMPLICIT), line, function) for line, function in zip(lines, ["apply"] * 3 + ["later_on"] * 2)]

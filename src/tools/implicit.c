@@ -14,9 +14,9 @@ typedef struct {
     Declaration declaration;
     size_t expression; /* the number of the one that first uses it */
     const Token *firstMention;
-    bool isListed; /* in a clause, so that it has its name */
-    bool hasUsedComponents;
-    size_t position; /* among the clues' variables, from one; zero until it is paired */
+    bool isListed;     /* in a clause, so that it has its name */
+    bool hasUsedParts; /* components or elements */
+    size_t position;   /* among the clues' variables, from one; zero until it is paired */
 } Candidate;
 
 typedef struct {
@@ -63,7 +63,7 @@ static void readExpression(Region *region, const Token *begin, const Token *end)
     region->expressionCount++;
     for (const Token *token = begin; token < end; token++)
         if (isVariable(token))
-            noteUse(region, token)->hasUsedComponents |= isToken(token + 1, "%");
+            noteUse(region, token)->hasUsedParts |= isOneOf(token + 1, " % ( ");
 }
 
 static void readExpressions(Region *region, const Token *begin, const Token *end)
@@ -143,16 +143,34 @@ static Candidate *candidateAt(const Region *region, size_t position)
 
 typedef enum { WHOLE = 0x1, IN_PARTS = 0x2 } Form;
 
+static bool isAssociateName(const Region *region, const char *name)
+{
+    FOR_EACH_STATEMENT (statement, region->unit->begin, region->begin) {
+        const Token *keyword = keywordOf(statement);
+        if (!isToken(keyword, "associate") || !keyword[1].partner ||
+            lastStatementOf(region->source, statement) < region->begin)
+            continue;
+        for (const Token *token = keyword + 2; token < keyword[1].partner; token = skipToken(token))
+            if (isToken(token, name) && isToken(token + 1, "=>"))
+                return true;
+    }
+    return false;
+}
+
 /* How flang passes it, if at all. Whether a derived type comes in parts depends on its components. */
 static unsigned formsOf(const Region *region, const Candidate *candidate)
 {
     const Declaration *declaration = &candidate->declaration;
     bool isInside = declaration->name >= region->begin && declaration->name < region->end;
-    if (!declaration->name || candidate->position || candidate->isListed || isInside || declaration->isConstant)
+    if (candidate->position || candidate->isListed)
+        return 0;
+    if (isAssociateName(region, candidate->name))
+        return candidate->hasUsedParts ? WHOLE | IN_PARTS : 0;
+    if (!declaration->name || isInside || declaration->isConstant)
         return 0;
     if (declaration->hasDescriptor)
         return IN_PARTS;
-    if (candidate->hasUsedComponents)
+    if (candidate->hasUsedParts && declaration->isAggregate)
         return WHOLE | IN_PARTS;
     return declaration->dimensions || declaration->isAggregate ? WHOLE : 0;
 }

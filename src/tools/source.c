@@ -194,12 +194,18 @@ static void pairBrackets(Token *begin, const Token *end)
     free((void *)open.at);
 }
 
+static void addMargin(Tokens *tokens, unsigned line)
+{
+    for (size_t count = 0; count < TOKEN_MARGIN; count++)
+        *PUSH(*tokens) = (Token){.text = "", .spelling = "", .line = line};
+}
+
 static void finishTokens(Tokens *tokens, const Token **begin, const Token **end)
 {
-    *PUSH(*tokens) = (Token){.text = "", .spelling = "", .line = UINT32_MAX};
-    *begin = tokens->at + 1;
-    *end = tokens->at + tokens->count - 1;
-    pairBrackets(tokens->at + 1, *end);
+    addMargin(tokens, UINT32_MAX);
+    *begin = tokens->at + TOKEN_MARGIN;
+    *end = tokens->at + tokens->count - TOKEN_MARGIN;
+    pairBrackets(tokens->at + TOKEN_MARGIN, *end);
 }
 
 static void scanFile(Source *source, FILE *stream)
@@ -207,7 +213,8 @@ static void scanFile(Source *source, FILE *stream)
     static const char byteOrderMark[] = "\xef\xbb\xbf";
     Scanner scanner = {.source = source};
     scanner.tokens = &scanner.code;
-    *PUSH(scanner.code) = *PUSH(scanner.preprocessor) = (Token){.text = "", .spelling = ""};
+    addMargin(&scanner.code, 0);
+    addMargin(&scanner.preprocessor, 0);
     char *line = NULL;
     for (size_t size = 0; getline(&line, &size, stream) >= 0;) {
         bool hasMark = strncmp(line, byteOrderMark, strlen(byteOrderMark)) == 0;

@@ -20,7 +20,9 @@ typedef struct Token {
     const struct Token *partner; /* of a bracket; null if it has none */
 } Token;
 
-/* The tokens lie between two that have empty texts, so a scan may look one beyond either end. */
+/* So many tokens with empty texts lie beyond each end, so that a scan may look a few ahead or back. */
+enum { TOKEN_MARGIN = 8 };
+
 typedef struct {
     const char *path;
     bool isFortran;

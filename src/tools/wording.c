@@ -38,7 +38,7 @@ static const char *withoutTemplateArguments(const char *name)
     int depth = 0;
     for (const char *at = name; *at; at++) {
         if (depth == 0 && strncmp(at, "operator", strlen("operator")) == 0) {
-            end = stpcpy(end, at);
+            stpcpy(end, at);
             break;
         }
         if (depth == 0 && *at == '<')

@@ -259,7 +259,7 @@ static void jumpsOut(void)
         double value = 0;
 #pragma omp target map(first, value)
         value = ++first[0];
-        if (value > STEPS / 2)
+        if (2 * value > STEPS)
             return;
     }
 }

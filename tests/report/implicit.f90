@@ -14,6 +14,7 @@ contains
     real(8) :: earlier(:), later(:)
     real(8) :: explicit(n), shifted(0:n + 99), automatic(n + 200), fixed(1600), total
     real(8), pointer :: aimed(:)
+    real(8), allocatable :: spare(:)
     allocate(aimed(1700))
     aimed = 1; fixed = 1; automatic = 1; total = 0
     !$omp target teams distribute parallel do &
@@ -26,6 +27,13 @@ contains
     !$omp target
     op%offsets(1) = op%weights(1)
     !$omp end target
+    allocate(spare(2500))
+    spare = 1
+    associate(other_name => spare)
+      !$omp target
+      other_name(1) = 2
+      !$omp end target
+    end associate
     deallocate(aimed)
   end subroutine
 end module

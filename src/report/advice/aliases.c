@@ -93,7 +93,7 @@ static bool hasSecondName(const Walk *walk, const char *key)
 
 static bool mayBeSecondName(const Walk *walk, const char *key)
 {
-    return !key || declarationIn(walk->scope, key).isPointer || hasSecondName(walk, key);
+    return declarationIn(walk->scope, key).isPointer || hasSecondName(walk, key);
 }
 
 static bool isInCommon(const Walk *walk, const char *key)
@@ -111,7 +111,7 @@ static bool mayAliasInFortran(const Walk *walk, const char *key, const char *oth
     bool isPointer = other && declarationIn(walk->scope, other).isPointer;
     /* Each procedure may call the parts of a common block what it likes. */
     bool isShared = declarationIn(walk->scope, key).isInCommon && isInCommon(walk, other);
-    return isPointer || isShared || (mayBeSecondName(walk, key) && mayBeSecondName(walk, other));
+    return isPointer || isShared || (mayBeSecondName(walk, key) && (!other || mayBeSecondName(walk, other)));
 }
 
 static bool isGlobal(const Walk *walk, const char *key)
@@ -161,13 +161,14 @@ static bool wasTakenFrom(const Walk *walk, const char *key, const char *other)
 
 static bool mayTouch(const Walk *walk, const HostUse *use, const Storage *storage, const Storages *mapped)
 {
-    FOR_EACH (key, storage->keys) {
-        if (use->isOpaque ? isGlobal(walk, *key) : use->key && areKeysNested(use->key, *key))
+    bool isApart = liesElsewhere(storage, use->key, mapped);
+    for (size_t at = 0; at < storage->keys.count; at++) {
+        const char *key = storage->keys.at[at];
+        if (use->isOpaque ? isGlobal(walk, key) : use->key && areKeysNested(use->key, key))
             return true;
-        if (wasTakenFrom(walk, *key, use->key) && !liesElsewhere(storage, use->key, mapped))
+        if (!isApart && wasTakenFrom(walk, key, use->key))
             return true;
-        if (use->isIndirect && !liesElsewhere(storage, use->key, mapped) &&
-            (walk->scope->unit ? mayAliasInFortran : mayAliasInC)(walk, *key, use->key))
+        if (!isApart && use->isIndirect && (walk->scope->unit ? mayAliasInFortran : mayAliasInC)(walk, key, use->key))
             return true;
     }
     return false;

@@ -214,22 +214,19 @@ static void narrowToStatements(Enclosure *span, const Token *first, const Token 
         span->end = inner.begin ? inner.end : end;
         return;
     }
+    bool hasBranches = false;
     for (; end <= last; end = afterAnyStatement(source, end))
-        if (source->isFortran && isOneOf(keywordOf(end), " else elseif elsewhere case "))
-            begin = NULL; /* the two are in different branches */
-    span->begin = begin;
+        hasBranches |= source->isFortran && isOneOf(keywordOf(end), " else elseif elsewhere case ");
+    span->begin = hasBranches ? NULL : begin;
     span->end = end;
 }
 
 static void addSpan(Enclosures *enclosures, Enclosure span, const Body *body, const Token *first, const Token *last)
 {
-    span.begin = body->begin;
-    for (const Token *brace = first; !body->source->isFortran && (brace = bracketAround(brace));) {
-        if (isToken(brace, "{") && brace->partner > last) {
-            span.begin = brace + 1;
-            break;
-        }
-    }
+    const Token *brace = body->source->isFortran ? NULL : bracketAround(first);
+    while (brace && !(isToken(brace, "{") && brace->partner > last))
+        brace = bracketAround(brace);
+    span.begin = brace ? brace + 1 : body->begin;
     narrowToStatements(&span, first, last);
     if (span.begin && span.end <= body->end)
         addEnclosure(enclosures, span);
@@ -243,7 +240,7 @@ void addEnclosures(Enclosures *enclosures, const Recording *run, const Link *lin
         const Place *one = &earlier->at[enclosure.depth], *other = &later->at[enclosure.depth];
         Body body = bodyAround(one);
         bool isShared = isSameCall(one, other);
-        if (body.source && body.begin == bodyAround(other).begin) {
+        if (body.source && body.begin && body.begin == bodyAround(other).begin) {
             const Token *first = tokenOf(&body, one), *last = tokenOf(&body, other);
             enclosure.source = body.source;
             enclosure.function = body.name && isIdentifier(body.name) ? body.name->text : one->function;

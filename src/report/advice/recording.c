@@ -185,7 +185,7 @@ static void addFlow(Recording *run, const FlowRecord *record)
         flow.variable = mapper->variable;
         flow.name = (ItemName){.file = mapper->name.file, .line = mapper->name.line};
     }
-    if (!flow.variable)
+    if (!flow.variable && (flow.row->isRoutine || !flow.row->place.file))
         flow.variable = nameStaticData(run, record->staticData);
     if (!flow.variable)
         flow.variable = textAt(run, record->label) ? textAt(run, record->label) : "";

@@ -75,6 +75,7 @@ const Token *visitDirective(Walk *walk, const Scope *scope, const Token *directi
 
 Scope *beginCall(Walk *walk, const Scope *caller, const Token *call, const Source *source, const Token *function)
 {
+    const Enclosure *enclosure = caller->enclosure;
     for (const Scope *scope = caller; scope; scope = scope->caller) {
         if ((scope->unit ? scope->unit->name : scope->function->name) == function) {
             addOpaqueCall(walk, caller, call);
@@ -86,7 +87,7 @@ Scope *beginCall(Walk *walk, const Scope *caller, const Token *call, const Sourc
         return NULL;
     }
     Scope *scope = KEEP_NEW(Scope);
-    *scope = (Scope){.enclosure = caller->enclosure, .source = source, .caller = caller, .call = call};
+    *scope = (Scope){.enclosure = enclosure, .source = source, .caller = caller, .call = call};
     return scope;
 }
 

@@ -225,7 +225,7 @@ void examineUnmapping(const Event *removal, Buffer *buffer, FlowRecord *flow, ui
                                  : VERDICT_UNSAMPLED;
     lock(&sessionLock);
     flow->unmappingCount++;
-    if (wasJustReturned)
+    if (wasJustReturned && last.flow)
         addAmount(&last.flow->exitCopies, removal->size);
     buffer->flow->endsUnchanged += last.verdict == VERDICT_SAME;
     buffer->flow->endsChanged += last.verdict == VERDICT_CHANGED || last.verdict == VERDICT_UNKNOWN;
