@@ -194,7 +194,7 @@ static void readsMember(void)
     }
 }
 
-static void increment(double *values)
+static __attribute__((noinline)) void increment(double *values)
 {
 #pragma omp target map(values[0 : LENGTH])
     values[1]++;
