@@ -33,9 +33,9 @@ int64_t extentOf(Handle type)
 
 static void addRun(Runs *runs, uintptr_t begin, size_t size, size_t valueBytes)
 {
-    Run *last = runs->count ? &runs->at[runs->count - 1] : NULL;
-    if (last && last->bytes.end == begin && last->valueBytes == valueBytes)
-        last->bytes.end += size;
+    size_t last = runs->count - 1;
+    if (runs->count && runs->at[last].bytes.end == begin && runs->at[last].valueBytes == valueBytes)
+        runs->at[last].bytes.end += size;
     else if (size)
         *PUSH(*runs) = (Run){{begin, begin + size}, valueBytes};
 }
@@ -43,7 +43,7 @@ static void addRun(Runs *runs, uintptr_t begin, size_t size, size_t valueBytes)
 static void repeat(Runs *runs, const Layout *element, int64_t address, int64_t count)
 {
     const Run *first = element->runs.at;
-    if (!first || count <= 0)
+    if (element->runs.count == 0 || count <= 0)
         return;
     if (element->runs.count == 1 && (int64_t)(first->bytes.end - first->bytes.begin) == element->extent) {
         addRun(runs, (uintptr_t)address + first->bytes.begin, (size_t)(count * element->extent), first->valueBytes);

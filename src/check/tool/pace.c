@@ -1,4 +1,4 @@
-/* The default level has a credit of one second for watching, and earns as much again as it runs without watching.
+/* The default level has a credit of one second for watching, and earns half of the time that it runs without.
  * Costs come from a table and not from a clock, so that a busy machine does not make a short run see less. */
 #include "check/tool/tool.h"
 
@@ -25,7 +25,7 @@ bool canAffordWatching(void)
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
     double now = (double)clock.tv_sec * SECOND + (double)clock.tv_nsec;
-    credit += isSaving ? now - lastEarned : 0;
+    credit += isSaving ? (now - lastEarned) / 2 : 0;
     lastEarned = now;
     /* Credit is saved up for several launches in a row: a stale byte is certain only between two watched ones. */
     isSaving = credit < (isSaving ? SECOND / 4 : 0);
@@ -51,6 +51,16 @@ bool payForHostRead(void)
     spend(COST_STEP, 1);
     spend(COST_PAGE, 2);
     return true;
+}
+
+/* A page's marks take twice its size, and the first touch of so much memory is most of the time of checking large
+ * arrays. */
+bool shouldMarkPage(Range section, uintptr_t address)
+{
+    enum { SAMPLED_PAGES = 64 };
+    const size_t fullyMarked = 16 * MIB; /* at each end */
+    return counters->isPrecise || address - section.begin < fullyMarked || section.end - address <= fullyMarked ||
+           address / PAGE_BYTES % SAMPLED_PAGES == 0;
 }
 
 int64_t accessAllowance(void)

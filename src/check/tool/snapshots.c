@@ -130,7 +130,7 @@ static void markHostCopy(Buffer *buffer, Range host)
     FOR_EACH_PART (part, host) {
         uintptr_t home = homeOfHost(buffer, part.begin);
         const uint8_t *device = viewOf(VIEW_OPEN, home), *deviceBefore = viewOf(VIEW_SNAPSHOT, home);
-        if (memcmp(device, deviceBefore, sizeOf(part)) == 0)
+        if (!shouldMarkPage(buffer->host, part.begin) || memcmp(device, deviceBefore, sizeOf(part)) == 0)
             continue;
         /* If both sides have changed, either may be the newer. */
         if (memcmp(readableHost(part.begin), hostSnapshotAt(buffer, part.begin), sizeOf(part)) == 0)

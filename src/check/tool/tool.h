@@ -52,6 +52,8 @@ typedef enum { COST_BYTE, COST_ACCESS, COST_PAGE, COST_STEP } Cost;
 void spend(Cost cost, uint64_t count);
 bool canAffordWatching(void);
 bool shouldWatchConstruct(const void *callSite);
+/* Whether to note that the bytes on this page of a host section are stale or unwritten. */
+bool shouldMarkPage(Range section, uintptr_t address);
 int64_t accessAllowance(void);
 int64_t stepAllowance(void);
 /* Whether one more host read may be watched, with its page closed again after it. If so, it is paid for. */

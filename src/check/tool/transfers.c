@@ -88,7 +88,7 @@ static void carryUnwritten(const Row *row)
         uintptr_t home = homeOfHost(row->buffer, part.begin);
         uint8_t flags = *flagsOf(home) | *flagsOf(home + sizeOf(part) - 1);
         row->buffer->holdsUnwrittenCopy |= (flags & PAGE_COPIED_UNWRITTEN) != 0;
-        if (flags & PAGE_UNWRITTEN)
+        if ((flags & PAGE_UNWRITTEN) && shouldMarkPage(row->buffer->host, part.begin))
             markUnwrittenBytes(part, home, isConstructWatched && isPageClosable(row->buffer, part.begin));
     }
     closeMarkedPages();
