@@ -194,3 +194,9 @@ def test_the_waits_that_running_ahead_would_avoid_are_counted(tmp_path, plugin):
     (process,) = report_on(tmp_path, program_for(plugin), "staysOnDevice", plugin=plugin)[1]["processes"]
     assert process["avoidableWaits"] == (10 if plugin == "cuda" else 0)
     assert (0 < process["aheadSavingNs"] < process["wallNs"]) == (plugin == "cuda")
+
+
+@pytest.mark.parametrize("plugin", ["host", "cuda"])
+def test_a_repeat_of_a_download_that_was_not_hashed_is_found(tmp_path, plugin):
+    (finding,) = report_on(tmp_path, program_for(plugin), "fetchesMuchTwice", plugin=plugin)[1]["waste"]
+    assert (finding["kind"], finding["count"], finding["outOf"]) == (DUPLICATE, 1, 2)

@@ -334,6 +334,21 @@ static void restoresHost(void)
     }
 }
 
+static void fetchesMuchTwice(void)
+{
+    enum { COUNT = 5 << 20 };
+    double *large = malloc(COUNT * sizeof *large);
+#pragma omp target data map(alloc : large[0 : COUNT])
+    {
+#pragma omp target
+        large[7] = 7;
+        for (int step = 0; step < 2; step++) {
+#pragma omp target update from(large[0 : COUNT])
+        }
+    }
+    free(large);
+}
+
 static void staysOnDevice(void)
 {
 #pragma omp target enter data map(alloc : first)
@@ -375,6 +390,7 @@ int main(int argc, char **argv)
     CASE(fillsInTurn);
     CASE(rollsBack);
     CASE(restoresHost);
+    CASE(fetchesMuchTwice);
     CASE(staysOnDevice);
     return 0;
 }

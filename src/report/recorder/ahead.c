@@ -17,9 +17,12 @@ void countAvoidableWait(const Execution *execution)
     unwaited.deviceNs = execution->kernelNs + execution->copyNs;
 }
 
-void countOverlap(uint64_t nowNs)
+void countOverlap(const Execution *execution)
 {
-    if (unwaited.deviceNs)
-        FETCH_ADD(session.ledger->aheadSavingNs, minSize(unwaited.deviceNs, excessOver(nowNs, unwaited.endNs)));
+    if (!unwaited.deviceNs)
+        return;
+    uint64_t now = execution->avoidableWaitBeginNs ? execution->avoidableWaitBeginNs : readClock();
+    uint64_t hostNs = excessOver(now, unwaited.endNs + execution->ownNs);
+    FETCH_ADD(session.ledger->aheadSavingNs, minSize(unwaited.deviceNs, hostNs));
     unwaited.deviceNs = 0;
 }

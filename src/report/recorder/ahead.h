@@ -7,7 +7,7 @@
 
 /* Once its times have been added up. The caller holds the session's lock. */
 void countAvoidableWait(const Execution *execution);
-/* At the beginning of the same thread's next construct or routine. */
-void countOverlap(uint64_t nowNs);
+/* When the same thread next begins to wait. Until then it has been doing its own work, or queueing more. */
+void countOverlap(const Execution *execution);
 
 #endif

@@ -47,7 +47,6 @@ Lane *beginExecution(const Event *event)
         commentOnBeginning(lane);
     lane->execution.beginNs = readClock();
     STORE(row->record->latestBeginNs, lane->execution.beginNs);
-    countOverlap(lane->execution.beginNs);
     return lane;
 }
 
@@ -250,6 +249,7 @@ void endLaunch(Lane *lane)
 
 void beginWait(Lane *lane, const Event *event)
 {
+    countOverlap(&lane->execution);
     leaveBackground(&lane->execution);
     closeInterval(lane);
     announceStage(lane, event, NULL);

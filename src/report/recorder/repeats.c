@@ -1,11 +1,16 @@
 #include "report/recorder/repeats.h"
 
 #include "device/device.h"
+#include "mapping/construct.h"
 #include "report/recorder/contents.h"
 
 enum { SET_BITS = 14, WAYS = 4, FIRST_SAMPLES = 4 };
 /* Most mappings are never made again, so a GPU is asked for a larger one only once it has been. */
 #define LARGEST_SPECULATIVE_SAMPLE (4 * MIB)
+/* An update that fetches a range for the first time often fetches the final results. Beyond this size it is not hashed,
+ * which makes the range's next copy a suspect whatever its bytes. */
+#define LARGEST_SPECULATIVE_HASH (32 * MIB)
+enum { NOT_HASHED = 1 };
 
 typedef struct HistoryEntry {
     uintptr_t key;
@@ -108,7 +113,7 @@ static bool judgeFirstUpload(const Event *copy, const Buffer *buffer, FlowRecord
     if (!isWhole(copy, buffer))
         return false;
     addAmount(&flow->entryCopies, copy->size);
-    if (!last->flow || last->verdict == VERDICT_UNKNOWN)
+    if (!last->flow || last->verdict == VERDICT_UNKNOWN || last->hash == NOT_HASHED)
         return false;
     if (last->hash != hash) {
         linkOf(last->flow, buffer->flow)->changedCount++;
@@ -119,6 +124,11 @@ static bool judgeFirstUpload(const Event *copy, const Buffer *buffer, FlowRecord
     Cause cause = last->wasReturned ? CAUSE_BOUNCED_BY_MAP : CAUSE_MAPPED_AGAIN;
     addVerdict(flow, buffer->isPrivate ? CAUSE_PRIVATE_AGAIN : cause, copy->size, last->verdict);
     return last->verdict != VERDICT_CHANGED;
+}
+
+static bool mayBeSame(uint64_t earlierHash, uint64_t hash)
+{
+    return earlierHash == hash || earlierHash == NOT_HASHED;
 }
 
 static Verdict verdictOf(bool isSame)
@@ -134,8 +144,8 @@ bool examineUpload(const Event *copy, Buffer *buffer, FlowRecord *flow, uint64_t
     bool isFirst = buffer && buffer->flow && buffer->creatorTag == executionTag;
     bool isRepeat = isFirst && judgeFirstUpload(copy, buffer, flow, hash);
     /* New storage may hold the right bytes by chance, so the earlier copy must have been of this storage. */
-    bool isSuspect =
-        !isFirst && previous.flow && previous.hash == hash && previous.bufferSerial == (buffer ? buffer->serial : 0);
+    bool isSuspect = !isFirst && previous.flow && mayBeSame(previous.hash, hash) &&
+                     previous.bufferSerial == (buffer ? buffer->serial : 0);
     bool isAddressable = copy->device->info.hostAddressable;
     bool isSampled = isSuspect && (isAddressable || drawSample(flow));
     unlock(&sessionLock);
@@ -154,25 +164,24 @@ bool examineUpload(const Event *copy, Buffer *buffer, FlowRecord *flow, uint64_t
     return verdict != VERDICT_CHANGED;
 }
 
-/* The hash of the host's bytes, if they may be the same as the device's. Otherwise zero. */
 uint64_t prepareDownload(const Event *copy)
 {
     lock(&sessionLock);
     Holding previous = recall(keyOfRange(copy, false));
     unlock(&sessionLock);
+    bool isUpdate = copy->construct && copy->construct->kind == CONSTRUCT_UPDATE;
     if (!previous.flow)
-        return 0;
-    if (copy->device->info.hostAddressable)
-        return areSidesEqual(copy) ? previous.hash : 0;
-    return hashHostSide(copy);
+        return isUpdate && bytesOf(copy) > LARGEST_SPECULATIVE_HASH ? NOT_HASHED : 0;
+    bool isKnownToDiffer = copy->device->info.hostAddressable && !areSidesEqual(copy);
+    return isKnownToDiffer ? 0 : hashHostSide(copy);
 }
 
 void examineDownload(const Event *copy, Buffer *buffer, FlowRecord *flow, uint64_t executionTag, uint64_t prepared)
 {
-    uint64_t hash = hashHostSide(copy);
+    uint64_t hash = prepared == NOT_HASHED ? NOT_HASHED : hashHostSide(copy);
     lock(&sessionLock);
     Holding previous = noteTransfer(copy, buffer, flow, hash);
-    bool isRepeat = previous.flow && previous.hash == hash && prepared == hash;
+    bool isRepeat = previous.flow && mayBeSame(previous.hash, hash) && prepared == hash && hash != NOT_HASHED;
     if (isRepeat) {
         Amount *waste = &flow->waste[previous.wasReturned ? CAUSE_RETURNED_AGAIN : CAUSE_RETURNED_UNCHANGED];
         addAmount(waste, bytesOf(copy));
@@ -217,6 +226,7 @@ void examineUnmapping(const Event *removal, Buffer *buffer, FlowRecord *flow, ui
     bool isUntouched = wasJustReturned || (buffer->latestCopyEpoch == stateOf(removal->device)->writeEpoch &&
                                            buffer->reach != REACH_ANYONE && !buffer->hasPartialUploads);
     bool isWorthAsking = buffer->predecessor.flow || removal->size <= LARGEST_SPECULATIVE_SAMPLE;
+    last.flow = last.hash == NOT_HASHED && !isUntouched ? NULL : last.flow;
     bool isSampled = last.flow && !isUntouched && (isAddressable || (isWorthAsking && drawSample(buffer->flow)));
     unlock(&sessionLock);
     last.verdict = !last.flow    ? VERDICT_UNKNOWN
