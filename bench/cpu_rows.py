@@ -68,6 +68,8 @@ INTERFACES = [
     interface("interop", "interop init + use + destroy", "interfaces"),
     interface("tool-present", "7 present arrays, under an OMPT tool", "tool"),
     interface("tool-tofrom", "7 small arrays tofrom, under an OMPT tool", "tool"),
+    *(Row(f"traced-{name}", f"`tool-{name}` with device tracing; the bound is without", None, "tool", f"tool-{name}", 1.1,
+          has_peers=False) for name in ("present", "tofrom")),
     bounded("dlopen", "dlopen + one region + dlclose", "plain"),
 ]
 

@@ -85,6 +85,7 @@ def line_up_by_title(lineup: Lineup, ledgers: str) -> dict[str, Lineup]:
     against_itself = replace(lineup, peers=[], bound=ferry, bound_program=None)
     return {"Ahead": replace(lineup, peers=[*lineup.peers, ferry], ferry=running_ahead(ferry)),
             "Fortran": replace(against_itself, bound=replace(ferry, label="In C")),
+            "Tracing": replace(against_itself, bound=replace(ferry, label="Callbacks alone")),
             "Report": replace(against_itself, ferry=with_setting(ferry, "With a report", "FERRY_REPORT_DIRECTORY", ledgers))}
 
 

@@ -63,7 +63,12 @@ def report_row(workload: str, description: str, program: str = "gpu") -> Row:
 
 REPORT = [report_row("present", "region with 7 present arrays"), report_row("reduction", "sum of 1,024 present values")]
 
-TABLES = {"Ahead": AHEAD, "GPU": GPU, "Report": REPORT}
+# The bound is the same workload with the tool's callbacks alone.
+TRACING = [Row(f"traced-{name}", description, None, "tool", f"tool-{name}", 1.1)
+           for name, description in [("present", "region with 7 present arrays"),
+                                     ("tofrom", "region that maps 7 small arrays tofrom")]]
+
+TABLES = {"Ahead": AHEAD, "GPU": GPU, "Report": REPORT, "Tracing": TRACING}
 # Twins say nothing about a device runtime.
-HARDWARE_TABLES = {"Ahead": AHEAD, "GPU": GPU, "Fortran": FORTRAN, "Kernels": KERNELS,
+HARDWARE_TABLES = {"Ahead": AHEAD, "GPU": GPU, "Fortran": FORTRAN, "Kernels": KERNELS, "Tracing": TRACING,
                    "Report": [*REPORT, report_row("sum-1e5", "sum of 100,000 doubles, Ferry's device runtime", "kernels-22")]}

@@ -11,7 +11,7 @@ KIT_EXTRA_TESTS +=
 
 KIT_TARGETS := $(if $(KIT_TWINS),cpu+)$(GPU_ARCH)
 KIT_OBJECTS := $(BENCH)/$(KIT_TARGETS)
-KIT_PROGRAMS := $(KIT_OBJECTS)/gpu $(if $(filter sm_%,$(GPU_ARCH)),$(KIT_OBJECTS)/limit)
+KIT_PROGRAMS := $(KIT_OBJECTS)/gpu $(KIT_OBJECTS)/tool $(if $(filter sm_%,$(GPU_ARCH)),$(KIT_OBJECTS)/limit)
 KIT_PROGRAMS += $(if $(KIT_TWINS),,$(KIT_OBJECTS)/kernels-19 $(KIT_OBJECTS)/kernels-22 $(KIT_OBJECTS)/fortran)
 KIT_CUDA := $(TOOLCHAINS)/cuda-12
 # The programs that flang builds rightly only with Ferry's flags.
@@ -28,7 +28,9 @@ pack-gpu-kit: all $(PLUGIN_DIR)/libferry-$(if $(filter sm_%,$(GPU_ARCH)),cuda,am
 	    --level $(KIT_XZ_LEVEL) --only $(KIT_TESTS) --program $(KIT_PROGRAMS) --test $(KIT_EXTRA_TESTS)
 
 # LLVM 19 ignores cubins from CUDA 13.
-$(KIT_OBJECTS)/gpu: $(call benchSources,runtime arrays regions structs transfers gpu steps) $(BENCH)/rounds.o $(BENCH_HEADERS)
+$(KIT_OBJECTS)/gpu: $(call benchSources,runtime arrays regions structs transfers gpu steps)
+$(KIT_OBJECTS)/tool: $(call benchSources,runtime arrays tool)
+$(KIT_OBJECTS)/gpu $(KIT_OBJECTS)/tool: $(BENCH)/rounds.o $(BENCH_HEADERS)
 	@mkdir -p $(@D)
 	CUDA=12 scripts/ompcc 19 $(KIT_TARGETS) $(BENCH_FLAGS) -g0 $(filter-out %.h,$^) -o $@
 

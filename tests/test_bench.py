@@ -122,9 +122,10 @@ def test_gpu_kit_runs_on_the_driver_double(plugin, arch, launch, tmp_path):
     result = assert_passed(run([kit / "run", "--quick", "--unpack", tmp_path / "work"], env, timeout=300))
     assert "2 passed, 0 failed" in result.stdout
     cells = cells_by_workload(result.stdout)
-    assert list(cells) == light_names(gpu_rows.AHEAD + gpu_rows.GPU + gpu_rows.REPORT)
+    assert list(cells) == light_names(gpu_rows.AHEAD + gpu_rows.GPU + gpu_rows.REPORT + gpu_rows.TRACING)
     assert all(is_figure(cell) for row in gpu_rows.AHEAD for cell in cells[row.name][:3]), describe(result)
-    assert all(is_figure(cell) for row in gpu_rows.REPORT for cell in cells[row.name][:2]), describe(result)
+    assert all(is_figure(cell) for row in gpu_rows.REPORT + gpu_rows.TRACING
+               for cell in cells[row.name][:2]), describe(result)
     for row in (row for row in gpu_rows.GPU if not row.is_heavy):
         llvm, ferry, limit = map(is_figure, cells[row.name][:3])
         assert llvm and ferry and (plugin != "cuda" or limit == bool(row.bound)), describe(result)

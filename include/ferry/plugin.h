@@ -170,6 +170,8 @@ typedef struct {
     bool (*allowBackgroundCalls)(void);
 
     FerryStatus (*launch)(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *launch);
+    /* The teams of the last `teams` construct that this thread launched. Null where they are the launch's blocks. */
+    uint32_t (*countLatestTeams)(void);
     /* Ends any idle threads that are known to libomp, which is about to shut down. May be null. */
     void (*releaseThreads)(void);
 

@@ -170,9 +170,16 @@ Status sendPieces(Queue *queue, const Batch *batch)
     return FERRY_OK;
 }
 
+static void announceSending(Queue *queue)
+{
+    EMIT(.kind = EVENT_SEND_COPIES, .device = queue->device, .queue = queue);
+}
+
 Status flushCopies(Queue *queue)
 {
     TRY(sendDeferredUploads(queue));
+    if (queue->uploads.count || queue->downloads.count)
+        announceSending(queue);
     queue->hasSent |= queue->uploads.count || queue->downloads.count;
     queue->needsWait |= queue->downloads.count > 0;
     if (queue->uploads.count)
@@ -200,6 +207,7 @@ static Status queueStagedRows(Queue *queue, bool isUpload, FerryCopy copy, size_
 Status queueRows(Queue *queue, bool isUpload, FerryCopy copy)
 {
     TRY(flushCopies(queue));
+    announceSending(queue);
     size_t totalSize = copy.rows * copy.width;
     uintptr_t host = (uintptr_t)(isUpload ? copy.from : copy.to);
     size_t hostSpan = (copy.rows - 1) * (isUpload ? copy.fromPitch : copy.toPitch) + copy.width;

@@ -33,7 +33,8 @@ typedef struct Queue {
     SortKeys stageOrder;
     struct Constants *constants;
     Staging staging;
-    VECTOR(Event) openSpans; /* copies whose end is still to be reported */
+    VECTOR(Event) openSpans;  /* copies whose end is still to be reported */
+    struct QueueTrace *trace; /* OMPT's, once it has traced work here */
     struct Queue *nextIdle;
 } Queue;
 

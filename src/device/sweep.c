@@ -2,8 +2,8 @@
 #include "device/sweep.h"
 
 #include "device/device.h"
+#include "support/thread.h"
 
-#include <signal.h>
 #include <time.h>
 
 static void forgetThread(Lock *guard);
@@ -59,15 +59,7 @@ static void startThread(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, stopTimerAtExit);
-    pthread_attr_t attributes;
-    sigset_t allSignals;
-    sigfillset(&allSignals);
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setsigmask_np(&attributes, &allSignals);
-    pthread_t thread;
-    pthread_create(&thread, &attributes, runTimer, NULL);
-    pthread_attr_destroy(&attributes);
+    startServiceThread(runTimer);
 }
 
 void requestTimedSweep(void)

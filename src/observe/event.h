@@ -30,6 +30,7 @@ typedef enum {
     EVENT_USER_ALLOC,     /* deviceAddress, size; value: the FerryMemoryKind */
     EVENT_USER_FREE,      /* the same */
     EVENT_EXPOSE,         /* deviceAddress: what omp_get_mapped_ptr gave the program */
+    EVENT_SEND_COPIES,    /* queue: a GPU's plugin is about to get the copies that have begun */
     EVENT_FAILURE_EXIT,   /* text; the process ends next, without exit handlers */
     /* Only while no reader NEEDS_EVERY_ENTRY. */
     EVENT_PINNED_RESULT, /* host, size, name: a reduction's variable that the queued kernel uses in pinned memory */
@@ -94,12 +95,14 @@ enum {
     NEEDS_EVERY_STEP = 0x4,  /* each event as its work happens, which rules out the CPU device's shortcuts */
     NEEDS_EVERY_ENTRY = 0x8, /* an entry for every item, which rules out pinned results on a GPU */
     NEEDS_AVOIDABLE_WAITS = 0x10,
+    NEEDS_ONE_THREAD = 0x20, /* a construct ends on the thread that began it, which does nothing else meanwhile */
 };
 
 typedef enum {
     READS_STORY = NEEDS_EVENTS | NEEDS_ITEMS, /* changes nothing in how a construct runs */
     READS_WORK = NEEDS_EVENTS | NEEDS_EVERY_STEP | NEEDS_AVOIDABLE_WAITS,
     READS_ITEMS = NEEDS_EVENTS | NEEDS_ITEMS | NEEDS_EVERY_STEP | NEEDS_EVERY_ENTRY,
+    READS_NESTED_ITEMS = READS_ITEMS | NEEDS_ONE_THREAD,
 } Interest;
 
 extern uint8_t readersInterest;

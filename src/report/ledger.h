@@ -108,12 +108,6 @@ typedef struct {
     uint64_t firstNs; /* of the first execution, which pays for touching new memory */
 } Tally;
 
-/* ns * part / whole, and at most ns. */
-static inline uint64_t shareOf(uint64_t ns, uint64_t part, uint64_t whole)
-{
-    return part >= whole ? ns : (uint64_t)((double)ns * (double)part / (double)whole);
-}
-
 static inline void addTime(Tally *tally, uint64_t ns)
 {
     tally->firstNs = tally->ns ? tally->firstNs : ns;

@@ -188,7 +188,8 @@ static NOINLINE bool leaveRunning(Construct *construct)
     __auto_type getThread = LIBOMP(__kmpc_global_thread_num);
     __auto_type hasTaskTeam = LIBOMP(__kmpc_omp_has_task_team);
     __auto_type getHandle = LIBOMP(__kmpc_omp_get_target_async_handle_ptr);
-    if (!getHandle || toolsTaskCalls || LOAD(runningRegions) >= RUNNING_REGION_LIMIT || !hasTaskTeam(getThread(NULL)))
+    bool staysOnThread = toolsTaskCalls || READERS_NEED(NEEDS_ONE_THREAD);
+    if (!getHandle || staysOnThread || LOAD(runningRegions) >= RUNNING_REGION_LIMIT || !hasTaskTeam(getThread(NULL)))
         return false;
     void **handle = getHandle(getThread(NULL));
     if (!handle)

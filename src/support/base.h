@@ -48,6 +48,12 @@ static inline size_t excessOver(size_t amount, size_t other)
     return amount - minSize(amount, other);
 }
 
+/* ns * part / whole, and at most ns. */
+static inline uint64_t shareOf(uint64_t ns, uint64_t part, uint64_t whole)
+{
+    return part >= whole ? ns : (uint64_t)((double)ns * (double)part / (double)whole);
+}
+
 /* For qsort. */
 static inline int compareAddresses(uintptr_t a, uintptr_t b)
 {

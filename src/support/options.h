@@ -12,6 +12,7 @@
     X(poolLimit, Size, "FERRY_POOL_LIMIT", "auto", "Freed memory kept for reuse per device; auto follows recent need and free memory") \
     X(copyThreads, Count, "FERRY_COPY_THREADS", "auto", "Threads that share a large copy; auto is the process's cores, up to 12") \
     X(runAhead, Switch, "FERRY_RUN_AHEAD", "off", "Do not wait for a GPU construct that brings nothing back; the program's timers then miss its kernel") \
+    X(timesAll, Switch, "FERRY_TIME_ALL", "off", "For OMPT tracing and `ferry report`, time every kernel and copy, and not only a sample of the short ones") \
     X(reportDirectory, Text, "FERRY_REPORT_DIRECTORY", "", "Where a process records for `ferry report`, which sets it") \
     X(checkDirectory, Text, "FERRY_CHECK_DIRECTORY", "", "Where a process records for `ferry check`, which sets it") \
     X(architectures, Text, "FERRY_ARCH", "", "Devices that the compiler wrappers build for, such as host,sm_90; empty is native") \

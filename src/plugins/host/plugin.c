@@ -1,6 +1,7 @@
 /* The CPU plugin: devices that run x86-64 images in this process, each with globals of its own. */
 #include "module.h"
 #include "root.h"
+#include "teams.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -68,6 +69,7 @@ const FerryPlugin *ferryPlugin(void)
         .expectDenseUse = expectDenseUse,
         .allowBackgroundCalls = allowBackgroundCalls,
         .launch = launchKernel,
+        .countLatestTeams = countLatestTeams,
         .releaseThreads = releaseThreads,
     };
     return &plugin;

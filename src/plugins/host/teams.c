@@ -204,9 +204,17 @@ static void runGroups(const int *globalThread, const int *crewThread, League *le
     releaseSharedMemory(group.sharedMemory);
 }
 
+static THREAD_LOCAL int latestTeams;
+
+uint32_t countLatestTeams(void)
+{
+    return (uint32_t)latestTeams;
+}
+
 static void runLeague(void *location, League *league)
 {
     Shape shape = league->shape;
+    latestTeams = shape.teams;
     if (shape.teams == 1 && !isWorthTiming(league->run)) {
         Group only = {.league = league,
                       .body = league->body,

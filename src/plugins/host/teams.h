@@ -17,4 +17,6 @@ int32_t beginFlangKernel(const KernelConfiguration *configuration);
  * team's, and returns false. The order is the same in every run. */
 bool gatherTeams(void *copies, Combiner *combine);
 
+uint32_t countLatestTeams(void);
+
 #endif

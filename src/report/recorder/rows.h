@@ -2,8 +2,8 @@
 #ifndef FERRY_REPORT_ROWS_H
 #define FERRY_REPORT_ROWS_H
 
-#include "report/recorder/recent.h"
 #include "report/recorder/session.h"
+#include "support/recent.h"
 
 /* What the executions that a GPU timed say about the others. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* The latest few values of a measurement, so that neither an outlier nor the distant past sways an estimate. */
-#ifndef FERRY_REPORT_RECENT_H
-#define FERRY_REPORT_RECENT_H
+#ifndef FERRY_SUPPORT_RECENT_H
+#define FERRY_SUPPORT_RECENT_H
 
 #include "support/base.h"
 

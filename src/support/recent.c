@@ -1,4 +1,4 @@
-#include "report/recorder/recent.h"
+#include "support/recent.h"
 
 #include <stdlib.h>
 #include <string.h>
