@@ -20,8 +20,8 @@ void chargeToRecorder(Lane *lane, uint64_t since)
 {
     uint64_t spent = readClock() - since;
     lane->execution.ownNs += spent;
-    if (lane->execution.isIntervalOpen)
-        correctInterval(lane, -(int64_t)spent);
+    if (lane->watch.isIntervalOpen)
+        correctInterval(&lane->watch, -(int64_t)spent);
 }
 
 void announceStage(Lane *lane, const Event *event, const FlowRecord *flow)
@@ -41,7 +41,7 @@ Lane *beginExecution(const Event *event)
     Row *row = event->construct ? rowOfConstruct(event->construct) : rowOfRoutine(routine, core->routineCallSite());
     row->record->count++;
     Lane *lane = occupyLane(event, row);
-    lane->execution.isTimed = usesGpuClock(lane) && deservesTiming(lane);
+    lane->watch.isTimed = usesGpuClock(lane) && deservesTiming(lane);
     unlock(&sessionLock);
     if (commentsOn(COMMENT_TIMES))
         commentOnBeginning(lane);
@@ -60,23 +60,23 @@ static void leaveBackground(Execution *execution)
 
 static Step *lastStep(const Lane *lane)
 {
-    return &lane->steps.at[lane->steps.count - 1];
+    return &lane->watch.steps.at[lane->watch.steps.count - 1];
 }
 
 /* Neighbouring copies of one variable, such as a mapper's, are one step. */
 static void addStep(Lane *lane, StepKind kind, FlowRecord *flow, uint64_t bytes)
 {
     Execution *execution = &lane->execution;
-    bool startsInterval = usesGpuClock(lane) && !execution->isIntervalOpen;
+    bool startsInterval = usesGpuClock(lane) && !lane->watch.isIntervalOpen;
     if (startsInterval)
-        openInterval(lane);
+        openInterval(&lane->watch);
     /* Steps without timestamps get estimated times anyway, so the clock need not be read. */
-    bool isEstimated = usesGpuClock(lane) && !execution->isTimed;
+    bool isEstimated = usesGpuClock(lane) && !lane->watch.isTimed;
     execution->lastReadingNs = isEstimated ? execution->beginNs + execution->ownNs : readClock();
-    if (!startsInterval && lane->steps.count && lastStep(lane)->kind == kind && lastStep(lane)->flow == flow)
+    if (!startsInterval && lane->watch.steps.count && lastStep(lane)->kind == kind && lastStep(lane)->subject == flow)
         lastStep(lane)->bytes += bytes;
     else
-        *PUSH(lane->steps) = (Step){kind, flow, bytes, execution->lastReadingNs, 0};
+        *PUSH(lane->watch.steps) = (Step){kind, flow, bytes, execution->lastReadingNs, 0};
 }
 
 static void endStepOnHostClock(Lane *lane)
@@ -187,11 +187,11 @@ void endCopy(Lane *lane, const Event *event)
      * the staging buffers, which is part of the copy. */
     if (execution->lastReadingNs && !usesGpuClock(lane))
         endStepOnHostClock(lane);
-    else if (execution->lastReadingNs && execution->hasWaited && lastStep(lane)->kind == STEP_FROM)
-        correctInterval(lane, (int64_t)(readClock() - execution->lastReadingNs));
+    else if (execution->lastReadingNs && lane->watch.hasWaited && lastStep(lane)->kind == STEP_FROM)
+        correctInterval(&lane->watch, (int64_t)(readClock() - execution->lastReadingNs));
     execution->lastReadingNs = 0;
     if (usesGpuClock(lane))
-        closeInterval(lane);
+        closeInterval(&lane->watch);
     if (event->kind == EVENT_COPY_FROM_DEVICE)
         judgeDownload(lane, event);
     execution->openCopies--;
@@ -226,7 +226,7 @@ static void noteKernelMayRead(const Lane *lane)
 
 void beginKernel(Lane *lane, const Event *event)
 {
-    closeInterval(lane);
+    closeInterval(&lane->watch);
     if (!usesGpuClock(lane)) /* for a GPU, endLaunch does this while the kernel runs */
         noteKernelMayRead(lane);
     announceStage(lane, event, NULL);
@@ -240,7 +240,7 @@ void endLaunch(Lane *lane)
         endStepOnHostClock(lane);
         return;
     }
-    closeInterval(lane);
+    closeInterval(&lane->watch);
     noteKernelMayRead(lane);
     lane->execution.isInBackground = lane->execution.construct->isNowait;
     if (lane->execution.isInBackground)
@@ -251,15 +251,15 @@ void beginWait(Lane *lane, const Event *event)
 {
     countOverlap(&lane->execution);
     leaveBackground(&lane->execution);
-    closeInterval(lane);
+    closeInterval(&lane->watch);
     announceStage(lane, event, NULL);
 }
 
 void endWait(Lane *lane)
 {
-    if (!lane->execution.isTimed)
+    if (!lane->watch.isTimed)
         return;
-    lane->execution.hasWaited = true;
+    lane->watch.hasWaited = true;
     lane->execution.lastReadingNs = readClock();
 }
 
@@ -283,10 +283,11 @@ static void extendReachAfterEntry(const Lane *lane, const Construct *construct)
 static void addUpSteps(Lane *lane)
 {
     Execution *execution = &lane->execution;
-    FOR_EACH (step, lane->steps) {
+    FOR_EACH (step, lane->watch.steps) {
         *(step->kind == STEP_KERNEL ? &execution->kernelNs : &execution->copyNs) += step->ns;
-        if (step->flow)
-            addTime(&step->flow->tallies[step->kind], step->ns);
+        FlowRecord *flow = step->subject;
+        if (flow)
+            addTime(&flow->tallies[step->kind], step->ns);
     }
     uint64_t length = excessOver(execution->endNs - execution->beginNs, execution->ownNs);
     execution->overheadNs =
@@ -298,24 +299,29 @@ static void addUpSteps(Lane *lane)
     row->finishedCount++;
 }
 
+static HostTimes hostTimesOf(const Execution *execution)
+{
+    return (HostTimes){execution->beginNs, execution->endNs, execution->ownNs + execution->allocationNs};
+}
+
 void endExecution(Lane *lane)
 {
     Execution *execution = &lane->execution;
     leaveBackground(execution);
     execution->endNs = readClock();
     if (usesGpuClock(lane))
-        measureSteps(lane);
+        measureSteps(&lane->watch, hostTimesOf(execution));
     lock(&sessionLock);
     if (execution->construct && execution->construct->kind == CONSTRUCT_ENTER_DATA)
         extendReachAfterEntry(lane, execution->construct);
-    if (usesGpuClock(lane) && !execution->isTimed && lane->steps.count) {
-        estimateSteps(lane);
+    if (usesGpuClock(lane) && !lane->watch.isTimed && lane->watch.steps.count) {
+        estimateSteps(&lane->watch, execution->row->samples, hostTimesOf(execution));
         execution->row->record->estimatedCount++;
     }
     addUpSteps(lane);
     countAvoidableWait(execution);
     if (usesGpuClock(lane))
-        addSample(lane);
+        addSample(execution->row->samples, &lane->watch, hostTimesOf(execution));
     lane->state->kernelEpoch += execution->hasLaunched;
     session.ledger->latestNs = maxSize(session.ledger->latestNs, execution->endNs);
     if (session.path)

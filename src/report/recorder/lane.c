@@ -35,6 +35,7 @@ static Lane *createLane(const Device *device, Queue *queue, size_t number)
     *lane = (Lane){.device = device,
                    .state = stateOf(device),
                    .queue = queue,
+                   .watch.queue = queue,
                    .number = (unsigned)number,
                    .track = ++session.laneCount};
     return lane;
@@ -69,7 +70,8 @@ Lane *occupyLane(const Event *event, Row *row)
         threadLane = lane;
     }
     lane->execution = (Execution){.row = row, .construct = event->construct, .tag = session.executionCount++};
-    lane->steps.count = lane->downloads.count = lane->arrivedDownloads = 0;
+    resetStopwatch(&lane->watch, false);
+    lane->downloads.count = lane->arrivedDownloads = 0;
     return lane;
 }
 

@@ -3,28 +3,10 @@
 #ifndef FERRY_REPORT_LANE_H
 #define FERRY_REPORT_LANE_H
 
-#include "ferry/plugin.h"
+#include "device/clock.h"
 #include "report/recorder/flows.h"
 
-typedef enum { STEP_TO = TALLY_TO, STEP_FROM = TALLY_FROM, STEP_BETWEEN, STEP_FILL, STEP_KERNEL } StepKind;
-
-/* A kernel, or copies of one variable. */
-typedef struct {
-    StepKind kind;
-    FlowRecord *flow; /* of copies to and from the device */
-    uint64_t bytes;
-    uint64_t beginNs;
-    uint64_t ns;
-} Step;
-
-/* Steps that a GPU times together, between two timestamps: a batch of copies, or a kernel. */
-typedef struct {
-    size_t firstStep;
-    int64_t
-        correctionNs; /* the host's time in emptying staging buffers, less the recorder's own work in the interval */
-} GpuInterval;
-
-enum { MAX_INTERVALS = 4 };
+_Static_assert((int)STEP_TO == (int)TALLY_TO && (int)STEP_FROM == (int)TALLY_FROM, "a step's kind picks its tally");
 
 /* One run of a directive or routine. */
 typedef struct {
@@ -45,13 +27,7 @@ typedef struct {
     size_t openCopies;
     bool hasLaunched;
     bool isInBackground;
-    /* The rest is for a GPU. */
     uint64_t avoidableWaitBeginNs; /* zero unless `ferry run --ahead` would not wait */
-    bool isTimed;
-    bool isIntervalOpen;
-    bool hasWaited;
-    size_t intervalCount;
-    GpuInterval intervals[MAX_INTERVALS];
 } Execution;
 
 /* A download that has not arrived, and what prepareDownload said of it. */
@@ -70,10 +46,9 @@ typedef struct Lane {
     struct Lane *outer;  /* on a CPU device, the lane of the construct that this one runs inside */
     Slice **latestSlice; /* its place in the session's latestSlices, once known */
     Execution execution;
-    VECTOR(Step) steps;
+    Stopwatch watch; /* on a CPU device only its steps are used. A copy's subject is its FlowRecord, if it has one. */
     VECTOR(PendingDownload) downloads;
     size_t arrivedDownloads;
-    FerryEvent *timestamps[MAX_INTERVALS][2];
 } Lane;
 
 /* The lane on which the event's construct or routine is running, or null. */

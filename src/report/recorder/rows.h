@@ -2,16 +2,8 @@
 #ifndef FERRY_REPORT_ROWS_H
 #define FERRY_REPORT_ROWS_H
 
+#include "device/clock.h"
 #include "report/recorder/session.h"
-#include "support/recent.h"
-
-/* What the executions that a GPU timed say about the others. */
-typedef struct {
-    uint64_t latestNs; /* of the latest execution, timed or not */
-    Recent kernelNs;
-    Recent copyNsPerMib;
-    Recent overheadNs; /* without allocation */
-} Samples;
 
 typedef struct {
     RowRecord *record;

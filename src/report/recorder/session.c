@@ -1,5 +1,6 @@
 #include "report/recorder/session.h"
 
+#include "device/clock.h"
 #include "device/device.h"
 #include "support/log.h"
 #include "tools/rank.h"
@@ -25,13 +26,6 @@ enum { TEXT_LIMIT = 4096 };
 const ToolCore *core;
 Session session;
 Lock sessionLock;
-
-static uint64_t readNanoseconds(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
 
 uint64_t readClock(void)
 {

@@ -67,8 +67,8 @@ static void addSlice(const Slice *slice, Slice ***known)
 /* One slice for a kernel, and one for each run of copies. */
 void addExecutionToTimeline(Lane *lane)
 {
-    const Step *end = lane->steps.at + lane->steps.count;
-    for (const Step *step = lane->steps.at; step < end;) {
+    const Step *end = lane->watch.steps.at + lane->watch.steps.count;
+    for (const Step *step = lane->watch.steps.at; step < end;) {
         Slice slice = {.beginNs = step->beginNs,
                        .count = 1,
                        .row = refOf(lane->execution.row->record),

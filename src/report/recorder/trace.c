@@ -219,7 +219,8 @@ static void appendStep(const Lane *lane, const Step *step)
     bool isKernel = step->kind == STEP_KERNEL;
     beginEvent('X', lane->track, step->beginNs);
     append("%s", actions[step->kind]);
-    appendEscaped(isKernel ? lane->execution.row->label : step->flow ? step->flow->label : 0);
+    const FlowRecord *flow = step->subject;
+    appendEscaped(isKernel ? lane->execution.row->label : flow ? flow->label : 0);
     continueSlice(isKernel ? "kernel" : "copy", step->ns);
     if (!isKernel)
         append("\"bytes\":%zu", step->bytes);
@@ -244,7 +245,7 @@ void traceExecution(Lane *lane)
     append("\"tag\":%zu,\"fingerprint\":\"%016zx\",\"function\":\"", execution->tag, row->fingerprint);
     appendEscaped(row->function);
     append("\"}}");
-    FOR_EACH (step, lane->steps)
+    FOR_EACH (step, lane->watch.steps)
         appendStep(lane, step);
     writePending();
 }
