@@ -72,7 +72,8 @@ double residentBytes(void)
 {
     char line[128];
     FILE *file = fopen("/proc/self/statm", "r");
-    CHECK(file && fgets(line, sizeof line, file));
+    if (!file || !fgets(line, sizeof line, file))
+        reportAbsent("/proc/self/statm");
     fclose(file);
     char *resident = NULL;
     (void)strtol(line, &resident, 10);

@@ -54,8 +54,9 @@ static void leaveWithResults(int k)
     Model *model = &models[k];
     int *values = cells[k].values;
 #pragma omp target exit data map(from : values[0 : model->length])
-    if (model->count > 0 && --model->count == 0)
+    if (model->count == 1)
         memcpy(model->host, model->device, model->length * sizeof(int));
+    model->count -= model->count > 0;
     checkOnHost(k);
 }
 
