@@ -15,7 +15,7 @@ static FerryImage mapOwnFile(void)
 {
     int file = open("/proc/self/exe", O_RDONLY);
     size_t size = (size_t)lseek(file, 0, SEEK_END);
-    FerryImage image = {mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0), size};
+    FerryImage image = {mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file, 0), size};
     close(file);
     unsigned machine;
     assert_int_equal(checkElf(image, &machine), FERRY_OK);
@@ -81,10 +81,36 @@ static void sectionsAreFoundByName(void **state)
     assert_null(findElfSection(image, ".absent", &size));
 }
 
+static void expectNameInImage(void *context, const ElfSymbol *symbol)
+{
+    const FerryImage *image = context;
+    assert_true(liesInImage(*image, (uintptr_t)symbol->name - (uintptr_t)image->bytes, 1));
+}
+
+/* libelf copies a misaligned section of records, and frees the copy while callers still hold the names. */
+static void namesInADamagedImageOutliveTheWalk(void **state)
+{
+    (void)state;
+    FerryImage image = mapOwnFile();
+    const Elf64_Ehdr *header = image.bytes;
+    Elf64_Shdr *sections = (Elf64_Shdr *)((char *)image.bytes + header->e_shoff);
+    for (size_t at = 0; at < header->e_shnum; at++) {
+        if (sections[at].sh_type != SHT_SYMTAB)
+            continue;
+        Elf64_Shdr *names = &sections[sections[at].sh_link];
+        names->sh_type = SHT_INIT_ARRAY;
+        names->sh_offset |= 1;
+        names->sh_size = (names->sh_size - 1) / sizeof(Elf64_Addr) * sizeof(Elf64_Addr);
+    }
+    unsigned machine;
+    assert_int_equal(checkElf(image, &machine), FERRY_OK);
+    forEachElfSymbol(image, expectNameInImage, &image);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(addressesLeadToTheirObjects),
-                                       cmocka_unit_test(symbolsGiveAddressesAndValues),
-                                       cmocka_unit_test(sectionsAreFoundByName)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(addressesLeadToTheirObjects), cmocka_unit_test(symbolsGiveAddressesAndValues),
+        cmocka_unit_test(sectionsAreFoundByName), cmocka_unit_test(namesInADamagedImageOutliveTheWalk)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
