@@ -1,5 +1,6 @@
 /* ferry-cc, ferry-c++ and ferry-fc: the compiler, with the flags of `ferry flags` put before the user's. */
 #include "cli/commands.h"
+#include "cli/compile/hostonly.h"
 #include "cli/compile/recipe.h"
 #include "cli/tree.h"
 #include "support/options.h"
@@ -178,13 +179,17 @@ static int wrap(const Language *language, char **argv)
     /* Without a file the command is a question such as -v, which flags for the linker would turn into a link. */
     if ((arguments.hasFile || arguments.isShown) && !arguments.refusesOpenmp) {
         request.architectures = chooseArchitectures(&arguments);
-        request.links = !arguments.stopsBeforeLink;
+        bool isHeader = compilesHeader(&arguments.passed);
+        request.links = !arguments.stopsBeforeLink && !isHeader;
         Words flags = makeFlags(&request);
         addAll(&command, &flags);
         free(flags.at);
-        /* Only the host's text is printed, and a device's pass would use up a source on standard input. */
-        if (arguments.onlyPreprocesses && request.compiler.release >= 15)
+        /* These have one output, which is the host's. */
+        if ((arguments.onlyPreprocesses || isHeader) && request.compiler.release >= 15)
             ADD(&command, "--offload-host-only");
+        arguments.passed = adaptToDevices(&request, &arguments.passed);
+        if (!arguments.onlyPreprocesses && !arguments.isShown)
+            arguments.passed = saveStandardInput(&request, &arguments.passed);
         /* flang's default is OpenMP 3.1, which has no devices, and libtool knows no flag for a shared library's code.
          * The user's flags come later, and win. */
         if (request.compiler.isFlang)
