@@ -16,7 +16,7 @@ $(call objectsOf,$(addprefix src/check/tool/,marks.c snapshots.c storage.c trans
 
 $(CHECK_TOOL): $(call objectsOf,$(wildcard src/check/tool/*.c src/check/tool/order/*.c src/check/mpi/*.c) $(CHECK_COMMON) \
                                src/dialect/names.c src/tools/clues.c src/tools/rank.c \
-                               $(addprefix src/support/,elf.c index.c libomp.c log.c memory.c options.c status.c))
+                               $(addprefix src/support/,elf.c index.c libomp.c log.c memory.c options.c status.c units.c))
 	@mkdir -p $(@D)
 	$(LINK) $(LTO) -shared -Wl,-z,nodelete,-z,defs,-z,now $^ -lZydis -lelf -o $@
 

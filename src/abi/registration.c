@@ -6,12 +6,14 @@
 #include "runtime/ahead.h"
 #include "runtime/module.h"
 #include "runtime/nowait.h"
+#include "support/units.h"
 
 /* Clang 14 to 16 pass them in a call of their own, just before the library that they belong to. */
 static THREAD_LOCAL uint64_t pendingRequirements;
 
 __attribute__((constructor(110))) static void startRuntime(void)
 {
+    onLastFailureStep(failKeepingFortranOutput);
     readOptions();
     setInfoMask((uint32_t)options.info);
     if (options.debug)

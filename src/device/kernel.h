@@ -9,8 +9,8 @@ typedef struct Kernel {
     FerryKernel *handle;
     const char *name;
     KernelTraits traits;   /* maxThreads includes the device's limit for this kernel */
-    bool mayPrint;         /* through the driver; known only if isRunAheadConsidered */
-    uintptr_t printBuffer; /* on the device; zero if its image has none */
+    bool mayPrint;         /* through the driver; known only if isRunAheadConsidered, or the image has a print buffer */
+    uintptr_t printBuffer; /* on the device; zero if this kernel cannot use one */
 } Kernel;
 
 /* What the construct asks for. Zero leaves the choice open. */

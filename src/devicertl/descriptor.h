@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum { DESCRIPTOR_VERSION = 20240719 };
-enum { ATTRIBUTE_POINTER = 1, ATTRIBUTE_ALLOCATABLE };
+enum { ATTRIBUTE_OTHER, ATTRIBUTE_POINTER, ATTRIBUTE_ALLOCATABLE };
 enum { HAS_ADDENDUM = 1 };
 
 /* A type with its kind, numbered as CFI_type_t. */
@@ -35,7 +35,7 @@ typedef struct {
     int64_t lowerBound;
     int64_t extent;
     int64_t stride; /* in bytes, and perhaps negative */
-} Dimension;
+} DescribedDimension;
 
 #define DESCRIPTOR_HEADER \
     char *data;           \
@@ -46,13 +46,13 @@ typedef struct {
 /* With HAS_ADDENDUM in `extra`, the address of a derived type's description follows the dimensions. */
 typedef struct {
     DESCRIPTOR_HEADER;
-    Dimension dimensions[];
-} Descriptor;
+    DescribedDimension dimensions[];
+} ArrayDescriptor;
 
 /* A descriptor with room for one dimension. */
 typedef struct {
     DESCRIPTOR_HEADER;
-    Dimension dimension;
+    DescribedDimension dimension;
 } VectorDescriptor;
 
 static inline VectorDescriptor describeVector(const void *data, ElementType type, size_t elementSize, int64_t count)

@@ -3,23 +3,10 @@
 #ifndef FERRY_DIALECT_DESCRIPTORS_H
 #define FERRY_DIALECT_DESCRIPTORS_H
 
+#include "devicertl/descriptor.h"
 #include "dialect/maplist.h"
 
-/* CFI_cdesc_t as flang lays it out. For a derived type an addendum follows the dimensions. */
-typedef struct {
-    uintptr_t data;
-    size_t elementSize;
-    int32_t version;
-    uint8_t rank, type, attribute, extra;
-    struct {
-        int64_t lowerBound;
-        int64_t extent;
-        int64_t stride; /* in bytes, and perhaps negative */
-    } dimensions[];
-} ArrayDescriptor;
-
-enum { ATTRIBUTE_OTHER, ATTRIBUTE_POINTER, ATTRIBUTE_ALLOCATABLE };
-enum { DESCRIPTOR_VERSION = 20240719, WORD_SIZE = sizeof(void *), LARGEST_RANK = 15, LARGEST_ADDENDUM = 16 };
+enum { WORD_SIZE = sizeof(void *), LARGEST_RANK = 15, LARGEST_ADDENDUM = 16 };
 
 static inline uintptr_t beginOf(const MapList *list, int32_t at)
 {
@@ -45,7 +32,7 @@ static inline Range descriptorOf(const MapList *list, int32_t data)
 
 static inline size_t sizeOfRank(size_t rank)
 {
-    return offsetof(ArrayDescriptor, dimensions) + rank * sizeof((ArrayDescriptor *)NULL)->dimensions[0];
+    return offsetof(ArrayDescriptor, dimensions) + rank * sizeof(DescribedDimension);
 }
 
 static inline bool isKnownDescriptor(Range range)
@@ -74,7 +61,7 @@ static ALWAYS_INLINE bool isWholeContiguousArray(const ArrayDescriptor *descript
 {
     bool isContiguous;
     uint64_t bytes = measureArray(descriptor, &isContiguous) * descriptor->elementSize;
-    return isContiguous && data->begin == descriptor->data && data->size == bytes;
+    return isContiguous && data->begin == (uintptr_t)descriptor->data && data->size == bytes;
 }
 
 /* In a region, a variable of its own has a parent item, an empty one, the descriptor's other words, its first, and the

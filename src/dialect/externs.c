@@ -42,3 +42,28 @@ bool mayCallImport(FerryImage image, const char *kernelName, uint32_t symbol)
             return true;
     return !each.next || each.left > 0;
 }
+
+/* The object NAME.kd says which registers the hardware fills for a kernel. The AMDGPU usage guide calls it the kernel
+ * descriptor, and the bit ENABLE_SGPR_DISPATCH_ID. */
+enum { DESCRIPTOR_BYTES = 64, PROPERTIES_OFFSET = 56, HAS_DISPATCH_ID = 1 << 4 };
+
+typedef struct {
+    const char *kernelName;
+    bool mayRead;
+} DispatchIdSearch;
+
+static void noteDispatchId(void *context, const ElfObject *object)
+{
+    DispatchIdSearch *search = context;
+    size_t length = strlen(search->kernelName);
+    if (object->bytes && object->size == DESCRIPTOR_BYTES && strncmp(object->name, search->kernelName, length) == 0 &&
+        strcmp(object->name + length, ".kd") == 0)
+        search->mayRead = ((const uint8_t *)object->bytes)[PROPERTIES_OFFSET] & HAS_DISPATCH_ID;
+}
+
+bool mayReadDispatchId(FerryImage image, const char *kernelName)
+{
+    DispatchIdSearch search = {kernelName, true};
+    forEachElfObject(image, noteDispatchId, &search);
+    return search.mayRead;
+}

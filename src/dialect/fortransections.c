@@ -213,7 +213,7 @@ static unsigned findLengths(const ArrayDescriptor *descriptor, const Subscript *
 
 static uintptr_t firstElementOf(const ArrayDescriptor *descriptor, const Axis *axes)
 {
-    uintptr_t address = descriptor->data;
+    uintptr_t address = (uintptr_t)descriptor->data;
     for (size_t at = 0; at < descriptor->rank; at++)
         address += axes[at].first.value * (uint64_t)descriptor->dimensions[at].stride;
     return address;
@@ -257,7 +257,7 @@ static Status solveSection(const ArrayDescriptor *descriptor, const Subscripts *
 {
     ListItem *item = read->item;
     size_t element = descriptor->elementSize, width = characterWidthOf(descriptor);
-    size_t offset = item->begin - descriptor->data, unit = width ? width : element;
+    size_t offset = item->begin - (uintptr_t)descriptor->data, unit = width ? width : element;
     unsigned starts = subscripts->count == descriptor->rank && offset % unit == 0
                           ? findFirstIndices(descriptor, subscripts->at, offset / unit, axes)
                           : 0;
@@ -295,7 +295,7 @@ Status readDescribedSection(const ArrayDescriptor *descriptor, ClauseUse use, Fo
     size_t bytes = elements * descriptor->elementSize;
     ListItem *item = read->item;
     /* At the end of `target data`, a pointer may describe something else than was mapped. */
-    if (item->begin - descriptor->data >= bytes)
+    if (item->begin - (uintptr_t)descriptor->data >= bytes)
         return FERRY_OK;
     Subscripts subscripts;
     Axis axes[MAX_DIMENSIONS];
@@ -306,7 +306,7 @@ Status readDescribedSection(const ArrayDescriptor *descriptor, ClauseUse use, Fo
         return item->size && descriptor->rank ? solveSection(descriptor, &subscripts, mustBeContiguous, axes, read)
                                               : FERRY_OK;
     }
-    if (item->begin != descriptor->data || item->size > bytes || item->size % elements != 0)
+    if (item->begin != (uintptr_t)descriptor->data || item->size > bytes || item->size % elements != 0)
         return FERRY_OK;
     /* For a polymorphic variable or a deferred length, flang passes the size of the declared type. */
     read->declaredSize = item->size < bytes ? item->size / elements : 0;

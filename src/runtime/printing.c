@@ -119,28 +119,13 @@ static void skipExitHandlers(int status, void *unused)
     exitAtOnce(status);
 }
 
-static void exitFailing(void)
-{
-    fcloseall();
-    _exit(EXIT_FAILURE);
-}
-
-/* Every Fortran program has the means to end, but not to flush a unit. */
-static void flushFortranUnits(void)
-{
-    atexit(exitFailing);
-    endFortranProgram();
-}
-
 /* What the kernel printed before it trapped is still shown. Returns only if the cause was not a STOP statement. */
 static Status endAfterTrap(KernelOutput *output, Status trap)
 {
     if (output->hasRecords)
         TRY(printOutput(output, PRINT_BUFFER_BYTES));
-    if (output->stop.kind == NOT_STOPPED || output->stop.kind == STOPPED_BY_FAILURE) {
-        onFailureExit(flushFortranUnits);
+    if (output->stop.kind == NOT_STOPPED || output->stop.kind == STOPPED_BY_FAILURE)
         return trap;
-    }
     fail(FERRY_FAILED, "a kernel reached a STOP statement");
     on_exit(skipExitHandlers, NULL);
     return failForLackOf(replayStop(&output->stop));

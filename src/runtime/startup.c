@@ -107,7 +107,17 @@ static Status detectOwnDeviceRuntime(Module *module, Queue *queue)
         return FERRY_OK;
     TRY(findVariable(module, PRINT_BUFFER_NAME, &printBuffer));
     module->printBuffer = printBuffer.begin;
+    if (module->printBuffer && module->target->device.kind == PLUGIN_CUDA)
+        module->printfImport = findPrintfImport(module->image);
     return openOutput(module, queue, output);
+}
+
+/* See markKernelAsPrinting in devicertl/gpu/print.h. */
+static bool mayUsePrintBuffer(const Module *module, const Kernel *kernel)
+{
+    if (module->target->device.kind == PLUGIN_CUDA)
+        return kernel->mayPrint || !module->printfImport;
+    return mayReadDispatchId(module->image, kernel->name);
 }
 
 Status findKernel(const Module *module, const char *name, Kernel *kernel)
@@ -118,7 +128,7 @@ Status findKernel(const Module *module, const char *name, Kernel *kernel)
         return addContext(FERRY_FAILED, "finding the kernel %s", name);
     kernel->name = name;
     kernel->mayPrint = module->printfImport && mayCallImport(module->image, name, module->printfImport);
-    kernel->printBuffer = module->printBuffer;
+    kernel->printBuffer = module->printBuffer && mayUsePrintBuffer(module, kernel) ? module->printBuffer : 0;
     if (findKernelTraits(&module->records, module->library->dialect, name, &kernel->traits) != FERRY_OK)
         return addContext(FERRY_UNSUPPORTED, "the kernel %s", name);
     kernel->traits.hasOwnRuntime = module->hasOwnRuntime;

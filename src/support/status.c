@@ -10,6 +10,7 @@
 
 static pthread_key_t failureKey;
 static void (*exitHandlers[3])(void);
+static void (*lastStep)(void);
 
 __attribute__((constructor(101))) static void createFailureKey(void)
 {
@@ -73,10 +74,17 @@ void onFailureExit(void (*handler)(void))
     }
 }
 
+void onLastFailureStep(void (*step)(void))
+{
+    lastStep = step;
+}
+
 void exitAtOnce(int status)
 {
     for (size_t at = 0; at < COUNT_OF(exitHandlers) && exitHandlers[at]; at++)
         exitHandlers[at]();
+    if (status == EXIT_FAILURE && lastStep)
+        lastStep();
     fcloseall(); /* the program's own buffered output must not be lost */
     _exit(status);
 }

@@ -30,5 +30,7 @@ COLD _Noreturn void exitWithFailure(void);
 COLD _Noreturn void exitAtOnce(int status);
 /* Adds a function that those two call, after those added earlier. There is room for three different ones. */
 void onFailureExit(void (*handler)(void));
+/* Sets a function that follows those if the status is 1, and may itself end the process with it. */
+void onLastFailureStep(void (*step)(void));
 
 #endif

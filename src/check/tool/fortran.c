@@ -10,7 +10,7 @@
 
 typedef union {
     ArrayDescriptor descriptor;
-    char room[sizeof(ArrayDescriptor) + LARGEST_RANK * sizeof((ArrayDescriptor *)NULL)->dimensions[0]];
+    char room[sizeof(ArrayDescriptor) + LARGEST_RANK * sizeof(DescribedDimension)];
 } DescriptorCopy;
 
 /* Reads nothing beyond `end`. */

@@ -1,6 +1,7 @@
 /* Works out what a bad access means. Much of this runs in signal handlers. */
 #include "check/tool/findings.h"
 #include "check/tool/host.h"
+#include "support/units.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@ static void setDeviceAddress(CheckFinding *finding, const Buffer *buffer, uintpt
 void endAfterFinding(void)
 {
     FETCH_ADD(counters->stoppedProcesses, 1);
+    failKeepingFortranOutput();
     fcloseall();
     _exit(EXIT_FAILURE);
 }

@@ -15,7 +15,4 @@ const char *replayStatement(const Record *const *records, size_t count);
 /* Otherwise it calls exit(). */
 const char *replayStop(const StopNote *note);
 
-/* Writes what flang's runtime has buffered, and calls exit(0). Returns if the program has no such runtime. */
-void endFortranProgram(void);
-
 #endif

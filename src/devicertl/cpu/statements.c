@@ -38,7 +38,6 @@ FROM_FLANG(int, ioEndIoStatement, Statement *);
 FROM_FLANG(void, StopStatement, int code, bool isError, bool isQuiet);
 FROM_FLANG(void, StopStatementText, const char *text, size_t length, bool isError, bool isQuiet);
 FROM_FLANG(void, Exit, int status);
-FROM_FLANG(void, ProgramEndStatement, void);
 
 /* Both give null, or the name of the function if it is missing. */
 #define CALL(name, ...) (_FortranA##name ? (_FortranA##name(__VA_ARGS__), NULL) : "_FortranA" #name)
@@ -140,9 +139,4 @@ const char *replayStop(const StopNote *note)
         return CALL(StopStatementText, note->text, note->length % sizeof note->text, note->isError, note->isQuiet);
     return note->kind == STOPPED_BY_EXIT ? CALL(Exit, note->code)
                                          : CALL(StopStatement, note->code, note->isError, note->isQuiet);
-}
-
-void endFortranProgram(void)
-{
-    (void)CALL(ProgramEndStatement, );
 }

@@ -7,11 +7,11 @@ enum { NOT_ALLOCATED = 11, ALREADY_ALLOCATED = 12, NO_MEMORY = 19, SAME_ALLOCATA
 
 typedef struct {
     bool hasStat;
-    const Descriptor *message;
+    const ArrayDescriptor *message;
     Place place;
 } Handling;
 
-#define STAT_AND_ERRMSG bool hasStat, const Descriptor *message, SOURCE_LINE
+#define STAT_AND_ERRMSG bool hasStat, const ArrayDescriptor *message, SOURCE_LINE
 #define HANDLING ((Handling){hasStat, message, PLACE})
 
 static int reportError(Handling handling, int stat, const char *text)
@@ -23,12 +23,12 @@ static int reportError(Handling handling, int stat, const char *text)
 }
 
 /* A pointer forgets what it pointed at. */
-INLINE bool isTaken(const Descriptor *array)
+INLINE bool isTaken(const ArrayDescriptor *array)
 {
     return array->attribute != ATTRIBUTE_POINTER && array->data;
 }
 
-static int allocate(Descriptor *array, const Descriptor *source, Handling handling)
+static int allocate(ArrayDescriptor *array, const ArrayDescriptor *source, Handling handling)
 {
     if (isTaken(array))
         return reportError(handling, ALREADY_ALLOCATED, "ALLOCATE: the variable is allocated already");
@@ -45,7 +45,7 @@ static int allocate(Descriptor *array, const Descriptor *source, Handling handli
     return 0;
 }
 
-static int deallocate(Descriptor *array, Handling handling)
+static int deallocate(ArrayDescriptor *array, Handling handling)
 {
     if (!array->data)
         return reportError(handling, NOT_ALLOCATED, "DEALLOCATE: the variable is not allocated");
@@ -55,7 +55,7 @@ static int deallocate(Descriptor *array, Handling handling)
     return 0;
 }
 
-static int deallocatePolymorphic(Descriptor *array, const DerivedType *declared, Handling handling)
+static int deallocatePolymorphic(ArrayDescriptor *array, const DerivedType *declared, Handling handling)
 {
     int stat = deallocate(array, handling);
     if (stat == 0)
@@ -63,13 +63,14 @@ static int deallocatePolymorphic(Descriptor *array, const DerivedType *declared,
     return stat;
 }
 
-static void setBounds(Descriptor *array, int dimension, int64_t lower, int64_t upper)
+static void setBounds(ArrayDescriptor *array, int dimension, int64_t lower, int64_t upper)
 {
     if (!isTaken(array))
-        array->dimensions[dimension] = upper >= lower ? (Dimension){lower, upper - lower + 1, 0} : (Dimension){1, 0, 0};
+        array->dimensions[dimension] =
+            upper >= lower ? (DescribedDimension){lower, upper - lower + 1, 0} : (DescribedDimension){1, 0, 0};
 }
 
-static void applyMold(Descriptor *array, const Descriptor *mold, int rank)
+static void applyMold(ArrayDescriptor *array, const ArrayDescriptor *mold, int rank)
 {
     if (isTaken(array))
         return;
@@ -79,7 +80,8 @@ static void applyMold(Descriptor *array, const Descriptor *mold, int rank)
     takeBounds(array, mold);
 }
 
-static void setIntrinsicType(Descriptor *array, int attribute, Category category, int kind, int64_t length, int rank)
+static void setIntrinsicType(ArrayDescriptor *array, int attribute, Category category, int kind, int64_t length,
+                             int rank)
 {
     if (attribute == ATTRIBUTE_ALLOCATABLE && array->data)
         return;
@@ -89,7 +91,7 @@ static void setIntrinsicType(Descriptor *array, int attribute, Category category
     array->extra = extra;
 }
 
-static void setType(Descriptor *array, int attribute, const DerivedType *type, int rank)
+static void setType(ArrayDescriptor *array, int attribute, const DerivedType *type, int rank)
 {
     if (attribute == ATTRIBUTE_ALLOCATABLE && array->data)
         return;
@@ -98,63 +100,63 @@ static void setType(Descriptor *array, int attribute, const DerivedType *type, i
     setDerivedType(array, type);
 }
 
-#define DEFINE_CALLS(Kind, attribute, intrinsic, character, derived)                                            \
-    void FORTRAN(Kind##SetBounds)(Descriptor * array, int dimension, int64_t lower, int64_t upper)              \
-    {                                                                                                           \
-        setBounds(array, dimension, lower, upper);                                                              \
-    }                                                                                                           \
-    void FORTRAN(Kind##ApplyMold)(Descriptor * array, const Descriptor *mold, int rank)                         \
-    {                                                                                                           \
-        applyMold(array, mold, rank);                                                                           \
-    }                                                                                                           \
-    int FORTRAN(Kind##AllocateSource)(Descriptor * array, const Descriptor *source, STAT_AND_ERRMSG)            \
-    {                                                                                                           \
-        return allocate(array, source, HANDLING);                                                               \
-    }                                                                                                           \
-    int FORTRAN(Kind##Deallocate)(Descriptor * array, STAT_AND_ERRMSG)                                          \
-    {                                                                                                           \
-        return deallocate(array, HANDLING);                                                                     \
-    }                                                                                                           \
-    int FORTRAN(Kind##DeallocatePolymorphic)(Descriptor * array, const DerivedType *declared, STAT_AND_ERRMSG)  \
-    {                                                                                                           \
-        return deallocatePolymorphic(array, declared, HANDLING);                                                \
-    }                                                                                                           \
-    void FORTRAN(Kind##intrinsic)(Descriptor * array, Category category, int kind, int rank, int corank UNUSED) \
-    {                                                                                                           \
-        setIntrinsicType(array, attribute, category, kind, 1, rank);                                            \
-    }                                                                                                           \
-    void FORTRAN(Kind##character)(Descriptor * array, int64_t length, int kind, int rank, int corank UNUSED)    \
-    {                                                                                                           \
-        setIntrinsicType(array, attribute, CATEGORY_CHARACTER, kind, length, rank);                             \
-    }                                                                                                           \
-    void FORTRAN(Kind##derived)(Descriptor * array, const DerivedType *type, int rank, int corank UNUSED)       \
-    {                                                                                                           \
-        setType(array, attribute, type, rank);                                                                  \
+#define DEFINE_CALLS(Kind, attribute, intrinsic, character, derived)                                                 \
+    void FORTRAN(Kind##SetBounds)(ArrayDescriptor * array, int dimension, int64_t lower, int64_t upper)              \
+    {                                                                                                                \
+        setBounds(array, dimension, lower, upper);                                                                   \
+    }                                                                                                                \
+    void FORTRAN(Kind##ApplyMold)(ArrayDescriptor * array, const ArrayDescriptor *mold, int rank)                    \
+    {                                                                                                                \
+        applyMold(array, mold, rank);                                                                                \
+    }                                                                                                                \
+    int FORTRAN(Kind##AllocateSource)(ArrayDescriptor * array, const ArrayDescriptor *source, STAT_AND_ERRMSG)       \
+    {                                                                                                                \
+        return allocate(array, source, HANDLING);                                                                    \
+    }                                                                                                                \
+    int FORTRAN(Kind##Deallocate)(ArrayDescriptor * array, STAT_AND_ERRMSG)                                          \
+    {                                                                                                                \
+        return deallocate(array, HANDLING);                                                                          \
+    }                                                                                                                \
+    int FORTRAN(Kind##DeallocatePolymorphic)(ArrayDescriptor * array, const DerivedType *declared, STAT_AND_ERRMSG)  \
+    {                                                                                                                \
+        return deallocatePolymorphic(array, declared, HANDLING);                                                     \
+    }                                                                                                                \
+    void FORTRAN(Kind##intrinsic)(ArrayDescriptor * array, Category category, int kind, int rank, int corank UNUSED) \
+    {                                                                                                                \
+        setIntrinsicType(array, attribute, category, kind, 1, rank);                                                 \
+    }                                                                                                                \
+    void FORTRAN(Kind##character)(ArrayDescriptor * array, int64_t length, int kind, int rank, int corank UNUSED)    \
+    {                                                                                                                \
+        setIntrinsicType(array, attribute, CATEGORY_CHARACTER, kind, length, rank);                                  \
+    }                                                                                                                \
+    void FORTRAN(Kind##derived)(ArrayDescriptor * array, const DerivedType *type, int rank, int corank UNUSED)       \
+    {                                                                                                                \
+        setType(array, attribute, type, rank);                                                                       \
     }
 DEFINE_CALLS(Allocatable, ATTRIBUTE_ALLOCATABLE, InitIntrinsicForAllocate, InitCharacterForAllocate,
              InitDerivedForAllocate)
 DEFINE_CALLS(Pointer, ATTRIBUTE_POINTER, NullifyIntrinsic, NullifyCharacter, NullifyDerived)
 
 /* The unused parameters are for CUDA Fortran. */
-int FORTRAN(AllocatableAllocate)(Descriptor *array, void *stream UNUSED, STAT_AND_ERRMSG, void *copier UNUSED)
+int FORTRAN(AllocatableAllocate)(ArrayDescriptor *array, void *stream UNUSED, STAT_AND_ERRMSG, void *copier UNUSED)
 {
     return allocate(array, NULL, HANDLING);
 }
 
-int FORTRAN(PointerAllocate)(Descriptor *array, STAT_AND_ERRMSG, void *copier UNUSED)
+int FORTRAN(PointerAllocate)(ArrayDescriptor *array, STAT_AND_ERRMSG, void *copier UNUSED)
 {
     return allocate(array, NULL, HANDLING);
 }
 
 /* Makes a pointer or an allocatable describe the same data as another. */
-INLINE void takeData(Descriptor *to, const Descriptor *from)
+INLINE void takeData(ArrayDescriptor *to, const ArrayDescriptor *from)
 {
     to->data = from->data;
     takeType(to, from);
-    moveBytes(to->dimensions, from->dimensions, to->rank * sizeof(Dimension));
+    moveBytes(to->dimensions, from->dimensions, to->rank * sizeof(DescribedDimension));
 }
 
-int FORTRAN(MoveAlloc)(Descriptor *to, Descriptor *from, const DerivedType *declared, STAT_AND_ERRMSG)
+int FORTRAN(MoveAlloc)(ArrayDescriptor *to, ArrayDescriptor *from, const DerivedType *declared, STAT_AND_ERRMSG)
 {
     if (from->data && from->data == to->data)
         return reportError(HANDLING, SAME_ALLOCATABLE, "MOVE_ALLOC: FROM and TO are the same variable");
@@ -169,25 +171,26 @@ int FORTRAN(MoveAlloc)(Descriptor *to, Descriptor *from, const DerivedType *decl
     return 0;
 }
 
-void FORTRAN(PointerAssociateScalar)(Descriptor *pointer, void *target)
+void FORTRAN(PointerAssociateScalar)(ArrayDescriptor *pointer, void *target)
 {
     pointer->data = target;
 }
 
-void FORTRAN(PointerAssociate)(Descriptor *pointer, const Descriptor *target)
+void FORTRAN(PointerAssociate)(ArrayDescriptor *pointer, const ArrayDescriptor *target)
 {
     takeData(pointer, target);
 }
 
-void FORTRAN(PointerAssociateLowerBounds)(Descriptor *pointer, const Descriptor *target, const Descriptor *bounds)
+void FORTRAN(PointerAssociateLowerBounds)(ArrayDescriptor *pointer, const ArrayDescriptor *target,
+                                          const ArrayDescriptor *bounds)
 {
     takeData(pointer, target);
     for (int at = 0; at < pointer->rank; at++)
         pointer->dimensions[at].lowerBound = integerAt(bounds, at);
 }
 
-void FORTRAN(PointerAssociateRemappingMonomorphic)(Descriptor *pointer, const Descriptor *target,
-                                                   const Descriptor *bounds, SOURCE_LINE)
+void FORTRAN(PointerAssociateRemappingMonomorphic)(ArrayDescriptor *pointer, const ArrayDescriptor *target,
+                                                   const ArrayDescriptor *bounds, SOURCE_LINE)
 {
     int64_t stride = target->dimensions[0].stride;
     pointer->data = target->data;
@@ -199,8 +202,8 @@ void FORTRAN(PointerAssociateRemappingMonomorphic)(Descriptor *pointer, const De
     require(countElements(pointer) <= countElements(target), "a pointer's new bounds exceed its target", PLACE);
 }
 
-void FORTRAN(PointerAssociateRemapping)(Descriptor *pointer, const Descriptor *target, const Descriptor *bounds,
-                                        SOURCE_LINE)
+void FORTRAN(PointerAssociateRemapping)(ArrayDescriptor *pointer, const ArrayDescriptor *target,
+                                        const ArrayDescriptor *bounds, SOURCE_LINE)
 {
     takeType(pointer, target);
     FORTRAN(PointerAssociateRemappingMonomorphic)(pointer, target, bounds, file, line);
@@ -209,7 +212,7 @@ void FORTRAN(PointerAssociateRemapping)(Descriptor *pointer, const Descriptor *t
 typedef enum { KEEP_BOUNDS, START_AT_ONE, START_AT_ZERO } BoundsChange;
 
 /* Describes an array anew for an assumed-rank argument. The type is null if it stays. */
-void FORTRAN(CopyAndUpdateDescriptor)(Descriptor *to, const Descriptor *from, const DerivedType *type,
+void FORTRAN(CopyAndUpdateDescriptor)(ArrayDescriptor *to, const ArrayDescriptor *from, const DerivedType *type,
                                       uint8_t attribute, BoundsChange change)
 {
     moveBytes(to, from, sizeOfDescriptor(from));
@@ -220,7 +223,7 @@ void FORTRAN(CopyAndUpdateDescriptor)(Descriptor *to, const Descriptor *from, co
         to->dimensions[at].lowerBound = change == START_AT_ONE;
 }
 
-bool FORTRAN(PointerIsAssociatedWith)(const Descriptor *pointer, const Descriptor *target)
+bool FORTRAN(PointerIsAssociatedWith)(const ArrayDescriptor *pointer, const ArrayDescriptor *target)
 {
     if (!target)
         return pointer->data;

@@ -1,11 +1,11 @@
 /* Descriptors: finding elements, making new arrays, and the inquiry intrinsics. */
 #include "numbers.h"
 
-char *locateElement(const Descriptor *array, int64_t number, int skipped)
+char *locateElement(const ArrayDescriptor *array, int64_t number, int skipped)
 {
     char *element = array->data;
     for (int at = 0; at < array->rank && number > 0; at++) {
-        Dimension dimension = array->dimensions[at];
+        DescribedDimension dimension = array->dimensions[at];
         if (at == skipped)
             continue;
         /* A GPU divides slowly. */
@@ -16,7 +16,7 @@ char *locateElement(const Descriptor *array, int64_t number, int skipped)
     return element;
 }
 
-bool isContiguousUpTo(const Descriptor *array, int dimensions)
+bool isContiguousUpTo(const ArrayDescriptor *array, int dimensions)
 {
     int64_t bytes = (int64_t)array->elementSize;
     bool hasGaps = false;
@@ -27,7 +27,7 @@ bool isContiguousUpTo(const Descriptor *array, int dimensions)
     return !hasGaps || bytes == 0;
 }
 
-bool haveSameShape(const Descriptor *left, const Descriptor *right)
+bool haveSameShape(const ArrayDescriptor *left, const ArrayDescriptor *right)
 {
     bool isSame = left->rank == right->rank;
     for (int at = 0; isSame && at < left->rank; at++)
@@ -35,15 +35,15 @@ bool haveSameShape(const Descriptor *left, const Descriptor *right)
     return isSame;
 }
 
-void establish(Descriptor *result, ElementType type, size_t elementSize, int rank)
+void establish(ArrayDescriptor *result, ElementType type, size_t elementSize, int rank)
 {
-    *result =
-        (Descriptor){NULL, elementSize, DESCRIPTOR_VERSION, (uint8_t)rank, (uint8_t)type, ATTRIBUTE_ALLOCATABLE, 0};
+    *result = (ArrayDescriptor){
+        NULL, elementSize, DESCRIPTOR_VERSION, (uint8_t)rank, (uint8_t)type, ATTRIBUTE_ALLOCATABLE, 0};
     for (int at = 0; at < rank; at++)
-        result->dimensions[at] = (Dimension){.lowerBound = 1};
+        result->dimensions[at] = (DescribedDimension){.lowerBound = 1};
 }
 
-void establishLike(Descriptor *result, const Descriptor *model, int rank)
+void establishLike(ArrayDescriptor *result, const ArrayDescriptor *model, int rank)
 {
     establish(result, model->type, model->elementSize, rank);
     if (model->extra & HAS_ADDENDUM) {
@@ -52,14 +52,14 @@ void establishLike(Descriptor *result, const Descriptor *model, int rank)
     }
 }
 
-void takeExtents(Descriptor *result, const Descriptor *array, int skipped)
+void takeExtents(ArrayDescriptor *result, const ArrayDescriptor *array, int skipped)
 {
     for (int from = 0, to = 0; from < array->rank; from++)
         if (from != skipped)
             result->dimensions[to++].extent = extentOf(array, from);
 }
 
-bool allocateElements(Descriptor *array)
+bool allocateElements(ArrayDescriptor *array)
 {
     uint64_t bytes = array->elementSize;
     for (int at = 0; at < array->rank; at++) {
@@ -91,40 +91,40 @@ void moveBytes(void *to, const void *from, size_t size)
     }
 }
 
-bool FORTRAN(IsContiguous)(const Descriptor *array)
+bool FORTRAN(IsContiguous)(const ArrayDescriptor *array)
 {
     return isContiguous(array);
 }
 
-bool FORTRAN(IsContiguousUpTo)(const Descriptor *array, int dimensions)
+bool FORTRAN(IsContiguousUpTo)(const ArrayDescriptor *array, int dimensions)
 {
     return isContiguousUpTo(array, dimensions);
 }
 
-bool FORTRAN(IsAssumedSize)(const Descriptor *array)
+bool FORTRAN(IsAssumedSize)(const ArrayDescriptor *array)
 {
     return array->rank > 0 && array->dimensions[array->rank - 1].extent == -1;
 }
 
-ENTRY int64_t FORTRAN(Size)(const Descriptor *array, SOURCE_LINE)
+ENTRY int64_t FORTRAN(Size)(const ArrayDescriptor *array, SOURCE_LINE)
 {
     return countElements(array);
 }
 
-ENTRY int64_t FORTRAN(SizeDim)(const Descriptor *array, int dim, SOURCE_LINE)
+ENTRY int64_t FORTRAN(SizeDim)(const ArrayDescriptor *array, int dim, SOURCE_LINE)
 {
     return array->dimensions[chooseDimension(dim, array->rank, PLACE)].extent;
 }
 
-ENTRY int64_t FORTRAN(LboundDim)(const Descriptor *array, int dim, SOURCE_LINE)
+ENTRY int64_t FORTRAN(LboundDim)(const ArrayDescriptor *array, int dim, SOURCE_LINE)
 {
-    Dimension dimension = array->dimensions[chooseDimension(dim, array->rank, PLACE)];
+    DescribedDimension dimension = array->dimensions[chooseDimension(dim, array->rank, PLACE)];
     return dimension.extent == 0 ? 1 : dimension.lowerBound;
 }
 
 /* These three serve assumed-rank arrays. */
 #define DEFINE_BOUNDS(name, value)                                                        \
-    void FORTRAN(name)(char *result, const Descriptor *array, int kind, SOURCE_LINE)      \
+    void FORTRAN(name)(char *result, const ArrayDescriptor *array, int kind, SOURCE_LINE) \
     {                                                                                     \
         for (int dim = 1; dim <= array->rank; dim++) {                                    \
             int64_t lower UNUSED = FORTRAN(LboundDim)(array, dim, file, line);            \

@@ -29,25 +29,25 @@ INLINE void require(bool condition, const char *complaint, Place place)
 
 typedef struct DerivedType DerivedType;
 
-INLINE const DerivedType **addendumOf(const Descriptor *array)
+INLINE const DerivedType **addendumOf(const ArrayDescriptor *array)
 {
     return (const DerivedType **)&array->dimensions[array->rank];
 }
 
 /* An addendum also has a word for a length parameter, which flang 22 never uses. */
-INLINE size_t sizeOfDescriptor(const Descriptor *array)
+INLINE size_t sizeOfDescriptor(const ArrayDescriptor *array)
 {
-    return sizeof(Descriptor) + array->rank * sizeof(Dimension) +
+    return sizeof(ArrayDescriptor) + array->rank * sizeof(DescribedDimension) +
            (array->extra & HAS_ADDENDUM ? 2 * sizeof(void *) : 0);
 }
 
 /* Null for an intrinsic type. */
-INLINE const DerivedType *derivedTypeOf(const Descriptor *array)
+INLINE const DerivedType *derivedTypeOf(const ArrayDescriptor *array)
 {
     return array->extra & HAS_ADDENDUM && array->type == DERIVED ? *addendumOf(array) : NULL;
 }
 
-INLINE int64_t extentOf(const Descriptor *array, int dimension)
+INLINE int64_t extentOf(const ArrayDescriptor *array, int dimension)
 {
     return array->dimensions[dimension].extent > 0 ? array->dimensions[dimension].extent : 0;
 }
@@ -55,7 +55,7 @@ INLINE int64_t extentOf(const Descriptor *array, int dimension)
 #define NO_DIMENSION (-1)
 
 /* The product of the extents, but for one. */
-INLINE int64_t countWithout(const Descriptor *array, int skipped)
+INLINE int64_t countWithout(const ArrayDescriptor *array, int skipped)
 {
     int64_t count = 1;
     for (int at = 0; at < array->rank; at++)
@@ -63,21 +63,21 @@ INLINE int64_t countWithout(const Descriptor *array, int skipped)
     return count;
 }
 
-INLINE int64_t countElements(const Descriptor *array)
+INLINE int64_t countElements(const ArrayDescriptor *array)
 {
     return countWithout(array, NO_DIMENSION);
 }
 
-INLINE size_t countBytes(const Descriptor *array)
+INLINE size_t countBytes(const ArrayDescriptor *array)
 {
     return (size_t)countElements(array) * array->elementSize;
 }
 
 /* Counts from 0 in array element order, with the subscript of one dimension held at its lower bound. */
-char *locateElement(const Descriptor *array, int64_t number, int skipped) INTERNAL(locateElement);
+char *locateElement(const ArrayDescriptor *array, int64_t number, int skipped) INTERNAL(locateElement);
 
 /* A scalar stands for every element, here and in lineAt. */
-INLINE char *elementAt(const Descriptor *array, int64_t number)
+INLINE char *elementAt(const ArrayDescriptor *array, int64_t number)
 {
     if (array->rank == 1)
         return array->data + number * array->dimensions[0].stride;
@@ -92,7 +92,7 @@ typedef struct {
 } Line;
 
 /* There are countWithout(array, dimension) of them. */
-INLINE Line lineAt(const Descriptor *array, int dimension, int64_t number)
+INLINE Line lineAt(const ArrayDescriptor *array, int dimension, int64_t number)
 {
     if (array->rank == 0)
         return (Line){array->data, 0, 1};
@@ -112,30 +112,30 @@ INLINE int chooseDimension(int dim, int rank, Place place)
     return dim - 1;
 }
 
-bool isContiguousUpTo(const Descriptor *array, int dimensions) INTERNAL(isContiguousUpTo);
-bool haveSameShape(const Descriptor *left, const Descriptor *right) INTERNAL(haveSameShape);
+bool isContiguousUpTo(const ArrayDescriptor *array, int dimensions) INTERNAL(isContiguousUpTo);
+bool haveSameShape(const ArrayDescriptor *left, const ArrayDescriptor *right) INTERNAL(haveSameShape);
 
-INLINE bool isContiguous(const Descriptor *array)
+INLINE bool isContiguous(const ArrayDescriptor *array)
 {
     return isContiguousUpTo(array, array->rank);
 }
 
 /* An absent argument and a scalar conform with anything. */
-INLINE void requireConforming(const Descriptor *array, const Descriptor *other, Place place)
+INLINE void requireConforming(const ArrayDescriptor *array, const ArrayDescriptor *other, Place place)
 {
     require(!other || other->rank == 0 || haveSameShape(array, other), "the arrays differ in shape", place);
 }
 
 /* An intrinsic's result is made in three steps: one of these two, then its extents, then allocateOrStop. */
-void establish(Descriptor *result, ElementType type, size_t elementSize, int rank) INTERNAL(establish);
-void establishLike(Descriptor *result, const Descriptor *model, int rank) INTERNAL(establishLike);
+void establish(ArrayDescriptor *result, ElementType type, size_t elementSize, int rank) INTERNAL(establish);
+void establishLike(ArrayDescriptor *result, const ArrayDescriptor *model, int rank) INTERNAL(establishLike);
 /* Gives the result the array's extents, but for one. */
-void takeExtents(Descriptor *result, const Descriptor *array, int skipped) INTERNAL(takeExtents);
+void takeExtents(ArrayDescriptor *result, const ArrayDescriptor *array, int skipped) INTERNAL(takeExtents);
 
 /* Contiguous storage for the extents, which compiled code may pass to free(). False if the heap is full. */
-bool allocateElements(Descriptor *array) INTERNAL(allocateElements);
+bool allocateElements(ArrayDescriptor *array) INTERNAL(allocateElements);
 
-INLINE void allocateOrStop(Descriptor *array, Place place)
+INLINE void allocateOrStop(ArrayDescriptor *array, Place place)
 {
     bool isAllocated = allocateElements(array);
     require(isAllocated, HEAP_IS_FULL, place);

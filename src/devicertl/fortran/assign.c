@@ -1,7 +1,7 @@
 /* Assignment, for every type and rank, and the copies that make an argument contiguous. */
 #include "assign.h"
 
-void copyElement(const Descriptor *to, char *target, const Descriptor *from, const char *source,
+void copyElement(const ArrayDescriptor *to, char *target, const ArrayDescriptor *from, const char *source,
                  const DerivedType *type, Copying how)
 {
     if (isCharacter(to->type))
@@ -12,7 +12,7 @@ void copyElement(const Descriptor *to, char *target, const Descriptor *from, con
         moveBytes(target, source, to->elementSize);
 }
 
-void copyElements(const Descriptor *to, const Descriptor *from, const DerivedType *type, Copying how)
+void copyElements(const ArrayDescriptor *to, const ArrayDescriptor *from, const DerivedType *type, Copying how)
 {
     for (int64_t number = 0, lines = countWithout(to, 0); number < lines; number++) {
         Line target = lineAt(to, 0, number), source = lineAt(from, 0, number);
@@ -21,7 +21,7 @@ void copyElements(const Descriptor *to, const Descriptor *from, const DerivedTyp
     }
 }
 
-void takeType(Descriptor *to, const Descriptor *from)
+void takeType(ArrayDescriptor *to, const ArrayDescriptor *from)
 {
     to->type = from->type;
     to->elementSize = from->elementSize;
@@ -29,16 +29,16 @@ void takeType(Descriptor *to, const Descriptor *from)
         *addendumOf(to) = derivedTypeOf(from);
 }
 
-void takeBounds(Descriptor *to, const Descriptor *from)
+void takeBounds(ArrayDescriptor *to, const ArrayDescriptor *from)
 {
     for (int at = 0; at < from->rank; at++) {
         int64_t extent = extentOf(from, at);
-        to->dimensions[at] = (Dimension){extent > 0 ? from->dimensions[at].lowerBound : 1, extent, 0};
+        to->dimensions[at] = (DescribedDimension){extent > 0 ? from->dimensions[at].lowerBound : 1, extent, 0};
     }
 }
 
 /* Without what its components have allocated, if the type is null. */
-static void copyToTemporary(Descriptor *copy, const Descriptor *from, const DerivedType *type, Place place)
+static void copyToTemporary(ArrayDescriptor *copy, const ArrayDescriptor *from, const DerivedType *type, Place place)
 {
     establishLike(copy, from, from->rank);
     takeBounds(copy, from);
@@ -46,22 +46,22 @@ static void copyToTemporary(Descriptor *copy, const Descriptor *from, const Deri
     copyElements(copy, from, type, COPY_TO_NEW);
 }
 
-Descriptor *copyDescriptor(const Descriptor *array, Place place)
+ArrayDescriptor *copyDescriptor(const ArrayDescriptor *array, Place place)
 {
-    Descriptor *copy = malloc(sizeOfDescriptor(array));
+    ArrayDescriptor *copy = malloc(sizeOfDescriptor(array));
     require(copy, HEAP_IS_FULL, place);
     moveBytes(copy, array, sizeOfDescriptor(array));
     return copy;
 }
 
-Descriptor *copyToHeap(const Descriptor *from, Place place)
+ArrayDescriptor *copyToHeap(const ArrayDescriptor *from, Place place)
 {
-    Descriptor *copy = copyDescriptor(from, place);
+    ArrayDescriptor *copy = copyDescriptor(from, place);
     copyToTemporary(copy, from, derivedTypeOf(from), place);
     return copy;
 }
 
-void freeCopy(Descriptor *copy)
+void freeCopy(ArrayDescriptor *copy)
 {
     destroyElements(copy, derivedTypeOf(copy), false);
     free(copy->data);
@@ -72,7 +72,7 @@ typedef struct {
     uintptr_t begin, end;
 } Span;
 
-INLINE Span spanOf(const Descriptor *array)
+INLINE Span spanOf(const ArrayDescriptor *array)
 {
     Span span = {(uintptr_t)array->data, (uintptr_t)array->data + array->elementSize};
     for (int at = 0; at < array->rank; at++) {
@@ -83,7 +83,7 @@ INLINE Span spanOf(const Descriptor *array)
     return countElements(array) > 0 ? span : (Span){0, 0};
 }
 
-INLINE bool mayOverlap(const Descriptor *left, const Descriptor *right)
+INLINE bool mayOverlap(const ArrayDescriptor *left, const ArrayDescriptor *right)
 {
     Span a = spanOf(left), b = spanOf(right);
     return a.begin < b.end && b.begin < a.end;
@@ -95,7 +95,7 @@ typedef enum {
     TAKES_TYPE,
 } Typing;
 
-INLINE bool changesType(const Descriptor *to, const Descriptor *from, Typing typing)
+INLINE bool changesType(const ArrayDescriptor *to, const ArrayDescriptor *from, Typing typing)
 {
     if (typing == TAKES_TYPE && (to->type != from->type || derivedTypeOf(to) != derivedTypeOf(from)))
         return true;
@@ -103,12 +103,12 @@ INLINE bool changesType(const Descriptor *to, const Descriptor *from, Typing typ
 }
 
 /* A mapped allocatable names the host's description of its type. flang describes the value anew, with the device's. */
-INLINE const DerivedType *typeOfVariable(const Descriptor *to, const Descriptor *from, Typing typing)
+INLINE const DerivedType *typeOfVariable(const ArrayDescriptor *to, const ArrayDescriptor *from, Typing typing)
 {
     return derivedTypeOf(typing != TAKES_TYPE && to->elementSize == from->elementSize ? from : to);
 }
 
-INLINE void reallocate(Descriptor *to, const Descriptor *from, Typing typing, Copying how, Place place)
+INLINE void reallocate(ArrayDescriptor *to, const ArrayDescriptor *from, Typing typing, Copying how, Place place)
 {
     require(to->data || to->rank == from->rank, "a scalar is assigned to an array that is not allocated", place);
     if (to->data && how != COPY_TO_NEW)
@@ -120,7 +120,7 @@ INLINE void reallocate(Descriptor *to, const Descriptor *from, Typing typing, Co
     allocateOrStop(to, place);
 }
 
-static void assign(Descriptor *to, const Descriptor *from, Typing typing, Copying how, Place place)
+static void assign(ArrayDescriptor *to, const ArrayDescriptor *from, Typing typing, Copying how, Place place)
 {
     bool fits = from->rank == 0 || haveSameShape(to, from);
     bool isReallocated =
@@ -136,7 +136,7 @@ static void assign(Descriptor *to, const Descriptor *from, Typing typing, Copyin
         moveBytes(to->data, from->data, countBytes(to));
         return;
     }
-    Descriptor *copy = NULL;
+    ArrayDescriptor *copy = NULL;
     if (to->data && (mayOverlap(to, from) || (how != COPY_TO_NEW && ownsAddress(to, type, from->data))))
         from = copy = copyToHeap(from, place);
     if (isReallocated)
@@ -148,23 +148,23 @@ static void assign(Descriptor *to, const Descriptor *from, Typing typing, Copyin
         freeCopy(copy);
 }
 
-#define DEFINE_ASSIGNMENT(name, typing, how)                                 \
-    void FORTRAN(name)(Descriptor * to, const Descriptor *from, SOURCE_LINE) \
-    {                                                                        \
-        assign(to, from, typing, how, PLACE);                                \
+#define DEFINE_ASSIGNMENT(name, typing, how)                                           \
+    void FORTRAN(name)(ArrayDescriptor * to, const ArrayDescriptor *from, SOURCE_LINE) \
+    {                                                                                  \
+        assign(to, from, typing, how, PLACE);                                          \
     }
 DEFINE_ASSIGNMENT(Assign, TAKES_LENGTH, COPY_ASSIGN)
 DEFINE_ASSIGNMENT(AssignExplicitLengthCharacter, KEEPS_TYPE, COPY_ASSIGN)
 DEFINE_ASSIGNMENT(AssignPolymorphic, TAKES_TYPE, COPY_ASSIGN)
 DEFINE_ASSIGNMENT(AssignTemporary, TAKES_TYPE, COPY_TO_NEW)
 
-void FORTRAN(CopyInAssign)(Descriptor *temporary, const Descriptor *variable, SOURCE_LINE)
+void FORTRAN(CopyInAssign)(ArrayDescriptor *temporary, const ArrayDescriptor *variable, SOURCE_LINE)
 {
     copyToTemporary(temporary, variable, NULL, PLACE);
 }
 
 /* The variable is null if the procedure cannot have changed its argument. */
-void FORTRAN(CopyOutAssign)(const Descriptor *variable, Descriptor *temporary, SOURCE_LINE)
+void FORTRAN(CopyOutAssign)(const ArrayDescriptor *variable, ArrayDescriptor *temporary, SOURCE_LINE)
 {
     if (variable)
         copyElements(variable, temporary, NULL, COPY_TO_NEW);
@@ -172,7 +172,7 @@ void FORTRAN(CopyOutAssign)(const Descriptor *variable, Descriptor *temporary, S
     temporary->data = NULL;
 }
 
-void FORTRAN(ShallowCopyDirect)(const Descriptor *to, const Descriptor *from, SOURCE_LINE)
+void FORTRAN(ShallowCopyDirect)(const ArrayDescriptor *to, const ArrayDescriptor *from, SOURCE_LINE)
 {
     copyElements(to, from, NULL, COPY_TO_NEW);
 }

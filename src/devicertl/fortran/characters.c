@@ -85,35 +85,35 @@ DEFINE_FOR_KIND(2)
 DEFINE_FOR_KIND(4)
 
 /* flang calls these instead where BACK is an optional argument, and passes scalars. */
-#define DEFINE_DESCRIBED_SEARCH(name, test)                                                                            \
-    void FORTRAN(name)(Descriptor * result, const Descriptor *string, const Descriptor *other, const Descriptor *back, \
-                       int kind, SOURCE_LINE)                                                                          \
-    {                                                                                                                  \
-        establish(result, integerOfKind(kind, PLACE), (size_t)kind, 0);                                                \
-        allocateOrStop(result, PLACE);                                                                                 \
-        storeInteger(result->data, result->type,                                                                       \
-                     (int64_t)findPosition(test, stringIn(string, string->data), stringIn(other, other->data),         \
-                                           back &&integerAt(back, 0)));                                                \
+#define DEFINE_DESCRIBED_SEARCH(name, test)                                                                    \
+    void FORTRAN(name)(ArrayDescriptor * result, const ArrayDescriptor *string, const ArrayDescriptor *other,  \
+                       const ArrayDescriptor *back, int kind, SOURCE_LINE)                                     \
+    {                                                                                                          \
+        establish(result, integerOfKind(kind, PLACE), (size_t)kind, 0);                                        \
+        allocateOrStop(result, PLACE);                                                                         \
+        storeInteger(result->data, result->type,                                                               \
+                     (int64_t)findPosition(test, stringIn(string, string->data), stringIn(other, other->data), \
+                                           back &&integerAt(back, 0)));                                        \
     }
 DEFINE_DESCRIBED_SEARCH(Index, STARTS_PATTERN)
 DEFINE_DESCRIBED_SEARCH(Scan, IS_IN_SET)
 DEFINE_DESCRIBED_SEARCH(Verify, IS_NOT_IN_SET)
 
 /* A scalar of the model's kind. */
-static String allocateString(Descriptor *result, const Descriptor *model, size_t length, Place place)
+static String allocateString(ArrayDescriptor *result, const ArrayDescriptor *model, size_t length, Place place)
 {
     establish(result, model->type, saturatingProduct(length, stringIn(model, NULL).kind), 0);
     allocateOrStop(result, place);
     return stringIn(result, result->data);
 }
 
-void FORTRAN(Trim)(Descriptor *result, const Descriptor *source, SOURCE_LINE)
+void FORTRAN(Trim)(ArrayDescriptor *result, const ArrayDescriptor *source, SOURCE_LINE)
 {
     String string = stringIn(source, source->data);
     assignString(allocateString(result, source, trimmedLength(string), PLACE), string);
 }
 
-void FORTRAN(Repeat)(Descriptor *result, const Descriptor *source, int64_t copies, SOURCE_LINE)
+void FORTRAN(Repeat)(ArrayDescriptor *result, const ArrayDescriptor *source, int64_t copies, SOURCE_LINE)
 {
     require(copies >= 0, "REPEAT: NCOPIES is negative", PLACE);
     String string = stringIn(source, source->data);
@@ -123,7 +123,7 @@ void FORTRAN(Repeat)(Descriptor *result, const Descriptor *source, int64_t copie
 }
 
 /* flang makes its own loop over an array for these two. */
-void FORTRAN(Adjustl)(Descriptor *result, const Descriptor *source, SOURCE_LINE)
+void FORTRAN(Adjustl)(ArrayDescriptor *result, const ArrayDescriptor *source, SOURCE_LINE)
 {
     String string = stringIn(source, source->data);
     size_t blanks = 0;
@@ -133,7 +133,7 @@ void FORTRAN(Adjustl)(Descriptor *result, const Descriptor *source, SOURCE_LINE)
                  substring(string, blanks, string.length - blanks));
 }
 
-void FORTRAN(Adjustr)(Descriptor *result, const Descriptor *source, SOURCE_LINE)
+void FORTRAN(Adjustr)(ArrayDescriptor *result, const ArrayDescriptor *source, SOURCE_LINE)
 {
     String string = stringIn(source, source->data), whole = allocateString(result, source, string.length, PLACE);
     size_t length = trimmedLength(string), blanks = string.length - length;

@@ -17,7 +17,7 @@ INLINE bool isCharacter(ElementType type)
     return type == CHARACTER_1 || type == CHARACTER_2 || type == CHARACTER_4;
 }
 
-INLINE String stringIn(const Descriptor *array, const char *element)
+INLINE String stringIn(const ArrayDescriptor *array, const char *element)
 {
     int shift = array->type == CHARACTER_1 ? 0 : array->type == CHARACTER_2 ? 1 : 2;
     return (String){(char *)element, array->elementSize >> shift, 1u << shift};

@@ -8,7 +8,7 @@ INLINE void refuseFinalProcedures(const DerivedType *type)
             NO_PLACE);
 }
 
-void setDerivedType(Descriptor *array, const DerivedType *type)
+void setDerivedType(ArrayDescriptor *array, const DerivedType *type)
 {
     array->type = type ? DERIVED : UNLIMITED_POLYMORPHIC;
     array->elementSize = type ? type->size : 0;
@@ -28,7 +28,7 @@ INLINE void initializeProcedures(Objects objects)
 INLINE void initializeDescriptor(Visit visit)
 {
     const Component *component = visit.component;
-    Descriptor *array = (Descriptor *)visit.address;
+    ArrayDescriptor *array = (ArrayDescriptor *)visit.address;
     establish(array, elementTypeOf(component->category, component->kind),
               elementSizeOf(component->category, component->kind, component->length.value), component->rank);
     if (component->category == CATEGORY_DERIVED)
@@ -36,7 +36,8 @@ INLINE void initializeDescriptor(Visit visit)
     if (component->genre != GENRE_POINTER)
         return;
     if (component->initialValue)
-        moveBytes(array, component->initialValue, sizeof(Descriptor) + component->rank * sizeof(Dimension));
+        moveBytes(array, component->initialValue,
+                  sizeof(ArrayDescriptor) + component->rank * sizeof(DescribedDimension));
     array->attribute = ATTRIBUTE_POINTER;
 }
 
@@ -58,7 +59,7 @@ INLINE void initializeComponent(Walk *walk, Visit visit)
     }
 }
 
-void initializeElements(const Descriptor *array, const DerivedType *type)
+void initializeElements(const ArrayDescriptor *array, const DerivedType *type)
 {
     if (!type || type->needsNoInitialization)
         return;
@@ -90,19 +91,19 @@ static void destroyObjects(Objects objects, bool finalizes)
         if (finalizes)
             refuseFinalProcedures(contents.type);
         if (isAllocatable)
-            ((Descriptor *)visit.address)->data = NULL;
+            ((ArrayDescriptor *)visit.address)->data = NULL;
         enterLevel(&walk, (Level){.left = ifNeedingCare(contents), .storage = isAllocatable ? contents.first : NULL});
     }
 }
 
-void destroyElements(const Descriptor *array, const DerivedType *type, bool finalizes)
+void destroyElements(const ArrayDescriptor *array, const DerivedType *type, bool finalizes)
 {
     for (int64_t number = 0, count = needsCare(type) && array->data ? countElements(array) : 0; number < count;
          number++)
         destroyObjects((Objects){elementAt(array, number), 1, type}, finalizes);
 }
 
-bool ownsAddress(const Descriptor *array, const DerivedType *type, const void *address)
+bool ownsAddress(const ArrayDescriptor *array, const DerivedType *type, const void *address)
 {
     bool isOwned = false;
     for (int64_t number = 0, count = needsCare(type) ? countElements(array) : 0; number < count; number++) {
@@ -111,7 +112,8 @@ bool ownsAddress(const Descriptor *array, const DerivedType *type, const void *a
         FOR_EACH_COMPONENT (visit, &walk) {
             Objects contents = contentsOf(visit, 0);
             if (visit.component->genre == GENRE_ALLOCATABLE && contents.first)
-                isOwned |= (uintptr_t)address - (uintptr_t)contents.first < countBytes((Descriptor *)visit.address);
+                isOwned |=
+                    (uintptr_t)address - (uintptr_t)contents.first < countBytes((ArrayDescriptor *)visit.address);
             enterLevel(&walk, (Level){.left = ifNeedingCare(contents)});
         }
     }
@@ -133,8 +135,8 @@ INLINE Level levelOfCopy(char *to, Objects from, bool isNew)
 /* Storage of the right size is kept. It may be mapped, and then the host is to see the new value. */
 INLINE void copyAllocation(Walk *walk, Visit visit, Objects from)
 {
-    Descriptor *to = (Descriptor *)visit.address;
-    size_t size = from.first ? countBytes((const Descriptor *)(visit.address + visit.level->toSource)) : 0;
+    ArrayDescriptor *to = (ArrayDescriptor *)visit.address;
+    size_t size = from.first ? countBytes((const ArrayDescriptor *)(visit.address + visit.level->toSource)) : 0;
     Objects old = visit.level->isNew ? (Objects){0} : contentsOf(visit, 0);
     bool isKept = old.first && from.first && old.type == from.type && countBytes(to) == size;
     if (old.first && !isKept) {
@@ -174,7 +176,7 @@ void copyObject(char *to, const char *from, const DerivedType *type, Copying how
     }
 }
 
-void FORTRAN(Initialize)(const Descriptor *array, SOURCE_LINE)
+void FORTRAN(Initialize)(const ArrayDescriptor *array, SOURCE_LINE)
 {
     initializeElements(array, derivedTypeOf(array));
 }
@@ -185,8 +187,8 @@ INLINE void cloneComponent(Walk *walk, Visit visit, Place place)
     Objects contents = contentsOf(visit, visit.level->toSource);
     char *first = visit.address;
     if (visit.component->genre == GENRE_ALLOCATABLE && contents.first) {
-        Descriptor *array = (Descriptor *)visit.address;
-        moveBytes(array, source, sizeof(Descriptor) + array->rank * sizeof(Dimension));
+        ArrayDescriptor *array = (ArrayDescriptor *)visit.address;
+        moveBytes(array, source, sizeof(ArrayDescriptor) + array->rank * sizeof(DescribedDimension));
         if (contents.type)
             setDerivedType(array, contents.type);
         allocateOrStop(array, place);
@@ -198,7 +200,7 @@ INLINE void cloneComponent(Walk *walk, Visit visit, Place place)
 }
 
 /* A private copy, which has its default value, gets allocatable components of the original's shapes. */
-void FORTRAN(InitializeClone)(const Descriptor *clone, const Descriptor *original, SOURCE_LINE)
+void FORTRAN(InitializeClone)(const ArrayDescriptor *clone, const ArrayDescriptor *original, SOURCE_LINE)
 {
     const DerivedType *type = derivedTypeOf(clone);
     for (int64_t number = 0, count = countElements(clone); number < count; number++) {
@@ -211,12 +213,12 @@ void FORTRAN(InitializeClone)(const Descriptor *clone, const Descriptor *origina
     }
 }
 
-void FORTRAN(Destroy)(const Descriptor *array)
+void FORTRAN(Destroy)(const ArrayDescriptor *array)
 {
     destroyElements(array, derivedTypeOf(array), true);
 }
 
-void FORTRAN(DestroyWithoutFinalization)(const Descriptor *array)
+void FORTRAN(DestroyWithoutFinalization)(const ArrayDescriptor *array)
 {
     destroyElements(array, derivedTypeOf(array), false);
 }
@@ -228,18 +230,18 @@ INLINE bool extends(const DerivedType *type, const DerivedType *ancestor)
     return type;
 }
 
-bool FORTRAN(ClassIs)(const Descriptor *array, const DerivedType *type)
+bool FORTRAN(ClassIs)(const ArrayDescriptor *array, const DerivedType *type)
 {
     return extends(derivedTypeOf(array), type);
 }
 
-bool FORTRAN(SameTypeAs)(const Descriptor *left, const Descriptor *right)
+bool FORTRAN(SameTypeAs)(const ArrayDescriptor *left, const ArrayDescriptor *right)
 {
     return left->type == right->type && left->type != UNLIMITED_POLYMORPHIC &&
            derivedTypeOf(left) == derivedTypeOf(right);
 }
 
-bool FORTRAN(ExtendsTypeOf)(const Descriptor *array, const Descriptor *mold)
+bool FORTRAN(ExtendsTypeOf)(const ArrayDescriptor *array, const ArrayDescriptor *mold)
 {
     if (mold->type == UNLIMITED_POLYMORPHIC)
         return true;

@@ -9,7 +9,7 @@
     struct {                                  \
         const Type *at;                       \
         uint64_t header[2];                   \
-        Dimension dimensions[rank];           \
+        DescribedDimension dimensions[rank];  \
         uint64_t addendum[addendumWords];     \
     }
 
@@ -116,11 +116,11 @@ Objects contentsOf(Visit visit, ptrdiff_t offset) INTERNAL(contentsOf);
 #define FOR_EACH_COMPONENT(visit, walk) for (Visit visit = visitNext(walk); visit.component; visit = visitNext(walk))
 
 /* Gives each element its default value. */
-void initializeElements(const Descriptor *array, const DerivedType *type) INTERNAL(initializeElements);
+void initializeElements(const ArrayDescriptor *array, const DerivedType *type) INTERNAL(initializeElements);
 /* Frees what the elements' components have allocated. */
-void destroyElements(const Descriptor *array, const DerivedType *type, bool finalizes) INTERNAL(destroyElements);
+void destroyElements(const ArrayDescriptor *array, const DerivedType *type, bool finalizes) INTERNAL(destroyElements);
 /* Whether an address lies in what those components have allocated. */
-bool ownsAddress(const Descriptor *array, const DerivedType *type, const void *address) INTERNAL(ownsAddress);
+bool ownsAddress(const ArrayDescriptor *array, const DerivedType *type, const void *address) INTERNAL(ownsAddress);
 
 typedef enum {
     COPY_TO_NEW, /* the destination has no value yet */
@@ -131,6 +131,6 @@ typedef enum {
 void copyObject(char *to, const char *from, const DerivedType *type, Copying how) INTERNAL(copyObject);
 
 /* Gives a polymorphic variable a dynamic type. */
-void setDerivedType(Descriptor *array, const DerivedType *type) INTERNAL(setDerivedType);
+void setDerivedType(ArrayDescriptor *array, const DerivedType *type) INTERNAL(setDerivedType);
 
 #endif

@@ -52,7 +52,7 @@ INLINE bool isFloating(ElementType type)
 
 #define UNSUPPORTED_KIND "a kernel has integer kinds 1 to 8 and real kinds 4 and 8, and this is another"
 
-INLINE ElementType numberTypeOf(const Descriptor *array, Place place)
+INLINE ElementType numberTypeOf(const ArrayDescriptor *array, Place place)
 {
     require(isInteger(array->type) || isLogical(array->type) || isFloating(array->type), UNSUPPORTED_KIND, place);
     return array->type;
@@ -112,7 +112,7 @@ INLINE void storeInteger(void *place, ElementType type, int64_t value)
 }
 
 /* Of an integer or logical array. */
-INLINE int64_t integerAt(const Descriptor *array, int64_t number)
+INLINE int64_t integerAt(const ArrayDescriptor *array, int64_t number)
 {
     return loadNumber(elementAt(array, number), array->type).integer;
 }
@@ -120,10 +120,10 @@ INLINE int64_t integerAt(const Descriptor *array, int64_t number)
 /* The part of a MASK argument that belongs to one line of the array. An absent mask selects everything. */
 typedef struct {
     Line line;
-    const Descriptor *mask;
+    const ArrayDescriptor *mask;
 } Selection;
 
-INLINE Selection selectionAt(const Descriptor *mask, int dimension, int64_t number)
+INLINE Selection selectionAt(const ArrayDescriptor *mask, int dimension, int64_t number)
 {
     return (Selection){mask ? lineAt(mask, dimension, number) : (Line){0}, mask};
 }

@@ -118,7 +118,7 @@ DEFINE_POWER(FORTRAN(zpowi), _Complex double, int32_t)
 DEFINE_POWER(FORTRAN(zpowk), _Complex double, int64_t)
 
 /* BESSEL_JN and BESSEL_YN for a range of orders. flang also passes two of the values, to start a recurrence from. */
-INLINE void tabulateBessel(Descriptor *result, ElementType type, int first, int last, double x, bool isFirstKind,
+INLINE void tabulateBessel(ArrayDescriptor *result, ElementType type, int first, int last, double x, bool isFirstKind,
                            Place place)
 {
     establish(result, type, type == REAL_4 ? sizeof(float) : sizeof(double), 1);
@@ -129,15 +129,15 @@ INLINE void tabulateBessel(Descriptor *result, ElementType type, int first, int 
                     (Number){.real = isFirstKind ? jn(order, x) : yn(order, x)});
 }
 
-#define DEFINE_BESSEL(name, isFirstKind, kind, Real)                                                            \
-    void FORTRAN(name##_##kind)(Descriptor * result, int first, int last, Real x, Real a UNUSED, Real b UNUSED, \
-                                SOURCE_LINE)                                                                    \
-    {                                                                                                           \
-        tabulateBessel(result, REAL_##kind, first, last, x, isFirstKind, PLACE);                                \
-    }                                                                                                           \
-    void FORTRAN(name##X0_##kind)(Descriptor * result, int first, int last, SOURCE_LINE)                        \
-    {                                                                                                           \
-        tabulateBessel(result, REAL_##kind, first, last, 0, isFirstKind, PLACE);                                \
+#define DEFINE_BESSEL(name, isFirstKind, kind, Real)                                                                 \
+    void FORTRAN(name##_##kind)(ArrayDescriptor * result, int first, int last, Real x, Real a UNUSED, Real b UNUSED, \
+                                SOURCE_LINE)                                                                         \
+    {                                                                                                                \
+        tabulateBessel(result, REAL_##kind, first, last, x, isFirstKind, PLACE);                                     \
+    }                                                                                                                \
+    void FORTRAN(name##X0_##kind)(ArrayDescriptor * result, int first, int last, SOURCE_LINE)                        \
+    {                                                                                                                \
+        tabulateBessel(result, REAL_##kind, first, last, 0, isFirstKind, PLACE);                                     \
     }
 DEFINE_BESSEL(BesselJn, true, 4, float)
 DEFINE_BESSEL(BesselJn, true, 8, double)

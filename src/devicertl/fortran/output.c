@@ -8,13 +8,13 @@
 /* Null if the buffer was full. Then none of its later records fits either. */
 typedef const Record *Statement;
 
-static void gather(char *to, const Descriptor *array)
+static void gather(char *to, const ArrayDescriptor *array)
 {
     for (int64_t number = 0, count = countElements(array); number < count; number++)
         moveBytes(to + number * array->elementSize, elementAt(array, number), array->elementSize);
 }
 
-static OUT_OF_LINE bool appendValues(Statement statement, RecordKind kind, const Descriptor *values)
+static OUT_OF_LINE bool appendValues(Statement statement, RecordKind kind, const ArrayDescriptor *values)
 {
     Record *record = openRecord(kind, statement, countBytes(values));
     if (record) {
@@ -30,10 +30,10 @@ static OUT_OF_LINE bool append(Statement statement, RecordKind kind, ElementType
                                int64_t count)
 {
     VectorDescriptor vector = describeVector(values, type, size, count);
-    return appendValues(statement, kind, (const Descriptor *)&vector);
+    return appendValues(statement, kind, (const ArrayDescriptor *)&vector);
 }
 
-static OUT_OF_LINE Statement begin(RecordKind kind, int unit, const Descriptor *format, Place place)
+static OUT_OF_LINE Statement begin(RecordKind kind, int unit, const ArrayDescriptor *format, Place place)
 {
     const char *file = place.file ? place.file : "";
     size_t fileBytes = strlen(file) + 1;
@@ -54,11 +54,11 @@ Statement FORTRAN(ioBeginExternalListOutput)(int unit, SOURCE_LINE)
     return begin(RECORD_LIST, unit, NULL, PLACE);
 }
 
-Statement FORTRAN(ioBeginExternalFormattedOutput)(const char *format, size_t length, const Descriptor *formatArray,
+Statement FORTRAN(ioBeginExternalFormattedOutput)(const char *format, size_t length, const ArrayDescriptor *formatArray,
                                                   int unit, SOURCE_LINE)
 {
     VectorDescriptor text = describeVector(format, CHARACTER_1, length, 1);
-    return begin(RECORD_FORMATTED, unit, formatArray ? formatArray : (const Descriptor *)&text, PLACE);
+    return begin(RECORD_FORMATTED, unit, formatArray ? formatArray : (const ArrayDescriptor *)&text, PLACE);
 }
 
 Statement FORTRAN(ioBeginFlush)(int unit, SOURCE_LINE)
@@ -130,7 +130,7 @@ DEFINE_SCALAR(Logical, LOGICAL_1, bool)
 DEFINE_COMPLEX(Complex32, COMPLEX_4, float)
 DEFINE_COMPLEX(Complex64, COMPLEX_8, double)
 
-bool FORTRAN(ioOutputDescriptor)(Statement statement, const Descriptor *array)
+bool FORTRAN(ioOutputDescriptor)(Statement statement, const ArrayDescriptor *array)
 {
     require(array->type != DERIVED, "a kernel cannot write a value of this derived type", NO_PLACE);
     return appendValues(statement, RECORD_ARRAY, array);
@@ -155,7 +155,7 @@ INLINE void refuseDefinedOutput(const DerivedType *type, const DefinedIoTable *t
     require(!isDefined, "a kernel cannot call a type's defined output procedure; write its components", NO_PLACE);
 }
 
-bool FORTRAN(ioOutputDerivedType)(Statement statement, const Descriptor *array, const DefinedIoTable *table)
+bool FORTRAN(ioOutputDerivedType)(Statement statement, const ArrayDescriptor *array, const DefinedIoTable *table)
 {
     const DerivedType *type = derivedTypeOf(array);
     refuseDefinedOutput(type, table);

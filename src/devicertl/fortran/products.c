@@ -14,7 +14,7 @@ INLINE Number sumProducts(Line left, ElementType leftType, Line right, ElementTy
     return sum;
 }
 
-static Number dotProduct(const Descriptor *left, const Descriptor *right, Place place)
+static Number dotProduct(const ArrayDescriptor *left, const ArrayDescriptor *right, Place place)
 {
     require(haveSameShape(left, right), "DOT_PRODUCT: the vectors differ in size", place);
     return sumProducts(lineAt(left, 0, 0), numberTypeOf(left, place), lineAt(right, 0, 0), numberTypeOf(right, place),
@@ -22,9 +22,9 @@ static Number dotProduct(const Descriptor *left, const Descriptor *right, Place 
 }
 
 /* That of left * right. */
-INLINE void establishProduct(Descriptor *result, const Descriptor *left, const Descriptor *right)
+INLINE void establishProduct(ArrayDescriptor *result, const ArrayDescriptor *left, const ArrayDescriptor *right)
 {
-    const Descriptor *wider = left->elementSize >= right->elementSize ? left : right;
+    const ArrayDescriptor *wider = left->elementSize >= right->elementSize ? left : right;
     int rank = left->rank + right->rank - 2;
     if (isComplex(left->type) || isComplex(right->type)) {
         bool isDouble =
@@ -40,8 +40,8 @@ INLINE void establishProduct(Descriptor *result, const Descriptor *left, const D
 }
 
 /* A vector is one row on the left, and one column on the right. */
-static void multiplyMatrices(Descriptor *result, const Descriptor *left, bool isLeftTransposed, const Descriptor *right,
-                             Place place)
+static void multiplyMatrices(ArrayDescriptor *result, const ArrayDescriptor *left, bool isLeftTransposed,
+                             const ArrayDescriptor *right, Place place)
 {
     int inner = isLeftTransposed ? 0 : left->rank - 1;
     require(extentOf(left, inner) == extentOf(right, 0), "MATMUL: the shapes do not fit together", place);
@@ -60,7 +60,7 @@ static void multiplyMatrices(Descriptor *result, const Descriptor *left, bool is
                 sumProducts(lineAt(left, inner, row), left->type, lineAt(right, 0, column), right->type, false));
 }
 
-#define OPERANDS const Descriptor *left, const Descriptor *right, SOURCE_LINE
+#define OPERANDS const ArrayDescriptor *left, const ArrayDescriptor *right, SOURCE_LINE
 
 #define DEFINE_DOT_PRODUCT(typeName, code, Type, ...)              \
     Type FORTRAN(DotProduct##typeName)(OPERANDS)                   \
@@ -78,14 +78,14 @@ FOR_EACH_COMPLEX(DEFINE_COMPLEX_DOT_PRODUCT, )
 DEFINE_DOT_PRODUCT(Logical, LOGICAL_1, bool, )
 
 /* flang has a name for each pair of types, which the descriptors tell as well. */
-#define DEFINE_MATMUL(rightName, code, Type, leftName)                                \
-    void FORTRAN(Matmul##leftName##rightName)(Descriptor * result, OPERANDS)          \
-    {                                                                                 \
-        multiplyMatrices(result, left, false, right, PLACE);                          \
-    }                                                                                 \
-    void FORTRAN(MatmulTranspose##leftName##rightName)(Descriptor * result, OPERANDS) \
-    {                                                                                 \
-        multiplyMatrices(result, left, true, right, PLACE);                           \
+#define DEFINE_MATMUL(rightName, code, Type, leftName)                                     \
+    void FORTRAN(Matmul##leftName##rightName)(ArrayDescriptor * result, OPERANDS)          \
+    {                                                                                      \
+        multiplyMatrices(result, left, false, right, PLACE);                               \
+    }                                                                                      \
+    void FORTRAN(MatmulTranspose##leftName##rightName)(ArrayDescriptor * result, OPERANDS) \
+    {                                                                                      \
+        multiplyMatrices(result, left, true, right, PLACE);                                \
     }
 #define TIMES_EVERY_NUMBER(leftName)          \
     FOR_EACH_INTEGER(DEFINE_MATMUL, leftName) \

@@ -3,26 +3,27 @@
 #include "assign.h"
 #include "numbers.h"
 
-static void put(const Descriptor *result, char *target, const Descriptor *from, const char *source)
+static void put(const ArrayDescriptor *result, char *target, const ArrayDescriptor *from, const char *source)
 {
     copyElement(result, target, from, source, derivedTypeOf(result), COPY_TO_NEW);
 }
 
-static void allocateLike(Descriptor *result, const Descriptor *type, const Descriptor *shape, Place place)
+static void allocateLike(ArrayDescriptor *result, const ArrayDescriptor *type, const ArrayDescriptor *shape,
+                         Place place)
 {
     establishLike(result, type, shape->rank);
     takeExtents(result, shape, NO_DIMENSION);
     allocateOrStop(result, place);
 }
 
-static void allocateVector(Descriptor *result, const Descriptor *type, int64_t count, Place place)
+static void allocateVector(ArrayDescriptor *result, const ArrayDescriptor *type, int64_t count, Place place)
 {
     establishLike(result, type, 1);
     result->dimensions[0].extent = count;
     allocateOrStop(result, place);
 }
 
-void FORTRAN(Transpose)(Descriptor *result, const Descriptor *matrix, SOURCE_LINE)
+void FORTRAN(Transpose)(ArrayDescriptor *result, const ArrayDescriptor *matrix, SOURCE_LINE)
 {
     establishLike(result, matrix, 2);
     result->dimensions[0].extent = extentOf(matrix, 1);
@@ -36,19 +37,19 @@ void FORTRAN(Transpose)(Descriptor *result, const Descriptor *matrix, SOURCE_LIN
 }
 
 /* Like elementAt, with the subscripts varying in the given order. */
-INLINE char *elementInOrder(const Descriptor *array, int64_t number, const Descriptor *order)
+INLINE char *elementInOrder(const ArrayDescriptor *array, int64_t number, const ArrayDescriptor *order)
 {
     char *element = array->data;
     for (int at = 0; at < array->rank; at++) {
-        Dimension dimension = array->dimensions[integerAt(order, at) - 1];
+        DescribedDimension dimension = array->dimensions[integerAt(order, at) - 1];
         element += number % dimension.extent * dimension.stride;
         number /= dimension.extent;
     }
     return element;
 }
 
-void FORTRAN(Reshape)(Descriptor *result, const Descriptor *source, const Descriptor *shape, const Descriptor *pad,
-                      const Descriptor *order, SOURCE_LINE)
+void FORTRAN(Reshape)(ArrayDescriptor *result, const ArrayDescriptor *source, const ArrayDescriptor *shape,
+                      const ArrayDescriptor *pad, const ArrayDescriptor *order, SOURCE_LINE)
 {
     establishLike(result, source, (int)extentOf(shape, 0));
     uint32_t named = 0;
@@ -68,7 +69,7 @@ void FORTRAN(Reshape)(Descriptor *result, const Descriptor *source, const Descri
     }
 }
 
-void FORTRAN(Spread)(Descriptor *result, const Descriptor *source, int dim, int64_t copies, SOURCE_LINE)
+void FORTRAN(Spread)(ArrayDescriptor *result, const ArrayDescriptor *source, int dim, int64_t copies, SOURCE_LINE)
 {
     int dimension = chooseDimension(dim, source->rank + 1, PLACE);
     establishLike(result, source, source->rank + 1);
@@ -83,8 +84,8 @@ void FORTRAN(Spread)(Descriptor *result, const Descriptor *source, int dim, int6
     }
 }
 
-void FORTRAN(Pack)(Descriptor *result, const Descriptor *source, const Descriptor *mask, const Descriptor *vector,
-                   SOURCE_LINE)
+void FORTRAN(Pack)(ArrayDescriptor *result, const ArrayDescriptor *source, const ArrayDescriptor *mask,
+                   const ArrayDescriptor *vector, SOURCE_LINE)
 {
     requireConforming(source, mask, PLACE);
     int64_t count = countElements(source), selected = 0, done = 0;
@@ -99,8 +100,8 @@ void FORTRAN(Pack)(Descriptor *result, const Descriptor *source, const Descripto
         put(result, elementAt(result, done), vector, elementAt(vector, done));
 }
 
-void FORTRAN(Unpack)(Descriptor *result, const Descriptor *vector, const Descriptor *mask, const Descriptor *field,
-                     SOURCE_LINE)
+void FORTRAN(Unpack)(ArrayDescriptor *result, const ArrayDescriptor *vector, const ArrayDescriptor *mask,
+                     const ArrayDescriptor *field, SOURCE_LINE)
 {
     requireConforming(mask, field, PLACE);
     allocateLike(result, vector, mask, PLACE);
@@ -113,13 +114,13 @@ void FORTRAN(Unpack)(Descriptor *result, const Descriptor *vector, const Descrip
 }
 
 typedef struct {
-    const Descriptor *distances; /* one for each line, or a scalar; null if `distance` holds for all */
+    const ArrayDescriptor *distances; /* one for each line, or a scalar; null if `distance` holds for all */
     int64_t distance;
     bool isCircular;
-    const Descriptor *boundary; /* the same; null for zeros or blanks */
+    const ArrayDescriptor *boundary; /* the same; null for zeros or blanks */
 } Shift;
 
-INLINE void putBoundary(const Descriptor *result, char *target, const Descriptor *boundary, int64_t number)
+INLINE void putBoundary(const ArrayDescriptor *result, char *target, const ArrayDescriptor *boundary, int64_t number)
 {
     if (boundary)
         put(result, target, boundary, elementAt(boundary, number));
@@ -129,12 +130,12 @@ INLINE void putBoundary(const Descriptor *result, char *target, const Descriptor
         __builtin_memset(target, 0, result->elementSize);
 }
 
-INLINE bool hasOneForEachLine(const Descriptor *argument, int64_t lines)
+INLINE bool hasOneForEachLine(const ArrayDescriptor *argument, int64_t lines)
 {
     return !argument || argument->rank == 0 || countElements(argument) == lines;
 }
 
-static void shiftLines(Descriptor *result, const Descriptor *source, int dim, Shift shift, Place place)
+static void shiftLines(ArrayDescriptor *result, const ArrayDescriptor *source, int dim, Shift shift, Place place)
 {
     int dimension = chooseDimension(dim, source->rank, place);
     int64_t lines = countWithout(source, dimension);
@@ -157,29 +158,30 @@ static void shiftLines(Descriptor *result, const Descriptor *source, int dim, Sh
     }
 }
 
-void FORTRAN(Cshift)(Descriptor *result, const Descriptor *source, const Descriptor *distances, int dim, SOURCE_LINE)
+void FORTRAN(Cshift)(ArrayDescriptor *result, const ArrayDescriptor *source, const ArrayDescriptor *distances, int dim,
+                     SOURCE_LINE)
 {
     shiftLines(result, source, dim, (Shift){.distances = distances, .isCircular = true}, PLACE);
 }
 
-void FORTRAN(CshiftVector)(Descriptor *result, const Descriptor *source, int64_t distance, SOURCE_LINE)
+void FORTRAN(CshiftVector)(ArrayDescriptor *result, const ArrayDescriptor *source, int64_t distance, SOURCE_LINE)
 {
     shiftLines(result, source, 1, (Shift){.distance = distance, .isCircular = true}, PLACE);
 }
 
-void FORTRAN(Eoshift)(Descriptor *result, const Descriptor *source, const Descriptor *distances,
-                      const Descriptor *boundary, int dim, SOURCE_LINE)
+void FORTRAN(Eoshift)(ArrayDescriptor *result, const ArrayDescriptor *source, const ArrayDescriptor *distances,
+                      const ArrayDescriptor *boundary, int dim, SOURCE_LINE)
 {
     shiftLines(result, source, dim, (Shift){.distances = distances, .boundary = boundary}, PLACE);
 }
 
-void FORTRAN(EoshiftVector)(Descriptor *result, const Descriptor *source, int64_t distance, const Descriptor *boundary,
-                            SOURCE_LINE)
+void FORTRAN(EoshiftVector)(ArrayDescriptor *result, const ArrayDescriptor *source, int64_t distance,
+                            const ArrayDescriptor *boundary, SOURCE_LINE)
 {
     shiftLines(result, source, 1, (Shift){.distance = distance, .boundary = boundary}, PLACE);
 }
 
-static void transferBytes(const Descriptor *result, const Descriptor *source)
+static void transferBytes(const ArrayDescriptor *result, const ArrayDescriptor *source)
 {
     size_t size = smallerOf(countBytes(result), countBytes(source)), step = source->elementSize;
     for (size_t number = 0; number * step < size; number++)
@@ -187,14 +189,14 @@ static void transferBytes(const Descriptor *result, const Descriptor *source)
                   smallerOf(step, size - number * step));
 }
 
-void FORTRAN(TransferSize)(Descriptor *result, const Descriptor *source, const Descriptor *mold, SOURCE_LINE,
-                           int64_t count)
+void FORTRAN(TransferSize)(ArrayDescriptor *result, const ArrayDescriptor *source, const ArrayDescriptor *mold,
+                           SOURCE_LINE, int64_t count)
 {
     allocateVector(result, mold, count > 0 ? count : 0, PLACE);
     transferBytes(result, source);
 }
 
-void FORTRAN(Transfer)(Descriptor *result, const Descriptor *source, const Descriptor *mold, SOURCE_LINE)
+void FORTRAN(Transfer)(ArrayDescriptor *result, const ArrayDescriptor *source, const ArrayDescriptor *mold, SOURCE_LINE)
 {
     size_t step = largerOf(mold->elementSize, 1);
     if (mold->rank > 0)

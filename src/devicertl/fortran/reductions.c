@@ -14,7 +14,7 @@ typedef struct {
     bool isEmpty;
 } Total;
 
-INLINE Number identityOf(Operation operation, const Descriptor *array, ElementType type)
+INLINE Number identityOf(Operation operation, const ArrayDescriptor *array, ElementType type)
 {
     int64_t largest = INT64_MAX >> (isInteger(type) ? 64 - 8 * array->elementSize : 0);
     double largestReal = type == REAL_4 ? __FLT_MAX__ : __DBL_MAX__;
@@ -25,7 +25,7 @@ INLINE Number identityOf(Operation operation, const Descriptor *array, ElementTy
     return fromInteger(operation == PRODUCT ? 1 : operation == AND ? -1 : 0);
 }
 
-INLINE Total startTotal(Operation operation, const Descriptor *array, ElementType type)
+INLINE Total startTotal(Operation operation, const ArrayDescriptor *array, ElementType type)
 {
     return (Total){operation, type, identityOf(operation, array, type), .isEmpty = true};
 }
@@ -80,7 +80,8 @@ INLINE void accumulate(Total *total, Number next)
     total->isEmpty = false;
 }
 
-INLINE void accumulateLine(Total *total, const Descriptor *array, const Descriptor *mask, int dimension, int64_t number)
+INLINE void accumulateLine(Total *total, const ArrayDescriptor *array, const ArrayDescriptor *mask, int dimension,
+                           int64_t number)
 {
     Line line = lineAt(array, dimension, number);
     Selection selection = selectionAt(mask, dimension, number);
@@ -94,8 +95,8 @@ INLINE Number finishTotal(const Total *total)
     return total->operation == NORM ? (Number){0, total->scale * squareRoot(total->value.real), 0} : total->value;
 }
 
-INLINE Number reduceAll(Operation operation, ElementType type, const Descriptor *array, int dim, const Descriptor *mask,
-                        Place place)
+INLINE Number reduceAll(Operation operation, ElementType type, const ArrayDescriptor *array, int dim,
+                        const ArrayDescriptor *mask, Place place)
 {
     if (dim != 0)
         chooseDimension(dim, array->rank, place);
@@ -107,8 +108,8 @@ INLINE Number reduceAll(Operation operation, ElementType type, const Descriptor 
 }
 
 /* The result has been established. */
-static void reduceAlong(Operation operation, Descriptor *result, const Descriptor *array, int dim,
-                        const Descriptor *mask, Place place)
+static void reduceAlong(Operation operation, ArrayDescriptor *result, const ArrayDescriptor *array, int dim,
+                        const ArrayDescriptor *mask, Place place)
 {
     int dimension = chooseDimension(dim, array->rank, place);
     requireConforming(array, mask, place);
@@ -121,8 +122,8 @@ static void reduceAlong(Operation operation, Descriptor *result, const Descripto
     }
 }
 
-static void reduceToSameType(Operation operation, Descriptor *result, const Descriptor *array, int dim,
-                             const Descriptor *mask, Place place)
+static void reduceToSameType(Operation operation, ArrayDescriptor *result, const ArrayDescriptor *array, int dim,
+                             const ArrayDescriptor *mask, Place place)
 {
     if (isCharacter(array->type)) {
         findExtremeStrings(result, array, dim, mask, operation == MAXIMUM ? GREATER : LESS, place);
@@ -132,7 +133,7 @@ static void reduceToSameType(Operation operation, Descriptor *result, const Desc
     reduceAlong(operation, result, array, dim, mask, place);
 }
 
-#define MASKED_ARRAY const Descriptor *array, SOURCE_LINE, int dim, const Descriptor *mask
+#define MASKED_ARRAY const ArrayDescriptor *array, SOURCE_LINE, int dim, const ArrayDescriptor *mask
 
 #define DEFINE_TOTAL(typeName, code, Type, name, operation)                             \
     Type FORTRAN(name##typeName)(MASKED_ARRAY)                                          \
@@ -144,16 +145,16 @@ static void reduceToSameType(Operation operation, Descriptor *result, const Desc
     {                                                                                   \
         storeNumber(result, code, reduceAll(operation, code, array, dim, mask, PLACE)); \
     }
-#define DEFINE_ALONG(name, operation)                                                           \
-    void FORTRAN(name##Dim)(Descriptor * result, const Descriptor *array, int dim, SOURCE_LINE, \
-                            const Descriptor *mask)                                             \
-    {                                                                                           \
-        reduceToSameType(operation, result, array, dim, mask, PLACE);                           \
+#define DEFINE_ALONG(name, operation)                                                                     \
+    void FORTRAN(name##Dim)(ArrayDescriptor * result, const ArrayDescriptor *array, int dim, SOURCE_LINE, \
+                            const ArrayDescriptor *mask)                                                  \
+    {                                                                                                     \
+        reduceToSameType(operation, result, array, dim, mask, PLACE);                                     \
     }
-#define DEFINE_UNMASKED_ALONG(name, operation)                                                  \
-    void FORTRAN(name##Dim)(Descriptor * result, const Descriptor *array, int dim, SOURCE_LINE) \
-    {                                                                                           \
-        reduceToSameType(operation, result, array, dim, NULL, PLACE);                           \
+#define DEFINE_UNMASKED_ALONG(name, operation)                                                            \
+    void FORTRAN(name##Dim)(ArrayDescriptor * result, const ArrayDescriptor *array, int dim, SOURCE_LINE) \
+    {                                                                                                     \
+        reduceToSameType(operation, result, array, dim, NULL, PLACE);                                     \
     }
 
 #define DEFINE_ORDERED(name, operation)             \
@@ -169,16 +170,16 @@ static void reduceToSameType(Operation operation, Descriptor *result, const Desc
     DEFINE_TOTAL(8, INTEGER_8, int64_t, name, operation) \
     DEFINE_ALONG(name, operation)
 #define DEFINE_LOGICAL_TOTAL(Type, name, operation)                                \
-    Type FORTRAN(name)(const Descriptor *array, SOURCE_LINE, int dim)              \
+    Type FORTRAN(name)(const ArrayDescriptor *array, SOURCE_LINE, int dim)         \
     {                                                                              \
         return reduceAll(operation, array->type, array, dim, NULL, PLACE).integer; \
     }
 #define DEFINE_LOGICAL(name, operation) \
     DEFINE_LOGICAL_TOTAL(bool, name, operation) DEFINE_UNMASKED_ALONG(name, operation)
-#define DEFINE_NORM(kind, Type)                                                  \
-    Type FORTRAN(Norm2_##kind)(const Descriptor *array, SOURCE_LINE, int dim)    \
-    {                                                                            \
-        return (Type)reduceAll(NORM, REAL_##kind, array, dim, NULL, PLACE).real; \
+#define DEFINE_NORM(kind, Type)                                                    \
+    Type FORTRAN(Norm2_##kind)(const ArrayDescriptor *array, SOURCE_LINE, int dim) \
+    {                                                                              \
+        return (Type)reduceAll(NORM, REAL_##kind, array, dim, NULL, PLACE).real;   \
     }
 
 DEFINE_ARITHMETIC(Sum, SUM)
@@ -196,7 +197,7 @@ DEFINE_NORM(4, float)
 DEFINE_NORM(8, double)
 DEFINE_UNMASKED_ALONG(Norm2, NORM)
 
-void FORTRAN(CountDim)(Descriptor *result, const Descriptor *array, int dim, int kind, SOURCE_LINE)
+void FORTRAN(CountDim)(ArrayDescriptor *result, const ArrayDescriptor *array, int dim, int kind, SOURCE_LINE)
 {
     establish(result, integerOfKind(kind, PLACE), (size_t)kind, array->rank - 1);
     reduceAlong(SUM, result, array, dim, NULL, PLACE);

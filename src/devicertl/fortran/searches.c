@@ -2,10 +2,10 @@
 #include "searches.h"
 
 typedef struct {
-    const Descriptor *array;
-    const Descriptor *mask;
+    const ArrayDescriptor *array;
+    const ArrayDescriptor *mask;
     Order wanted; /* of an element against the best so far, or EQUAL against `target` */
-    const Descriptor *target;
+    const ArrayDescriptor *target;
     bool prefersLast;
 } Search;
 
@@ -14,7 +14,7 @@ typedef struct {
     int64_t number;      /* among those searched, from 0 */
 } Find;
 
-static Order compareElements(const Descriptor *left, const char *leftElement, const Descriptor *right,
+static Order compareElements(const ArrayDescriptor *left, const char *leftElement, const ArrayDescriptor *right,
                              const char *rightElement)
 {
     if (isCharacter(left->type))
@@ -28,14 +28,14 @@ static Order compareElements(const Descriptor *left, const char *leftElement, co
     return compareNumbers(a, b, isFloating(left->type) || isFloating(right->type));
 }
 
-INLINE bool isNan(const Descriptor *array, const char *element)
+INLINE bool isNan(const ArrayDescriptor *array, const char *element)
 {
     return isReal(array->type) && __builtin_isnan(loadNumber(element, array->type).real);
 }
 
 INLINE bool isBetter(const Search *search, const char *element, const char *best)
 {
-    const Descriptor *array = search->array;
+    const ArrayDescriptor *array = search->array;
     if (search->wanted == EQUAL)
         return (!best || search->prefersLast) &&
                compareElements(array, element, search->target, search->target->data) == EQUAL;
@@ -66,9 +66,9 @@ INLINE Find searchAll(const Search *search)
     return searchLines(search, 0, 0, countWithout(search->array, 0));
 }
 
-static void locate(Descriptor *result, Search search, int kind, Place place)
+static void locate(ArrayDescriptor *result, Search search, int kind, Place place)
 {
-    const Descriptor *array = search.array;
+    const ArrayDescriptor *array = search.array;
     requireConforming(array, search.mask, place);
     establish(result, integerOfKind(kind, place), (size_t)kind, 1);
     result->dimensions[0].extent = array->rank;
@@ -81,7 +81,7 @@ static void locate(Descriptor *result, Search search, int kind, Place place)
     }
 }
 
-static void locateAlong(Descriptor *result, Search search, int kind, int dim, Place place)
+static void locateAlong(ArrayDescriptor *result, Search search, int kind, int dim, Place place)
 {
     int dimension = chooseDimension(dim, search.array->rank, place);
     requireConforming(search.array, search.mask, place);
@@ -94,8 +94,8 @@ static void locateAlong(Descriptor *result, Search search, int kind, int dim, Pl
     }
 }
 
-void findExtremeStrings(Descriptor *result, const Descriptor *array, int dim, const Descriptor *mask, Order wanted,
-                        Place place)
+void findExtremeStrings(ArrayDescriptor *result, const ArrayDescriptor *array, int dim, const ArrayDescriptor *mask,
+                        Order wanted, Place place)
 {
     Search search = {array, mask, .wanted = wanted};
     requireConforming(array, mask, place);
@@ -113,36 +113,37 @@ void findExtremeStrings(Descriptor *result, const Descriptor *array, int dim, co
     }
 }
 
-#define OPTIONS SOURCE_LINE, const Descriptor *mask, bool back
+#define OPTIONS SOURCE_LINE, const ArrayDescriptor *mask, bool back
 
-#define DEFINE_LOCATION(typeName, code, Type, name, order)                                             \
-    void FORTRAN(name##loc##typeName)(Descriptor * result, const Descriptor *array, int kind, OPTIONS) \
-    {                                                                                                  \
-        locate(result, (Search){array, mask, order, NULL, back}, kind, PLACE);                         \
+#define DEFINE_LOCATION(typeName, code, Type, name, order)                                                       \
+    void FORTRAN(name##loc##typeName)(ArrayDescriptor * result, const ArrayDescriptor *array, int kind, OPTIONS) \
+    {                                                                                                            \
+        locate(result, (Search){array, mask, order, NULL, back}, kind, PLACE);                                   \
     }
-#define DEFINE_EXTREMES(name, order)                                                                     \
-    FOR_EACH_INTEGER(DEFINE_LOCATION, name, order)                                                       \
-    FOR_EACH_REAL(DEFINE_LOCATION, name, order)                                                          \
-    DEFINE_LOCATION(Character, , , name, order)                                                          \
-    void FORTRAN(name##locDim)(Descriptor * result, const Descriptor *array, int kind, int dim, OPTIONS) \
-    {                                                                                                    \
-        locateAlong(result, (Search){array, mask, order, NULL, back}, kind, dim, PLACE);                 \
-    }                                                                                                    \
-    void FORTRAN(name##valCharacter)(Descriptor * result, const Descriptor *array, SOURCE_LINE,          \
-                                     const Descriptor *mask)                                             \
-    {                                                                                                    \
-        findExtremeStrings(result, array, 0, mask, order, PLACE);                                        \
+#define DEFINE_EXTREMES(name, order)                                                                               \
+    FOR_EACH_INTEGER(DEFINE_LOCATION, name, order)                                                                 \
+    FOR_EACH_REAL(DEFINE_LOCATION, name, order)                                                                    \
+    DEFINE_LOCATION(Character, , , name, order)                                                                    \
+    void FORTRAN(name##locDim)(ArrayDescriptor * result, const ArrayDescriptor *array, int kind, int dim, OPTIONS) \
+    {                                                                                                              \
+        locateAlong(result, (Search){array, mask, order, NULL, back}, kind, dim, PLACE);                           \
+    }                                                                                                              \
+    void FORTRAN(name##valCharacter)(ArrayDescriptor * result, const ArrayDescriptor *array, SOURCE_LINE,          \
+                                     const ArrayDescriptor *mask)                                                  \
+    {                                                                                                              \
+        findExtremeStrings(result, array, 0, mask, order, PLACE);                                                  \
     }
 DEFINE_EXTREMES(Max, GREATER)
 DEFINE_EXTREMES(Min, LESS)
 
-void FORTRAN(Findloc)(Descriptor *result, const Descriptor *array, const Descriptor *target, int kind, OPTIONS)
+void FORTRAN(Findloc)(ArrayDescriptor *result, const ArrayDescriptor *array, const ArrayDescriptor *target, int kind,
+                      OPTIONS)
 {
     locate(result, (Search){array, mask, EQUAL, target, back}, kind, PLACE);
 }
 
-void FORTRAN(FindlocDim)(Descriptor *result, const Descriptor *array, const Descriptor *target, int kind, int dim,
-                         OPTIONS)
+void FORTRAN(FindlocDim)(ArrayDescriptor *result, const ArrayDescriptor *array, const ArrayDescriptor *target, int kind,
+                         int dim, OPTIONS)
 {
     locateAlong(result, (Search){array, mask, EQUAL, target, back}, kind, dim, PLACE);
 }

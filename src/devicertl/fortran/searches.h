@@ -15,7 +15,7 @@ INLINE Order compareNumbers(Number left, Number right, bool areFloating)
 }
 
 /* MAXVAL or MINVAL of strings. A `dim` of 0 means the whole array. */
-void findExtremeStrings(Descriptor *result, const Descriptor *array, int dim, const Descriptor *mask, Order wanted,
-                        Place place) INTERNAL(findExtremeStrings);
+void findExtremeStrings(ArrayDescriptor *result, const ArrayDescriptor *array, int dim, const ArrayDescriptor *mask,
+                        Order wanted, Place place) INTERNAL(findExtremeStrings);
 
 #endif

@@ -13,14 +13,15 @@ static void *enlarge(void *block, size_t used, size_t wanted, Place place)
 
 /* flang leaves 80 bytes for this. */
 typedef struct {
-    Descriptor *array;
+    ArrayDescriptor *array;
     int64_t count;
     int64_t capacity;
     bool takesLength; /* from the first string */
     Place place;
 } Constructor;
 
-void FORTRAN(InitArrayConstructorVector)(Constructor *constructor, Descriptor *array, bool takesLength, SOURCE_LINE)
+void FORTRAN(InitArrayConstructorVector)(Constructor *constructor, ArrayDescriptor *array, bool takesLength,
+                                         SOURCE_LINE)
 {
     *constructor = (Constructor){array, 0, array->data ? countElements(array) : 0, takesLength, PLACE};
 }
@@ -28,7 +29,7 @@ void FORTRAN(InitArrayConstructorVector)(Constructor *constructor, Descriptor *a
 /* Gives the place of the next `count` elements. */
 static char *extend(Constructor *constructor, int64_t count)
 {
-    Descriptor *array = constructor->array;
+    ArrayDescriptor *array = constructor->array;
     size_t used = (size_t)constructor->count * array->elementSize;
     constructor->count += count;
     if (!array->data || constructor->count > constructor->capacity) {
@@ -36,13 +37,13 @@ static char *extend(Constructor *constructor, int64_t count)
         array->data = enlarge(array->data, used, constructor->capacity * array->elementSize, constructor->place);
     }
     int64_t extent = (int64_t)largerOf(constructor->count, extentOf(array, 0));
-    array->dimensions[0] = (Dimension){1, extent, (int64_t)array->elementSize};
+    array->dimensions[0] = (DescribedDimension){1, extent, (int64_t)array->elementSize};
     return array->data + used;
 }
 
-void FORTRAN(PushArrayConstructorValue)(Constructor *constructor, const Descriptor *values)
+void FORTRAN(PushArrayConstructorValue)(Constructor *constructor, const ArrayDescriptor *values)
 {
-    Descriptor *array = constructor->array;
+    ArrayDescriptor *array = constructor->array;
     if (constructor->takesLength && !array->data && isCharacter(array->type))
         array->elementSize = values->elementSize;
     int64_t count = countElements(values);
@@ -58,13 +59,13 @@ void FORTRAN(PushArrayConstructorSimpleScalar)(Constructor *constructor, const v
 
 /* A value stack holds copies of arrays, and a descriptor stack only copies of their descriptors. */
 typedef struct {
-    Descriptor **items;
+    ArrayDescriptor **items;
     size_t count;
     size_t capacity;
     Place place;
 } Stack;
 
-static void push(Stack *stack, Descriptor *item)
+static void push(Stack *stack, ArrayDescriptor *item)
 {
     if (stack->count == stack->capacity) {
         stack->capacity = largerOf(2 * stack->capacity, 8);
@@ -80,11 +81,11 @@ static void push(Stack *stack, Descriptor *item)
         *stack = (Stack){.place = PLACE};                                              \
         return stack;                                                                  \
     }                                                                                  \
-    void FORTRAN(Push##Kind)(Stack * stack, const Descriptor *array)                   \
+    void FORTRAN(Push##Kind)(Stack * stack, const ArrayDescriptor *array)              \
     {                                                                                  \
         push(stack, copy(array, stack->place));                                        \
     }                                                                                  \
-    void FORTRAN(Kind##At)(Stack * stack, uint64_t index, Descriptor *result)          \
+    void FORTRAN(Kind##At)(Stack * stack, uint64_t index, ArrayDescriptor *result)     \
     {                                                                                  \
         moveBytes(result, stack->items[index], sizeOfDescriptor(stack->items[index])); \
     }                                                                                  \
@@ -96,4 +97,4 @@ static void push(Stack *stack, Descriptor *item)
         free(stack);                                                                   \
     }
 DEFINE_STACK(Value, copyToHeap, freeCopy)
-DEFINE_STACK(Descriptor, copyDescriptor, free)
+DEFINE_STACK(ArrayDescriptor, copyDescriptor, free)

@@ -39,7 +39,7 @@ Objects contentsOf(Visit visit, ptrdiff_t offset)
             count *= bound[1].value >= bound[0].value ? bound[1].value - bound[0].value + 1 : 0;
         return (Objects){address, count, declared};
     }
-    const Descriptor *array = (const Descriptor *)address;
+    const ArrayDescriptor *array = (const ArrayDescriptor *)address;
     if (component->genre != GENRE_ALLOCATABLE || !array->data)
         return (Objects){0};
     /* A descriptor that was mapped names the host's description of the type, so it is asked only about an extension. */

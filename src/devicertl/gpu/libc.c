@@ -5,7 +5,6 @@
 #include "state.h"
 
 #ifdef __NVPTX__
-int vprintf(const char *format, __builtin_va_list arguments);
 void __assertfail(const char *message, const char *file, unsigned line, const char *function, size_t characterSize);
 
 /* clang calls vprintf itself; this serves everyone else. */

@@ -11,6 +11,24 @@
 extern KernelOutput *__ferry_output;
 extern PrintBuffer __ferry_printBuffer;
 
+#if defined(__NVPTX__)
+int vprintf(const char *format, va_list arguments);
+#elif defined(__AMDGPU__)
+uint64_t readDispatchId(void) __asm__("llvm.amdgcn.dispatch.id");
+#endif
+
+/* The host waits for a kernel that may print or reach a STOP, and must tell that from the image. So such code uses
+ * something that the linker has to list for each kernel that can reach it; see dialect/externs.h. */
+INLINE void markKernelAsPrinting(void)
+{
+#if defined(__NVPTX__)
+    if (!__ferry_output)
+        vprintf("ferry: a kernel's PRINT, WRITE and STOP need Ferry on the host too\n", NULL);
+#elif defined(__AMDGPU__)
+    __asm__ volatile("" : : "s"(readDispatchId()));
+#endif
+}
+
 /* Null if the buffer is full. `first` is the statement's first record, or null for that one. */
 Record *openRecord(RecordKind kind, const Record *first, size_t size) INTERNAL(openRecord);
 

@@ -1,10 +1,11 @@
-/* Room in the print buffer; see printing.h. Only an image that links this file has its kernels waited for. */
+/* Room in the print buffer; see printing.h. */
 #include "print.h"
 
 HOST_VISIBLE PrintBuffer __ferry_printBuffer;
 
 Record *openRecord(RecordKind kind, const Record *first, size_t size)
 {
+    markKernelAsPrinting();
     KernelOutput *output = __ferry_output;
     if (!output)
         return NULL;
