@@ -78,15 +78,41 @@ static size_t takePrecompiledHeader(Words *adapted, const Words *arguments, size
     return 0;
 }
 
+/* The CPU device's image is linked with the program's libraries, and cannot take a sanitizer's static one. */
+static void linkSharedSanitizers(Words *adapted, const Compiler *compiler)
+{
+    Words question = {0};
+    ADD(&question, compiler->command, "-print-resource-dir");
+    const char *resources = readFirstLine(&question);
+    ADD(adapted, "-shared-libsan", "-frtlib-add-rpath");
+    if (resources)
+        ADD(adapted, "-rpath", formatText("%s/lib/linux", resources));
+    free(question.at);
+}
+
+/* flang cannot assemble its own output. clang would give the -Wp options of clang-22.cfg to its preprocessor alone. */
+static void refuseSeparateStages(const Request *request, const char *option)
+{
+    if (!HAS_PREFIX(option, "-save-temps", "--save-temps", "-no-integrated-cpp"))
+        return;
+    if (request->compiler.isFlang || hasGpu(&request->architectures))
+        errx(EXIT_FAILURE, "%s does not work %s; -S gives the host's code, and -Wl,--save-temps keeps the devices'",
+             option, request->compiler.isFlang ? "with flang" : "in a build for a GPU");
+}
+
 Words adaptToDevices(const Request *request, const Words *arguments)
 {
     Words adapted = {0};
     bool isClang = !request->compiler.isFlang;
+    bool sanitizes = false;
+    FOR_EACH (word, *arguments)
+        sanitizes |= HAS_PREFIX(*word, "-fsanitize=");
+    if (sanitizes && isClang && request->links && request->architectures.hasHost)
+        linkSharedSanitizers(&adapted, &request->compiler);
     for (size_t at = 0; at < arguments->count;) {
         size_t taken = isClang ? takePrecompiledHeader(&adapted, arguments, at) : 0;
         const char *word = arguments->at[at];
-        if (!isClang && HAS_PREFIX(word, "-save-temps", "--save-temps"))
-            errx(EXIT_FAILURE, "%s does not work with flang and devices; -S or -emit-llvm gives the host's code", word);
+        refuseSeparateStages(request, word);
         if (isClang && !isValueOfOption(arguments, at) && isForHostOnly(request, word))
             ADD(&adapted, "-Xarch_host");
         if (!taken)
@@ -109,6 +135,14 @@ static void turnInputIntoFile(void)
         err(EXIT_FAILURE, "cannot save standard input");
 }
 
+static bool hasFileAfter(const Words *arguments, size_t at)
+{
+    for (at++; at < arguments->count; at++)
+        if (arguments->at[at][0] != '-' && !isValueOfOption(arguments, at))
+            return true;
+    return false;
+}
+
 Words saveStandardInput(const Request *request, const Words *arguments)
 {
     Words adapted = {0};
@@ -123,7 +157,7 @@ Words saveStandardInput(const Request *request, const Words *arguments)
         if (hasLanguage(arguments, "*"))
             ADD(&adapted, "/dev/stdin");
         else if (request->compiler.isFlang)
-            ADD(&adapted, "-x", "f95-cpp-input", "/dev/stdin", "-x", "none");
+            ADD(&adapted, "-x", "f95-cpp-input", "/dev/stdin", hasFileAfter(arguments, at) ? "-xnone" : NULL);
         else
             ADD(&adapted, "-"); /* clang asks for -x */
     }
