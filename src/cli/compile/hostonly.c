@@ -79,14 +79,17 @@ static size_t takePrecompiledHeader(Words *adapted, const Words *arguments, size
 }
 
 /* The CPU device's image is linked with the program's libraries, and cannot take a sanitizer's static one. */
-static void linkSharedSanitizers(Words *adapted, const Compiler *compiler)
+static void linkSharedSanitizers(Words *adapted, const Request *request)
 {
     Words question = {0};
-    ADD(&question, compiler->command, "-print-resource-dir");
+    ADD(&question, request->compiler.command, "-print-resource-dir");
     const char *resources = readFirstLine(&question);
     ADD(adapted, "-shared-libsan", "-frtlib-add-rpath");
     if (resources)
         ADD(adapted, "-rpath", formatText("%s/lib/linux", resources));
+    if (request->compiler.release >= 15)
+        ADD(adapted, "-Xoffload-linker-" HOST_TRIPLE,
+            formatText("-T%s/ferry/compile/sanitizers.ld", request->libraries));
     free(question.at);
 }
 
@@ -108,7 +111,7 @@ Words adaptToDevices(const Request *request, const Words *arguments)
     FOR_EACH (word, *arguments)
         sanitizes |= HAS_PREFIX(*word, "-fsanitize=");
     if (sanitizes && isClang && request->links && request->architectures.hasHost)
-        linkSharedSanitizers(&adapted, &request->compiler);
+        linkSharedSanitizers(&adapted, request);
     for (size_t at = 0; at < arguments->count;) {
         size_t taken = isClang ? takePrecompiledHeader(&adapted, arguments, at) : 0;
         const char *word = arguments->at[at];
