@@ -97,4 +97,4 @@ static void push(Stack *stack, ArrayDescriptor *item)
         free(stack);                                                                   \
     }
 DEFINE_STACK(Value, copyToHeap, freeCopy)
-DEFINE_STACK(ArrayDescriptor, copyDescriptor, free)
+DEFINE_STACK(Descriptor, copyDescriptor, free)

@@ -50,7 +50,7 @@ contains
     real(8), intent(inout) :: a(:, :), v(:)
     integer, intent(in) :: m
     real(8), allocatable :: b(:, :), w(:)
-    integer :: i
+    integer :: i, order(3)
     b = a
     KEEP(b)
     a = a(m:1:-1, :)
@@ -67,6 +67,9 @@ contains
     where (v > 0) v = v(size(v):1:-1)
     forall (i=1:m) a(i, :i / 2) = a(m + 1 - i, :i / 2)
     v([2, 1]) = v(:2)
+    order = [3, 1, 2]
+    forall (i=1:3) order(order(i)) = i
+    v(order) = v(:3)
     call double_explicit_shape(v(::2), m)
     b = 3
     KEEP([v, a, b])
