@@ -30,7 +30,7 @@ $(FERRY): $(call objectsOf,$(wildcard src/cli/*.c src/cli/compile/*.c src/tools/
 	$(LINK) $(LTO) $^ $(CLI_LIBS) -o $@
 
 # No user flags: instrumentation would need libc.
-$(AUDITOR): src/cli/audit/audit.c
+$(AUDITOR): src/cli/audit/audit.c src/dialect/releases.h
 	@mkdir -p $(@D)
 	$(CC) $(FERRY_CPPFLAGS) $(WARNINGS) -O2 -fPIC -ffreestanding -fno-stack-protector -shared -nostdlib $< -o $@
 

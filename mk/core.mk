@@ -1,5 +1,7 @@
 # libomptarget.so, and the unit tests of its parts.
 SONAME_VERSIONS := 15 16 17 18 18.1 19.1 20.1 21.1 22.1 23.1
+# Development builds, ROCm's among them.
+SONAME_VERSIONS += 15git 16git 17git 18git 19.0git 20.0git 21.0git 22.0git 23.0git
 CORE := $(BUILD)/lib/libomptarget.so
 CORE_LINKS := $(addprefix $(CORE).,$(SONAME_VERSIONS))
 

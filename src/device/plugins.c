@@ -23,11 +23,22 @@ void setPluginDirectory(const char *path)
     snprintf(directory, sizeof directory, "%s", path);
 }
 
+/* `ferry run` also serves versioned names that have no link, and the loader records the name that was asked for. */
+static bool resolveOwnPath(const char *path)
+{
+    if (realpath(path, directory))
+        return true;
+    const char *suffix = strstr(basename(path), ".so.");
+    char unversioned[PATH_MAX];
+    snprintf(unversioned, sizeof unversioned, "%.*s.so", suffix ? (int)(suffix - path) : 0, path);
+    return suffix && realpath(unversioned, directory);
+}
+
 /* At load time, because the library's path may be relative and the program may change directory. */
 __attribute__((constructor(102))) static void findOwnDirectory(void)
 {
     LoadedObject self;
-    if (findLoadedObject((uintptr_t)directory, &self) && realpath(self.path, directory)) {
+    if (findLoadedObject((uintptr_t)directory, &self) && resolveOwnPath(self.path)) {
         char *name = strrchr(directory, '/');
         snprintf(name, sizeof directory - (size_t)(name - directory), "/ferry");
     } else {

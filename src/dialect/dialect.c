@@ -51,6 +51,23 @@ static void readSignatures(void *signatures, FerryImage elf)
     findSignaturesOf("flang", "flang-new version ", comment, signatures);
 }
 
+static void findIntelSignature(void *isIntel, FerryImage elf)
+{
+    static const char marker[] = "Intel(R) oneAPI";
+    size_t size;
+    const char *text = findElfSection(elf, ".comment", &size);
+    *(bool *)isIntel = text && memmem(text, size, marker, strlen(marker));
+}
+
+/* Intel's compilers call a libomptarget of their own, with other arguments. This is for images without a signature. */
+static Status refuseIntelCompilers(const char *path)
+{
+    bool isIntel = false;
+    visitElfFile(path, findIntelSignature, &isIntel);
+    return isIntel ? fail(FERRY_UNSUPPORTED, "Ferry does not serve Intel's icx, icpx and ifx, which built this code")
+                   : FERRY_OK;
+}
+
 static bool hasKnownSignature(const Signatures *signatures)
 {
     return signatures->clang || signatures->hasFlang;
@@ -97,6 +114,8 @@ Status settleDialect(const Contents *contents, const char *path, Dialect *dialec
         visitElfFile(path, readSignatures, &signatures);
     if (signatures.unknownName && !hasKnownSignature(&signatures))
         return failUnknownCompiler(&signatures);
+    if (contents->images.count && !hasKnownSignature(&signatures))
+        TRY(refuseIntelCompilers(path));
 
     Releases byLayout = releasesByLayout(contents, !isSignedCpuImage);
     Releases bySignature = signatures.clang | (signatures.hasFlang ? RELEASES(FLANG_RELEASE, FLANG_RELEASE) : 0);

@@ -4,8 +4,7 @@
 #define FERRY_DIALECT_DIALECT_H
 
 #include "dialect/registration.h"
-
-enum { OLDEST_RELEASE = 14, NEWEST_RELEASE = 23, FLANG_RELEASE = 22 };
+#include "dialect/releases.h"
 
 /* A set of LLVM releases, with one bit for each. */
 typedef uint16_t Releases;
