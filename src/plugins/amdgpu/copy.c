@@ -1,6 +1,7 @@
 #include "copy.h"
 
 #include "memory.h"
+#include "module.h"
 #include "queue.h"
 
 #include <string.h>
@@ -131,6 +132,12 @@ static FerryStatus fillByCopy(FerryQueue *queue, void *address, uint8_t value, s
 
 FerryStatus fill(FerryQueue *queue, void *address, uint8_t value, size_t size)
 {
+    /* Kernels can use such memory, but the runtime's fill refuses it. */
+    if (queue->device->info.readsHostMemory && isOrdinaryMemory(address) && !isImageVariable(address)) {
+        RETURN_IF_FAILED(waitQueue(queue));
+        memset(address, value, size);
+        return FERRY_OK;
+    }
     if (size <= MAX_COPIED_FILL)
         return fillByCopy(queue, address, value, size);
     size_t head = -(uintptr_t)address % WORD, tail = (size - head) % WORD;

@@ -11,6 +11,8 @@
 #define AGENT_FREE_MEMORY 0xA015
 #define AGENT_CLOCK_HERTZ 0xA016
 #define AGENT_NEAREST_CPU 0xA113
+#define SYSTEM_INTERFACE_MAJOR 0x207
+#define SYSTEM_INTERFACE_MINOR 0x208
 
 #define HSA_CALLS(X)                             \
     X(hsa_init)                                  \
@@ -64,6 +66,8 @@ extern HsaDriver driver;
 extern uint64_t systemClockHertz;
 
 FerryStatus startDriver(const FerryCore *callbacks);
+/* Fails if the runtime is too old to load such an image. */
+FerryStatus checkCodeObjectVersion(int version);
 const char *describeStatus(hsa_status_t status);
 __attribute__((cold)) FerryStatus failCall(hsa_status_t status, const char *call);
 

@@ -113,10 +113,17 @@ bool allowBackgroundCalls(void)
     return !driverIsInParent;
 }
 
+static bool covers(const void *base, size_t length, const void *address, size_t size)
+{
+    uintptr_t offset = (uintptr_t)address - (uintptr_t)base;
+    return offset < length && size <= length - offset;
+}
+
+/* A lock holds for every GPU, so another GPU's request for any part of it is only counted. */
 static FerryStatus addLock(void *address, size_t size)
 {
     HostRange *range = findRange(address, size);
-    if (range && range->locks > 0 && range->host == address && size <= range->size) {
+    if (range && range->locks > 0 && covers(range->host, range->size, address, size)) {
         range->locks++;
         return FERRY_OK;
     }
@@ -133,12 +140,13 @@ static FerryStatus addLock(void *address, size_t size)
 static FerryStatus dropLock(void *address)
 {
     HostRange *range = findRange(address, 1);
-    if (!range || range->locks == 0 || range->host != address)
-        return core->fail(FERRY_FAILED, "no locked memory starts at %p", address);
+    if (!range || range->locks == 0)
+        return core->fail(FERRY_FAILED, "the memory at %p is not locked", address);
     if (--range->locks > 0)
         return FERRY_OK;
+    void *begin = (void *)range->host;
     removeRange(range);
-    return HSA(hsa_amd_memory_unlock, address);
+    return HSA(hsa_amd_memory_unlock, begin);
 }
 
 FerryStatus lockHost(FerryDevice *device, void *address, size_t size)
@@ -174,12 +182,6 @@ static hsa_status_t inspect(const void *address, hsa_agent_t agent, hsa_amd_poin
     return status;
 }
 
-static bool covers(const void *base, size_t length, const void *address, size_t size)
-{
-    uintptr_t offset = (uintptr_t)address - (uintptr_t)base;
-    return offset < length && size <= length - offset;
-}
-
 bool isPinned(FerryDevice *device, const void *address, size_t size)
 {
     if (driverIsInParent)
@@ -193,6 +195,13 @@ bool isPinned(FerryDevice *device, const void *address, size_t size)
     return inspect(address, device->agent, &info, &reachable) == HSA_STATUS_SUCCESS && reachable &&
            (info.type == HSA_EXT_POINTER_TYPE_HSA || info.type == HSA_EXT_POINTER_TYPE_LOCKED) &&
            !findDevice(info.agentOwner) && covers(info.hostBaseAddress, info.sizeInBytes, address, size);
+}
+
+bool isOrdinaryMemory(const void *address)
+{
+    hsa_amd_pointer_info_t info = {.size = sizeof info};
+    return !driverIsInParent && driver.hsa_amd_pointer_info(address, &info, NULL, NULL, NULL) == HSA_STATUS_SUCCESS &&
+           (info.type == HSA_EXT_POINTER_TYPE_UNKNOWN || info.type == HSA_EXT_POINTER_TYPE_LOCKED);
 }
 
 bool isDriverMemory(FerryDevice *device, const void *address)

@@ -19,5 +19,7 @@ FerryStatus allocateForGpus(hsa_amd_memory_pool_t pool, size_t size, void **addr
 FerryStatus findGpuAddress(const void *host, void **gpu);
 /* Lets `peer` reach the allocation of `owner` that holds `address`, or gives FERRY_UNSUPPORTED. */
 FerryStatus sharePeerMemory(const FerryDevice *owner, const void *address, const FerryDevice *peer);
+/* Whether it is the program's own memory, locked or not, which the runtime did not allocate. */
+bool isOrdinaryMemory(const void *address);
 
 #endif

@@ -10,6 +10,7 @@
 #define VERSION_LESS_ELF_ABI 2 /* code object 4 has ELF ABI version 2 */
 #define OLDEST_VERSION 4
 #define NEWEST_VERSION 6
+#define SPELT_OUT_TRIPLE "amdgcn-amd-amdhsa-unknown-"
 #define NOTE_OWNER "AMDGPU"
 #define NOTE_METADATA 32
 #define SHARED_BYTES_OFFSET 120 /* among the hidden arguments, from version 5 */
@@ -119,15 +120,17 @@ static FerryStatus readKernel(Value map, FerryKernel *kernel)
     return FERRY_OK;
 }
 
-/* From amdgcn-amd-amdhsa--gfx90a:xnack+. The features are taken from e_flags, as the loader does. */
+/* From amdgcn-amd-amdhsa--gfx90a:xnack+, where clang 23 writes "unknown" between the two dashes. The features are taken
+ * from e_flags, as the loader does. */
 static FerryStatus readProcessor(Value root, Metadata *metadata)
 {
     Value target = field(root, "amdhsa.target", MSGPACK_OBJECT_STR);
-    if (!target || !startsWith(target, TARGET_TRIPLE))
+    const char *triple = target && startsWith(target, SPELT_OUT_TRIPLE) ? SPELT_OUT_TRIPLE : TARGET_TRIPLE;
+    if (!target || !startsWith(target, triple))
         return failField("amdhsa.target");
     char *processor = metadata->processor;
-    snprintf(processor, sizeof metadata->processor, "%.*s", (int)(target->via.str.size - strlen(TARGET_TRIPLE)),
-             target->via.str.ptr + strlen(TARGET_TRIPLE));
+    snprintf(processor, sizeof metadata->processor, "%.*s", (int)(target->via.str.size - strlen(triple)),
+             target->via.str.ptr + strlen(triple));
     *strchrnul(processor, ':') = '\0';
     return FERRY_OK;
 }
@@ -185,6 +188,7 @@ static FerryStatus readHeader(Elf *elf, Metadata *metadata)
     if (version < OLDEST_VERSION || version > NEWEST_VERSION)
         return core->fail(FERRY_UNSUPPORTED, "the image is a code object of version %d, and Ferry reads %d to %d",
                           version, OLDEST_VERSION, NEWEST_VERSION);
+    metadata->version = version;
     metadata->flags = header.e_flags;
     return FERRY_OK;
 }

@@ -44,7 +44,8 @@ struct FerryKernel {
 
 typedef struct {
     char processor[TARGET_BYTES]; /* gfx90a */
-    uint32_t flags;               /* e_flags */
+    int version;
+    uint32_t flags; /* e_flags */
     size_t kernelCount;
     FerryKernel *kernels; /* sorted by name */
 } Metadata;

@@ -6,6 +6,8 @@
 #include "queue.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
+#include <sys/queue.h>
 
 struct FerryModule {
     FerryDevice *device;
@@ -15,8 +17,34 @@ struct FerryModule {
     struct {
         void *begin;
         uint64_t size;
-    } heap; /* as device code reads it */
+    } heap;                                 /* as device code reads it */
+    uintptr_t variablesBegin, variablesEnd; /* round those that have been looked up */
+    LIST_ENTRY(FerryModule) link;
 };
+
+static pthread_mutex_t modulesLock = PTHREAD_MUTEX_INITIALIZER; /* guards the list, and the bounds of variables */
+static LIST_HEAD(, FerryModule) modules;
+
+bool isImageVariable(const void *address)
+{
+    bool isFound = false;
+    const FerryModule *module;
+    pthread_mutex_lock(&modulesLock);
+    LIST_FOREACH (module, &modules, link)
+        isFound |= module->variablesBegin <= (uintptr_t)address && (uintptr_t)address < module->variablesEnd;
+    pthread_mutex_unlock(&modulesLock);
+    return isFound;
+}
+
+static void noteVariable(FerryModule *module, uintptr_t address, size_t size)
+{
+    pthread_mutex_lock(&modulesLock);
+    if (!module->variablesEnd)
+        LIST_INSERT_HEAD(&modules, module, link);
+    module->variablesBegin = module->variablesEnd ? MIN(module->variablesBegin, address) : address;
+    module->variablesEnd = MAX(module->variablesEnd, address + size);
+    pthread_mutex_unlock(&modulesLock);
+}
 
 static FerryStatus findSymbol(const FerryModule *module, const char *name, hsa_symbol_kind_t wanted,
                               hsa_executable_symbol_t *symbol)
@@ -73,6 +101,10 @@ static FerryStatus releaseHandles(const FerryModule *module)
 FerryStatus unloadImage(FerryModule *module)
 {
     RETURN_IF_FAILED(refuseForkedChild());
+    pthread_mutex_lock(&modulesLock);
+    if (module->variablesEnd)
+        LIST_REMOVE(module, link);
+    pthread_mutex_unlock(&modulesLock);
     FerryStatus status = releaseHandles(module);
     freeMetadata(&module->metadata);
     free(module);
@@ -104,6 +136,7 @@ FerryStatus findGlobal(FerryModule *module, const char *name, void **address, si
         HSA(hsa_executable_symbol_get_info, symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS, (void *)address));
     RETURN_IF_FAILED(HSA(hsa_executable_symbol_get_info, symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE, &bytes));
     *size = bytes;
+    noteVariable(module, (uintptr_t)*address, bytes);
     return FERRY_OK;
 }
 
@@ -183,4 +216,9 @@ FerryStatus startModule(FerryModule *module, const FerryModuleSettings *settings
 FerryStatus stopModule(FerryModule *module)
 {
     return runOnModuleQueue(module, queueStop);
+}
+
+uint32_t measureSharedBytes(const FerryKernel *kernel)
+{
+    return kernel->sharedBytes;
 }

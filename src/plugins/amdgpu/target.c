@@ -61,6 +61,8 @@ FerryStatus checkImage(int ordinal, const FerryImage *image)
         status = checkTarget(&metadata, &devices[ordinal]);
     if (status == FERRY_OK)
         status = checkWavefronts(&metadata, &devices[ordinal]);
+    if (status == FERRY_OK)
+        status = checkCodeObjectVersion(metadata.version);
     freeMetadata(&metadata);
     return status;
 }

@@ -2,6 +2,7 @@
  *
  *   TEST_HSA_TARGET=LIST     the GPUs' instruction sets, with commas; gfx90a:sramecc+:xnack- by default
  *   TEST_HSA_QUEUE_SIZE=N    the largest hardware queue, in packets
+ *   TEST_HSA_INTERFACE=N     AMD's interface is 1.N; 6 by default, and 0 for a runtime too old to tell
  *   TEST_DRIVER_PEERS=0      no GPU can reach another's memory
  *   TEST_HSA_FAILED_COPY=N   copy N is accepted, and fails when it runs
  *   HSA_XNACK=1, HSA_ENABLE_SDMA=0   as in ROCr
@@ -39,6 +40,8 @@ int deviceOf(const char *call, hsa_agent_t agent);
 int gpuOf(const char *call, hsa_agent_t agent);
 /* Null after the last. */
 const char *targetName(unsigned index);
+enum { INTERFACE_OF_ROCM_6_2 = 6 };
+uint16_t interfaceMinor(void);
 bool retriesPageFaults(void);
 uint32_t maxQueueSize(void);
 void raiseMemoryFault(int device);

@@ -172,7 +172,10 @@ static void requireMatchingTarget(const Executable *executable, const Elf64_Ehdr
 {
     const msgpack_object_str *name = &metadataField(&executable->metadata.data, "amdhsa.target")->via.str;
     char *full = strndup(name->ptr, name->size);
-    const char *processor = strstr(full, "--") + 2;
+    const char *processor = strstr(full, "gfx");
+    enum { ELF_ABI_OF_VERSION_6 = 4 };
+    if (header->e_ident[EI_ABIVERSION] >= ELF_ABI_OF_VERSION_6 && interfaceMinor() < INTERFACE_OF_ROCM_6_2)
+        misuse("a code object of version 6 was loaded by a runtime older than ROCm 6.2");
     size_t length = strcspn(processor, ":");
     bool matches = false;
     for (unsigned i = 0; targetName(i); i++) {

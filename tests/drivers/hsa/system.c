@@ -109,6 +109,13 @@ hsa_status_t hsa_status_string(hsa_status_t status, const char **text)
     return HSA_STATUS_SUCCESS;
 }
 
+enum { SYSTEM_INTERFACE_MAJOR = 0x207, SYSTEM_INTERFACE_MINOR = 0x208 };
+
+uint16_t interfaceMinor(void)
+{
+    return (uint16_t)readSetting("TEST_HSA_INTERFACE", INTERFACE_OF_ROCM_6_2);
+}
+
 hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *value)
 {
     ENTER("0x%x", attribute);
@@ -116,6 +123,10 @@ hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void *value)
     case HSA_SYSTEM_INFO_VERSION_MAJOR:
     case HSA_SYSTEM_INFO_VERSION_MINOR:
         return ANSWER(uint16_t, 1);
+    case SYSTEM_INTERFACE_MAJOR:
+        return interfaceMinor() ? ANSWER(uint16_t, 1) : HSA_STATUS_ERROR_INVALID_ARGUMENT;
+    case SYSTEM_INTERFACE_MINOR:
+        return interfaceMinor() ? ANSWER(uint16_t, interfaceMinor()) : HSA_STATUS_ERROR_INVALID_ARGUMENT;
     case HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY:
         return ANSWER(uint64_t, CLOCK_HERTZ);
     case HSA_AMD_SYSTEM_INFO_SVM_ACCESSIBLE_BY_DEFAULT:
