@@ -16,3 +16,5 @@ test:
 	scripts/setup test
 	$(MAKE) -j$(JOBS) test-build
 	BUILD=$(BUILD) /usr/bin/python3 -m pytest -n $(JOBS) $(PYTEST_FLAGS)
+
+tidy/tests/toolchains/%: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)

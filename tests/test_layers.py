@@ -12,7 +12,7 @@ SOURCES = ROOT / "src"
 MAY_USE = {
     "cli": "cli/compile report/view report check/view tools device support",
     "cli/compile": "tools device support",
-    "cli/audit": "",
+    "cli/audit": "dialect/releases.h",
     "report/view": "report/advice report tools support",
     "report/advice": "report tools support",
     "report/recorder": "report tools readers/tool.h image mapping device observe dialect/names.h support",

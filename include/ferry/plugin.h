@@ -208,6 +208,8 @@ typedef struct {
 
     /* The queue may be null. */
     void (*getNativeHandles)(FerryDevice *device, FerryQueue *queue, FerryNativeHandles *handles);
+    /* The shared memory that each block of the kernel has before any dynamic part. */
+    uint32_t (*measureSharedBytes)(const FerryKernel *kernel);
 } FerryPlugin;
 
 __attribute__((visibility("default"))) const FerryPlugin *ferryPlugin(void);

@@ -74,6 +74,7 @@ static ALWAYS_INLINE void decodeRegion(const Site *site, int32_t teams, int32_t 
             region->request.threads[axis] = given->threads[axis];
         }
         region->request.sharedBytes = given->sharedBytes;
+        region->groupFallback = groupFallbackOf(given);
     }
 }
 

@@ -10,6 +10,7 @@ typedef struct Kernel {
     const char *name;
     KernelTraits traits;   /* maxThreads includes the device's limit for this kernel */
     bool mayPrint;         /* through the driver; known only if isRunAheadConsidered, or the image has a print buffer */
+    bool callsHost;        /* its image does; see runtime/hostcalls.h */
     uintptr_t printBuffer; /* on the device; zero if this kernel cannot use one */
 } Kernel;
 

@@ -24,6 +24,18 @@ typedef struct {
     int32_t reductionBytes;
 } KernelConfiguration;
 
+/* What dyn_groupprivate asks for if the GPU's own memory for a team is too small. With none, the program stops. */
+typedef enum { FALLBACK_NONE, FALLBACK_NULL, FALLBACK_DEVICE_MEMORY } GroupFallback;
+
+/* The launch environment of clang 23. */
+typedef struct {
+    void *buffer;         /* of a reduction, with a slot for every team */
+    char *fallbackMemory; /* groupBytes for every team */
+    uint32_t contributions;
+    uint32_t groupBytes;
+    uint8_t fallback; /* the GroupFallback that was needed */
+} TeamLaunchEnvironment;
+
 /* From __kmpc_target_init: this thread runs the kernel's body. */
 #define RUN_THE_BODY (-1)
 

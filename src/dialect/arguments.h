@@ -41,6 +41,11 @@ static inline uint64_t launchFlagsOf(const KernelArguments *given)
     return given->version >= VERSION_WITH_GRID ? given->flags : 0;
 }
 
+static inline uint8_t groupFallbackOf(const KernelArguments *given)
+{
+    return launchFlagsOf(given) >> 2 & 3;
+}
+
 static inline bool isKnownVersion(uint32_t version)
 {
     return (version >= VERSION_WITHOUT_GRID && version <= VERSION_ENVIRONMENT_FIRST) ||

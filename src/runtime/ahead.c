@@ -48,7 +48,7 @@ void examineUnmappedPointers(const Construct *construct, const Kernel *kernel)
     FOR_EACH (translation, construct->translations)
         if (!construct->items.at[translation->item].use)
             queue->mayRunAhead &= !examineArgument(queue->device, translate(construct, translation));
-    queue->mayRunAhead &= !kernel->mayPrint && !kernel->printBuffer;
+    queue->mayRunAhead &= !kernel->mayPrint && !kernel->printBuffer && !kernel->callsHost;
     queue->kernel = (KernelInFlight){kernel->name, construct->place};
 }
 

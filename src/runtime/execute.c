@@ -8,6 +8,7 @@
 #include "runtime/described.h"
 #include "runtime/duplicates.h"
 #include "runtime/fallback.h"
+#include "runtime/groupprivate.h"
 #include "runtime/module.h"
 #include "runtime/reduction.h"
 #include "support/libomp.h"
@@ -177,6 +178,10 @@ static NOINLINE KeptReduction *prepareGpuLaunch(Construct *construct, const Regi
 {
     Target *target = targetOf(construct);
     const KernelTraits *traits = &prepared->kernel->traits;
+    if (UNLIKELY(hasGroupMemory(region))) {
+        require(construct, prepareGroupMemory(construct, region, prepared));
+        return NULL;
+    }
     require(construct, chooseGeometry(&target->device.info, traits, &region->request, &prepared->launch));
     bool isReducing = traits->reductionBytes && prepared->environmentSlot != NO_ENVIRONMENT_SLOT;
     return isReducing ? prepareReduction(target, construct, prepared) : NULL;

@@ -4,6 +4,7 @@
 
 #include "device/kernel.h"
 #include "dialect/arguments.h"
+#include "runtime/hostcalls.h"
 #include "runtime/printing.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     EnvironmentPlace environment;
     bool takesPointerArray;
     bool isNowait;
+    uint8_t groupFallback; /* a GroupFallback */
 } Region;
 
 /* A region's argument words begin with one that is kept for a launch environment that comes first. */
@@ -60,6 +62,8 @@ static ALWAYS_INLINE Status prepareLaunch(const Region *region, const Kernel *ke
 static ALWAYS_INLINE Status launchPrepared(Queue *queue, const PreparedLaunch *prepared,
                                            const struct Construct *construct)
 {
+    if (UNLIKELY(prepared->kernel->callsHost))
+        return runCallingKernel(queue, prepared->kernel, &prepared->launch, construct);
     if (UNLIKELY(prepared->kernel->printBuffer))
         return runPrintingKernel(queue, prepared->kernel, &prepared->launch, construct);
     return launchKernel(queue, prepared->kernel, &prepared->launch, construct);

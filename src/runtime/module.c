@@ -3,6 +3,7 @@
 #include "device/exposure.h"
 #include "dialect/externs.h"
 #include "runtime/duplicates.h"
+#include "runtime/hostcalls.h"
 #include "runtime/printing.h"
 #include "support/elf.h"
 #include "support/log.h"
@@ -33,6 +34,7 @@ static void destroyModule(Module *module)
         mentionFailure(stopModule(module), module, "running the destructors of");
         EMIT(.kind = EVENT_IMAGE_UNLOAD, .device = device, .library = module->library);
         mentionFailure(device->plugin->unloadImage(module->handle), module, "unloading");
+        mentionFailure(closeHostCalls(module), module, "unloading");
         mentionFailure(closeOutput(module), module, "unloading");
         mentionFailure(returnToPool(&device->pool, module->storage.at, module->storage.count), module, "unloading");
     }

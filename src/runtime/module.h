@@ -31,7 +31,8 @@ typedef struct Module {
     void *compiledBytes;   /* the image's, if the driver made it from PTX */
     uint32_t printfImport; /* see dialect/externs.h */
     uintptr_t printBuffer;
-    KernelOutput *output; /* pinned; null if no kernel can write there */
+    KernelOutput *output;        /* pinned; null if no kernel can write there */
+    struct HostCalls *hostCalls; /* null unless its kernels call the host through LLVM's C library */
     KernelRecords records;
     VECTOR(Variable) variables;
     VECTOR(FerryIndirectCall) indirectCalls;

@@ -28,21 +28,28 @@ static size_t slotsUsed(const KernelTraits *kernel, const FerryLaunch *launch)
     return kernel->reductionSlots ? kernel->reductionSlots : launch->blocks[0];
 }
 
-/* As private items they come from the pool, and travel in the construct's one copy. */
-static void addEnvironmentItems(Construct *construct, const KernelTraits *kernel, const FerryLaunch *launch,
-                                uint32_t slot)
+void addEnvironmentBuffer(Construct *construct, uint32_t environment, size_t pointerOffset, size_t size,
+                          const char *name)
 {
-    static _Alignas(32) const char zeros[LARGEST_ENVIRONMENT];
-    static _Alignas(256) const char bufferStandIn[1];
-    static const char name[] = "the buffer of a teams reduction";
-    EnvironmentLayout layout = environmentLayouts[kernel->environmentLayout];
-    uintptr_t base = (uintptr_t)zeros;
-    uint32_t environment = addItem(construct, base, layout.size, base, name, MAP_FIRSTPRIVATE | MAP_TO | MAP_INTERNAL);
-    uint32_t buffer = addItem(construct, (uintptr_t)bufferStandIn, kernel->reductionBytes * slotsUsed(kernel, launch),
-                              (uintptr_t)bufferStandIn, name, MAP_FIRSTPRIVATE | MAP_INTERNAL);
-    uintptr_t pointer = base + layout.bufferOffset;
-    *PUSH(construct->attaches) = (AttachItem){pointer, (uintptr_t)bufferStandIn, environment, buffer, ATTACH_ALWAYS};
-    *PUSH(construct->translations) = (Translation){slot, environment, base, false};
+    static _Alignas(256) const char standIn[1];
+    uintptr_t pointer = construct->items.at[environment].begin + pointerOffset;
+    uint32_t buffer =
+        addItem(construct, (uintptr_t)standIn, size, (uintptr_t)standIn, name, MAP_FIRSTPRIVATE | MAP_INTERNAL);
+    *PUSH(construct->attaches) = (AttachItem){pointer, (uintptr_t)standIn, environment, buffer, ATTACH_ALWAYS};
+}
+
+/* As private items they come from the pool, and travel in the construct's one copy. */
+uint32_t addEnvironmentItems(Construct *construct, const PreparedLaunch *prepared, const void *contents, size_t size)
+{
+    const KernelTraits *kernel = &prepared->kernel->traits;
+    const char *name = kernel->reductionBytes ? "the buffer of a teams reduction" : "the launch environment";
+    uintptr_t base = (uintptr_t)contents;
+    uint32_t environment = addItem(construct, base, size, base, name, MAP_FIRSTPRIVATE | MAP_TO | MAP_INTERNAL);
+    if (kernel->reductionBytes)
+        addEnvironmentBuffer(construct, environment, environmentLayouts[kernel->environmentLayout].bufferOffset,
+                             kernel->reductionBytes * slotsUsed(kernel, &prepared->launch), name);
+    *PUSH(construct->translations) = (Translation){(uint32_t)prepared->environmentSlot, environment, base, false};
+    return environment;
 }
 
 static bool mayBeResult(const MapItem *item, const KernelTraits *kernel)
@@ -153,7 +160,8 @@ KeptReduction *prepareReduction(Target *target, Construct *construct, const Prep
     bool skipsCopies = canSkipCopies(construct, kernel, &prepared->launch);
     if (!skipsCopies ||
         (!target->keptReduction && keepReduction(construct->queue, &target->keptReduction) != FERRY_OK)) {
-        addEnvironmentItems(construct, &kernel->traits, &prepared->launch, slot);
+        static _Alignas(32) const char zeros[LARGEST_ENVIRONMENT];
+        addEnvironmentItems(construct, prepared, zeros, environmentLayouts[kernel->traits.environmentLayout].size);
         return NULL;
     }
     KeptReduction *kept = target->keptReduction;

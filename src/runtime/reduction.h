@@ -16,4 +16,10 @@ COLD void emitPinnedResults(const Construct *construct, const KeptReduction *kep
 /* After the kernel has finished. */
 void finishReduction(KeptReduction *kept);
 
+/* Gives a kernel its launch environment, with any reduction's buffer, and returns the environment's item. */
+uint32_t addEnvironmentItems(Construct *construct, const PreparedLaunch *prepared, const void *contents, size_t size);
+/* Points a field of that item at device memory which lasts for the region. */
+void addEnvironmentBuffer(Construct *construct, uint32_t environment, size_t pointerOffset, size_t size,
+                          const char *name);
+
 #endif

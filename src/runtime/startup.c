@@ -2,6 +2,7 @@
  * constructors. */
 #include "device/transfer.h"
 #include "dialect/externs.h"
+#include "runtime/hostcalls.h"
 #include "runtime/module.h"
 #include "runtime/printing.h"
 #include "support/log.h"
@@ -129,6 +130,7 @@ Status findKernel(const Module *module, const char *name, Kernel *kernel)
     kernel->name = name;
     kernel->mayPrint = module->printfImport && mayCallImport(module->image, name, module->printfImport);
     kernel->printBuffer = module->printBuffer && mayUsePrintBuffer(module, kernel) ? module->printBuffer : 0;
+    kernel->callsHost = module->hostCalls != NULL;
     if (findKernelTraits(&module->records, module->library->dialect, name, &kernel->traits) != FERRY_OK)
         return addContext(FERRY_UNSUPPORTED, "the kernel %s", name);
     kernel->traits.hasOwnRuntime = module->hasOwnRuntime;
@@ -163,9 +165,13 @@ Status startModule(Module *module)
     if (device->info.vendor != FERRY_VENDOR_CPU) {
         TRY(writeDeviceEnvironment(module, queue));
         TRY(detectOwnDeviceRuntime(module, queue));
+        TRY(openHostCalls(module, queue));
     }
     FerryModuleSettings settings = {countTargets(), module->indirectCalls.at, module->indirectCalls.count};
-    TRY(device->plugin->startModule(module->handle, &settings));
+    beginServing(module);
+    Status status = device->plugin->startModule(module->handle, &settings);
+    endServing(module);
+    TRY(status);
     FOR_EACH (symbol, contents->symbols)
         if (symbol->kind == SYMBOL_CONSTRUCTOR)
             TRY(runOnOneThread(module, queue, symbol));
@@ -185,5 +191,8 @@ Status stopModule(Module *module)
         if (contents->symbols.at[at].kind == SYMBOL_DESTRUCTOR)
             TRY(runOnOneThread(module, queue, &contents->symbols.at[at]));
     returnQueue(queue);
-    return device->plugin->stopModule(module->handle);
+    beginServing(module);
+    Status status = device->plugin->stopModule(module->handle);
+    endServing(module);
+    return status;
 }

@@ -121,3 +121,58 @@ const char *findElfSection(FerryImage image, const char *name, size_t *size)
     elf_end(elf);
     return contents;
 }
+
+/* AMD code adds a 32-bit distance to an address a few bytes before the word that holds the distance. */
+static bool holdsDistanceTo(const char *code, const Elf64_Shdr *section, const ElfSymbol *symbol)
+{
+    enum { MOST_BYTES_BEFORE = 16 };
+    for (size_t at = 0; at + sizeof(int32_t) <= section->sh_size; at += sizeof(int32_t)) {
+        int32_t distance;
+        memcpy(&distance, code + at, sizeof distance);
+        if (section->sh_addr + at + (uint64_t)distance - symbol->address < symbol->size + MOST_BYTES_BEFORE)
+            return true;
+    }
+    return false;
+}
+
+static bool relocationNames(Elf *elf, const Elf64_Shdr *section, const Elf64_Rela *relocation, const ElfSymbol *symbol)
+{
+    size_t number = ELF64_R_SYM(relocation->r_info);
+    if (number == STN_UNDEF)
+        return symbol->address && (uint64_t)relocation->r_addend - symbol->address < symbol->size;
+    const Elf_Data *table = elf_getdata(elf_getscn(elf, section->sh_link), NULL);
+    if (!table || !table->d_buf || number >= table->d_size / sizeof(Elf64_Sym))
+        return true;
+    const Elf64_Sym *named = (const Elf64_Sym *)table->d_buf + number;
+    return named->st_shndx == symbol->section &&
+           (named->st_value == symbol->address || ELF64_ST_TYPE(named->st_info) == STT_SECTION);
+}
+
+static bool holdsRelocationTo(Elf *elf, const char *entries, const Elf64_Shdr *section, const ElfSymbol *symbol)
+{
+    size_t step = section->sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+    for (size_t at = 0; at + step <= section->sh_size; at += step) {
+        Elf64_Rela relocation = {0};
+        memcpy(&relocation, entries + at, step);
+        if (relocationNames(elf, section, &relocation, symbol))
+            return true;
+    }
+    return false;
+}
+
+bool mayUseElfSymbol(FerryImage image, const ElfSymbol *symbol)
+{
+    Elf *elf = openElf(image);
+    const Elf64_Ehdr *file = elf64_getehdr(elf);
+    bool isUsed = false;
+    for (Elf_Scn *section = NULL; !isUsed && (section = elf_nextscn(elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        const char *contents = findContents(image, header);
+        if (contents && (header->sh_type == SHT_RELA || header->sh_type == SHT_REL))
+            isUsed = holdsRelocationTo(elf, contents, header, symbol);
+        else if (contents && (header->sh_flags & SHF_EXECINSTR) && file->e_machine == EM_AMDGPU)
+            isUsed = holdsDistanceTo(contents, header, symbol);
+    }
+    elf_end(elf);
+    return isUsed;
+}

@@ -31,6 +31,9 @@ void forEachElfSymbol(FerryImage image, SymbolVisitor *visit, void *context);
 /* A name lasts only for its visit. A file that cannot be read has no symbols. */
 void forEachSymbolInFile(const char *path, SymbolVisitor *visit, void *context);
 
+/* Whether a GPU image's code or data may refer to the symbol. True if in doubt. */
+bool mayUseElfSymbol(FerryImage image, const ElfSymbol *symbol);
+
 /* A symbol that has a size and is no function. */
 typedef struct {
     const char *name;

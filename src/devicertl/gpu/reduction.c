@@ -18,13 +18,6 @@ typedef struct {
     void *buffer;
 } SlotLaunch;
 
-/* For clang 23, with a slot for every team. */
-typedef struct {
-    void *buffer;
-    void *fallbackSharedMemory;
-    uint32_t contributions;
-} TeamSlotLaunch;
-
 typedef struct {
     void *buffer;
     uint32_t count;
@@ -193,7 +186,7 @@ ENTRY int32_t __kmpc_gpu_xteam_reduce_nowait(LOCATION, void *list, ShuffleAndCom
                                              SlotOperation *addFromSlot)
 {
     TRACE();
-    TeamSlotLaunch *launch = (TeamSlotLaunch *)team.launchEnvironment;
+    TeamLaunchEnvironment *launch = (TeamLaunchEnvironment *)team.launchEnvironment;
     return combineTeams((Reduction){list, shuffle, gather},
                         (Slots){launch->buffer, __gpu_num_blocks_x(), NULL, &launch->contributions, copyToSlot, NULL,
                                 copyFromSlot, addFromSlot});

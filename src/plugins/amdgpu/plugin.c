@@ -50,6 +50,7 @@ const FerryPlugin *ferryPlugin(void)
         .isPinned = isPinned,
         .isDriverMemory = isDriverMemory,
         .getNativeHandles = getNativeHandles,
+        .measureSharedBytes = measureSharedBytes,
     };
     return &plugin;
 }

@@ -111,3 +111,8 @@ FerryStatus launchKernel(FerryQueue *queue, FerryKernel *kernel, const FerryLaun
 {
     return IN_CONTEXT(queue->device, submitKernel(queue, kernel, launch));
 }
+
+uint32_t measureSharedBytes(const FerryKernel *kernel)
+{
+    return (uint32_t)kernel->staticSharedBytes;
+}

@@ -16,5 +16,6 @@ FerryStatus unloadImage(FerryModule *module);
 FerryStatus findGlobal(FerryModule *module, const char *name, void **address, size_t *size);
 FerryStatus findKernel(FerryModule *module, const char *name, FerryKernel **found, uint32_t *maxThreads);
 FerryStatus launchKernel(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *launch);
+uint32_t measureSharedBytes(const FerryKernel *kernel);
 
 #endif

@@ -194,6 +194,7 @@ static bool callWithPointerArray(Twin *twin, void *function, const KernelLaunch 
     const uint64_t **pointers = (const uint64_t **)allocateOrAbort(launch->argumentCount * sizeof *pointers);
     for (unsigned i = 0; i < launch->argumentCount; i++)
         pointers[i] = &launch->arguments[i];
+    setTwinLaunchEnvironment(twin, (const void *)launch->arguments[launch->argumentCount - 1]);
     bool succeeded = callTwin(twin, function, &(uint64_t){(uintptr_t)pointers}, 1, (int)launch->threads[0]);
     free((void *)pointers);
     return succeeded;

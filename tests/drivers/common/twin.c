@@ -39,6 +39,7 @@ struct Twin {
     char *base;
     size_t dataBegin, end; /* the pages that stay writable */
     const DeviceEnvironment *environment;
+    const void *_Atomic launchEnvironment;
     Destructor *destructors;
 };
 
@@ -122,6 +123,47 @@ static int deferDestructor(void (*function)(void *), void *object, void *module)
     return 0;
 }
 
+/* dyn_groupprivate, as LLVM 23's device runtime finds it in the launch environment. */
+typedef struct {
+    void *reductionBuffer;
+    char *fallbackMemory;
+    uint32_t teamsDone, size;
+    uint8_t fallback;
+} GroupMemory;
+
+static GroupMemory runningGroupMemory(void)
+{
+    const GroupMemory *given = runningTwin()->launchEnvironment;
+    if ((uintptr_t)given == UINTPTR_MAX)
+        return (GroupMemory){0};
+    requireRegion("the launch environment", REGION_ON_DEVICE, given, sizeof *given);
+    return *given;
+}
+
+static size_t getGroupSize(void)
+{
+    return runningGroupMemory().size;
+}
+
+/* All teams share this stand-in, so a test has only one. */
+static void *getGroupMemoryOnChip(size_t offset)
+{
+    static char onChip[256 * 1024];
+    return getGroupSize() && !runningGroupMemory().fallback ? onChip + offset : NULL;
+}
+
+static void *getGroupMemory(size_t offset)
+{
+    enum { FALLBACK_DEFAULT_MEMORY = 2 };
+    GroupMemory memory = runningGroupMemory();
+    if (memory.fallback != FALLBACK_DEFAULT_MEMORY)
+        return getGroupMemoryOnChip(offset);
+    int (*getTeam)(void) = dlsym(runningTwin()->handle, "omp_get_team_num");
+    char *own = memory.fallbackMemory + (size_t)memory.size * getTeam();
+    requireRegion("the fallback of dyn_groupprivate", REGION_ON_DEVICE, own, memory.size);
+    return own + offset;
+}
+
 static void *findReplacement(const char *name)
 {
     static const struct {
@@ -135,6 +177,9 @@ static void *findReplacement(const char *name)
         {"omp_get_thread_limit", (void *)getThreadLimit},
         {"__kmpc_parallel_60", (void *)startParallel},
         {"__llvm_omp_indirect_call_lookup", (void *)lookUpIndirectCall},
+        {"omp_get_dyn_gprivate_size", (void *)getGroupSize},
+        {"omp_get_dyn_gprivate_ptr", (void *)getGroupMemory},
+        {"omp_get_dyn_gprivate_nofb_ptr", (void *)getGroupMemoryOnChip},
         {"__cxa_atexit", (void *)deferDestructor},
     };
     for (size_t i = 0; i < sizeof replacements / sizeof *replacements; i++)
@@ -233,6 +278,11 @@ void unloadTwin(Twin *twin)
 void setTwinEnvironment(Twin *twin, const void *deviceEnvironment)
 {
     twin->environment = deviceEnvironment;
+}
+
+void setTwinLaunchEnvironment(Twin *twin, const void *launchEnvironment)
+{
+    twin->launchEnvironment = launchEnvironment;
 }
 
 void *findTwinSymbol(const Twin *twin, const char *name, size_t *size)

@@ -14,6 +14,8 @@ void unloadTwin(Twin *twin);
 
 /* The twin answers omp_get_device_num and the like from this device variable. */
 void setTwinEnvironment(Twin *twin, const void *deviceEnvironment);
+/* For the next kernel of clang 23. */
+void setTwinLaunchEnvironment(Twin *twin, const void *launchEnvironment);
 /* Null if the twin does not define the name. */
 void *findTwinSymbol(const Twin *twin, const char *name, size_t *size);
 
