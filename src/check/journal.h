@@ -51,7 +51,7 @@ typedef enum {
     CAUSE_COUNT
 } Cause;
 
-enum { NAME_BYTES = 1024, FRAME_LIMIT = 12, DIMENSION_LIMIT = 7 };
+enum { NAME_BYTES = 1024, FRAME_LIMIT = 12, DIMENSION_LIMIT = 7, REGION_VALUE_LIMIT = 128 };
 
 /* An instruction, by its ELF file and its address in there. The path is empty if there is none. */
 typedef struct {
@@ -84,13 +84,26 @@ typedef struct {
 } ArrayBounds;
 
 typedef struct {
+    unsigned line, column; /* for a variable in an array's bounds, of that array's declaration */
+    size_t size;
+    int64_t value;
+} RegionValue;
+
+/* The integers that a flang region takes by value, in its order. See view/bounds.c. */
+typedef struct {
+    size_t count;
+    RegionValue at[REGION_VALUE_LIMIT];
+} RegionValues;
+
+typedef struct {
     Cause cause;
     int process;
     int rank;
     bool isWrite;
-    bool isDeferredWrite; /* the deferred construct writes the storage, and does not just read it */
-    bool isOnHeap;        /* of the storage that a mapping has outlived */
-    bool isCandidate;     /* it has outlived it only if it and the other item are different local variables */
+    bool isDeferredWrite;  /* the deferred construct writes the storage, and does not just read it */
+    bool isDeferredByTask; /* it has no nowait, and is in a host task */
+    bool isOnHeap;         /* of the storage that a mapping has outlived */
+    bool isCandidate;      /* it has outlived it only if it and the other item are different local variables */
     bool isDescriptor;
     bool isUserBlock; /* from omp_target_alloc */
     bool isNamedByMember;
@@ -102,6 +115,8 @@ typedef struct {
     char mpiCall[64];
     ItemClues clues;
     ArrayBounds bounds;
+    SavedSite latestRegion; /* of those that have used the array, with its values */
+    RegionValues regionValues;
     int64_t offset;      /* from the variable's base */
     int64_t firstOffset; /* of the section */
     uint64_t size;       /* of the section */

@@ -44,7 +44,8 @@ static const char *functionName(Dwarf_Die *scope)
     if (!name || strstr(name, "omp_outlined") || strstr(name, "__omp_offloading") || strstr(name, "..omp_par") ||
         strncmp(name, ".omp", strlen(".omp")) == 0)
         return NULL;
-    return dwarf_hasattr_integrate(scope, DW_AT_main_subprogram) ? inLowerCase(name) : wordFunction(name);
+    bool isNamedProgram = dwarf_hasattr_integrate(scope, DW_AT_main_subprogram) && *name != '_';
+    return isNamedProgram ? inLowerCase(name) : wordFunction(name);
 }
 
 /* Code that an optimiser has moved or merged has line 0, and the code that follows is the best guess. */

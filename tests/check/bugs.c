@@ -157,7 +157,28 @@ CASE(unwrittenCopiedBack)
     double *a = makeArray(n);
 #pragma omp target map(from : a[0 : n])
     a[0] = 0;
-    sink = a[1]; // warns uninitialized a
+    sink = a[1]; // finds uninitialized a
+    free(a);
+}
+
+CASE(unwrittenIsPrinted)
+{
+    double *a = makeArray(n);
+    char text[32];
+#pragma omp target map(from : a[0 : n])
+    a[0] = 0;
+    sink = snprintf(text, sizeof text, "%g", a[1]); // finds uninitialized a
+    free(a);
+}
+
+CASE(unwrittenIsUsedLongAfter)
+{
+    double *a = makeArray(n + 100);
+#pragma omp target map(from : a[0 : n + 100])
+    a[0] = 0;
+    for (int i = 0; i < 100000; i++)
+        sink += 1;
+    sink = a[1] * 3; // finds uninitialized a
     free(a);
 }
 

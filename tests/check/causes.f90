@@ -64,6 +64,43 @@ contains
     !$omp end target
   end subroutine
 
+  subroutine explicitShape(u, x_min, x_max, rows)
+    integer :: x_min, x_max, rows
+    real(8) :: u(x_min - 2:x_max + 2, 0:rows + 1)
+    u = 1
+    !$omp target map(to: u)
+    u(-1, 3) = 2
+    !$omp end target
+    sink = u(-1, 3) ! says stale-host: the host reads u(-1,3),
+  end subroutine
+
+  subroutine assumedSize(a, n, m)
+    integer, parameter :: ghosts = 2
+    integer :: n, m
+    real(8) :: a(1 - ghosts:n + ghosts, m, *)
+    !$omp target map(from: a(:, :, 1:2))
+    a(0, 2, 2) = a(5, 3, 2) + 1 ! says uninitialized: a kernel uses a(5,3,2),
+    !$omp end target
+  end subroutine
+
+  subroutine doubleIsPrinted()
+    real(8), allocatable :: a(:)
+    allocate(a(50))
+    !$omp target map(from: a)
+    a(1) = 1
+    !$omp end target
+    print *, a(2) ! says uninitialized: the host uses a(2),
+  end subroutine
+
+  subroutine realIsPrinted()
+    real, allocatable :: a(:)
+    allocate(a(50))
+    !$omp target map(from: a)
+    a(1) = 1
+    !$omp end target
+    print '(f8.2)', a(2) ! says uninitialized: the host uses a(2),
+  end subroutine
+
   subroutine scalarIsLost()
     real(8) :: shift, x(5)
     x = 4
@@ -215,6 +252,7 @@ program causes
   use cases
   implicit none
   character(32) :: name
+  real(8) :: work(60)
   call get_command_argument(1, name)
   select case (name)
   case ('pointerComponent'); call pointerComponent()
@@ -222,6 +260,10 @@ program causes
   case ('componentBounds'); call componentBounds()
   case ('moduleArrayBounds'); call moduleArrayBounds()
   case ('sectionBounds'); call sectionBounds(9)
+  case ('explicitShape'); call explicitShape(work, 1, 6, 4)
+  case ('assumedSize'); call assumedSize(work, 6, 3)
+  case ('doubleIsPrinted'); call doubleIsPrinted()
+  case ('realIsPrinted'); call realIsPrinted()
   case ('scalarIsLost'); call scalarIsLost()
   case ('scalarsUsedRightly'); call scalarsUsedRightly()
   case ('deadDescriptor'); call deadDescriptor()

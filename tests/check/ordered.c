@@ -148,6 +148,97 @@ CASE(flagRaisedByADependentTask)
     }
 }
 
+static void addNow(double *a, int n)
+{
+#pragma omp target teams distribute parallel for map(tofrom : a[0 : n])
+    for (int i = 0; i < n; i++)
+        a[i] += 1;
+}
+
+CASE(regionsInOrderedHostTasks)
+{
+    double *a = makeArray(n);
+#pragma omp parallel num_threads(3)
+#pragma omp single
+    for (int step = 0; step < 2; step++) {
+#pragma omp task depend(out : a[0])
+        addNow(a, n);
+#pragma omp task depend(inout : a[0])
+        addNow(a, n);
+        addLater(a, n);
+#pragma omp taskwait
+        require(a[n - 1]++ == 4 * step + 3);
+    }
+}
+
+CASE(hostTasksHandOverInOtherWays)
+{
+    double *a = makeArray(n);
+    int isDone = 0, ends[2];
+    char byte = 0;
+    require(pipe(ends) == 0);
+#pragma omp parallel num_threads(3)
+#pragma omp single
+    {
+#pragma omp task shared(isDone)
+        {
+            addNow(a, n);
+            __atomic_store_n(&isDone, 1, __ATOMIC_RELEASE);
+        }
+        while (!__atomic_load_n(&isDone, __ATOMIC_ACQUIRE))
+            usleep(100);
+        require(a[n - 1] == 1);
+#pragma omp task
+        {
+            addNow(a, n);
+            close(ends[1]);
+        }
+        require(read(ends[0], &byte, 1) == 0 && a[n - 1] == 2);
+        for (int each = 0; each < 3; each++) {
+#pragma omp task
+#pragma omp critical
+            addNow(a, n);
+        }
+    }
+    require(a[n - 1] == 5);
+}
+
+CASE(hostTasksWithStorageOfTheirOwn)
+{
+    double *ofThreads[3] = {makeArray(n), makeArray(n), makeArray(n)}, total = 0;
+#pragma omp parallel num_threads(3)
+#pragma omp single
+#pragma omp taskgroup task_reduction(+ : total)
+    for (int each = 0; each < 4; each++) {
+        double copied[4] = {0};
+#pragma omp task firstprivate(copied)
+        {
+            double local[4] = {0};
+            addNow(local, 4);
+            addNow(copied, 4);
+            addNow(ofThreads[omp_get_thread_num()], n);
+        }
+#pragma omp task in_reduction(+ : total)
+        addNow(&total, 1);
+    }
+    require(total == 4);
+}
+
+CASE(kernelWaitsForTheHost)
+{
+    void *llvm_omp_target_alloc_shared(size_t size, int device);
+    void llvm_omp_target_free_shared(void *block, int device);
+    int *flag = (int *)llvm_omp_target_alloc_shared(sizeof *flag, 0), seen = 0;
+    *flag = 0;
+#pragma omp target is_device_ptr(flag) map(from : seen) nowait
+    while (!(seen = __atomic_load_n(flag, __ATOMIC_ACQUIRE)))
+        continue;
+    __atomic_store_n(flag, n, __ATOMIC_RELEASE);
+#pragma omp taskwait
+    require(seen == n);
+    llvm_omp_target_free_shared(flag, 0);
+}
+
 CASE(otherKindsOfDependence)
 {
     double *a = makeArray(n);

@@ -150,6 +150,53 @@ CASE(hostTaskWithoutDepend)
     }
 }
 
+static void fillNow(double *a, int n)
+{
+#pragma omp target teams distribute parallel for map(from : a[0 : n])
+    for (int i = 0; i < n; i++)
+        a[i] = i;
+}
+
+CASE(regionInAHostTask)
+{
+    double *a = makeArray(n);
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    {
+#pragma omp task
+        fillNow(a, n);
+        sink = a[1]; // finds missing-wait a
+    }
+}
+
+CASE(regionsInTwoHostTasks)
+{
+    double *a = makeArray(n), *b = makeArray(n);
+#pragma omp target data map(alloc : a[0 : n])
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    {
+#pragma omp task depend(out : a[0])
+        fillNow(a, n);
+#pragma omp task depend(out : b[0])
+#pragma omp target map(from : b[0 : 1]) // finds missing-wait a
+        b[0] = a[0];
+    }
+}
+
+CASE(readBehindAHostTask)
+{
+    double *a = makeArray(n);
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    {
+#pragma omp task depend(out : a[0])
+        usleep(20000);
+        fillLater(a, n);
+        sink = a[1]; // finds missing-wait a
+    }
+}
+
 CASE(onlyAnotherTaskWaits)
 {
     double *a = makeArray(n);

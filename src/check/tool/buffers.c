@@ -140,8 +140,7 @@ Buffer *findNearestBuffer(uintptr_t address)
     return nearest;
 }
 
-/* One that a kernel has changed, if there is one. */
-static Buffer *findLiveBufferOfHost(uintptr_t hostAddress)
+Buffer *findLiveBufferOfHost(uintptr_t hostAddress)
 {
     /* Those of one device do not overlap, but another device's may lie in between. */
     enum { MOST_NEIGHBOURS = 64 };

@@ -45,6 +45,7 @@ typedef struct {
     /* fortran.c */
     ArrayBounds bounds;
     const ItemClues *clues; /* null unless the name is missing */
+    uint64_t latestRegion;  /* its number among those whose values are noted */
     /* lifetimes.c */
     ReturnSlot frame; /* that holds the original; zero unless that is on the stack */
     bool isHostFreed;
@@ -70,6 +71,8 @@ Buffer *addBuffer(BufferKind kind, Range device, const char *name, Site now);
 void setOriginal(Buffer *buffer, Range host);
 void retireBuffer(Buffer *buffer, Site now);
 Buffer *findBuffer(uintptr_t deviceAddress);
+/* One that a kernel has changed, if there is one. */
+Buffer *findLiveBufferOfHost(uintptr_t hostAddress);
 /* These also search the buffers that were released lately. */
 Buffer *findNearestBuffer(uintptr_t deviceAddress);
 Buffer *findBufferOfHost(uintptr_t hostAddress);
@@ -104,6 +107,8 @@ extern THREAD_LOCAL const struct Construct *runningConstruct;
 extern THREAD_LOCAL bool isConstructWatched;
 /* The runtime is at work on this thread, so that what it reads on the host is not the program's use. */
 extern THREAD_LOCAL bool isInRuntime;
+/* The program has allocated memory that the host and a running kernel can both use. */
+extern bool usesPinnedMemory;
 Site siteOf(const struct Construct *construct);
 
 /* snapshots.c: finds what kernels and the host have changed, by comparing their bytes with snapshots. */
@@ -127,6 +132,9 @@ void noteAttachment(const Event *event);
 
 /* fortran.c */
 void learnFortranVariable(Buffer *buffer, const Event *event);
+/* For the bounds of the arrays that the running region uses. */
+void noteRegionValues(void);
+void saveRegionValues(CheckFinding *finding, const Buffer *buffer);
 bool isPartOfDescriptor(const Buffer *buffer, Range host);
 
 /* lifetimes.c */

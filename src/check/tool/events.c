@@ -12,6 +12,7 @@
 THREAD_LOCAL const Construct *runningConstruct;
 THREAD_LOCAL bool isConstructWatched;
 THREAD_LOCAL bool isInRuntime;
+bool usesPinnedMemory;
 
 /* Of declare-target variables, by host address. */
 static Index initialValues;
@@ -151,8 +152,10 @@ static void onLaunch(void)
 {
     FETCH_ADD(counters->launches, 1);
     FETCH_ADD(counters->watchedLaunches, isConstructWatched);
-    if (isConstructWatched && runningConstruct && !needsUnifiedMemory)
+    if (isConstructWatched && runningConstruct && !needsUnifiedMemory) {
+        noteRegionValues();
         findFirstprivateScalars();
+    }
 }
 
 static void enterRuntime(const Event *event)
@@ -220,6 +223,8 @@ static void dispatch(const Event *event)
         onCreate(event, event->name ? BUFFER_GLOBAL : BUFFER_ASSOCIATION);
         break;
     case EVENT_USER_ALLOC:
+        if (event->value != FERRY_MEMORY_DEVICE)
+            STORE(usesPinnedMemory, true);
         addBufferFor(event, BUFFER_USER_BLOCK);
         break;
     case EVENT_MAP_REMOVE:

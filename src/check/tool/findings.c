@@ -51,6 +51,7 @@ CheckFinding *beginFindingOn(Cause cause, const Buffer *buffer)
     finding->firstOffset = (int64_t)buffer->baseOffset;
     finding->size = sizeOf(buffer->device);
     finding->bounds = buffer->bounds;
+    saveRegionValues(finding, buffer);
     if (buffer->clues)
         finding->clues = *buffer->clues;
     finding->movedToDevice = buffer->movedToDevice;

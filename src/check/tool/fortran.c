@@ -1,5 +1,5 @@
 /* What flang's lists tell about an array besides its name: its bounds, and clues to a name that is missing. */
-#include "check/tool/buffers.h"
+#include "check/tool/findings.h"
 #include "check/tool/host.h"
 
 #include "dialect/descriptors.h"
@@ -68,6 +68,45 @@ static const ItemClues *cluesFor(const Construct *construct, uintptr_t host)
         insertKey(&gathered, key, clues);
     }
     return clues;
+}
+
+/* The latest regions, each at its number modulo the limit. */
+enum { REGION_LIMIT = 256 };
+static struct {
+    Site site;
+    RegionValues values;
+} regions[REGION_LIMIT];
+static uint64_t regionCount;
+
+void noteRegionValues(void)
+{
+    const Construct *region = runningConstruct;
+    if (!region->clauses.count || !isFlangName(region->clauses.at[0].name))
+        return;
+    regionCount++;
+    regions[regionCount % REGION_LIMIT].site = siteOf(region);
+    RegionValues *values = &regions[regionCount % REGION_LIMIT].values;
+    values->count = 0;
+    FOR_EACH (clause, region->clauses) {
+        bool isInteger = clause->size == sizeof(int32_t) || clause->size == sizeof(int64_t);
+        if (!(clause->flags & MAP_FIRSTPRIVATE)) {
+            Buffer *buffer = clause->size ? findLiveBufferOfHost(clause->begin) : NULL;
+            if (buffer)
+                buffer->latestRegion = regionCount;
+        } else if (isInteger && values->count < REGION_VALUE_LIMIT) {
+            SourcePlace place = parseItemPlace(clause->name);
+            int64_t value = clause->size == sizeof(int32_t) ? (int32_t)clause->base : (int64_t)clause->base;
+            values->at[values->count++] = (RegionValue){place.line, place.column, clause->size, value};
+        }
+    }
+}
+
+void saveRegionValues(CheckFinding *finding, const Buffer *buffer)
+{
+    if (!buffer->latestRegion || regionCount - buffer->latestRegion >= REGION_LIMIT)
+        return;
+    finding->latestRegion = saveSite(regions[buffer->latestRegion % REGION_LIMIT].site);
+    finding->regionValues = regions[buffer->latestRegion % REGION_LIMIT].values;
 }
 
 void learnFortranVariable(Buffer *buffer, const Event *event)

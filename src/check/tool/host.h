@@ -74,7 +74,7 @@ void keepSignal(int number, void (*handler)(int, siginfo_t *, void *));
 void passOnSignal(int number, siginfo_t *info, void *context);
 
 /* steps.c */
-extern Range libcCode;
+extern Range libcCode, libompCode;
 extern bool hasMpi;
 /* Calls the dynamic loader, so no lock may be held. */
 void prepareHostWatch(void);

@@ -196,18 +196,20 @@ void markUnwrittenBytes(Range part, uintptr_t home, bool mayClose)
     if (page->isClosed)
         return;
     beginChange(page);
-    size_t count = 0;
+    size_t run = 0, longestRun = 0;
     for (uintptr_t at = part.begin; at < part.end; at++, home++) {
-        if (*viewOf(VIEW_STATES, home) == BYTE_UNWRITTEN && *(const uint8_t *)at == poisonAt(home)) {
+        bool isUnwritten = *viewOf(VIEW_STATES, home) == BYTE_UNWRITTEN && *(const uint8_t *)at == poisonAt(home);
+        if (isUnwritten)
             page->marks[at % PAGE_BYTES] = MARK_UNWRITTEN;
-            count++;
-        }
+        run = isUnwritten ? run + 1 : 0;
+        longestRun = maxSize(longestRun, run);
     }
     memcpy(page->snapshot + part.begin % PAGE_BYTES, (const void *)part.begin, sizeOf(part));
     page->markCount = countMarks(page->marks, PAGE_BYTES);
     endChange(page);
     /* A few unwritten bytes may be padding, and closing their page would slow down a correct program. */
-    if (mayClose && count == sizeOf(part))
+    enum { LONGEST_PADDING = 127 };
+    if (mayClose && (longestRun == sizeOf(part) || longestRun > LONGEST_PADDING))
         queueClosing(page, pageOf(part.begin));
 }
 

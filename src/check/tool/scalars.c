@@ -37,6 +37,7 @@ static void reportCandidate(Cause cause, const Buffer *buffer)
 void findFirstprivateScalars(void)
 {
     FOR_EACH_BUFFER (buffer, &liveBuffers) {
+        spend(COST_BYTE, 100 * (1 + runningConstruct->clauses.count));
         if (buffer->kind != BUFFER_MAPPING || buffer->isRegionsOwn || !buffer->name ||
             sizeOf(buffer->host) > LARGEST_SCALAR)
             continue;

@@ -12,7 +12,7 @@
 
 #define LARGEST_FRAME (1024 * MIB)
 
-Range libcCode;
+Range libcCode, libompCode;
 bool hasMpi;
 THREAD_LOCAL sigjmp_buf *faultEscape;
 
@@ -42,8 +42,6 @@ static struct {
     {"pthread_barrier_wait", LANDMARK_END, 0},
     {"exit", LANDMARK_END, 0},
 };
-
-static Range libompCode;
 
 static THREAD_LOCAL int64_t stepsLeft;
 static THREAD_LOCAL uintptr_t lastStackPointer;
@@ -92,11 +90,12 @@ void endStretch(void)
 {
     suspendStretch();
     forgetOpenMarks();
+    loseEpilogue();
 }
 
 static bool hasWorkForSteps(void)
 {
-    return hasOpenMarks() || hasOpenGuards() || isFollowing();
+    return hasOpenMarks() || hasOpenGuards() || isFollowing() || isWatchingEpilogue();
 }
 
 static void beginStretchUnder(const sigset_t *blocked)
@@ -152,10 +151,12 @@ static void followOnHost(const ucontext_t *context)
     static const WatchedMemory hostMemory = {findUnwrittenOnHost, isWholeGlobal};
     uintptr_t at = instructionOf(context);
     UnwrittenUse use = followInstruction(context, isWithin(at, libcCode) ? NULL : &hostMemory);
-    /* A byte or two that an unwatched kernel wrote may look unwritten. */
-    if (use.size < sizeof POISON)
+    /* A byte or two that an unwatched kernel wrote may look unwritten, but not the whole word that they are taken from,
+     * as an exponent is for printing. */
+    Range word = {use.origin, use.origin + sizeof POISON};
+    if (!use.origin || (use.size < sizeof POISON && findUnwrittenOnHost(word) != (1U << sizeof POISON) - 1))
         return;
-    reportHostRead(&(Access){{use.origin, use.origin + use.size}, true, false}, use.origin, true, at);
+    reportHostRead(&(Access){word, true, false}, use.origin, true, at);
     forgetTrail();
 }
 
@@ -167,6 +168,7 @@ static bool judgeStep(const ucontext_t *context, uintptr_t faultAddress)
         clearMarks((Range){lastStackPointer, stackPointer});
     lastStackPointer = stackPointer;
     Instruction instruction = decodeAt(context);
+    judgeEpilogueStep(&instruction, at, stackPointer);
     bool isProgram = !isInRuntime && !isWithin(at, coreCode) && !isWithin(at, toolCode);
     if (isProgram)
         followOnHost(context);

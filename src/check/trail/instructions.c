@@ -257,6 +257,10 @@ UnwrittenUse followInstruction(const ucontext_t *context, const WatchedMemory *m
         return NO_USE;
     }
     examineVectors(context);
+    if (NAME_HAS(&step, "xsave"))
+        saveVectors();
+    else if (NAME_HAS(&step, "xrstor"))
+        restoreVectors();
     bool hasVectors = false;
     for (size_t at = 0; at < step.decoded.facts.operand_count_visible; at++)
         hasVectors |= isVectorRegister(&step.decoded.operands[at]);

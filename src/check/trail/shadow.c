@@ -15,7 +15,8 @@ typedef struct {
 static THREAD_LOCAL struct {
     BitShadow integers[INTEGER_REGISTERS]; /* as good as ALL_WRITTEN while `unwritten` is zero */
     ByteShadow vectors[VECTOR_REGISTERS];  /* looked at only while `origin` is set */
-    StoredWord words[STORED_WORDS];        /* by address; a word that loses its place counts as written */
+    uintptr_t savedOrigins[VECTOR_REGISTERS];
+    StoredWord words[STORED_WORDS]; /* by address; a word that loses its place counts as written */
 } trail;
 
 /* The parts of the vector registers that a signal's context keeps after the first 16 bytes of the first 16. The numbers
@@ -57,6 +58,20 @@ void examineVectors(const ucontext_t *context)
                                                findPoisonedLanesIn(context, UPPER_128_BITS, number, 16) << 16 |
                                                findPoisonedLanesIn(context, UPPER_256_BITS, number, 32) << 32;
         vector->origin = vector->unwritten ? vector->origin : 0;
+    }
+}
+
+void saveVectors(void)
+{
+    for (size_t at = 0; at < VECTOR_REGISTERS; at++)
+        trail.savedOrigins[at] = trail.vectors[at].origin;
+}
+
+void restoreVectors(void)
+{
+    for (size_t at = 0; at < VECTOR_REGISTERS; at++) {
+        trail.vectors[at].origin = trail.savedOrigins[at];
+        trail.savedOrigins[at] = 0;
     }
 }
 
@@ -237,7 +252,7 @@ bool isFollowing(void)
     for (size_t at = 0; at < INTEGER_REGISTERS; at++)
         any |= trail.integers[at].unwritten;
     for (size_t at = 0; at < VECTOR_REGISTERS; at++)
-        any |= trail.vectors[at].origin;
+        any |= trail.vectors[at].origin | trail.savedOrigins[at];
     for (size_t at = 0; at < STORED_WORDS; at++)
         any |= trail.words[at].taggedAddress;
     return any != 0;
@@ -248,7 +263,7 @@ static void forgetRegisters(void)
     for (size_t at = 0; at < INTEGER_REGISTERS; at++)
         trail.integers[at].unwritten = 0;
     for (size_t at = 0; at < VECTOR_REGISTERS; at++)
-        trail.vectors[at].origin = 0;
+        trail.vectors[at].origin = trail.savedOrigins[at] = 0;
 }
 
 void forgetTrail(void)

@@ -56,6 +56,9 @@ bool mayBeSpeculative(const Step *computation);
 bool isVectorRegister(const Operand *operand);
 /* Before each step: finds which lanes of the vector registers hold unwritten bytes by now. */
 void examineVectors(const ucontext_t *context);
+/* For XSAVE and XRSTOR, with which the dynamic loader keeps the arguments of the first call to a library's function. */
+void saveVectors(void);
+void restoreVectors(void);
 
 /* For a vector register, of all its lanes, whatever the operand's size. */
 ByteShadow bytesOf(const Step *step, const Operand *operand);

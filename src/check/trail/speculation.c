@@ -60,18 +60,28 @@ static bool mayBeSelection(const ucontext_t *context, RegisterSet others, Regist
     return (lanes[0] == 0 || lanes[0] == UINT32_MAX) && (lanes[1] == 0 || lanes[1] == UINT32_MAX);
 }
 
+static RegisterSet findUnwrittenIntegers(void)
+{
+    RegisterSet found = 0;
+    for (ZydisRegister name = ZYDIS_REGISTER_RAX; name <= ZYDIS_REGISTER_R15; name++)
+        found |= bitsOfRegister(name).unwritten && !bitsOfRegister(name).written ? setOf(name) : 0;
+    return found;
+}
+
 bool mayBeSpeculative(const Step *computation)
 {
     Step next = *computation;
     Flow flow = flowOf(&next);
     RegisterSet derived = flow.written, changed = 0, constants = 0;
+    RegisterSet unwritten = findUnwrittenIntegers(); /* and what comes of them alone, which cannot choose either */
     uintptr_t address = instructionOf(computation->context);
     for (int count = 0; count < LOOKAHEAD && derived && !(count == 0 && flow.writesMemory); count++) {
         address += next.decoded.facts.length;
         if (!decodeInstruction(address, &next.decoded) || next.decoded.facts.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
             return false;
         flow = flowOf(&next);
-        RegisterSet others = flow.read & ~derived & ~constants;
+        RegisterSet others = flow.read & ~derived & ~constants & ~unwritten;
+        unwritten = flow.read && !(flow.read & ~unwritten) ? unwritten | flow.written : unwritten & ~flow.written;
         if (!((flow.read | flow.chooser) & derived) || isIdiom(&next)) {
             derived &= ~flow.written;
             changed |= flow.written;

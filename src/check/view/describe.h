@@ -23,6 +23,10 @@ int64_t elementAt(const Subject *subject, int64_t offset);
 /* Fills in a pattern of wordings.c. `isCode` says that the names stand in a directive. */
 const char *fillIn(const char *pattern, const Subject *subject, bool isCode);
 
+/* bounds.c */
+/* Of an explicit-shape Fortran array, as they were in this run. All zeros unless they are established. */
+ArrayBounds findDeclaredBounds(const Subject *subject);
+
 /* wordings.c */
 typedef struct {
     const char *kind;

@@ -13,7 +13,7 @@ void listRelatedPlaces(const json_t *finding, RelatedPlace places[RELATED_PLACE_
     bool isRegion = strcmp(textField(finding, "kind"), "missing-wait") != 0 &&
                     strcmp(textField(finding, "kind"), "outlived-map") != 0;
     places[0] = (RelatedPlace){isRegion ? "in the region" : "in the construct", json_object_get(finding, "region")};
-    places[1] = (RelatedPlace){"the nowait construct is", json_object_get(finding, "deferred")};
+    places[1] = (RelatedPlace){"the deferred construct is", json_object_get(finding, "deferred")};
     places[2] = (RelatedPlace){"put on the device", json_object_get(finding, "mapped")};
     places[3] = (RelatedPlace){isToHost ? "last copied to the host" : "last copied to the device",
                                json_object_get(finding, "moved")};

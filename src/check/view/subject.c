@@ -15,7 +15,7 @@ static bool isInFortran(const SavedSite *site)
     return file ? isFortranFile(file) : strstr(site->kernelName, "__Q") != NULL;
 }
 
-/* A descriptor has the bounds of this run. The debug information has only those that are constants. */
+/* These are the bounds of this run. The debug information has only those that are constants. */
 static void takeBounds(VariableShape *shape, const ArrayBounds *bounds)
 {
     if (!bounds->rank)
@@ -99,7 +99,8 @@ Subject subjectOf(const CheckFinding *finding)
     subject.isFortran = subject.name.isFortran || (!subject.name.item && isInFortran(&finding->construct));
     subject.shape = shapeOf(finding, &subject.name);
     turnToStruct(&subject);
-    takeBounds(&subject.shape, &finding->bounds);
+    ArrayBounds bounds = finding->bounds.rank ? finding->bounds : findDeclaredBounds(&subject);
+    takeBounds(&subject.shape, &bounds);
     if (subject.name.item)
         deduceExtent(&subject);
     return subject;
@@ -221,6 +222,8 @@ static const char *wordField(char field, const Subject *subject, bool isCode)
         return finding->isOnHeap      ? "its heap block has been freed"
                : finding->isCandidate ? "its scope has ended"
                                       : "its stack frame has ended";
+    case 'N':
+        return finding->isDeferredByTask ? "a construct in a task" : "a nowait construct";
     case 'O':
         return other ? other : "another variable";
     case 'P':

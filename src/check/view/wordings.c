@@ -14,7 +14,7 @@ const Kind findingKinds[] = {
     {"device-pointer-on-host", "The host uses a device address"},
     {"use-after-unmap", "A kernel uses device memory that has been released"},
     {"oversized-map", "A section runs past the end of the host's block"},
-    {"missing-wait", "Storage is used without waiting for a nowait construct that uses it too"},
+    {"missing-wait", "Storage is used without waiting for a deferred construct that uses it too"},
     {"firstprivate-scalar", "A region assigns to its private copy of a scalar that is mapped"},
     {"outlived-map", "A mapping has outlived its stack frame or heap block, and now does harm"},
     {"leak", "Device memory is never released"},
@@ -24,7 +24,7 @@ const Kind findingKinds[] = {
 
 #define WAIT_ON_HOST "put a taskwait before this, or depend clauses on both"
 #define WAIT_IN_CONSTRUCT "give both constructs a depend clause on the same variable, or put a taskwait between them"
-#define UNORDERED "a nowait construct $D it, and nothing orders the two"
+#define UNORDERED "$N $D it, and nothing orders the two"
 #define UNMAP_IN_TIME "unmap it before its storage ends, with target exit data map(delete: $I)"
 
 static const Wording wordings[CAUSE_COUNT] = {
@@ -41,7 +41,7 @@ static const Wording wordings[CAUSE_COUNT] = {
                              "lengthen the section in the map of $V, or correct the index"},
     [CAUSE_UNWRITTEN] = {"uninitialized", false, "$K $A $E, which nothing has written on the device",
                          "use map(to: $I) or tofrom where it is first mapped, or add target update to($I)"},
-    [CAUSE_UNWRITTEN_ON_HOST] = {"uninitialized", true,
+    [CAUSE_UNWRITTEN_ON_HOST] = {"uninitialized", false,
                                  "$H $A $E, which was copied back although nothing had written it on the device",
                                  "use map(tofrom: $I), or copy back only what the kernels write"},
     [CAUSE_UNWRITTEN_COPY_ON_HOST] = {"uninitialized", false,

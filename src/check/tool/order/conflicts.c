@@ -50,7 +50,8 @@ static void reportConflict(const Buffer *buffer, const Footprint *ours, const Pe
     setOffset(finding, (int64_t)(address - storage.begin + buffer->baseOffset));
     finding->isWrite = isWriting(ours->kind);
     finding->isDeferredWrite = isWriting(theirs->kind);
-    finding->deferred = saveSite(pending->site);
+    finding->isDeferredByTask = pending->runner;
+    finding->deferred = saveSite(theirs->site);
     finding->moved = (SavedSite){0};
     if (instruction)
         captureStack(&finding->stack, instruction);
@@ -69,6 +70,8 @@ static void judgeFootprint(const Buffer *buffer, const Footprint *ours, bool has
         FOR_EACH (theirs, pending->footprints) {
             uintptr_t address = theirs->followsCount && buffer->isOrderedByCount ? 0 : findConflict(ours, theirs);
             if (address && !(hasAtomics && hasAtomicsOn(pending, ours))) {
+                if (isThreadsWorkspace(pending, isWriting(ours->kind)))
+                    break;
                 reportConflict(buffer, ours, pending, theirs, address, instruction);
                 return;
             }
@@ -81,10 +84,12 @@ static void noteFootprint(const Buffer *buffer, Footprint footprint, bool hasAto
 {
     judgeFootprint(buffer, &footprint, hasAtomics, 0);
     Pending *own = runningPending();
-    if (own && footprint.runs.count && own->footprints.count < FOOTPRINT_LIMIT)
-        *PUSH(own->footprints) = footprint;
-    else
+    if (!own || !footprint.runs.count || own->footprints.count == FOOTPRINT_LIMIT || isPrivateTo(own, buffer->host)) {
         free(footprint.runs.at);
+        return;
+    }
+    footprint.site = own->site;
+    *PUSH(own->footprints) = footprint;
 }
 
 /* Those of all the running construct's items on the range, and IS_LISTED if there are any. */
@@ -270,6 +275,9 @@ static void noteMapping(const Event *event)
     Buffer *buffer = findBuffer(event->deviceAddress);
     if (!buffer)
         return;
+    /* Tasks that each have a `target data` around their regions share the mapping, if they happen to overlap. */
+    if (event->kind == EVENT_MAP_CREATE && event->construct->kind != CONSTRUCT_TARGET)
+        abandonHostTask();
     const void *mapper = runningPending() ? NULL : (const void *)&kernelWrites;
     if (event->kind == EVENT_MAP_CREATE) {
         buffer->isRegionsOwn = event->construct->kind == CONSTRUCT_TARGET;
@@ -306,13 +314,15 @@ void followOrder(const Event *event)
 {
     if (event->kind == EVENT_MAP_CREATE || event->kind == EVENT_MAP_RETAIN)
         noteMapping(event);
+    if (event->kind == EVENT_CONSTRUCT && !event->isEnd)
+        followHostTask();
     if (!isAnyPending())
         return;
     bool isOutermost = event->kind == EVENT_CONSTRUCT || (event->id && !event->construct);
     Pending *own = isOutermost ? runningPending() : NULL;
-    if (own && !event->isEnd && !own->hasRun) {
+    if (own && !event->isEnd && (!own->hasRun || own->runner)) {
         own->hasRun = true;
-        own->isWatched = isConstructWatched;
+        own->isWatched |= isConstructWatched;
         own->site = siteOf(event->construct);
     }
     if (event->kind == EVENT_COPY_FROM_DEVICE && !event->isEnd) {
@@ -321,8 +331,10 @@ void followOrder(const Event *event)
     }
     if (!event->isEnd && (isJudged() || event->kind == EVENT_USER_FREE))
         noteWork(event);
-    if (own && event->isEnd)
+    if (own && event->isEnd && !own->runner) /* a host task goes on using its storage until it ends */
         armGuards(own);
+    else if (own && event->isEnd && event->construct)
+        watchEpilogue(event->construct->callSite, own->stackTop);
     if (event->kind == EVENT_CONSTRUCT && event->isEnd) {
         free(kernelWrites.at);
         kernelWrites = (__typeof__(kernelWrites)){0};

@@ -15,6 +15,7 @@ typedef enum {
 struct Footprint {
     Actor actor;
     TraceKind kind;
+    Site site;
     int device;
     bool hasHostAddresses; /* otherwise the device's, which tell the devices apart too */
     bool reachesHost;      /* the bytes come from the host's storage, or end up in it */

@@ -11,12 +11,16 @@ enum {
     ON_TASK_CREATE = 5,
     ON_TASK_SCHEDULE,
     ON_IMPLICIT_TASK,
+    ON_WAIT = 16,
     ON_DEPENDENCES = 18,
     ON_SYNC = 23
 };
 enum { SCOPE_BEGIN = 1, SYNC_TASKWAIT = 5, SYNC_TASKGROUP = 6, CALLBACK_IS_ALWAYS_MADE = 5 };
 enum { TASK_INITIAL = 0x1, TASK_TASKWAIT = 0x10, TASK_UNDEFERRED = 0x8000000, TASK_FINAL = 0x20000000 };
-enum { STATUS_COMPLETE = 1, STATUS_CANCEL = 3, STATUS_LATE_FULFILL = 6, STATUS_TASKWAIT_COMPLETE = 8 };
+enum { STATUS_COMPLETE = 1, STATUS_CANCEL = 3, STATUS_DETACH, STATUS_LATE_FULFILL = 6, STATUS_TASKWAIT_COMPLETE = 8 };
+
+/* libomp calls a task's code from at most this far above the frame of its callback. */
+enum { STACK_SLACK = 512 };
 
 typedef struct Task {
     uint64_t id;
@@ -29,6 +33,7 @@ typedef struct Task {
     Predecessors predecessors;  /* of host code */
     struct Task *waitingParent; /* counts it among its unfinished dependents; null if it has no dependences */
     unsigned references;        /* one for itself until it ends, and one for each unfinished dependent */
+    HeadStart *headStart;       /* null unless its creator waits for it, or did */
     /* Of an implicit task: what its thread ran before, and in which implicit task. */
     struct Task *interrupted, *outer;
 } Task;
@@ -43,6 +48,7 @@ static THREAD_LOCAL Task *running, *implicit;
 /* The construct whose task this thread is about to create. */
 static THREAD_LOCAL uint64_t announced;
 static bool isFollowing;
+static int (*getTaskMemory)(void **address, size_t *size, int block);
 
 static uint64_t newId(void)
 {
@@ -91,15 +97,28 @@ bool hasUnfinishedDependents(void)
     return LOAD(running->references) > 1;
 }
 
+HeadStart *runningHeadStart(void)
+{
+    return running ? running->headStart : NULL;
+}
+
+Range runningTaskPrivates(void)
+{
+    void *privates = NULL;
+    size_t size = 0;
+    getTaskMemory(&privates, &size, 0);
+    return (Range){(uintptr_t)privates, (uintptr_t)privates + size};
+}
+
 Pending *runningPending(void)
 {
-    return running ? findPending(running->construct) : NULL;
+    return running && running->construct ? findPending(running->construct) : pendingOfHostTask(runningHeadStart());
 }
 
 bool isOrderedAfter(const Pending *pending)
 {
-    if (!running)
-        return false;
+    if (!running || pending->isUnderWay)
+        return pending->isUnderWay;
     if (!running->construct)
         return isAmong(&running->predecessors, pending);
     /* Nothing is known any more about a construct that has been forgotten. */
@@ -117,9 +136,10 @@ static void forEachAmong(Predecessors predecessors, void (*act)(Pending *))
 /* What the task starts is ordered after its predecessors too, and is not followed further. */
 static void beforeStartingOthers(const Task *task)
 {
-    if (!task || !task->predecessors.newest || !isAnyPending())
+    if (!task || !(task->predecessors.newest || task->headStart) || !isAnyPending())
         return;
     enterChecker();
+    abandonHostTask();
     forEachAmong(task->predecessors, endPending);
     leaveChecker();
 }
@@ -150,6 +170,7 @@ static void onTaskCreate(ToolData *parent, const void *frame, ToolData *created,
     task->runsAtOnceByChance = (flags & TASK_UNDEFERRED) && !running->isFinal;
     task->construct = announced;
     announced = 0;
+    task->headStart = flags & TASK_UNDEFERRED ? NULL : takeHeadStart(task->scope, !task->construct);
     if (hasDependences) {
         task->waitingParent = running;
         FETCH_ADD(running->references, 1);
@@ -160,9 +181,12 @@ static void onDependences(ToolData *data, const Dependence *dependences, int cou
 {
     Task *task = data->task; /* null for a wait */
     bool isOfLoop = count > 0 && (dependences->type == DEPEND_SOURCE || dependences->type == DEPEND_SINK);
-    if (!running || isOfLoop || (task && task->construct) || !isAnyPending())
+    bool hasHeadStart = task && task->headStart;
+    if (!running || isOfLoop || (task && task->construct) || !(isAnyPending() || hasHeadStart))
         return;
     enterChecker();
+    for (int at = 0; hasHeadStart && at < count; at++)
+        *PUSH(task->headStart->dependences) = dependences[at];
     Predecessors predecessors = findPredecessors(running->id, dependences, (size_t)count);
     if (task)
         task->predecessors = predecessors;
@@ -178,6 +202,17 @@ static void beginHostTask(const Task *task)
     leaveChecker();
 }
 
+static void endBody(Task *task)
+{
+    if (!task->headStart)
+        return;
+    enterChecker();
+    endHostTask(task->headStart);
+    endHeadStart(task->headStart);
+    task->headStart = NULL;
+    leaveChecker();
+}
+
 static void endTask(Task *task)
 {
     if ((task->construct || task->predecessors.newest) && isAnyPending()) {
@@ -190,6 +225,7 @@ static void endTask(Task *task)
         leaveChecker();
     }
     releaseTask(task->waitingParent);
+    endBody(task);
     releaseTask(task);
 }
 
@@ -199,6 +235,10 @@ static void onTaskSchedule(ToolData *prior, int status, ToolData *next)
         return;
     if (next)
         running = next->task ? next->task : implicit;
+    if (next && runningHeadStart() && !running->headStart->stackTop)
+        running->headStart->stackTop = (uintptr_t)__builtin_frame_address(0) + STACK_SLACK;
+    if (status == STATUS_DETACH && prior->task)
+        endBody(prior->task);
     bool hasEnded = status == STATUS_COMPLETE || status == STATUS_CANCEL || status == STATUS_LATE_FULFILL;
     if (hasEnded && prior->task) {
         Task *ended = prior->task;
@@ -252,6 +292,13 @@ static void onSync(int kind, int endpoint)
         task->scope.barriers++;
 }
 
+/* A taskgroup's reductions are combined after its wait, and before its end. */
+static void onWait(int kind, int endpoint)
+{
+    if (running && kind == SYNC_TASKGROUP && endpoint != SCOPE_BEGIN)
+        endCovered(running, kind, endPending);
+}
+
 static void onParallelBegin(ToolData *encountering, const void *frame, ToolData *parallel)
 {
     (void)encountering, (void)frame;
@@ -285,11 +332,16 @@ static int startFollowing(Callback *(*lookUp)(const char *name))
     static const struct {
         int number;
         Callback *function;
-    } callbacks[] = {{ON_PARALLEL_BEGIN, (Callback *)onParallelBegin}, {ON_TASK_CREATE, (Callback *)onTaskCreate},
-                     {ON_TASK_SCHEDULE, (Callback *)onTaskSchedule},   {ON_IMPLICIT_TASK, (Callback *)onImplicitTask},
-                     {ON_DEPENDENCES, (Callback *)onDependences},      {ON_SYNC, (Callback *)onSync}};
+    } callbacks[] = {{ON_PARALLEL_BEGIN, (Callback *)onParallelBegin},
+                     {ON_TASK_CREATE, (Callback *)onTaskCreate},
+                     {ON_TASK_SCHEDULE, (Callback *)onTaskSchedule},
+                     {ON_IMPLICIT_TASK, (Callback *)onImplicitTask},
+                     {ON_DEPENDENCES, (Callback *)onDependences},
+                     {ON_SYNC, (Callback *)onSync},
+                     {ON_WAIT, (Callback *)onWait}};
     int (*setCallback)(int, Callback *) = (int (*)(int, Callback *))lookUp("ompt_set_callback");
-    bool hasAll = true;
+    getTaskMemory = (__typeof__(getTaskMemory))lookUp("ompt_get_task_memory");
+    bool hasAll = getTaskMemory;
     for (size_t at = 0; at < COUNT_OF(callbacks); at++)
         hasAll &= setCallback(callbacks[at].number, callbacks[at].function) == CALLBACK_IS_ALWAYS_MADE;
     STORE(isFollowing, hasAll);

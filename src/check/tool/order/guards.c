@@ -6,12 +6,14 @@
 #include "check/tool/order/order.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum { GUARD_LIMIT = 256 };
 #define COPIED_BYTES_LIMIT (256 * MIB)
 
 struct Guard {
     Buffer buffer; /* as it was, for its name; the real one may be retired */
+    Site site;
     Range host;
     Range written;
     Range closedPages;
@@ -46,11 +48,17 @@ static Range closablePages(const Buffer *buffer, Range written)
 
 void addGuard(Pending *pending, const Buffer *buffer, Range host, Range written)
 {
+    if (isPrivateTo(pending, buffer->host))
+        return;
     findHeapBlock(host.begin); /* asks to be told when it is freed */
-    Guard added = {.buffer = *buffer, .host = host, .written = written, .closedPages = closablePages(buffer, written)};
+    Guard added = {.buffer = *buffer,
+                   .site = pending->site,
+                   .host = host,
+                   .written = written,
+                   .closedPages = closablePages(buffer, written)};
     FOR_EACH (guard, pending->guards) {
         if (!guard->isArmed && guard->host.begin == host.begin && guard->host.end == host.end) {
-            *guard = added;
+            *guard = sizeOf(guard->written) && !sizeOf(written) ? *guard : added;
             return;
         }
     }
@@ -92,7 +100,7 @@ void armGuards(Pending *pending)
         takeCopy(guard);
         spend(COST_PAGE, sizeOf(guard->closedPages) / PAGE_BYTES);
         if (!isWithin(guard->written.begin, guard->closedPages))
-            guard->watchpoint = setWatchpoint(guard->written);
+            guard->watchpoint = setWatchpoint(guard->written, pending->creator);
         guard->isArmed = true;
         openGuards += isOpen(guard);
     }
@@ -119,27 +127,8 @@ void releaseGuards(Pending *pending)
     free(pending->guards.at);
 }
 
-/* `instruction` is zero if the access was not seen. */
-static void reportUse(Cause cause, const Pending *pending, Guard *guard, uintptr_t address, bool isWrite,
-                      uintptr_t instruction)
-{
-    const Buffer *buffer = &guard->buffer;
-    if (!isRepeat(cause, buffer->name, pending->site.call + instruction)) {
-        CheckFinding *finding = beginFindingOn(cause, buffer);
-        if (isWithin(address, buffer->host))
-            setOffset(finding, (int64_t)(address - buffer->host.begin + buffer->baseOffset));
-        finding->isWrite = isWrite;
-        finding->isDeferredWrite = isWithin(address, guard->written);
-        finding->deferred = saveSite(pending->site);
-        finding->moved = (SavedSite){0};
-        if (instruction)
-            captureStack(&finding->stack, instruction);
-        writeFinding();
-    }
-    disarm(guard); /* the rest of the loop can run at full speed */
-}
-
-static void compareWithCopy(const Pending *pending, Guard *guard)
+/* The address of the first byte that differs from the copy, or zero. */
+static uintptr_t findChange(const Guard *guard)
 {
     uint8_t now[PAGE_BYTES];
     FOR_EACH_PART (part, guard->host) {
@@ -151,8 +140,49 @@ static void compareWithCopy(const Pending *pending, Guard *guard)
         size_t at = 0;
         while (now[at] == before[at])
             at++;
-        reportUse(CAUSE_UNORDERED_CHANGE, pending, guard, part.begin + at, true, 0);
+        return part.begin + at;
     }
+    return 0;
+}
+
+bool isThreadsWorkspace(Pending *pending, bool isWrite)
+{
+    if (!pending->runner || pending->isWorkspace || pending->runner != gettid())
+        return pending->isWorkspace;
+    pending->isWorkspace = isWrite;
+    FOR_EACH (guard, pending->guards)
+        pending->isWorkspace = pending->isWorkspace || findChange(guard);
+    return pending->isWorkspace;
+}
+
+/* `instruction` is zero if the access was not seen. */
+static void reportUse(Cause cause, Pending *pending, Guard *guard, uintptr_t address, bool isWrite,
+                      uintptr_t instruction)
+{
+    const Buffer *buffer = &guard->buffer;
+    /* Who made an unseen change is not known, so it may have been the task's thread. */
+    pending->isWorkspace |= pending->runner && !instruction;
+    if (!isThreadsWorkspace(pending, isWrite) && !isRepeat(cause, buffer->name, guard->site.call + instruction)) {
+        CheckFinding *finding = beginFindingOn(cause, buffer);
+        if (isWithin(address, buffer->host))
+            setOffset(finding, (int64_t)(address - buffer->host.begin + buffer->baseOffset));
+        finding->isWrite = isWrite;
+        finding->isDeferredWrite = isWithin(address, guard->written);
+        finding->isDeferredByTask = pending->runner;
+        finding->deferred = saveSite(guard->site);
+        finding->moved = (SavedSite){0};
+        if (instruction)
+            captureStack(&finding->stack, instruction);
+        writeFinding();
+    }
+    disarm(guard); /* the rest of the loop can run at full speed */
+}
+
+static void compareWithCopy(Pending *pending, Guard *guard)
+{
+    uintptr_t changed = findChange(guard);
+    if (changed)
+        reportUse(CAUSE_UNORDERED_CHANGE, pending, guard, changed, true, 0);
     dropCopy(guard);
 }
 

@@ -2,6 +2,7 @@
 #ifndef FERRY_CHECK_ORDER_HOOKS_H
 #define FERRY_CHECK_ORDER_HOOKS_H
 
+#include "check/access.h"
 #include "check/tool/buffers.h"
 
 /* tasks.c */
@@ -15,6 +16,12 @@ void beginKernelTrace(void);
 void endKernelTrace(void);
 /* For a library that reads or writes device memory, as MPI does. */
 void noteDeviceUse(Range device, bool isWrite, uintptr_t instruction);
+
+/* epilogue.c. These need no lock. */
+bool isWatchingEpilogue(void);
+void judgeEpilogueStep(const Instruction *instruction, uintptr_t at, uintptr_t stackPointer);
+/* The single steps have ended. */
+void loseEpilogue(void);
 
 /* guards.c. The first three work in a signal handler. */
 void judgeHostOrder(const Access *access, uintptr_t instruction);

@@ -1,9 +1,13 @@
 /* Finds `missing-wait`: a use of storage that nothing orders after a deferred (nowait) construct.
  *
  * A construct is pending from its directive until some host code is ordered after it, by a taskwait, a taskgroup, a
- * barrier or a dependence. It is run at once (tasks.c), so that its storage is known before the program goes on, and
- * the verdict does not depend on timing. While it is pending, other constructs are compared with what it touched
- * (conflicts.c), and the host storage that it copied is guarded (guards.c). graph.c knows what is ordered.
+ * barrier or a dependence. It is run at once (tasks.c), or else its creator waits for it (headstart.c), so that its
+ * storage is known before the program goes on, and the verdict does not depend on timing. While it is pending, other
+ * constructs are compared with what it touched (conflicts.c), and the host storage that it copied is guarded
+ * (guards.c). graph.c knows what is ordered.
+ *
+ * The plain constructs of a deferred host task are deferred with it, and count together as one pending construct,
+ * unless the task may hand their results over in some other way (epilogue.c).
  *
  * All of this needs the checker's lock, unless it says otherwise. */
 #ifndef FERRY_CHECK_ORDER_H
@@ -37,6 +41,20 @@ typedef struct {
     uint64_t barriers;
 } TaskScope;
 
+/* What a thread shares with the task that it has created and now waits for. */
+typedef struct {
+    unsigned references;
+    bool isOver; /* the task has ended, or its creator has given up */
+    bool hasOffloaded;
+    int creator; /* the thread's id */
+    /* The rest is for hosttasks.c. */
+    bool followsConstructs;
+    uint64_t pending; /* the number that they have together */
+    TaskScope scope;
+    VECTOR(Dependence) dependences;
+    uintptr_t stackTop;
+} HeadStart;
+
 typedef struct Footprint Footprint;
 typedef struct Guard Guard;
 
@@ -47,7 +65,15 @@ typedef struct {
     Predecessors predecessors;
     bool hasRun; /* on a device, and not as host code */
     bool isWatched;
-    Site site;
+    Site site;   /* of its latest directive */
+    int creator; /* the id of the thread that went on without it */
+    /* For the constructs of a host task; zero otherwise. */
+    int runner;         /* the id of the task's thread */
+    uintptr_t stackTop; /* of the task */
+    bool isUnderWay;    /* the task has not ended, so nothing is held against it yet */
+    bool isWorkspace;   /* see isThreadsWorkspace */
+    /* What is its own, although a later construct may use the same addresses: a host task's stack and variables. */
+    VECTOR(Range) privateStorage;
     VECTOR(Footprint) footprints;
     VECTOR(Guard) guards;
 } Pending;
@@ -65,6 +91,7 @@ uint64_t newestPending(void);
     for (uint64_t pending##Number = oldestPending(); pending##Number <= newestPending(); pending##Number++) \
         for (Pending *pending = findPending(pending##Number); pending; pending = NULL)
 
+bool isPrivateTo(const Pending *pending, Range host);
 bool isAmong(const Predecessors *predecessors, const Pending *pending);
 /* Those that a new child of `parent` follows, directly or not. */
 Predecessors findPredecessors(uint64_t parent, const Dependence *dependences, size_t count);
@@ -79,10 +106,35 @@ bool isOrderedAfter(const Pending *pending);
 /* These need no lock. */
 bool knowsRunningTask(void);
 bool isInFinalTask(void);
+HeadStart *runningHeadStart(void);
+Range runningTaskPrivates(void);
 /* Whether one of its children with dependences has yet to finish. */
 bool hasUnfinishedDependents(void);
 /* The next task that it creates is a deferred construct's. Returns its number. */
 uint64_t announceDeferredTask(const Dependence *dependences, size_t count);
+
+/* hosttasks.c */
+/* Null unless its constructs are pending. */
+Pending *pendingOfHostTask(const HeadStart *task);
+/* Before a construct: if the task is host code that has a head start, its constructs are pending from here on. */
+void followHostTask(void);
+/* They are not, from here on, as the task does something that may order them in a way that is not followed. */
+void abandonHostTask(void);
+void endHostTask(const HeadStart *task);
+
+/* headstart.c. These need no lock. */
+/* Call them around the submission of a task. The first gives null if this one is not to be waited for. */
+HeadStart *offerHeadStart(const void *routine);
+void awaitHeadStart(HeadStart *headStart, const void *routine);
+/* For the task that is being created. Null if it has none; otherwise it must be ended. */
+HeadStart *takeHeadStart(TaskScope scope, bool isHostCode);
+void endHeadStart(HeadStart *headStart);
+
+/* epilogue.c */
+/* At the end of a host task's construct, before a stretch begins. */
+void watchEpilogue(const void *callSite, uintptr_t taskStackTop);
+/* Ends the watch. Returns whether no other thread could have noticed anything since. */
+bool takeQuietEpilogue(void);
 
 /* conflicts.c */
 void releaseFootprints(Pending *pending);
@@ -96,17 +148,20 @@ void armGuards(Pending *pending);
 void liftGuards(Pending *pending);
 void closeGuardedPages(Pending *pending);
 void releaseGuards(Pending *pending);
+/* Host tasks that one thread runs in turn may share a workspace of that thread's, which needs no order. So once the
+ * thread of an earlier task writes to that task's storage, nothing is held against it any more. */
+bool isThreadsWorkspace(Pending *pending, bool isWrite);
 /* Before a copy from a device overwrites the range. */
 void expectHostChange(Range host);
 
-/* watchpoints.c. A watchpoint raises SIGTRAP after the thread that set it has touched its bytes. */
+/* watchpoints.c. A watchpoint raises SIGTRAP after its thread has touched its bytes. */
 typedef struct {
     Range range;
     void *handle; /* null if there is none */
 } Watchpoint;
 
 /* On the first few bytes of the range, if that is possible. */
-Watchpoint setWatchpoint(Range range);
+Watchpoint setWatchpoint(Range range, int thread);
 void removeWatchpoint(Watchpoint *watchpoint);
 
 /* Vector code may load more than it uses, such as the other members of an array's structs, or the other colour of a

@@ -1,6 +1,8 @@
 /* The pending constructs, and the order that their dependences give them. */
 #include "check/tool/order/order.h"
 
+#include <unistd.h>
+
 /* A construct's slot is its number modulo the limit, and so is its bit in a set. */
 static Pending slots[PENDING_LIMIT];
 static uint64_t oldest = 1, newest;
@@ -42,6 +44,14 @@ bool isAmong(const Predecessors *predecessors, const Pending *pending)
            (predecessors->bits[wordOf(pending->number)] & bitOf(pending->number));
 }
 
+bool isPrivateTo(const Pending *pending, Range host)
+{
+    FOR_EACH (storage, pending->privateStorage)
+        if (rangesOverlap(*storage, host))
+            return true;
+    return false;
+}
+
 Pending *addPending(TaskScope scope)
 {
     uint64_t number = newest + 1;
@@ -50,7 +60,7 @@ Pending *addPending(TaskScope scope)
         forgetPending(added);
     FOR_EACH_PENDING (other)
         other->predecessors.bits[wordOf(number)] &= ~bitOf(number);
-    *added = (Pending){.number = number, .scope = scope};
+    *added = (Pending){.number = number, .scope = scope, .creator = gettid()};
     STORE(newest, number);
     return added;
 }
@@ -60,6 +70,7 @@ void forgetPending(Pending *pending)
     releaseGuards(pending);
     releaseFootprints(pending);
     free(pending->dependences.at);
+    free(pending->privateStorage.at);
     pending->number = 0;
     while (oldest <= newest && !findPending(oldest))
         STORE(oldest, oldest + 1);

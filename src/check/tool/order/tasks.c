@@ -32,6 +32,7 @@ void __kmpc_omp_task_complete_if0(const void *ident, int32_t thread, void *task)
 
 /* Host tasks are submitted by the same calls. */
 static THREAD_LOCAL void *latestTargetTask;
+static THREAD_LOCAL bool needsHelper;
 
 static void *allocate(const void *ident, int32_t thread, int32_t flags, size_t size, size_t sharedSize,
                       void (*routine)(void), int64_t device)
@@ -40,9 +41,13 @@ static void *allocate(const void *ident, int32_t thread, int32_t flags, size_t s
         FETCH_ADD(counters->unfollowedTasks, !needsUnifiedMemory);
         return LIBOMP(__kmpc_omp_target_task_alloc)(ident, thread, flags, size, sharedSize, routine, device);
     }
-    /* An ordinary task, since libomp's hidden helpers count on getting theirs. */
+    /* Through pinned memory, the kernel may wait for this thread, and then it needs one of libomp's hidden helpers.
+     * Otherwise it is an ordinary task, since those count on getting theirs. */
+    needsHelper = LOAD(usesPinnedMemory);
     pauseStepping();
-    void *task = LIBOMP(__kmpc_omp_task_alloc)(ident, thread, flags, size, sharedSize, routine);
+    void *task = needsHelper
+                     ? LIBOMP(__kmpc_omp_target_task_alloc)(ident, thread, flags, size, sharedSize, routine, device)
+                     : LIBOMP(__kmpc_omp_task_alloc)(ident, thread, flags, size, sharedSize, routine);
     latestTargetTask = isInFinalTask() ? NULL : task;
     resumeStepping();
     return task;
@@ -58,15 +63,6 @@ static void runAtOnce(const void *ident, int32_t thread, LibompTask *task, uint6
     if (pending && pending->isWatched)
         beginStretch();
     leaveChecker();
-}
-
-static int32_t submit(const void *ident, int32_t thread, void *task)
-{
-    if (task != latestTargetTask)
-        return LIBOMP(__kmpc_omp_task)(ident, thread, task);
-    latestTargetTask = NULL;
-    runAtOnce(ident, thread, task, announceDeferredTask(NULL, 0));
-    return 0;
 }
 
 static uint64_t announceWith(const LibompDependence *list, size_t count)
@@ -90,14 +86,24 @@ static int32_t submitAfter(const void *ident, int32_t thread, void *task, int32_
     if (task == latestTargetTask) {
         latestTargetTask = NULL;
         uint64_t number = announceWith(dependences, (size_t)count);
-        /* To wait for a host task could hang the program, as that task may be waiting for what this thread does next.
-         */
-        if (!hasUnfinishedDependents()) {
+        /* To wait for a host task without limit could hang the program, as that task may be waiting for this thread. */
+        if (!needsHelper && !(count && hasUnfinishedDependents())) {
             runAtOnce(ident, thread, task, number);
             return 0;
         }
     }
-    return LIBOMP(__kmpc_omp_task_with_deps)(ident, thread, task, count, dependences, unaliasedCount, unaliased);
+    const void *routine = (const void *)((LibompTask *)task)->routine;
+    HeadStart *headStart = offerHeadStart(routine);
+    int32_t result = count || unaliasedCount ? LIBOMP(__kmpc_omp_task_with_deps)(ident, thread, task, count,
+                                                                                 dependences, unaliasedCount, unaliased)
+                                             : LIBOMP(__kmpc_omp_task)(ident, thread, task);
+    awaitHeadStart(headStart, routine);
+    return result;
+}
+
+static int32_t submit(const void *ident, int32_t thread, void *task)
+{
+    return submitAfter(ident, thread, task, 0, NULL, 0, NULL);
 }
 
 const TargetTaskCalls targetTaskCalls = {allocate, submit, submitAfter};

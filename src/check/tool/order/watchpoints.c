@@ -11,7 +11,7 @@
 enum { WATCHPOINT_LIMIT = 4 };
 static unsigned watchpointCount;
 
-Watchpoint setWatchpoint(Range range)
+Watchpoint setWatchpoint(Range range, int thread)
 {
     if (watchpointCount == WATCHPOINT_LIMIT || !sizeOf(range))
         return (Watchpoint){0};
@@ -28,7 +28,7 @@ Watchpoint setWatchpoint(Range range)
                                       .exclude_hv = 1,
                                       .remove_on_exec = 1,
                                       .sigtrap = 1};
-    int event = (int)syscall(SYS_perf_event_open, &request, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int event = (int)syscall(SYS_perf_event_open, &request, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
     if (event < 0)
         return (Watchpoint){0};
     /* A mapping keeps the event alive, and unlike a descriptor, the program cannot close it. */
