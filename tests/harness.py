@@ -147,13 +147,18 @@ def build(sources, version=22, targets="cpu", flags=(), cuda=12, name=None):
     return output
 
 
-def build_text(text, filename="program.c", **options):
-    """Like build(), for a source given as a string."""
+def source_with(text, filename):
+    """A file with that text, at the same path each time."""
     directory = BUILD / "programs" / "sources" / hashlib.sha256(text.encode()).hexdigest()[:16]
     with locked(directory):
         if not (directory / filename).exists():
             (directory / filename).write_text(text)
-    return build(directory / filename, **options)
+    return directory / filename
+
+
+def build_text(text, filename="program.c", **options):
+    """Like build(), for a source given as a string."""
+    return build(source_with(text, filename), **options)
 
 
 def version_of(program):

@@ -42,3 +42,23 @@ def only(rows, **fields):
 
 def construct_at(report, mark):
     return only(report["constructs"], line=line_of(mark))
+
+
+def apply_edits(text, edits):
+    lines = text.splitlines()
+    slots = [{"insert-before": [], "own": [line], "insert-after": []} for line in lines]
+    for edit in edits:
+        if edit["action"] in ("replace", "remove"):
+            for number in range(edit["line"], edit["lastLine"] + 1):
+                slots[number - 1]["own"] = [edit["text"]] if number == edit["line"] else []
+        else:
+            slots[edit["line"] - 1][edit["action"]].append(edit["text"])
+    return "".join(line + "\n" for slot in slots for part in slot.values() for line in part)
+
+
+def edits_of(report):
+    return [edit for fix in report["fixes"] for edit in fix["edits"]]
+
+
+def moved_by(report):
+    return sum(process["bytesToDevice"] + process["bytesFromDevice"] for process in report["processes"])

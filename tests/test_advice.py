@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import PLUGIN_TARGETS, assert_passed, build, build_text, require_plugin
-from report_tools import FILES, only, run_report
+from report_tools import FILES, apply_edits, edits_of, moved_by, only, run_report
 
 DUPLICATE, TRIP, AGAIN = "duplicate-transfer", "round-trip", "repeated-allocation"
 UNREAD, UNUSED = "unused-transfer", "unused-allocation"
@@ -58,26 +58,6 @@ CASES = {
 }
 # A Fortran array's descriptor travels with it, and no promise counts those bytes.
 DESCRIPTOR_BYTES = 1000
-
-
-def apply_edits(text, edits):
-    lines = text.splitlines()
-    slots = [{"insert-before": [], "own": [line], "insert-after": []} for line in lines]
-    for edit in edits:
-        if edit["action"] in ("replace", "remove"):
-            for number in range(edit["line"], edit["lastLine"] + 1):
-                slots[number - 1]["own"] = [edit["text"]] if number == edit["line"] else []
-        else:
-            slots[edit["line"] - 1][edit["action"]].append(edit["text"])
-    return "".join(line + "\n" for slot in slots for part in slot.values() for line in part)
-
-
-def edits_of(report):
-    return [edit for fix in report["fixes"] for edit in fix["edits"]]
-
-
-def moved_by(report):
-    return sum(process["bytesToDevice"] + process["bytesFromDevice"] for process in report["processes"])
 
 
 def report_on(directory, program, *arguments, **settings):

@@ -142,6 +142,7 @@ typedef struct {
     uint64_t variableKey; /* a hash of the name without its section */
     bool isFortran;
     bool isPrivate;
+    bool hasFetchedUploads; /* some that no kernel read were copied back, so they can go only with their mapping */
     Tally tallies[TALLY_COUNT];
     Range smallHost; /* holds its mappings that are too small to be waste */
 

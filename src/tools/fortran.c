@@ -139,6 +139,7 @@ static void applyAttribute(Declaration *declaration, const Token *word)
 {
     declaration->isAllocatable |= isToken(word, "allocatable");
     declaration->isPointer |= isToken(word, "pointer");
+    declaration->isTarget |= isToken(word, "target");
     declaration->hasDescriptor |= isOneOf(word, " allocatable pointer class ");
     declaration->isAggregate |= isOneOf(word, " type class character ");
     declaration->isInCommon |= isToken(word, "common");

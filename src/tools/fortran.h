@@ -37,6 +37,7 @@ typedef struct {
     bool hasDescriptor;      /* allocatable, a pointer, polymorphic or of assumed shape */
     bool isAllocatable;
     bool isPointer;
+    bool isTarget;
     bool isAggregate; /* of a derived type, or a string */
     bool isConstant;
     bool isInCommon;

@@ -138,7 +138,7 @@ static const char *beginFortranLine(Scanner *scanner)
         isFixed ? strchr("cC*!", *line) || (*at == '!' && at != line + FIXED_CONTINUATION_COLUMN - 1) : *at == '!';
     bool isDirective = isComment && *at && strncasecmp(at + 1, "$omp", strlen("$omp")) == 0;
     bool isConditional = isComment && *at && at[1] == '$' && at[2] && strchr(" \t&", at[2]);
-    if (!*at || *at == '#' || (isComment && !isDirective && !isConditional))
+    if (!*at || (isComment && !isDirective && !isConditional))
         return NULL;
     const char *code = isDirective ? at + strlen("!$omp") : isConditional ? at + strlen("!$") : at;
     bool continues = scanner->isContinued;
@@ -155,8 +155,26 @@ static const char *beginFortranLine(Scanner *scanner)
     return code;
 }
 
+/* It may stand between the lines of one statement. */
+static void scanPreprocessorLine(Scanner *scanner)
+{
+    Scanner outside = *scanner;
+    scanner->isContinued = scanner->isInDirective;
+    scanner->openQuote = '\0';
+    scanCLine(scanner);
+    scanner->isContinued = outside.isContinued;
+    scanner->openQuote = outside.openQuote;
+    scanner->isInComment = false;
+}
+
 static void scanFortranLine(Scanner *scanner)
 {
+    const char *first = skipSpace(scanner->line);
+    bool isContinuationMark = scanner->source->isFixedForm && first == scanner->line + FIXED_CONTINUATION_COLUMN - 1;
+    if (scanner->isInDirective || (*first == '#' && !isContinuationMark)) {
+        scanPreprocessorLine(scanner);
+        return;
+    }
     const char *at = beginFortranLine(scanner);
     if (!at)
         return;
@@ -276,6 +294,15 @@ const Token *tokenFrom(const Source *source, unsigned line, unsigned column)
             high = middle;
     }
     return low;
+}
+
+const Token *findPreprocessorLine(const Source *source, unsigned after, unsigned before, const char *words)
+{
+    for (const Token *token = source->preprocessorBegin; token < source->preprocessorEnd && token->line < before;
+         token++)
+        if (token->line > after && isToken(token, PREPROCESSOR_TOKEN) && isOneOf(token + 1, words))
+            return token;
+    return NULL;
 }
 
 bool isOneOf(const Token *token, const char *words)

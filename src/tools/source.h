@@ -29,7 +29,7 @@ typedef struct {
     bool isFixedForm;
     const Token *begin;
     const Token *end;
-    /* C's other directives, each from PREPROCESSOR_TOKEN to END_TOKEN. An #include's file is one token. */
+    /* The preprocessor's other lines, each from PREPROCESSOR_TOKEN to END_TOKEN. An #include's file is one token. */
     const Token *preprocessorBegin;
     const Token *preprocessorEnd;
 } Source;
@@ -39,6 +39,10 @@ const Source *readSource(const char *path);
 
 /* The first token at or after the position. */
 const Token *tokenFrom(const Source *source, unsigned line, unsigned column);
+
+#define CONDITIONALS " if ifdef ifndef elif else endif "
+/* The first between two lines whose keyword is one of `words`, which are as for isOneOf; or null. */
+const Token *findPreprocessorLine(const Source *source, unsigned after, unsigned before, const char *words);
 
 static inline bool isToken(const Token *token, const char *text)
 {

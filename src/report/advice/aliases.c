@@ -1,5 +1,6 @@
 #include "report/advice/aliases.h"
 
+#include "report/advice/symbols.h"
 #include "tools/wording.h"
 
 bool areKeysNested(const char *first, const char *second)
@@ -30,6 +31,12 @@ static const Token *localNamed(const Walk *walk, const char *key)
 {
     const char *root = keepText("%.*s", (int)strcspn(key, "."), key);
     return findLocal(walk->scope->function, root, walk->scope->enclosure->begin);
+}
+
+static TypeFacts typeOfKey(const Walk *walk, const char *key)
+{
+    const Token *local = strchr(key, '.') ? NULL : localNamed(walk, key);
+    return local ? typeOfLocal(key, walk->scope->source->path, local->line) : typeOfShared(lastIdentifier(key));
 }
 
 /* An array, a container, or a pointer that gets nothing but new storage outside the enclosure. */
@@ -69,11 +76,29 @@ static bool mayAliasInC(const Walk *walk, const char *key, const char *other)
 {
     if (!other)
         return true;
-    bool owns = ownsItsStorage(walk, key), otherOwns = ownsItsStorage(walk, other);
+    bool owns = ownsItsStorage(walk, key);
+    bool otherOwns = ownsItsStorage(walk, other) && typeOfKey(walk, other).leads < LEADS_ANYWHERE;
     const char *owner = owns ? key : other, *borrower = owns ? other : key;
     const Token *parameter = strchr(borrower, '.') ? NULL : localNamed(walk, borrower);
     bool isGiven = parameter && parameter < walk->scope->function->body;
     return !(owns && otherOwns) && !((owns || otherOwns) && isOwnLocal(walk, owner) && isGiven);
+}
+
+/* In `p->mass`, `p` may point into an array of structs. */
+static bool mayBeElementOf(const Walk *walk, const char *key, const char *other)
+{
+    const char *dot = strrchr(other, '.');
+    if (!dot || !typeOfKey(walk, key).isOfStructs)
+        return false;
+    const char *holder = keepText("%.*s", (int)(dot - other), other);
+    return !areKeysNested(holder, key) && typeOfKey(walk, holder).isOfStructs && mayAliasInC(walk, key, holder);
+}
+
+/* As `state` and `ocean::state` are, or an inherited member and `this->` with it. */
+static bool isShortFor(const char *key, const char *other)
+{
+    const char *dot = strrchr(other, '.');
+    return dot && strcmp(dot + 1, key) == 0;
 }
 
 /* In Fortran only a pointer, an associate name or an equivalence gives storage a second name. */
@@ -91,9 +116,59 @@ static bool hasSecondName(const Walk *walk, const char *key)
     return false;
 }
 
+/* For a module's variable or a component, whose declaration may be in any file. */
+static bool isDeclaredSomewhereAs(const char *attribute, const char *name)
+{
+    const Texts *files = fortranFiles();
+    FOR_EACH (file, *files) {
+        const Source *source = readSource(*file);
+        void **isRead = keptValue("attributes %s %s", attribute, *file);
+        for (const Token *token = source && !*isRead ? source->begin : NULL; token && token < source->end; token++)
+            if (isToken(token, attribute) && isDeclaration(statementOf(token)))
+                for (const Token *word = token + 1; word < endOfStatement(token); word = skipToken(word))
+                    *keptValue("attribute %s %s", attribute, word->text) = (void *)word;
+        *isRead = (void *)source;
+    }
+    return *keptValue("attribute %s %s", attribute, name);
+}
+
+/* Whether the variable, or a part of it that the key names, is a pointer or a target. */
+static bool hasAttribute(const Walk *walk, const char *key, const char *attribute)
+{
+    for (const char *part = key; *part; part += strcspn(part, "."), part += *part == '.') {
+        const char *name = keepText("%.*s", (int)strcspn(part, "."), part);
+        Declaration own = part == key ? declarationIn(walk->scope, name) : (Declaration){0};
+        bool isOwnSo = isSameText(attribute, "pointer") ? own.isPointer : own.isTarget;
+        if (own.name ? isOwnSo : isDeclaredSomewhereAs(attribute, name))
+            return true;
+    }
+    return false;
+}
+
+static bool isPointer(const Walk *walk, const char *key)
+{
+    return strchr(key, '.') ? isDeclaredSomewhereAs("pointer", lastIdentifier(key))
+                            : hasAttribute(walk, key, "pointer");
+}
+
 static bool mayBeSecondName(const Walk *walk, const char *key)
 {
-    return declarationIn(walk->scope, key).isPointer || hasSecondName(walk, key);
+    return isPointer(walk, key) || hasSecondName(walk, key);
+}
+
+/* By `use state, only: temperature => field`. */
+static bool isRenamedAs(const char *key, const char *other)
+{
+    const Texts *files = fortranFiles();
+    FOR_EACH (file, *files) {
+        const Source *source = readSource(*file);
+        void **isRead = keptValue("renamings %s", *file);
+        for (const Token *token = source && !*isRead ? source->begin : NULL; token && token < source->end; token++)
+            if (isToken(token, "=>") && isToken(statementOf(token), "use"))
+                *keptValue("renamed %s %s", token[-1].text, token[1].text) = (void *)token;
+        *isRead = (void *)source;
+    }
+    return *keptValue("renamed %.*s %.*s", (int)strcspn(key, "."), key, (int)strcspn(other, "."), other);
 }
 
 static bool isInCommon(const Walk *walk, const char *key)
@@ -108,10 +183,16 @@ static bool isInCommon(const Walk *walk, const char *key)
 
 static bool mayAliasInFortran(const Walk *walk, const char *key, const char *other)
 {
-    bool isPointer = other && declarationIn(walk->scope, other).isPointer;
+    if (other && (isRenamedAs(key, other) || isRenamedAs(other, key)))
+        return true;
+    bool isTarget = hasAttribute(walk, key, "target") || hasAttribute(walk, key, "pointer");
+    bool mayPointAtIt =
+        other ? declarationIn(walk->scope, other).isPointer || (isTarget && isPointer(walk, other)) : isTarget;
+    bool mayBeItsTarget = other && isPointer(walk, key) && hasAttribute(walk, other, "target");
     /* Each procedure may call the parts of a common block what it likes. */
     bool isShared = declarationIn(walk->scope, key).isInCommon && isInCommon(walk, other);
-    return isPointer || isShared || (mayBeSecondName(walk, key) && (!other || mayBeSecondName(walk, other)));
+    return mayPointAtIt || mayBeItsTarget || isShared ||
+           (mayBeSecondName(walk, key) && (!other || mayBeSecondName(walk, other)));
 }
 
 static bool isGlobal(const Walk *walk, const char *key)
@@ -119,7 +200,7 @@ static bool isGlobal(const Walk *walk, const char *key)
     if (!walk->scope->unit)
         return !localNamed(walk, key);
     Declaration declaration = declarationIn(walk->scope, keepText("%.*s", (int)strcspn(key, "."), key));
-    return !declaration.name || declaration.isInCommon || declaration.unit->kind == UNIT_MODULE;
+    return !declaration.name || declaration.isInCommon || declaration.isTarget || declaration.unit->kind == UNIT_MODULE;
 }
 
 static bool liesElsewhere(const Storage *storage, const char *key, const Storages *mapped)
@@ -159,6 +240,20 @@ static bool wasTakenFrom(const Walk *walk, const char *key, const char *other)
     return false;
 }
 
+static bool mayLeadTo(const Walk *walk, const HostUse *use, const char *key)
+{
+    if (walk->scope->unit)
+        return use->isIndirect && mayAliasInFortran(walk, key, use->key);
+    if (!use->key)
+        return use->isIndirect;
+    Leads leads = typeOfKey(walk, use->key).leads;
+    const char *root = keepText("%.*s", (int)strcspn(use->key, "."), use->key);
+    bool holdsAddress = typeOfKey(walk, root).leads != LEADS_NOWHERE;
+    return wasTakenFrom(walk, key, use->key) || (holdsAddress && wasTakenFrom(walk, root, key)) ||
+           isShortFor(key, use->key) || isShortFor(use->key, key) || mayBeElementOf(walk, key, use->key) ||
+           ((use->isIndirect || leads >= LEADS_TO_ARRAY) && mayAliasInC(walk, key, use->key));
+}
+
 static bool mayTouch(const Walk *walk, const HostUse *use, const Storage *storage, const Storages *mapped)
 {
     bool isApart = liesElsewhere(storage, use->key, mapped);
@@ -166,9 +261,7 @@ static bool mayTouch(const Walk *walk, const HostUse *use, const Storage *storag
         const char *key = storage->keys.at[at];
         if (use->isOpaque ? isGlobal(walk, key) : use->key && areKeysNested(use->key, key))
             return true;
-        if (!isApart && wasTakenFrom(walk, key, use->key))
-            return true;
-        if (!isApart && use->isIndirect && (walk->scope->unit ? mayAliasInFortran : mayAliasInC)(walk, key, use->key))
+        if (use->isBoundless || (!isApart && mayLeadTo(walk, use, key)))
             return true;
     }
     return false;

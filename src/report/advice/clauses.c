@@ -12,7 +12,8 @@ static bool isSelector(const Source *source, const Token *token)
 bool beginsDesignator(const Source *source, const Token *token)
 {
     bool isKeyword = source->isFortran && isOneOf(token - 1, " ( , ") && isToken(token + 1, "=");
-    return isIdentifier(token) && !isSelector(source, token - 1) && !isKeyword;
+    bool isOfGlobalScope = isToken(token - 1, "::") && (!isIdentifier(token - 2) || isToken(token - 2, "return"));
+    return isIdentifier(token) && (!isSelector(source, token - 1) || isOfGlobalScope) && !isKeyword;
 }
 
 const Token *afterDesignator(const Source *source, const Token *first)
@@ -130,6 +131,7 @@ const Pragma *readPragma(const Source *source, const Token *token)
             readClause(pragma, word);
     if (pragma->kind == PRAGMA_TARGET)
         readImplicitItems(pragma);
+    pragma->hasConditionalLines = findPreprocessorLine(source, token->line, pragma->end->line, CONDITIONALS);
     return pragma;
 }
 

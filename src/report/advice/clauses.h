@@ -31,6 +31,7 @@ typedef struct Pragma {
     const Token *end;          /* its END_TOKEN; the region follows */
     const Token *lastOfRegion; /* `end` if it has none */
     VECTOR(ListedItem) items;
+    bool hasConditionalLines; /* as a Fortran directive may, which then cannot be written anew */
 } Pragma;
 
 /* Null unless a target directive begins there. Each is read once, so equal directives are one. */

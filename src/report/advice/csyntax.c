@@ -147,6 +147,12 @@ bool isDeclarator(const Token *name)
 {
     if (!isIdentifier(name) || !isOneOf(name + 1, " = ; , [ ( { : "))
         return false;
+    const Token *before = name - 1;
+    while (isDecoration(before))
+        before--;
+    if (isToken(before, "}") && before->partner &&
+        (isOneOf(before->partner - 1, " struct union ") || isOneOf(before->partner - 2, " struct union ")))
+        return true;
     const Token *statement = name;
     while (*statement[-1].text && statement[-1].partner < statement && !isOneOf(statement - 1, " ; " END_TOKEN " ") &&
            !(isToken(statement - 1, "}") && !isOneOf(statement, " , ")))
@@ -154,9 +160,6 @@ bool isDeclarator(const Token *name)
     if (isOneOf(statement - 1, " ( [ ") && !isToken(statement - 2, "for"))
         return false;
     const Token *first = firstDeclarator(statement);
-    const Token *before = name - 1;
-    while (isDecoration(before))
-        before--;
     return first && (first == name || (first < name && isToken(before, ",")));
 }
 
@@ -240,7 +243,7 @@ static void addWithHeaders(Sources *sources, const Source *source)
     for (const Token *token = source->preprocessorBegin; token < source->preprocessorEnd; token++) {
         if (!isToken(token, PREPROCESSOR_TOKEN) || !isToken(token + 1, "include"))
             continue;
-        const Source *header = findHeader(source, token[2].text);
+        const Source *header = findHeader(source, token[2].spelling);
         if (header)
             addWithHeaders(sources, header);
     }

@@ -37,6 +37,7 @@ bool isAssignmentOperator(const Token *token);
 /* Of `*` or `&`. */
 bool isUnaryOperator(const Token *token);
 
+enum { MACRO_DEPTH_LIMIT = 4 };
 /* The macro's name in its definition, which is in the source or in one of the program's own headers that it includes;
  * or null. */
 const Token *findMacro(const Source *source, const char *name);

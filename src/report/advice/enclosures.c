@@ -1,6 +1,7 @@
 #include "report/advice/enclosures.h"
 
 #include "report/advice/csyntax.h"
+#include "report/advice/obstacles.h"
 #include "tools/fortran.h"
 
 bool isInFile(const Place *place, const Source *source)
@@ -32,20 +33,6 @@ static const Token *tokenOf(const Body *body, const Place *place)
 {
     const Token *token = tokenFrom(body->source, place->line, place->column);
     return token->line == place->line ? token : tokenFrom(body->source, place->line, 0);
-}
-
-static const Token *afterAnyStatement(const Source *source, const Token *statement)
-{
-    return source->isFortran ? endOfStatement(lastStatementOf(source, statement)) + 1 : afterStatement(statement);
-}
-
-static bool beginsLoop(const Source *source, const Token *token)
-{
-    if (source->isFortran)
-        return token == statementOf(token) && lastStatementOfLoop(source, token);
-    /* The `for` of a directive, and the `while` that ends a `do`, begin none. */
-    bool hasHead = isToken(token + 1, "(") && !isToken(skipToken(token + 1), ";");
-    return isToken(token, "do") || (isOneOf(token, " for while ") && hasHead);
 }
 
 /* The stack of a task or of a team's thread ends early. Where the source has only one call of the outermost function,
@@ -115,76 +102,6 @@ bool holdsLink(const Enclosure *enclosure, const Recording *run, const Link *lin
     bool goesOn = second[shared].line > first[shared].line ||
                   (second[shared].line == first[shared].line && second[shared].column > first[shared].column);
     return first + shared >= earlier && (enclosure->isLoop || goesOn || !enclosure->isInOuterLoop);
-}
-
-static bool declaresLabel(const Enclosure *enclosure, const Token *name)
-{
-    for (const Token *token = enclosure->begin; token < enclosure->end; token++)
-        if (isToken(token, name->text) && isToken(token + 1, ":") && token == statementOf(token))
-            return true;
-    return false;
-}
-
-static const Token *findJump(const Enclosure *enclosure)
-{
-    const Source *source = enclosure->source;
-    const Token *loopEnd = enclosure->begin;
-    for (const Token *token = enclosure->begin; token < enclosure->end; token++) {
-        if (token >= loopEnd && beginsLoop(source, token))
-            loopEnd = afterAnyStatement(source, token);
-        bool isStatement = !source->isFortran || token == keywordOf(statementOf(token)) || isToken(token - 1, ")");
-        bool leavesLoop = isOneOf(token, source->isFortran ? " exit cycle " : " break continue case default ");
-        bool namesLoop = source->isFortran && leavesLoop && isIdentifier(token + 1);
-        if (isStatement && !isOneOf(token + 1, " = ( ") &&
-            (isOneOf(token, " return goto go throw ") ||
-             (namesLoop ? !declaresLabel(enclosure, token + 1) : leavesLoop && token >= loopEnd)))
-            return token;
-        if (!source->isFortran && isToken(token, "return"))
-            return token;
-    }
-    return NULL;
-}
-
-/* A directive such as `parallel for` must stay next to its loop. */
-static bool isGoverned(const Enclosure *enclosure)
-{
-    const Token *last = enclosure->begin - 1;
-    const Token *directive = last;
-    while (isToken(last, END_TOKEN) && *directive->text && !isToken(directive, OPENMP_TOKEN) &&
-           (directive == last || !isToken(directive, END_TOKEN)))
-        directive--;
-    if (!isToken(directive, OPENMP_TOKEN) || isToken(directive + 1, "end"))
-        return false;
-    for (const Token *word = directive; word < last; word = skipToken(word))
-        if (isOneOf(word, " for do loop simd distribute taskloop unroll tile "))
-            return true;
-    return false;
-}
-
-/* Of a run of Fortran statements, in which the blocks of host directives are not followed. */
-static bool hasHostDirective(const Enclosure *enclosure)
-{
-    for (const Token *token = enclosure->begin; token < enclosure->end;
-         token = afterAnyStatement(enclosure->source, token))
-        if (isToken(token, OPENMP_TOKEN) && !isOneOf(token + 1, " target taskwait "))
-            return true;
-    return false;
-}
-
-static const char *findObstacle(const Enclosure *enclosure)
-{
-    bool isFortran = enclosure->source->isFortran;
-    const Token *jump = findJump(enclosure);
-    bool needsEnd = isFortran || !enclosure->isLoop;
-    bool sharesLine = enclosure->begin[-1].line == enclosure->begin->line ||
-                      (needsEnd && enclosure->end[-1].line == enclosure->end->line);
-    if (jump)
-        return keepText("the `%s` on line %u would jump out of the region", jump->text, jump->line);
-    if (sharesLine)
-        return "its first or last line holds other code too";
-    if (isGoverned(enclosure) || (isFortran && !enclosure->isLoop && hasHostDirective(enclosure)))
-        return "another directive governs it";
-    return NULL;
 }
 
 static void addEnclosure(Enclosures *enclosures, Enclosure enclosure)

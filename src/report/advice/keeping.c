@@ -122,7 +122,7 @@ static void adoptPlan(Recording *run, const Plan *plan)
     Fix *fix = fixOfPlan(run, plan);
     fix->savedBytes += plan->savedBytes;
     fix->savedNs += plan->savedNs;
-    fix->isUpperBound |= plan->enclosure->isInOuterLoop;
+    fix->isUpperBound |= plan->enclosure->isInOuterLoop || plan->resident->mayBeLarger;
     FOR_EACH (name, plan->resident->names)
         addText(&fix->names, *name);
     const HostUse *use = plan->resident->hostUse;
@@ -268,8 +268,10 @@ static void describeRest(Recording *run, const Enclosures *enclosures, const Pla
 
 void adviseKeeping(Recording *run)
 {
-    if (run->links.count)
-        qsort(run->links.at, run->links.count, sizeof(Link), compareLinks);
+    if (!run->links.count)
+        return;
+    qsort(run->links.at, run->links.count, sizeof(Link), compareLinks);
+    noteRegions(run);
     Enclosures *enclosures = KEEP_NEW(Enclosures);
     FOR_EACH (link, run->links)
         if (enclosures->count < ENCLOSURE_LIMIT && pragmaOfRow(link->later->row))

@@ -95,6 +95,8 @@ static void changeItem(Plan *plan, const Recording *run, const Member *member, M
     ItemTotals totals = addUpItem(run, pragma, member->item);
     if (!member->item->isChangeable)
         hinder(plan, pragma, "would need `always`, and its clause cannot take it");
+    if (pragma->hasConditionalLines)
+        hinder(plan, pragma, "would need `always`, and has an `#if` among its lines");
     if ((pragma->kind == PRAGMA_EXIT ? totals.unmappings : totals.mappings) != totals.executions)
         hinder(plan, pragma, "would have to change, and it sometimes finds the data present");
     /* This spares the item a second clause. */

@@ -2,11 +2,6 @@
 
 #include "tools/wording.h"
 
-const char *labelOfToken(const Source *source, const Token *token)
-{
-    return keepText("%s:%u", basename(source->path), token->line);
-}
-
 const char *keyOfItem(const Visit *visit, const ListedItem *item)
 {
     return isIdentifier(item->begin) ? meaningOf(visit->scope, item->begin, item->end).key : NULL;
@@ -87,14 +82,27 @@ static const char *deviceClauseOf(const Visit *visit)
     return !clause ? "" : number ? keepText(" device(%s)", number) : NULL;
 }
 
-static bool hasOtherSize(const Resident *resident, const Amount *mappings)
+static bool isOtherSection(const Resident *resident, const FlowRecord *record)
 {
+    const Amount *mappings = &record->mappings;
+    bool isKnown = resident->storage.keys.count > 1;
     FOR_EACH (member, resident->members) {
         Amount other = member->flow->record->mappings;
         if (other.count && other.bytes / other.count != mappings->bytes / mappings->count)
             return true;
+        isKnown |= other.count && containsRange(member->flow->record->host, record->host);
     }
-    return false;
+    return !isKnown;
+}
+
+/* The source may hide that a bound changes, as a macro does. An outer loop may bring other arrays, but those lie apart.
+ */
+static bool hasMoved(const Resident *resident, const Member *member)
+{
+    const FlowRecord *record = member->flow->record;
+    uint64_t size = record->mappings.bytes / record->mappings.count, extent = record->host.end - record->host.begin;
+    return resident->storage.keys.count == 1 && extent != size &&
+           (!member->visit->scope->enclosure->isInOuterLoop || extent < 2 * size);
 }
 
 static void nameResident(Resident *resident, const Member *member)
@@ -110,12 +118,13 @@ static void nameResident(Resident *resident, const Member *member)
         hinder(resident, "its clause does more than map it");
     resident->device = device;
     if (!outer.item || hasText(&resident->names, outer.variable)) {
-        if (outer.item && !hasText(&resident->items, outer.item) && hasOtherSize(resident, &record->mappings))
+        if (outer.item && !hasText(&resident->items, outer.item) && isOtherSection(resident, record))
             hinder(resident, "the constructs map different sections of it");
         return;
     }
     addText(&resident->names, outer.variable);
     addText(&resident->items, outer.item);
+    resident->mayBeLarger |= outer.mayBeLarger;
     if (outer.declaration)
         addText(&resident->declarations, outer.declaration);
 }
@@ -267,6 +276,9 @@ Residents *findResidents(Recording *run, const Enclosure *enclosure)
         checkExchanges(resident, walk);
         checkStruct(resident, residents, walk);
         checkOverlaps(resident, run, enclosure);
+        FOR_EACH (member, resident->members)
+            if (member->flow->record->mappings.count && hasMoved(resident, member))
+                hinder(resident, "its address or size changed from one mapping to the next");
         resident->hostUse = findHostUse(walk, &resident->storage, &mapped);
     }
     free((void *)mapped.at);

@@ -21,6 +21,7 @@ typedef struct {
     Texts declarations;
     const char *device; /* the clause, or "" */
     const char *bundle; /* those with the same are kept together or not at all: the members of one struct */
+    bool mayBeLarger;   /* than what the constructs map */
     const HostUse *hostUse;
     const char *obstacle; /* null if it can be named, and is the same storage throughout */
 } Resident;
@@ -34,8 +35,5 @@ bool hasMember(const Resident *resident, const Flow *flow);
 
 /* The key of a directive's item, or null. */
 const char *keyOfItem(const Visit *visit, const ListedItem *item);
-
-/* Such as "solver.c:12". */
-const char *labelOfToken(const Source *source, const Token *token);
 
 #endif

@@ -241,9 +241,9 @@ static OuterItem translateCItem(const Scope *scope, const Token *begin, const To
     const Source *source = scope->enclosure->source;
     const char *container = containerOf(base.text);
     if (container && withoutEnding(source->path, ".c"))
-        return (OuterItem){keepText("%s%s", container, bounds), container, NULL};
+        return (OuterItem){keepText("%s%s", container, bounds), container, NULL, false};
     if (!strpbrk(base.text, "(&"))
-        return (OuterItem){keepText("%s%s", base.text, bounds), base.text, NULL};
+        return (OuterItem){keepText("%s%s", base.text, bounds), base.text, NULL, false};
     /* A clause takes neither a call nor a cast as the base of a section, so the pointer gets a name. */
     const char *type = "auto *", *value = base.text;
     const char *castEnd = strncmp(value, "((", 2) == 0 ? strstr(value, "*)") : NULL;
@@ -258,10 +258,62 @@ static OuterItem translateCItem(const Scope *scope, const Token *begin, const To
                               : NULL;
     if (!pointer || findWord(source->begin, source->end, pointer))
         return (OuterItem){0};
-    return (OuterItem){keepText("%s%s", pointer, bounds), container, keepText("%s%s = %s;", type, pointer, value)};
+    return (OuterItem){keepText("%s%s", pointer, bounds), container, keepText("%s%s = %s;", type, pointer, value),
+                       false};
 }
 
-/* A dummy argument has bounds of its own, so its actual argument is mapped whole. */
+/* The bracket with an array's bounds, from its declaration or else from its only allocation in the file; or null. */
+static const Token *boundsOfArray(const Scope *scope, const char *name)
+{
+    Declaration declaration = declarationIn(scope, name);
+    if (declaration.name && !declaration.isAllocatable)
+        return declaration.hasDescriptor ? NULL : declaration.dimensions;
+    const Token *found = NULL;
+    size_t count = 0;
+    for (const Token *token = scope->source->begin; token < scope->source->end; token++) {
+        if (!isToken(token, "allocate") || !token[1].partner)
+            continue;
+        const Token *array = findToken(token + 2, token[1].partner, lastIdentifier(name));
+        count += array < token[1].partner;
+        found = array < token[1].partner && array[1].partner > array ? array + 1 : found;
+    }
+    return count == 1 ? found : NULL;
+}
+
+/* The upper bound in `(n)` or `(1:n)`, up to the closing bracket. Null for any other bounds. */
+static const Token *extentIn(const Token *bracket)
+{
+    const Token *extent = bracket + (isToken(bracket + 1, "1") && isToken(bracket + 2, ":") ? 3 : 1);
+    const Token *end = bracket->partner;
+    return extent < end && findToken(extent, end, ":") == end && findToken(extent, end, ",") == end &&
+                   !isToken(extent, "*")
+               ? extent
+               : NULL;
+}
+
+/* A dummy argument with bounds of its own, or a section of one, may be only the beginning of its actual argument. */
+static OuterItem translateDummy(const Scope *scope, const Token *dummy, bool hasSection, const char *actual)
+{
+    OuterItem whole = {actual, actual, NULL, false};
+    Declaration declaration = declarationIn(scope, dummy->text);
+    const Token *own = hasSection ? dummy + 1 : declaration.hasDescriptor ? NULL : declaration.dimensions;
+    if (!own)
+        return whole;
+    const Token *outer = boundsOfArray(outermostScope(scope), inLowerCase(actual));
+    const char *bounds = translate(scope, own, own->partner + 1);
+    if (outer && bounds && strcasecmp(bounds, spellTokens(outer, outer->partner + 1)) == 0)
+        return whole;
+    bool beginsAtOne =
+        declaration.dimensions && (extentIn(declaration.dimensions) || isToken(declaration.dimensions + 2, ")"));
+    const char *extent = bounds && outer && extentIn(outer) && extentIn(own) && beginsAtOne
+                             ? translate(scope, extentIn(own), own->partner)
+                             : NULL;
+    whole.mayBeLarger = !extent;
+    if (extent && strcasecmp(extent, spellTokens(extentIn(outer), outer->partner)) != 0)
+        whole.item = keepText("%s(1:%s)", actual, extent);
+    return whole;
+}
+
 static OuterItem translateFortranItem(const Scope *scope, const Token *begin, const Token *end)
 {
     const Token *section = isToken(end - 1, ")") && end[-1].partner ? end[-1].partner : end;
@@ -275,7 +327,9 @@ static OuterItem translateFortranItem(const Scope *scope, const Token *begin, co
     bool isOfAssumedSize = shape && isToken(shape->partner - 1, "*");
     if (isOfAssumedSize && !(bounds && *bounds))
         return (OuterItem){0};
-    return (OuterItem){keepText("%s%s", base.text, bounds ? bounds : ""), base.text, NULL};
+    if (isDummy)
+        return translateDummy(scope, begin, section < end, base.text);
+    return (OuterItem){keepText("%s%s", base.text, bounds ? bounds : ""), base.text, NULL, !bounds};
 }
 
 OuterItem translateItem(const Scope *scope, const Token *begin, const Token *end)

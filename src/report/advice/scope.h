@@ -49,6 +49,7 @@ typedef struct {
     const char *item;        /* null if there is no way to write it */
     const char *variable;    /* for people */
     const char *declaration; /* a statement that must come first, or null */
+    bool mayBeLarger;        /* than what the construct maps */
 } OuterItem;
 
 OuterItem translateItem(const Scope *scope, const Token *begin, const Token *end);

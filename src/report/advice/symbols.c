@@ -3,6 +3,8 @@
 #include "tools/debuginfo.h"
 #include "tools/places.h"
 
+#include <gelf.h>
+
 static Texts modules;
 static Texts directories;
 static Texts fortranUnits;
@@ -15,6 +17,7 @@ void searchModuleToo(const char *modulePath)
 
 static Texts *filesOf(const char *function)
 {
+    function += *function == '~'; /* a destructor goes by its class, as a constructor does */
     Texts **files = (Texts **)keptValue("function %.*s", (int)strcspn(function, "<"), function);
     if (!*files)
         *files = KEEP_NEW(Texts);
@@ -55,6 +58,66 @@ static void readEntries(Dwarf_Die *parent)
     }
 }
 
+typedef VECTOR(Dwarf_Die) Variables;
+
+static Variables **localsAt(const char *name, const char *file, uint64_t line)
+{
+    return (Variables **)keptValue("local %s %s %zu", name, basename(file), (size_t)line);
+}
+
+static Variables **sharedNamed(const char *name)
+{
+    return (Variables **)keptValue("shared %s", name);
+}
+
+static void noteVariable(Dwarf_Die *entry, bool isLocal)
+{
+    const char *name = dwarf_hasattr(entry, DW_AT_name) ? dwarf_diename(entry) : NULL;
+    const char *file = name ? fileAttribute(entry, DW_AT_decl_file) : NULL;
+    if (!file || isSystemFile(file))
+        return;
+    Variables **known = isLocal ? localsAt(name, file, numberAttribute(entry, DW_AT_decl_line)) : sharedNamed(name);
+    if (!*known)
+        *known = KEEP_NEW(Variables);
+    *PUSH(**known) = *entry;
+}
+
+static void readVariables(Dwarf_Die *parent, bool isInFunction)
+{
+    Dwarf_Die entry;
+    FOR_EACH_CHILD (&entry, parent) {
+        int tag = dwarf_tag(&entry);
+        if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter || tag == DW_TAG_member)
+            noteVariable(&entry, isInFunction && tag != DW_TAG_member);
+        else if (tag != DW_TAG_inlined_subroutine && !isSameText(dwarf_diename(&entry), "std"))
+            readVariables(&entry, isInFunction || tag == DW_TAG_subprogram);
+    }
+}
+
+/* Of C++'s mangled names, only those outside classes and namespaces are taken. */
+static void noteSymbol(const char *symbol)
+{
+    size_t length = strlen(symbol);
+    if (strncmp(symbol, "_Z", strlen("_Z")) == 0)
+        length = strtoul(symbol + strlen("_Z"), (char **)&symbol, 10);
+    *keptValue("linked %.*s", (int)length, symbol) = (void *)symbol;
+}
+
+static void readSymbols(Elf *elf)
+{
+    for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
+        GElf_Shdr header;
+        GElf_Sym symbol;
+        Elf_Data *data =
+            gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB ? elf_getdata(section, NULL) : NULL;
+        for (int at = 0; data && gelf_getsym(data, at, &symbol); at++) {
+            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+            if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF)
+                noteSymbol(name);
+        }
+    }
+}
+
 static void readDirectories(Dwarf_Die *unit)
 {
     Dwarf_Files *files;
@@ -78,7 +141,10 @@ static void readModules(void)
             const char *file = sourcePathIn(&unit, dwarf_diename(&unit));
             if (file && isFortranFile(file))
                 addText(&fortranUnits, file);
+            else
+                readVariables(&unit, false);
         }
+        readSymbols(dwarf_getelf(dwarf));
     }
 }
 
@@ -86,6 +152,32 @@ const Texts *filesWithFunction(const char *name)
 {
     readModules();
     return filesOf(name);
+}
+
+bool isLinkedIn(const char *function)
+{
+    readModules();
+    return *keptValue("linked %s", function);
+}
+
+static TypeFacts typeOfAll(const Variables *variables, Leads ifUnknown)
+{
+    TypeFacts facts = {.leads = variables ? LEADS_NOWHERE : ifUnknown};
+    for (size_t at = 0; variables && at < variables->count; at++)
+        addTypeFacts(&facts, variables->at[at]);
+    return facts;
+}
+
+TypeFacts typeOfLocal(const char *name, const char *file, unsigned line)
+{
+    readModules();
+    return typeOfAll(*localsAt(name, file, line), LEADS_ANYWHERE);
+}
+
+TypeFacts typeOfShared(const char *name)
+{
+    readModules();
+    return typeOfAll(*sharedNamed(name), LEADS_NOWHERE);
 }
 
 const Texts *fortranFiles(void)

@@ -3,12 +3,21 @@
 #define FERRY_REPORT_SYMBOLS_H
 
 #include "report/advice/keep.h"
+#include "report/advice/types.h"
 
 /* Adds an ELF file to those that the other functions search. It is read when one of them is next called. */
 void searchModuleToo(const char *modulePath);
 
 /* The source files, other than the system's, that define or declare a function of that name. */
 const Texts *filesWithFunction(const char *name);
+
+/* Whether the code of a function of that name was linked in, with or without debugging information. */
+bool isLinkedIn(const char *function);
+
+/* Of the local variable or parameter that is declared there. One that is not found may lead anywhere. */
+TypeFacts typeOfLocal(const char *name, const char *file, unsigned line);
+/* Of all the global variables and members with that name. */
+TypeFacts typeOfShared(const char *name);
 
 /* The main file of each Fortran compilation unit. */
 const Texts *fortranFiles(void);

@@ -13,6 +13,7 @@ typedef struct {
     uint64_t executions;
     uint64_t waste[CAUSE_COUNT];
     bool isKept;
+    bool hasFetchedUploads;
 } Totals;
 
 static Totals addUp(const Recording *run, const Flows *flows)
@@ -24,6 +25,7 @@ static Totals addUp(const Recording *run, const Flows *flows)
         totals.entryCopies += (*flow)->record->entryCopies.count;
         totals.mappings += (*flow)->record->mappings.count;
         totals.isKept |= (*flow)->isKept;
+        totals.hasFetchedUploads |= (*flow)->record->hasFetchedUploads;
         for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
             totals.waste[cause] += (*flow)->waste[cause].count;
     }
@@ -58,7 +60,7 @@ static Trim trimOf(const Totals *totals, Motion motion, bool isUpdate)
     uint64_t unused = totals->waste[CAUSE_SENT_FOR_NOTHING] + totals->waste[CAUSE_ALLOCATED_FOR_NOTHING];
     if (totals->mappings && totals->mappings == totals->executions && unused == totals->mappings)
         return (Trim){{.isRemoved = true}, {true, true, true}};
-    if (uploads && uploads == unreadUploads(totals) + repeatedUploads(totals)) {
+    if (uploads && !totals->hasFetchedUploads && uploads == unreadUploads(totals) + repeatedUploads(totals)) {
         /* A repeat says nothing of what a first copy would be good for. */
         bool hasProof = isUpdate || !repeatedUploads(totals);
         trim.motion.to = hasProof ? COPY_NEVER : COPY_IF_ABSENT;
@@ -124,7 +126,7 @@ static void trimItem(Recording *run, const Flows *flows)
         savesMore |= trim.ends[kind] && hasWaste(flows, kind);
     /* A data region around some of its executions counts on its uploads. */
     bool spoilsRegion = totals.isKept && (trim.ends[TALLY_TO] || isChanged(run, item));
-    if (!savesMore || spoilsRegion || !item->isChangeable || ordersTasks)
+    if (!savesMore || spoilsRegion || !item->isChangeable || pragma->hasConditionalLines || ordersTasks)
         return;
     Fix *fix = findFix(run, first->row->place, "take out of this directive what it wastes on ",
                        " in every execution of this run");

@@ -4,11 +4,16 @@
 
 enum { STEP_LIMIT = 1 << 20 };
 
+const char *labelOfToken(const Source *source, const Token *token)
+{
+    return keepText("%s:%u", basename(source->path), token->line);
+}
+
 static void addUse(Walk *walk, HostUse use)
 {
     FOR_EACH (known, walk->uses)
         if (known->action == use.action && known->isIndirect == use.isIndirect && known->isOpaque == use.isOpaque &&
-            isSameText(known->key, use.key))
+            known->isBoundless == use.isBoundless && isSameText(known->key, use.key))
             return;
     *PUSH(walk->uses) = use;
 }
@@ -18,12 +23,100 @@ void addHostUse(Walk *walk, const Scope *scope, const Token *token, Meaning mean
     if (meaning.isElement && action == HOST_REBINDS)
         action = HOST_WRITES;
     if (meaning.key || (meaning.isElement && !meaning.isOwner))
-        addUse(walk, (HostUse){meaning.key, action, meaning.isElement, false, scope->source, token});
+        addUse(walk, (HostUse){meaning.key, action, meaning.isElement, false, scope->source, token, false});
 }
 
 void addOpaqueCall(Walk *walk, const Scope *scope, const Token *call)
 {
-    addUse(walk, (HostUse){NULL, HOST_WRITES, false, true, scope->source, call});
+    addUse(walk, (HostUse){NULL, HOST_WRITES, false, true, scope->source, call, false});
+}
+
+void addBoundlessUse(Walk *walk, const Scope *scope, const Token *token)
+{
+    addUse(walk, (HostUse){NULL, HOST_WRITES, false, false, scope->source, token, true});
+}
+
+static bool beginsWith(const Token *name, const char *prefix)
+{
+    return strncasecmp(name->text, prefix, strlen(prefix)) == 0;
+}
+
+void visitLibraryCall(Walk *walk, const Scope *scope, const Token *name)
+{
+    if (isToken(name, "omp_set_default_device"))
+        walk->obstacle = "it changes the default device";
+    if (isOneOf(name, " longjmp siglongjmp "))
+        walk->obstacle =
+            keepText("the `%s` at %s would jump out of the region", name->text, labelOfToken(scope->source, name));
+    /* Persistent requests and windows were given their buffers earlier. */
+    if (beginsWith(name, "mpi_start") || beginsWith(name, "mpi_win_"))
+        addBoundlessUse(walk, scope, name);
+}
+
+static void walkDefinition(Walk *walk, Scope *scope, const Token *use, const Token *definition, int depth)
+{
+    bool hasParameters = isToken(definition + 1, "(") && !definition[1].followsSpace;
+    const Token *body = hasParameters ? skipToken(definition + 1) : definition + 1;
+    for (const Token *token = body; *token->text && !isToken(token, END_TOKEN); token++) {
+        if (findToken(definition + 2, body, token->text) < body || !isIdentifier(token))
+            continue;
+        if (isToken(token + 1, "(") || isToken(token - 1, "call")) {
+            visitLibraryCall(walk, scope, token);
+            (scope->unit ? followFortranProcedures : followCFunctions)(walk, scope, use, token->text);
+        }
+        if (!beginsDesignator(scope->source, token))
+            continue;
+        const Token *inner = findMacro(scope->source, token->text);
+        if (inner && depth < MACRO_DEPTH_LIMIT)
+            walkDefinition(walk, scope, use, inner, depth + 1);
+        Meaning meaning = meaningOfName(scope, token, use);
+        meaning.isElement |= scope->unit || isToken(token + 1, "[");
+        addHostUse(walk, scope, use, meaning, HOST_WRITES);
+    }
+}
+
+void walkMacro(Walk *walk, Scope *scope, const Token *name)
+{
+    const Token *definition = findMacro(scope->source, name->text);
+    if (definition)
+        walkDefinition(walk, scope, name, definition, 0);
+}
+
+/* How many times noteRegions has learned something, which outdates the walks so far. */
+static size_t regionFactCount;
+
+static void **regionFact(const Pragma *pragma, const char *side)
+{
+    return keptValue("ran %p %s", (const void *)pragma, side);
+}
+
+void noteRegions(Recording *run)
+{
+    FOR_EACH (row, run->rows) {
+        void **fact = regionFact(pragmaOfRow(row), row->record->hostCount ? "host" : "device");
+        regionFactCount += !*fact;
+        *fact = run;
+    }
+}
+
+/* The preprocessor may have taken the directive out, and left its statements. */
+static bool mayRunOnHost(const Pragma *pragma)
+{
+    bool isConditional = findPreprocessorLine(pragma->source, pragma->end->line, pragma->end[1].line, CONDITIONALS);
+    return pragma->kind != PRAGMA_TARGET || findClause(pragma, "if") || *regionFact(pragma, "host") ||
+           (isConditional && !*regionFact(pragma, "device"));
+}
+
+/* Each thread of a team would have a data region of its own, and none would wait for the last one's copy back. */
+static void visitHostDirective(Walk *walk, const Scope *scope, const Token *directive)
+{
+    const Token *word = directive + 1;
+    if (isOneOf(word, " taskwait barrier ") && isToken(word + 1, END_TOKEN))
+        walk->hasRunningTasks = false;
+    walk->hasOwnTeam |= isOneOf(word, " parallel teams ");
+    if (!walk->hasOwnTeam && isOneOf(word, " single master masked barrier for do sections workshare "))
+        walk->obstacle =
+            keepText("all the threads of a team may run it, to judge by %s", labelOfToken(scope->source, word));
 }
 
 static bool beginsItem(const Pragma *pragma, const Token *token)
@@ -56,10 +149,10 @@ static void addHostReads(Walk *walk, const Scope *scope, const Pragma *pragma)
 const Token *visitDirective(Walk *walk, const Scope *scope, const Token *directive)
 {
     const Pragma *pragma = readPragma(scope->source, directive);
-    if (isOneOf(directive + 1, " taskwait barrier ") && isToken(directive + 2, END_TOKEN))
-        walk->hasRunningTasks = false;
-    if (!pragma)
+    if (!pragma) {
+        visitHostDirective(walk, scope, directive);
         return skipToken(endOfStatement(directive));
+    }
     *PUSH(walk->visits) = (Visit){pragma, scope};
     walk->hasRunningTasks |= findClause(pragma, "nowait") != NULL;
     addHostReads(walk, scope, pragma);
@@ -69,8 +162,10 @@ const Token *visitDirective(Walk *walk, const Scope *scope, const Token *directi
             Meaning meaning = meaningOf(scope, item->begin, item->end);
             addHostUse(walk, scope, item->begin, (Meaning){.key = meaning.key}, HOST_READS);
         }
-    bool mayRunOnHost = pragma->kind != PRAGMA_TARGET || findClause(pragma, "if");
-    return skipToken(mayRunOnHost ? pragma->end : pragma->lastOfRegion);
+    if (!mayRunOnHost(pragma))
+        return skipToken(pragma->lastOfRegion);
+    walk->hasOwnTeam |= pragma->kind == PRAGMA_TARGET;
+    return skipToken(pragma->end);
 }
 
 Scope *beginCall(Walk *walk, const Scope *caller, const Token *call, const Source *source, const Token *function)
@@ -111,6 +206,12 @@ void walkCall(Walk *walk, Scope *scope, const Token *begin, const Token *end)
     size_t visitCount = walk->visits.count;
     walk->steps += (size_t)(end - begin);
     addSource(walk, scope->source);
+    const Token *inclusion = scope->unit
+                                 ? NULL
+                                 : findPreprocessorLine(scope->source, scope->caller ? begin[-1].line : begin->line,
+                                                        end[scope->caller ? 0 : -1].line, " include ");
+    if (inclusion)
+        addBoundlessUse(walk, scope, inclusion);
     (scope->source->isFortran ? walkFortran : walkC)(walk, scope, begin, end);
     *isDone = walk->visits.count == visitCount ? walk : NULL;
 }
@@ -133,13 +234,16 @@ Definers definersOf(const Scope *scope, const char *function)
 
 const Walk *walkEnclosure(const Enclosure *enclosure)
 {
-    Walk **known = (Walk **)keptValue("walk %p %p", (const void *)enclosure->begin, (const void *)enclosure->end);
+    Walk **known = (Walk **)keptValue("walk %p %p %zu", (const void *)enclosure->begin, (const void *)enclosure->end,
+                                      regionFactCount);
     if (*known)
         return *known;
     Walk *walk = *known = KEEP_NEW(Walk);
     Scope *scope = scopeOfEnclosure(enclosure);
     walk->scope = scope;
     walkCall(walk, scope, enclosure->begin, enclosure->end);
+    if (!scope->unit)
+        walkOperators(walk, scope);
     if (walk->hasRunningTasks && !walk->obstacle)
         walk->obstacle = "a `nowait` construct may still be running at its end";
     return walk;

@@ -20,6 +20,7 @@ typedef struct {
     bool isOpaque;   /* a call of code that cannot be read, and may use any global variable */
     const Source *source;
     const Token *token;
+    bool isBoundless; /* it may use any variable at all */
 } HostUse;
 
 typedef struct {
@@ -41,19 +42,36 @@ typedef struct {
     VECTOR(Exchange) exchanges;
     VECTOR(const Source *) sources;
     bool hasRunningTasks; /* a nowait construct with no taskwait after it */
+    bool hasOwnTeam;      /* it has begun a parallel region */
     const char *obstacle; /* to any data region there, or null */
     size_t steps;
 } Walk;
 
+/* Tells later walks which regions ran on a device, and which on the host. */
+void noteRegions(Recording *run);
+
 /* The enclosure must stay. */
 const Walk *walkEnclosure(const Enclosure *enclosure);
 
+/* Such as "solver.c:12". */
+const char *labelOfToken(const Source *source, const Token *token);
+
 /* The rest is for the two languages' parts. */
 void walkC(Walk *walk, Scope *scope, const Token *begin, const Token *end);
+/* No name shows where an overloaded operator is called, so the global variables of all those in its files count. */
+void walkOperators(Walk *walk, const Scope *scope);
 void walkFortran(Walk *walk, Scope *scope, const Token *begin, const Token *end);
 
 void addHostUse(Walk *walk, const Scope *scope, const Token *token, Meaning meaning, HostAction action);
 void addOpaqueCall(Walk *walk, const Scope *scope, const Token *call);
+void addBoundlessUse(Walk *walk, const Scope *scope, const Token *token);
+/* Notes what the few library routines do that reach beyond their arguments. */
+void visitLibraryCall(Walk *walk, const Scope *scope, const Token *name);
+/* If the name is a macro, it may write whatever its definition names. Its arguments are walked where they stand. */
+void walkMacro(Walk *walk, Scope *scope, const Token *name);
+/* Follows the functions of a name, with arguments that may be anything. `use` is where the caller names it. */
+void followCFunctions(Walk *walk, Scope *caller, const Token *use, const char *name);
+void followFortranProcedures(Walk *walk, Scope *caller, const Token *use, const char *name);
 /* Gives the token with which the host's code goes on. */
 const Token *visitDirective(Walk *walk, const Scope *scope, const Token *directive);
 /* A scope for the caller to fill in. Null for a recursive call, and once the walk has become too long. */

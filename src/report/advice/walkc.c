@@ -1,5 +1,6 @@
 /* The walk through C and C++. */
 #include "report/advice/aliases.h"
+#include "report/advice/symbols.h"
 #include "report/advice/walk.h"
 
 #include <ctype.h>
@@ -139,6 +140,7 @@ static void followCall(Walk *walk, Scope *caller, const Token *root, const Token
         if (declared)
             *PUSH(scope->bindings) = (Binding){declared, function->body->partner, meaning};
     }
+    walkC(walk, caller, argument, lastArgument); /* those for `...` */
     walkCall(walk, scope, function->body + 1, function->body->partner);
 }
 
@@ -175,8 +177,9 @@ static bool followCalls(Walk *walk, Scope *scope, const Token *root, const Token
     Definitions definitions = definitionsOf(walk, scope, name, name->text);
     FOR_EACH (definition, definitions) {
         const CFunction *function = definition->function;
+        bool isVariadic = isToken(function->name[1].partner - 1, ".");
         bool fits = (function->className || !isOneOf(name - 1, " . -> ")) &&
-                    countBetweenCommas(name + 1, false) <= countBetweenCommas(function->name + 1, true);
+                    (isVariadic || countBetweenCommas(name + 1, false) <= countBetweenCommas(function->name + 1, true));
         if (fits)
             followCall(walk, scope, root, name, definition->source, function);
         isFound |= fits;
@@ -187,7 +190,8 @@ static bool followCalls(Walk *walk, Scope *scope, const Token *root, const Token
 
 static void addExchange(Walk *walk, const Scope *scope, const Token *token, const char *target, const char *value)
 {
-    *PUSH(walk->exchanges) = (Exchange){target, value, {target, HOST_REBINDS, false, false, scope->source, token}};
+    *PUSH(walk->exchanges) =
+        (Exchange){target, value, {target, HOST_REBINDS, false, false, scope->source, token, false}};
 }
 
 /* The key of a name that fills [begin, end), or null. */
@@ -217,8 +221,7 @@ static bool walkSwap(Walk *walk, const Scope *scope, const Token *root, const To
     return true;
 }
 
-/* Its parameters may stand for anything. */
-static void followCallInMacro(Walk *walk, const Scope *caller, const Token *use, const char *name)
+void followCFunctions(Walk *walk, Scope *caller, const Token *use, const char *name)
 {
     Definitions definitions = definitionsOf(walk, caller, use, name);
     FOR_EACH (definition, definitions) {
@@ -230,29 +233,9 @@ static void followCallInMacro(Walk *walk, const Scope *caller, const Token *use,
         for (const Token *token = function->name + 2; token < function->name[1].partner; token++)
             if (isIdentifier(token) && isOneOf(token + 1, " , ) [ = "))
                 *PUSH(scope->bindings) = (Binding){token, function->body->partner, {0}};
-        walkCall(walk, scope, function->body + 1, function->body->partner);
+        walkCall(walk, scope, function->name[1].partner + 1, function->body->partner); /* with member initialisers */
     }
     free(definitions.at);
-}
-
-/* A macro's arguments are walked where they stand. It may write whatever else it names. */
-static void walkMacro(Walk *walk, const Scope *scope, const Token *use, const Token *definition, int depth)
-{
-    enum { DEPTH_LIMIT = 4 };
-    bool hasParameters = isToken(definition + 1, "(") && !definition[1].followsSpace;
-    const Token *body = hasParameters ? skipToken(definition + 1) : definition + 1;
-    for (const Token *token = body; *token->text && !isToken(token, END_TOKEN); token++) {
-        if (!beginsDesignator(scope->source, token) || findToken(definition + 2, body, token->text) < body)
-            continue;
-        const Token *inner = findMacro(scope->source, token->text);
-        if (inner && depth < DEPTH_LIMIT)
-            walkMacro(walk, scope, use, inner, depth + 1);
-        if (isToken(token + 1, "("))
-            followCallInMacro(walk, scope, use, token->text);
-        Meaning meaning = meaningOfName(scope, token, use);
-        meaning.isElement |= isToken(token + 1, "[");
-        addHostUse(walk, scope, use, meaning, HOST_WRITES);
-    }
 }
 
 static bool hasNoLowerCase(const char *text)
@@ -265,8 +248,7 @@ static bool hasNoLowerCase(const char *text)
 /* Gives the token with which the walk goes on. */
 static const Token *walkCallOf(Walk *walk, Scope *scope, const Token *root, const Token *name)
 {
-    if (isToken(name, "omp_set_default_device"))
-        walk->obstacle = "it changes the default device";
+    visitLibraryCall(walk, scope, name);
     if (walkSwap(walk, scope, root, name) || followCalls(walk, scope, root, name))
         return name[1].partner + 1;
     bool hasObject = isOneOf(name - 1, " . -> ");
@@ -279,7 +261,8 @@ static const Token *walkCallOf(Walk *walk, Scope *scope, const Token *root, cons
     addHostUse(walk, scope, root, callee, changesStorage ? HOST_REBINDS : HOST_WRITES);
     if (isVariable) /* a lambda may have captured anything */
         addHostUse(walk, scope, name, (Meaning){.isElement = true}, HOST_WRITES);
-    if (isVariable || (hasNoLowerCase(name->text) && !findMacro(scope->source, name->text)))
+    if (isVariable || (!hasObject && isLinkedIn(name->text)) ||
+        (hasNoLowerCase(name->text) && !findMacro(scope->source, name->text)))
         addOpaqueCall(walk, scope, name);
     return name + 1;
 }
@@ -320,12 +303,14 @@ static HostAction actionOn(const Scope *scope, const Token *root, const Token *e
 static const Token *walkDesignator(Walk *walk, Scope *scope, const Token *root)
 {
     const Token *end = afterDesignator(scope->source, root);
-    const Token *macro = findMacro(scope->source, root->text);
-    if (macro)
-        walkMacro(walk, scope, root, macro, 0);
+    walkMacro(walk, scope, root);
     if (isToken(end, "(") && end->partner && isIdentifier(end - 1))
         return walkCallOf(walk, scope, root, end - 1);
     Meaning meaning = meaningOf(scope, root, end);
+    /* It may name a callback, a template, or a class whose constructor and destructor run. */
+    bool isVariable = !meaning.key || meaning.isMember || findLocal(scope->function, root->text, root);
+    if (!isVariable && isIdentifier(end - 1) && !isOneOf(end - 2, " . -> ") && !isOneOf(end, " * & "))
+        followCFunctions(walk, scope, end - 1, end[-1].text);
     if (isToken(end, "=") && isOneOf(root - 1 - undoesAddress(scope, root - 1), " ; { } ") && meaning.key &&
         !meaning.isElement) {
         const Token *last = findToken(end, scope->function->body->partner, ";");
@@ -340,11 +325,36 @@ static const Token *walkDesignator(Walk *walk, Scope *scope, const Token *root)
     return root + 1;
 }
 
+void walkOperators(Walk *walk, const Scope *scope)
+{
+    FOR_EACH (source, walk->sources) {
+        Scope inFile = {.enclosure = scope->enclosure, .source = *source};
+        const CFunctions *functions = functionsOf(*source);
+        FOR_EACH (function, *functions)
+            for (const Token *token = function->body; !isIdentifier(function->name) && token < function->body->partner;
+                 token++)
+                if (beginsDesignator(*source, token) && !findLocal(function, token->text, token + 1) &&
+                    findGlobal(*source, token->text) && !bracketAround(findGlobal(*source, token->text)))
+                    addHostUse(walk, &inFile, token, (Meaning){.key = token->text}, HOST_WRITES);
+    }
+}
+
+/* Without a `try` around the enclosure, it is taken for an error that ends the program. */
+static void visitThrow(Walk *walk, const Scope *scope, const Token *token)
+{
+    for (const Token *block = bracketAround(scope->enclosure->begin); block; block = bracketAround(block))
+        if (isToken(block - 1, "try"))
+            walk->obstacle =
+                keepText("the `throw` at %s would jump out of the region", labelOfToken(scope->source, token));
+}
+
 void walkC(Walk *walk, Scope *scope, const Token *begin, const Token *end)
 {
     for (const Token *token = begin; token < end;) {
         if (isToken(token, OPENMP_TOKEN))
             token = visitDirective(walk, scope, token);
+        else if (isToken(token, "throw"))
+            visitThrow(walk, scope, token++);
         else if (isToken(token, "sizeof"))
             token = skipToken(token + 1);
         else if (!beginsDesignator(scope->source, token) || isOneOf(token, KEYWORDS))

@@ -9,6 +9,8 @@
     "get_command_argument get_environment_variable exit abort "
 
 static void walkTokens(Walk *walk, Scope *scope, const Token *begin, const Token *end, HostAction action);
+static bool followFunction(Walk *walk, Scope *scope, const Token *root, const Token *after);
+static void followUncalled(Walk *walk, Scope *scope, const Token *name);
 
 static void walkSubscripts(Walk *walk, Scope *scope, const Token *begin, const Token *end)
 {
@@ -22,6 +24,10 @@ static Meaning meaningOfActual(Walk *walk, Scope *scope, const Token *begin, con
 {
     if (begin < end && isIdentifier(begin) && afterDesignator(scope->source, begin) == end &&
         !filesWithFunction(begin->text)->count && !isOneOf(begin, QUERIES)) {
+        walkMacro(walk, scope, begin);
+        followUncalled(walk, scope, begin);
+        if (followFunction(walk, scope, begin, end))
+            return (Meaning){.isOwner = true, .isCopy = true};
         walkSubscripts(walk, scope, begin, end);
         return meaningOf(scope, begin, end);
     }
@@ -44,10 +50,11 @@ static bool mayBePacked(const Scope *caller, const Token *actual, const Scope *c
     return given.dimensions && given.hasDescriptor && !given.isAllocatable && !taken.hasDescriptor;
 }
 
+/* Without a root, its arguments are not known. */
 static void followCall(Walk *walk, Scope *caller, const Token *root, const Token *name, const Source *source,
                        const Unit *unit)
 {
-    const Token *last = isToken(name + 1, "(") && name[1].partner ? name[1].partner : name + 1;
+    const Token *last = root && isToken(name + 1, "(") && name[1].partner ? name[1].partner : name + 1;
     Scope *scope = beginCall(walk, caller, name, source, unit->name);
     if (!scope) {
         walkTokens(walk, caller, name + 2, last, HOST_WRITES);
@@ -55,7 +62,7 @@ static void followCall(Walk *walk, Scope *caller, const Token *root, const Token
     }
     scope->unit = unit;
     size_t position = 0;
-    if (name > root && dummyAt(unit, 0)) /* the object of a type-bound procedure */
+    if (root && name > root && dummyAt(unit, 0)) /* the object of a type-bound procedure */
         *PUSH(scope->bindings) = (Binding){dummyAt(unit, position++), unit->end, meaningOf(caller, root, name - 1)};
     for (const Token *actual = name + 2, *end; actual < last; actual = end + 1) {
         end = findToken(actual, last, ",");
@@ -102,40 +109,118 @@ static bool followProcedure(Walk *walk, Scope *scope, const Token *root, const T
     return isFound;
 }
 
-/* What a name is bound to by `procedure :: name => other`, or by the `module procedure` of a generic interface. */
+static bool beginsGeneric(const Token *statement, const char *name)
+{
+    bool isOperator = isToken(statement + 1, "operator") && isToken(statement + 3, ".");
+    return isToken(statement, "interface") && isToken(statement + (isOperator ? 4 : 1), name);
+}
+
+/* A pointer to a procedure, or a dummy procedure. */
+static bool declaresUnknownProcedure(const Token *statement, const Token *end, const char *name)
+{
+    return isToken(statement, "procedure") && isToken(statement + 1, "(") && findToken(statement, end, name) < end &&
+           findToken(statement, end, "deferred") == end;
+}
+
+/* What a name is bound to by `procedure :: name => other`, by `generic`, or by the `module procedure` of an interface.
+ */
 static void addSpecifics(Texts *specifics, const Source *source, const char *name)
 {
     bool isInGeneric = false;
     FOR_EACH_STATEMENT (statement, source->begin, source->end) {
         const Token *end = endOfStatement(statement);
         bool listsSpecifics = isInGeneric && findToken(statement, end, "procedure") < end;
+        if (declaresUnknownProcedure(statement, end, name))
+            addText(specifics, "?"); /* which is found nowhere */
+        const Token *arrow = isToken(statement, "generic") ? findToken(statement, end, "=>") : end;
+        for (const Token *token = arrow + 1; token < end && isToken(arrow - 1, name); token += 2) {
+            size_t count = specifics->count;
+            if (!isToken(token, name))
+                addSpecifics(specifics, source, token->text);
+            if (specifics->count == count)
+                addText(specifics, token->text);
+        }
         for (const Token *token = statement; (listsSpecifics || isToken(statement, "procedure")) && token < end;
              token++)
             if (listsSpecifics ? isOneOf(token + 1, " , " END_TOKEN " ")
                                : isToken(token - 1, "=>") && isToken(token - 2, name))
                 addText(specifics, token->text);
-        isInGeneric = listsSpecifics || (isToken(statement, "interface") && isToken(statement + 1, name));
+        isInGeneric = listsSpecifics || beginsGeneric(statement, name);
     }
 }
 
-/* Every procedure that a call statement could mean is followed. Returns whether all were found. */
-static bool followSubroutines(Walk *walk, Scope *scope, const Token *root, const Token *name)
+static const Texts *specificsOf(const char *name)
 {
-    bool isFound = followProcedure(walk, scope, root, name, name->text);
-    if (isFound && name == root)
-        return true;
-    Texts **specifics = (Texts **)keptValue("specifics %s", name->text);
+    Texts **specifics = (Texts **)keptValue("specifics %s", name);
     if (!*specifics) {
         *specifics = KEEP_NEW(Texts);
         const Texts *files = fortranFiles();
         FOR_EACH (file, *files)
             if (readSource(*file))
-                addSpecifics(*specifics, readSource(*file), name->text);
+                addSpecifics(*specifics, readSource(*file), name);
     }
-    isFound |= (*specifics)->count > 0;
-    FOR_EACH (specific, **specifics)
-        isFound &= followProcedure(walk, scope, root, name, *specific);
+    return *specifics;
+}
+
+/* Every procedure that a call could mean is followed. Returns whether all were found. */
+static bool followCandidates(Walk *walk, Scope *scope, const Token *root, const Token *use, const char *name)
+{
+    bool isFound = followProcedure(walk, scope, root, use, name);
+    const Texts *specifics = specificsOf(name);
+    isFound |= specifics->count > 0;
+    FOR_EACH (specific, *specifics)
+        isFound &= followProcedure(walk, scope, root, use, *specific);
     return isFound;
+}
+
+void followFortranProcedures(Walk *walk, Scope *caller, const Token *use, const char *name)
+{
+    followCandidates(walk, caller, NULL, use, name);
+}
+
+static bool isDummy(const Unit *unit, const char *name)
+{
+    const Token *first = unit->name ? dummyAt(unit, 0) : NULL;
+    return first && findToken(first, unit->name[1].partner, name) < unit->name[1].partner;
+}
+
+/* Returns whether the designator is a call of functions that were all found. */
+static bool followFunction(Walk *walk, Scope *scope, const Token *root, const Token *after)
+{
+    Declaration declaration = declarationIn(scope, root->text);
+    const Token *name = isToken(after - 1, ")") ? after[-1].partner - 1 : NULL;
+    if (!name || !isIdentifier(name) || (name == root && declaration.dimensions))
+        return false;
+    if (name == root && isOneOf(name, QUERIES))
+        return true;
+    /* A component may be an array with a function's name, so it counts as both. */
+    if (followCandidates(walk, scope, root, name, name->text))
+        return name == root;
+    bool isGiven = name == root && isDummy(scope->unit, name->text) && !declaration.isAggregate;
+    if (isGiven || specificsOf(name->text)->count || isLinkedIn(keepText("%s_", name->text))) {
+        addOpaqueCall(walk, scope, name);
+        walkTokens(walk, scope, root, name > root ? root + 1 : root, HOST_WRITES);
+    }
+    return false;
+}
+
+static bool isBeingWalked(const Scope *scope, const char *name)
+{
+    for (; scope; scope = scope->caller)
+        if (scope->unit->name && isToken(scope->unit->name, name))
+            return true;
+    return false;
+}
+
+/* A procedure may be called by an operator, or by whoever is given its name. */
+static void followUncalled(Walk *walk, Scope *scope, const Token *name)
+{
+    bool isOperator = isToken(name - 1, ".") && isToken(name + 1, ".");
+    bool isPassed = isOneOf(name - 1, " ( , = => ") && isOneOf(name + 1, " ) , " END_TOKEN " ") &&
+                    (filesWithFunction(name->text)->count || findUnitNamed(scope->source, name->text, NULL)) &&
+                    !declarationIn(scope, name->text).name;
+    if ((isOperator || isPassed) && !isBeingWalked(scope, name->text))
+        followFortranProcedures(walk, scope, name, name->text);
 }
 
 /* `action` is for the designators at this level, and their subscripts are read. */
@@ -145,8 +230,9 @@ static void walkTokens(Walk *walk, Scope *scope, const Token *begin, const Token
         if (!beginsDesignator(scope->source, token))
             continue;
         const Token *after = afterDesignator(scope->source, token);
-        bool mayBeCall = isToken(token + 1, "(") && !declarationIn(scope, token->text).dimensions;
-        if (!(mayBeCall && (isOneOf(token, QUERIES) || followProcedure(walk, scope, token, token, token->text)))) {
+        walkMacro(walk, scope, token);
+        followUncalled(walk, scope, token);
+        if (!followFunction(walk, scope, token, after)) {
             Meaning meaning = meaningOf(scope, token, after);
             meaning.isElement = action != HOST_REBINDS; /* a whole array is used without subscripts too */
             addHostUse(walk, scope, token, meaning, action);
@@ -161,10 +247,11 @@ static void walkTokens(Walk *walk, Scope *scope, const Token *begin, const Token
 static void walkCallStatement(Walk *walk, Scope *scope, const Token *root, const Token *end)
 {
     const Token *name = isToken(end - 1, ")") && end[-1].partner ? end[-1].partner - 1 : end - 1;
-    if (isToken(name, "omp_set_default_device"))
-        walk->obstacle = "it changes the default device";
+    visitLibraryCall(walk, scope, name);
+    walkMacro(walk, scope, root);
     bool isLibrarys = isOneOf(name, INTRINSICS) || !strncmp(name->text, "mpi_", 4) || !strncmp(name->text, "omp_", 4);
-    if (isLibrarys ? followProcedure(walk, scope, root, name, name->text) : followSubroutines(walk, scope, root, name))
+    if (isLibrarys ? followProcedure(walk, scope, root, name, name->text)
+                   : followCandidates(walk, scope, root, name, name->text))
         return;
     if (!isLibrarys)
         addOpaqueCall(walk, scope, name);
@@ -201,20 +288,74 @@ static void walkStatement(Walk *walk, Scope *scope, const Token *keyword, const 
     } else if (keyword < end) {
         bool rebinds = isOneOf(keyword, " allocate deallocate nullify ");
         bool writes = isOneOf(keyword, " read select ");
+        walkMacro(walk, scope, keyword);
         walkTokens(walk, scope, keyword + 1, end, rebinds ? HOST_REBINDS : writes ? HOST_WRITES : HOST_READS);
     }
 }
 
+static bool isUsedIn(const Token *name, const Token *begin, const Token *end)
+{
+    while (begin < end && !isToken(begin, name->text))
+        begin++;
+    return begin < end;
+}
+
+/* The name of the namelist group or statement function that the statement defines, or null. */
+static const Token *shorthandOf(const Scope *scope, const Token *keyword)
+{
+    if (isToken(keyword, "namelist") && isToken(keyword + 1, "/"))
+        return keyword + 2;
+    if (!isToken(keyword + 1, "(") || !isToken(skipToken(keyword + 1), "="))
+        return NULL;
+    Declaration declaration = declarationIn(scope, keyword->text);
+    return declaration.dimensions || declaration.isAggregate ? NULL : keyword;
+}
+
+/* These stand before the first statement that runs, so the walk through an enclosure does not come by them. */
+static void walkShorthands(Walk *walk, Scope *scope, const Token *begin, const Token *end)
+{
+    for (const Unit *unit = scope->unit; unit; unit = unit->host) {
+        FOR_EACH_STATEMENT (statement, unit->begin, unit->end) {
+            const Token *keyword = keywordOf(statement), *name = shorthandOf(scope, keyword);
+            if (isOneOf(keyword, " contains call do if allocate " OPENMP_TOKEN " ") && !name)
+                break;
+            if (name && isUsedIn(name, begin, end))
+                walkTokens(walk, scope, skipToken(name + 1), endOfStatement(statement),
+                           name == keyword ? HOST_READS : HOST_WRITES);
+        }
+    }
+}
+
+static bool isSpecification(const Token *statement)
+{
+    return isDeclaration(statement) ||
+           isOneOf(keywordOf(statement),
+                   " use implicit intent save optional parameter external procedure namelist include ");
+}
+
 void walkFortran(Walk *walk, Scope *scope, const Token *begin, const Token *end)
 {
-    for (const Token *statement = begin; statement < end && !isToken(statement, "contains");) {
-        const Token *last = endOfStatement(statement);
-        const Token *keyword = keywordOf(statement);
+    walkShorthands(walk, scope, begin, end);
+    bool hasBegunToRun = !scope->caller;
+    const Token *statement = begin;
+    while (statement < end && !isToken(statement, "contains")) {
+        const Token *last = endOfStatement(statement), *keyword = keywordOf(statement);
+        const Token *inclusion = isToken(keyword, "include") && isOneOf(keyword + 1, " \" ' ") ? keyword : NULL;
+        if (!inclusion && last + 1 < end)
+            inclusion = findPreprocessorLine(scope->source, last->line, last[1].line, " include ");
+        bool isAssignment = findToken(keyword, last, "=") < last && findToken(keyword, last, "::") == last;
+        bool runs = !isSpecification(statement) || isAssignment;
+        hasBegunToRun |= runs;
+        /* A file among the declarations is taken to hold declarations. */
+        if (inclusion && (hasBegunToRun || isOneOf(last + 1, " end contains return ")))
+            addBoundlessUse(walk, scope, inclusion);
         if (isToken(statement, OPENMP_TOKEN)) {
             statement = visitDirective(walk, scope, statement);
             continue;
         }
-        if (!isDeclaration(statement) && !isOneOf(keyword, " use implicit intent save optional parameter end "))
+        if (isDeclaration(statement)) /* for the bounds of automatic arrays */
+            walkSubscripts(walk, scope, skipToken(keyword + 1), last);
+        else if (runs && (isAssignment || !isToken(keyword, "end")))
             walkStatement(walk, scope, keyword, last);
         statement = last + 1;
     }

@@ -66,10 +66,11 @@ void noteUpload(const DeviceState *device, Buffer *buffer, FlowRecord *flow, con
 {
     size_t extent = copy->size + (maxSize(copy->rows.count, 1) - 1) * copy->rows.devicePitch;
     Upload upload = {
-        flow, {copy->deviceAddress, copy->deviceAddress + extent}, copy->size, bytesOf(copy), device->kernelEpoch};
+        flow, {copy->deviceAddress, copy->deviceAddress + extent}, copy->size, bytesOf(copy), device->kernelEpoch,
+        false};
     size_t kept = 0;
     for (const Upload *earlier = buffer->unread; earlier < buffer->unread + buffer->unreadCount; earlier++) {
-        if (!isUnread(device, buffer, earlier))
+        if (!isUnread(device, buffer, earlier) || earlier->wasFetched)
             continue;
         if (overwrites(&upload, earlier))
             addWaste(earlier->flow, CAUSE_OVERWRITTEN, earlier->bytes);
@@ -94,13 +95,17 @@ void noteDownload(Buffer *buffer, bool hasChangedHost)
 {
     buffer->hasChangedHost |= hasChangedHost;
     buffer->unreadCount = isUnused(buffer) && buffer->unreadCount && buffer->unread[0].flow == buffer->flow;
+    buffer->unread[0].wasFetched = true;
 }
 
 static void judgeBuffer(const DeviceState *device, Buffer *buffer)
 {
-    for (const Upload *upload = buffer->unread; upload < buffer->unread + buffer->unreadCount; upload++)
-        if (isUnread(device, buffer, upload))
-            addWaste(upload->flow, isUnused(buffer) ? CAUSE_SENT_FOR_NOTHING : CAUSE_DROPPED, upload->bytes);
+    for (const Upload *upload = buffer->unread; upload < buffer->unread + buffer->unreadCount; upload++) {
+        if (!isUnread(device, buffer, upload) || (upload->wasFetched && !isUnused(buffer)))
+            continue;
+        addWaste(upload->flow, isUnused(buffer) ? CAUSE_SENT_FOR_NOTHING : CAUSE_DROPPED, upload->bytes);
+        upload->flow->hasFetchedUploads |= upload->wasFetched;
+    }
     if (isUnused(buffer) && !buffer->hasUploads)
         addWaste(buffer->flow, CAUSE_ALLOCATED_FOR_NOTHING, buffer->device.end - buffer->device.begin);
     buffer->reach = REACH_ANYONE;

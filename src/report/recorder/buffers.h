@@ -39,6 +39,7 @@ typedef struct {
     size_t width;
     uint64_t bytes;
     uint64_t kernelEpoch;
+    bool wasFetched; /* back to the host, unchanged */
 } Upload;
 
 enum { MAX_UNREAD = 4 };

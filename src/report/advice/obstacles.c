@@ -1,0 +1,155 @@
+#include "report/advice/obstacles.h"
+
+#include "report/advice/csyntax.h"
+#include "tools/fortran.h"
+
+#include <ctype.h>
+
+const Token *afterAnyStatement(const Source *source, const Token *statement)
+{
+    return source->isFortran ? endOfStatement(lastStatementOf(source, statement)) + 1 : afterStatement(statement);
+}
+
+bool beginsLoop(const Source *source, const Token *token)
+{
+    if (source->isFortran)
+        return token == statementOf(token) && lastStatementOfLoop(source, token);
+    /* The `for` of a directive, and the `while` that ends a `do`, begin none. */
+    bool hasHead = isToken(token + 1, "(") && !isToken(skipToken(token + 1), ";");
+    return isToken(token, "do") || (isOneOf(token, " for while ") && hasHead);
+}
+
+static bool declaresLabel(const Enclosure *enclosure, const Token *name)
+{
+    for (const Token *token = enclosure->begin; token < enclosure->end; token++)
+        if (isToken(token, name->text) && isToken(token + 1, ":") && token == statementOf(token))
+            return true;
+    return false;
+}
+
+/* The label to which the token sends the program, or null. */
+static const Token *labelAfter(const Source *source, const Token *token)
+{
+    if (!source->isFortran)
+        return isToken(token, "goto") ? token + 1 : NULL;
+    const Token *label = isToken(token, "goto")                             ? token + 1
+                         : isToken(token, "go") && isToken(token + 1, "to") ? token + 2
+                                                                            : NULL;
+    if (isOneOf(token, " end err eor ") && isOneOf(token - 1, " ( , ") && isToken(token + 1, "="))
+        label = token + 2;
+    bool isAlternateReturn =
+        isToken(token, "*") && isOneOf(token - 1, " ( , ") && isdigit((unsigned char)*token[1].text);
+    return isAlternateReturn ? token + 1 : label;
+}
+
+static bool holdsLabel(const Enclosure *enclosure, const Token *label)
+{
+    bool isFortran = enclosure->source->isFortran;
+    for (const Token *token = enclosure->begin; token < enclosure->end; token++)
+        if (isToken(token, label->text) &&
+            (isFortran ? token == statementOf(token) : isToken(token + 1, ":") && isOneOf(token - 1, " ; { } ")))
+            return true;
+    return false;
+}
+
+static bool isJumpingMacro(const Source *source, const Token *name, int depth)
+{
+    const Token *definition = depth <= MACRO_DEPTH_LIMIT && isIdentifier(name) ? findMacro(source, name->text) : NULL;
+    for (const Token *token = definition; token && *token->text && !isToken(token, END_TOKEN); token++)
+        if (token > definition && (isOneOf(token, " return goto throw ") || isJumpingMacro(source, token, depth + 1)))
+            return true;
+    return false;
+}
+
+/* From the rest of the function. Fortran's nested loops may share their last statement too. */
+static const Token *findJumpInto(const Enclosure *enclosure)
+{
+    const Source *source = enclosure->source;
+    const Unit *unit = source->isFortran ? unitAround(source, enclosure->begin) : NULL;
+    const Token *body = unit ? NULL : functionAround(source, enclosure->begin)->body;
+    for (const Token *token = unit ? unit->begin : body; token < (unit ? unit->end : body->partner); token++) {
+        const Token *label =
+            unit && isToken(token, "do") && !isIdentifier(token + 1) ? token + 1 : labelAfter(source, token);
+        if (label && (token < enclosure->begin || token >= enclosure->end) && holdsLabel(enclosure, label))
+            return token;
+    }
+    return NULL;
+}
+
+static const Token *findJump(const Enclosure *enclosure)
+{
+    const Source *source = enclosure->source;
+    const Token *loopEnd = enclosure->begin;
+    for (const Token *token = enclosure->begin; token < enclosure->end; token++) {
+        if (token >= loopEnd && beginsLoop(source, token))
+            loopEnd = afterAnyStatement(source, token);
+        bool isStatement = !source->isFortran || token == keywordOf(statementOf(token)) || isToken(token - 1, ")");
+        bool leavesLoop = isOneOf(token, source->isFortran ? " exit cycle " : " break continue case default ");
+        bool namesLoop = source->isFortran && leavesLoop && isIdentifier(token + 1);
+        if (isStatement && !isOneOf(token + 1, " = ( ") &&
+            (isOneOf(token, " return throw ") ||
+             (namesLoop ? !declaresLabel(enclosure, token + 1) : leavesLoop && token >= loopEnd)))
+            return token;
+        const Token *label = labelAfter(source, token);
+        if ((!source->isFortran && isOneOf(token, " return throw ")) || (label && !holdsLabel(enclosure, label)) ||
+            isJumpingMacro(source, token, 0))
+            return token;
+    }
+    return NULL;
+}
+
+/* An attribute, a hint such as `#pragma unroll`, or a macro that may stand for either. */
+static bool hasPrefixInC(const Enclosure *enclosure)
+{
+    const Token *last = enclosure->begin - 1;
+    bool endsHead =
+        isToken(last, ")") && last->partner && isOneOf(last->partner - 1, " if constexpr for while switch ");
+    return !(endsHead || isOneOf(last, " ; { } : else do " END_TOKEN " ")) ||
+           findPreprocessorLine(enclosure->source, last->line, enclosure->begin->line, " pragma ");
+}
+
+/* A directive such as `parallel for` must stay next to its loop. */
+static bool isGoverned(const Enclosure *enclosure)
+{
+    const Token *last = enclosure->begin - 1;
+    const Token *directive = last;
+    while (isToken(last, END_TOKEN) && *directive->text && !isToken(directive, OPENMP_TOKEN) &&
+           (directive == last || !isToken(directive, END_TOKEN)))
+        directive--;
+    if (!isToken(directive, OPENMP_TOKEN) || isToken(directive + 1, "end"))
+        return false;
+    for (const Token *word = directive; word < last; word = skipToken(word))
+        if (isOneOf(word, " for do loop simd distribute taskloop unroll tile "))
+            return true;
+    return false;
+}
+
+/* Of a run of Fortran statements, in which the blocks of host directives are not followed. */
+static bool hasHostDirective(const Enclosure *enclosure)
+{
+    for (const Token *token = enclosure->begin; token < enclosure->end;
+         token = afterAnyStatement(enclosure->source, token))
+        if (isToken(token, OPENMP_TOKEN) && !isOneOf(token + 1, " target taskwait "))
+            return true;
+    return false;
+}
+
+const char *findObstacle(const Enclosure *enclosure)
+{
+    bool isFortran = enclosure->source->isFortran;
+    const Token *jump = findJump(enclosure);
+    bool needsEnd = isFortran || !enclosure->isLoop;
+    bool sharesLine = enclosure->begin[-1].line == enclosure->begin->line ||
+                      (needsEnd && enclosure->end[-1].line == enclosure->end->line);
+    if (jump)
+        return keepText("the `%s` on line %u would jump out of the region", jump->spelling, jump->line);
+    jump = findJumpInto(enclosure);
+    if (jump)
+        return keepText("line %u refers to a label inside it", jump->line);
+    if (sharesLine)
+        return "its first or last line holds other code too";
+    if (isGoverned(enclosure) ||
+        (isFortran ? !enclosure->isLoop && hasHostDirective(enclosure) : hasPrefixInC(enclosure)))
+        return "another directive governs it";
+    return NULL;
+}

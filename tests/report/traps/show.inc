@@ -1,0 +1,1 @@
+      print *, field(3)

@@ -1,0 +1,378 @@
+/* Wasteful programs in which the obvious data region would be wrong. Each prints what it computes. */
+#include <omp.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LENGTH = 1000, STEPS = 6 };
+
+double field[LENGTH];
+void showFieldWithoutDebugInfo(void);
+
+static void bump(double *values)
+{
+#pragma omp target teams distribute parallel for map(tofrom : values[0 : LENGTH])
+    for (int i = 0; i < LENGTH; i++)
+        values[i] += i + 1;
+}
+
+static void showField(void)
+{
+    printf("%g\n", field[7]);
+}
+
+static void (*onStep)(void) = showField;
+
+static void globalCallback(void)
+{
+    for (int step = 0; step < STEPS; step++) {
+        bump(field);
+        onStep();
+    }
+}
+
+static void callbackInTable(void)
+{
+    void (*hooks[])(void) = {showField};
+    for (int step = 0; step < STEPS; step++) {
+        bump(field);
+        hooks[0]();
+    }
+}
+
+static void callbackInStruct(void)
+{
+    struct {
+        void (*monitor)(void);
+    } hooks = {showField};
+    for (int step = 0; step < STEPS; step++) {
+        bump(field);
+        hooks.monitor();
+    }
+}
+
+static int byField(const void *left, const void *right)
+{
+    return field[*(const int *)left] > field[*(const int *)right] ? -1 : 1;
+}
+
+static void libraryCallsBack(void)
+{
+    field[0] = 3;
+    for (int step = 0; step < STEPS; step++) {
+        int order[] = {0, 1};
+        bump(field);
+        qsort(order, 2, sizeof *order, byField);
+        printf("%d\n", order[0]);
+    }
+}
+
+static void calleeWithoutDebugInfo(void)
+{
+    for (int step = 0; step < STEPS; step++) {
+        bump(field);
+        showFieldWithoutDebugInfo();
+    }
+}
+
+static void rowPointers(void)
+{
+    double *flat = calloc(LENGTH, sizeof *flat);
+    double **rows = malloc(10 * sizeof *rows);
+    for (int row = 0; row < 10; row++)
+        rows[row] = flat + 100 * row;
+    for (int step = 0; step < STEPS; step++) {
+        bump(flat);
+        printf("%g\n", rows[2][3]);
+    }
+}
+
+static void arrayOfPointers(void)
+{
+    double density[LENGTH] = {0};
+    double *outputs[] = {density};
+    for (int step = 0; step < STEPS; step++) {
+        bump(density);
+        printf("%g\n", outputs[0][3]);
+    }
+}
+
+typedef struct {
+    double *cells;
+} View;
+
+static void memberOfTheSameName(void)
+{
+    double *cells = calloc(LENGTH, sizeof *cells);
+    View view = {cells};
+    for (int step = 0; step < STEPS; step++) {
+        bump(cells);
+        printf("%g\n", view.cells[3]);
+    }
+}
+
+static void pointerArithmetic(void)
+{
+    double *u = calloc(LENGTH, sizeof *u), *middle = u + 500;
+    for (int step = 0; step < STEPS; step++) {
+        bump(u);
+        printf("%g\n", *(middle + 1));
+    }
+}
+
+static void memberGivenToLibrary(void)
+{
+    double *u = calloc(LENGTH, sizeof *u), copy;
+    View view = {u};
+    for (int step = 0; step < STEPS; step++) {
+        bump(u);
+        memcpy(&copy, view.cells, sizeof copy);
+        printf("%g\n", copy);
+    }
+}
+
+static void asBytes(void)
+{
+    double *u = calloc(LENGTH, sizeof *u), copy;
+    char *bytes = (char *)u;
+    for (int step = 0; step < STEPS; step++) {
+        bump(u);
+        memcpy(&copy, bytes, sizeof copy);
+        printf("%g\n", copy);
+    }
+}
+
+static void arrowIntoArray(void)
+{
+    double *u = calloc(LENGTH, sizeof *u);
+    struct Point {
+        double x, y;
+    } *origin = (struct Point *)u;
+    for (int step = 0; step < STEPS; step++) {
+        bump(u);
+        printf("%g\n", origin->y);
+    }
+}
+
+static void libraryKeepsPointer(void)
+{
+    double *u = calloc(LENGTH, sizeof *u), copy;
+    FILE *stream = fmemopen(u, LENGTH * sizeof *u, "r");
+    setvbuf(stream, NULL, _IONBF, 0);
+    for (int step = 0; step < STEPS; step++) {
+        bump(u);
+        fread(&copy, sizeof copy, 1, stream);
+        printf("%g\n", copy);
+    }
+}
+
+static void directiveSwitchedOff(void)
+{
+    for (int step = 0; step < STEPS; step++) {
+        double sum = 0;
+        bump(field);
+#ifdef OFFLOAD_THE_SUM
+#pragma omp target teams distribute parallel for reduction(+ : sum)
+#endif
+        for (int i = 0; i < LENGTH; i++)
+            sum += field[i];
+        printf("%g\n", sum);
+    }
+}
+
+static void regionOnTheHost(void)
+{
+    int host = omp_get_initial_device();
+    for (int step = 0; step < STEPS; step++) {
+        double seen;
+        bump(field);
+#pragma omp target device(host) map(from : seen)
+        seen = field[3];
+        printf("%g\n", seen);
+    }
+}
+
+#define CHECKED(call) \
+    if ((call) < 0)   \
+    return
+
+static void macroReturns(void)
+{
+    for (int step = 0; step < STEPS; step++) {
+        bump(field);
+        CHECKED(printf("%d\n", step));
+    }
+    showField();
+}
+
+static void loopHint(void)
+{
+#pragma nounroll
+    for (int step = 0; step < STEPS; step++)
+        bump(field);
+    showField();
+}
+
+static jmp_buf converged;
+
+static void stopAtThird(int step)
+{
+    if (step == 3)
+        longjmp(converged, 1);
+}
+
+static void calleeJumps(void)
+{
+    if (!setjmp(converged)) {
+        for (int step = 0; step < STEPS; step++) {
+            bump(field);
+            stopAtThird(step);
+        }
+    }
+    showField();
+}
+
+static void shiftedSections(void)
+{
+    double *u = calloc(LENGTH + 1, sizeof *u);
+    for (int step = 0; step < STEPS; step++) {
+#pragma omp target map(tofrom : u[0 : LENGTH])
+        u[5] += 1;
+#pragma omp target map(tofrom : u[1 : LENGTH])
+        u[LENGTH] += u[5];
+    }
+    printf("%g\n", u[LENGTH]);
+}
+
+#define HALF (step % 2 * 500)
+
+static void boundInMacro(void)
+{
+    int step = 0;
+    for (; step < STEPS; step++) {
+#pragma omp target map(tofrom : field[HALF : 600])
+        field[550] += 1;
+    }
+    printf("%g\n", field[550]);
+}
+
+static void threadsTakeTurns(void)
+{
+#pragma omp parallel num_threads(2)
+    {
+        for (int step = 0; step < STEPS; step++) {
+#pragma omp single
+            bump(field);
+        }
+#pragma omp single
+        showField();
+    }
+}
+
+static void fetch(double *values)
+{
+#pragma omp target update from(values[0 : LENGTH])
+}
+
+static void fetchesWhatItSent(void)
+{
+    double *u = calloc(LENGTH, sizeof *u);
+    u[3] = 5;
+    field[3] = 1;
+#pragma omp target data map(to : u[0 : LENGTH]) map(to : field)
+    {
+#pragma omp target
+        field[3]++;
+        fetch(u);
+        fetch(field);
+        u[0] = 1;
+#pragma omp target update to(u[0 : LENGTH])
+#pragma omp target
+        field[4] = u[3];
+    }
+    printf("%g %g\n", u[3], field[3]);
+}
+
+static void directiveChosenByIf(void)
+{
+    double *u = calloc(LENGTH, sizeof *u);
+    for (int step = 0; step < STEPS; step++) {
+#ifdef NEVER
+#pragma omp target map(to : u[0 : LENGTH])
+#else
+#pragma omp target map(tofrom : u[0 : LENGTH])
+#endif
+        u[3] += 1;
+    }
+    printf("%g\n", u[3]);
+}
+
+static void jumpStaysInside(void)
+{
+    double *u = calloc(LENGTH, sizeof *u);
+    for (int step = 0; step < STEPS; step++) {
+        if (step == 2)
+            goto next;
+        bump(u);
+    next:;
+    }
+    printf("%g\n", u[3]);
+}
+
+static void note(const char *format, ...)
+{
+    puts(format);
+}
+
+static void onlyLogs(void)
+{
+    struct Settings {
+        int interval;
+        const char *title;
+    } settings = {2, "run"}, *chosen = &settings;
+    double *u = calloc(LENGTH, sizeof *u), *history = calloc(STEPS, sizeof *history);
+    FILE *log = stdout;
+    for (int step = 0; step < STEPS; step++) {
+        bump(u);
+        history[step] = step;
+        note("step", step, chosen->interval);
+        if (step % chosen->interval == 0)
+            fprintf(log, "%s %g\n", chosen->title, *history);
+    }
+    printf("%g\n", u[3]);
+}
+
+#define CASE(name)                               \
+    if (argc > 1 && strcmp(argv[1], #name) == 0) \
+    name()
+
+int main(int argc, char **argv)
+{
+    CASE(globalCallback);
+    CASE(callbackInTable);
+    CASE(callbackInStruct);
+    CASE(libraryCallsBack);
+    CASE(calleeWithoutDebugInfo);
+    CASE(rowPointers);
+    CASE(arrayOfPointers);
+    CASE(memberOfTheSameName);
+    CASE(pointerArithmetic);
+    CASE(memberGivenToLibrary);
+    CASE(asBytes);
+    CASE(arrowIntoArray);
+    CASE(libraryKeepsPointer);
+    CASE(directiveSwitchedOff);
+    CASE(regionOnTheHost);
+    CASE(macroReturns);
+    CASE(loopHint);
+    CASE(calleeJumps);
+    CASE(shiftedSections);
+    CASE(boundInMacro);
+    CASE(threadsTakeTurns);
+    CASE(fetchesWhatItSent);
+    CASE(directiveChosenByIf);
+    CASE(jumpStaysInside);
+    CASE(onlyLogs);
+    return 0;
+}

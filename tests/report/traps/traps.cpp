@@ -1,0 +1,265 @@
+// Wasteful programs in which the obvious data region would be wrong. Each prints what it computes.
+#include <cstdio>
+#include <cstring>
+#include <iostream>
+#include <numeric>
+#include <string>
+#include <vector>
+
+enum { LENGTH = 1000, STEPS = 6 };
+
+static double field[LENGTH];
+
+static void bump(double *values)
+{
+#pragma omp target teams distribute parallel for map(tofrom : values[0 : LENGTH])
+    for (int i = 0; i < LENGTH; i++)
+        values[i] += i + 1;
+}
+
+struct Snapshot {
+    double value;
+    Snapshot() : value(field[3])
+    {
+    }
+};
+
+static void constructorReads()
+{
+    for (int step = 0; step < STEPS; step++) {
+        bump(field);
+        Snapshot snapshot;
+        std::printf("%g\n", snapshot.value);
+    }
+}
+
+struct Logger {
+    ~Logger()
+    {
+        std::printf("%g\n", field[3]);
+    }
+};
+
+static void destructorReads()
+{
+    for (int step = 0; step < STEPS; step++) {
+        Logger logger;
+        bump(field);
+    }
+}
+
+struct Probe {
+    const double *cells;
+    void operator<<(int step) const
+    {
+        std::printf("%d %g\n", step, cells[3]);
+    }
+    const double *begin() const
+    {
+        return cells;
+    }
+    const double *end() const
+    {
+        return cells + 3;
+    }
+};
+
+static void operatorReads()
+{
+    double *u = new double[LENGTH]();
+    Probe probe{u};
+    for (int step = 0; step < STEPS; step++) {
+        bump(u);
+        probe << step;
+    }
+}
+
+static void rangeOverView()
+{
+    double *u = new double[LENGTH]();
+    Probe probe{u};
+    for (int step = 0; step < STEPS; step++) {
+        bump(u);
+        for (double value : probe)
+            std::printf("%g\n", value);
+    }
+}
+
+static void iterators()
+{
+    std::vector<double> u(LENGTH);
+    auto first = u.begin(), last = u.end();
+    for (int step = 0; step < STEPS; step++) {
+        bump(u.data());
+        std::printf("%g\n", std::accumulate(first, last, 0.0));
+    }
+}
+
+static void referenceToElement()
+{
+    std::vector<double> u(LENGTH);
+    const double &centre = u[500];
+    for (int step = 0; step < STEPS; step++) {
+        bump(u.data());
+        std::printf("%g\n", centre);
+    }
+}
+
+static void vectorOfPointers()
+{
+    std::vector<double> u(LENGTH);
+    std::vector<double *> outputs;
+    outputs.push_back(u.data());
+    for (int step = 0; step < STEPS; step++) {
+        bump(u.data());
+        std::printf("%g\n", outputs[0][3]);
+    }
+}
+
+template <int Index> static void showElement()
+{
+    std::printf("%g\n", field[Index]);
+}
+
+static void templateArguments()
+{
+    for (int step = 0; step < STEPS; step++) {
+        bump(field);
+        showElement<3>();
+    }
+}
+
+static void stopAtThird(int step)
+{
+    if (step == 3)
+        throw step;
+}
+
+static void calleeThrows()
+{
+    try {
+        for (int step = 0; step < STEPS; step++) {
+            bump(field);
+            stopAtThird(step);
+        }
+    } catch (int) {
+    }
+    std::printf("%g\n", field[3]);
+}
+
+static void attributeOnLoop()
+{
+    if (field[0] == 0) [[likely]]
+        for (int step = 0; step < STEPS; step++)
+            bump(field);
+    std::printf("%g\n", field[3]);
+}
+
+static void loopInLambda()
+{
+    std::vector<double> u(LENGTH);
+    auto solve = [&](double *u) {
+        for (int step = 0; step < STEPS; step++)
+            bump(u);
+    };
+    solve(u.data());
+    std::printf("%g\n", u[3]);
+}
+
+static void lambdaShadows()
+{
+    double *u = new double[LENGTH](), *v = new double[LENGTH]();
+    for (int step = 0; step < STEPS; step++) {
+        auto advance = [](double *u) { bump(u); };
+        advance(v);
+    }
+    std::printf("%g %g\n", u[3], v[3]);
+}
+
+namespace ocean
+{
+double *state;
+void advance()
+{
+    bump(state);
+}
+} // namespace ocean
+
+static void inNamespace()
+{
+    ocean::state = new double[LENGTH]();
+    for (int step = 0; step < STEPS; step++)
+        ocean::advance();
+    std::printf("%g\n", ocean::state[3]);
+}
+
+static void qualifiedRead()
+{
+    using namespace ocean;
+    state = new double[LENGTH]();
+    for (int step = 0; step < STEPS; step++) {
+        bump(state);
+        std::printf("%g\n", ::ocean::state[3]);
+    }
+}
+
+struct Base {
+    double cells[LENGTH] = {};
+    void show() const
+    {
+        std::printf("%g\n", cells[3]);
+    }
+};
+
+struct Derived : Base {
+    void run()
+    {
+        for (int step = 0; step < STEPS; step++) {
+            bump(cells);
+            show();
+        }
+    }
+};
+
+static void inheritedMember()
+{
+    Derived().run();
+}
+
+static void onlyLogs()
+{
+    std::vector<double> u(LENGTH), history;
+    std::string title = "step ";
+    std::ostream &log = std::cout;
+    auto count = u.size();
+    for (int step = 0; step < STEPS; step++) {
+        bump(u.data());
+        history.push_back(step);
+        log << title << step << ' ' << count << '\n';
+    }
+    log << u[3] << '\n';
+}
+
+#define CASE(name)                                    \
+    if (argc > 1 && std::strcmp(argv[1], #name) == 0) \
+    name()
+
+int main(int argc, char **argv)
+{
+    CASE(constructorReads);
+    CASE(destructorReads);
+    CASE(operatorReads);
+    CASE(rangeOverView);
+    CASE(iterators);
+    CASE(referenceToElement);
+    CASE(vectorOfPointers);
+    CASE(templateArguments);
+    CASE(calleeThrows);
+    CASE(attributeOnLoop);
+    CASE(loopInLambda);
+    CASE(lambdaShadows);
+    CASE(inNamespace);
+    CASE(qualifiedRead);
+    CASE(inheritedMember);
+    CASE(onlyLogs);
+}
