@@ -16,7 +16,8 @@ REFUSED = {
     "lambdaShadows": "no way to name it", "inNamespace": "no way to name it", "read_jumps": "would jump out",
     "labelled_loop": "refers to a label", "strided_actual": "no way to name it"}
 # In these the host leaves the array alone, so it must be copied only once each way.
-HARMLESS = {"onlyLogs", "directiveChosenByIf", "jumpStaysInside", "loopInLambda", "part_of_a_large_array"}
+HARMLESS = {"onlyLogs", "directiveChosenByIf", "jumpStaysInside", "loopInLambda", "part_of_a_large_array",
+            "pointerToOtherStruct"}
 ARRAY_BYTES = 8000
 DESCRIPTOR_BYTES = 1000
 

@@ -18,15 +18,6 @@ bool isAllocation(const Token *begin, const Token *end)
     return false;
 }
 
-static bool isContainer(const Token *declarator)
-{
-    const Token *type = declarator;
-    while (*type[-1].text && !isOneOf(type - 1, " ; { } "))
-        type--;
-    return !isIndirectDeclarator(declarator) &&
-           (findToken(type, declarator, "vector") < declarator || findToken(type, declarator, "array") < declarator);
-}
-
 static const Token *localNamed(const Walk *walk, const char *key)
 {
     const char *root = keepText("%.*s", (int)strcspn(key, "."), key);
@@ -46,12 +37,14 @@ static bool ownsItsStorage(const Walk *walk, const char *key)
     const Token *local = strchr(key, '.') ? NULL : localNamed(walk, key);
     if (local && local < scope->function->body)
         return false;
+    if (!typeOfKey(walk, key).mayBorrow)
+        return true;
     bool isOwner = false;
     const Token *end = local ? scope->function->body->partner : scope->source->end;
     for (const Token *token = local ? local : scope->source->begin; token < end; token++) {
         if (!isToken(token, lastIdentifier(key)) || (token >= scope->enclosure->begin && token < scope->enclosure->end))
             continue;
-        if (isDeclarator(token) && (isToken(token + 1, "[") || isContainer(token)))
+        if (isDeclarator(token) && isToken(token + 1, "["))
             isOwner = true;
         if (!isToken(token + 1, "=") || isOneOf(token + 2, " NULL nullptr 0 { "))
             continue;
@@ -88,10 +81,11 @@ static bool mayAliasInC(const Walk *walk, const char *key, const char *other)
 static bool mayBeElementOf(const Walk *walk, const char *key, const char *other)
 {
     const char *dot = strrchr(other, '.');
-    if (!dot || !typeOfKey(walk, key).isOfStructs)
+    if (!dot)
         return false;
     const char *holder = keepText("%.*s", (int)(dot - other), other);
-    return !areKeysNested(holder, key) && typeOfKey(walk, holder).isOfStructs && mayAliasInC(walk, key, holder);
+    return !areKeysNested(holder, key) && (typeOfKey(walk, holder).structSizes & typeOfKey(walk, key).structSizes) &&
+           mayAliasInC(walk, key, holder);
 }
 
 /* As `state` and `ocean::state` are, or an inherited member and `this->` with it. */

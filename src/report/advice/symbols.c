@@ -162,7 +162,7 @@ bool isLinkedIn(const char *function)
 
 static TypeFacts typeOfAll(const Variables *variables, Leads ifUnknown)
 {
-    TypeFacts facts = {.leads = variables ? LEADS_NOWHERE : ifUnknown};
+    TypeFacts facts = {.leads = variables ? LEADS_NOWHERE : ifUnknown, .mayBorrow = !variables};
     for (size_t at = 0; variables && at < variables->count; at++)
         addTypeFacts(&facts, variables->at[at]);
     return facts;

@@ -2,7 +2,14 @@
 
 #include <string.h>
 
+enum { SIZE_BITS = 61 }; /* a prime, since sizes are mostly multiples of 8 */
+
 static Leads leadsOf(Dwarf_Die holder, bool isPointee);
+
+static bool beginsWith(const char *name, const char *prefix)
+{
+    return strncmp(name, prefix, strlen(prefix)) == 0;
+}
 
 static bool isStruct(Dwarf_Die *type)
 {
@@ -13,7 +20,7 @@ static bool isStruct(Dwarf_Die *type)
 static bool isTextOrStream(Dwarf_Die *type)
 {
     const char *name = dwarf_diename(type);
-    return name && (strcmp(name, "_IO_FILE") == 0 || strncmp(name, "basic_", strlen("basic_")) == 0);
+    return name && (strcmp(name, "_IO_FILE") == 0 || beginsWith(name, "basic_"));
 }
 
 static Leads leadsOfPointer(Dwarf_Die pointer)
@@ -72,7 +79,10 @@ void addTypeFacts(TypeFacts *facts, Dwarf_Die variable)
         leads = LEADS_TO_OTHER_KINDS;
     facts->leads = leads > facts->leads ? leads : facts->leads;
     Dwarf_Die type = variable;
-    bool hasElements =
-        stepToType(&type) && (dwarf_tag(&type) == DW_TAG_pointer_type || dwarf_tag(&type) == DW_TAG_array_type);
-    facts->isOfStructs |= hasElements && stepToType(&type) && isStruct(&type);
+    bool hasType = stepToType(&type);
+    const char *name = hasType && !isReference(variable) ? dwarf_diename(&type) : NULL;
+    facts->mayBorrow |= !name || !(beginsWith(name, "vector<") || beginsWith(name, "array<"));
+    bool hasElements = hasType && (dwarf_tag(&type) == DW_TAG_pointer_type || dwarf_tag(&type) == DW_TAG_array_type);
+    if (hasElements && stepToType(&type) && isStruct(&type))
+        facts->structSizes |= UINT64_C(1) << numberAttribute(&type, DW_AT_byte_size) % SIZE_BITS;
 }

@@ -13,7 +13,8 @@ typedef enum {
 
 typedef struct {
     Leads leads;
-    bool isOfStructs; /* it is an array of them, or a pointer to them */
+    uint64_t structSizes; /* of its elements, if they are structs: a bit for each size, which tells most types apart */
+    bool mayBorrow;       /* it is not a standard container, whose elements are its own */
 } TypeFacts;
 
 /* Adds what holds for a variable, parameter or member. */

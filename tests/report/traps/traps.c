@@ -343,6 +343,39 @@ static void onlyLogs(void)
     printf("%g\n", u[3]);
 }
 
+typedef struct {
+    double position, speed;
+} Particle;
+
+static void moveParticles(Particle *particles, const Particle *tracer)
+{
+    for (int step = 0; step < STEPS; step++) {
+#pragma omp target map(tofrom : particles[0 : LENGTH])
+        particles[3].position += 1;
+        printf("%g\n", tracer->position);
+    }
+}
+
+static void pointerToElement(void)
+{
+    Particle *particles = calloc(LENGTH, sizeof *particles);
+    moveParticles(particles, &particles[3]);
+}
+
+static void moveForSteps(Particle *particles, const div_t *steps)
+{
+    for (int step = 0; step < steps->quot; step++) {
+#pragma omp target map(tofrom : particles[0 : LENGTH / 2])
+        particles[3].position += 1;
+    }
+    printf("%g\n", particles[3].position);
+}
+
+static void pointerToOtherStruct(void)
+{
+    moveForSteps(calloc(LENGTH, sizeof(Particle)), &(div_t){STEPS, 0});
+}
+
 #define CASE(name)                               \
     if (argc > 1 && strcmp(argv[1], #name) == 0) \
     name()
@@ -374,5 +407,7 @@ int main(int argc, char **argv)
     CASE(directiveChosenByIf);
     CASE(jumpStaysInside);
     CASE(onlyLogs);
+    CASE(pointerToElement);
+    CASE(pointerToOtherStruct);
     return 0;
 }

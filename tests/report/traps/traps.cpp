@@ -142,7 +142,8 @@ static void calleeThrows()
             bump(field);
             stopAtThird(step);
         }
-    } catch (int) {
+    } catch (int step) {
+        std::printf("%d\n", step);
     }
     std::printf("%g\n", field[3]);
 }
@@ -228,7 +229,8 @@ static void inheritedMember()
 
 static void onlyLogs()
 {
-    std::vector<double> u(LENGTH), history;
+    using Vector = std::vector<double>;
+    Vector u(LENGTH), history;
     std::string title = "step ";
     std::ostream &log = std::cout;
     auto count = u.size();
