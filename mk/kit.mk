@@ -15,7 +15,7 @@ KIT_PROGRAMS := $(KIT_OBJECTS)/gpu $(KIT_OBJECTS)/tool $(if $(filter sm_%,$(GPU_
 KIT_PROGRAMS += $(if $(KIT_TWINS),,$(KIT_OBJECTS)/kernels-19 $(KIT_OBJECTS)/kernels-22 $(KIT_OBJECTS)/fortran)
 KIT_CUDA := $(TOOLCHAINS)/cuda-12
 # The programs that flang builds rightly only with Ferry's flags.
-KIT_FORTRAN := $(addprefix $(KIT_OBJECTS)/flang-,numbers simd)
+KIT_FORTRAN := $(addprefix $(KIT_OBJECTS)/flang-,numbers simd constructs)
 KIT_EXTRA_TESTS += $(if $(KIT_TESTS),,$(KIT_FORTRAN))
 
 .PHONY: gpu-kit pack-gpu-kit

@@ -7,7 +7,7 @@ import pytest
 from catalogue import CHECK_FLAGS
 from driver_log import named, read_calls
 from gpu_support import cut_out_image
-from harness import FERRY, ROOT, assert_passed, describe, ferry_env, require_tool, run
+from harness import BUILD, FERRY, ROOT, assert_passed, describe, ferry_env, require_tool, run
 from wrapper_tools import PROJECT, architectures_in, require_compilers, shell, user_env
 
 
@@ -103,6 +103,41 @@ def test_what_flang_alone_cannot_build_for_a_gpu(level, tmp_path):
     program = build_with_flags("numbers.f90", level, "host sm_90 gfx90a", tmp_path)
     assert architectures_in(program) == {"host", "sm_90", "gfx90a"}
     assert_passed(run([program], user_env()))
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_constructs_that_flang_alone_gets_wrong(level, tmp_path):
+    assert_passed(run([build_with_flags("constructs.f90", level, "host sm_90 gfx90a", tmp_path)], user_env()))
+
+
+def test_amds_code_for_those_constructs(tmp_path):
+    """No double runs it, so this reads it. LLVM's lint finds a call whose arguments do not suit the function."""
+    require_compilers()
+    runtime = BUILD / "lib" / "ferry" / "amdgcn-amd-amdhsa" / "libompdevice.a"
+    result = shell(f"""ferry-fc -c '{PROJECT}/constructs.f90'
+                       llvm-objcopy-22 --dump-section .llvm.offloading=packed constructs.o
+                       /usr/lib/llvm-22/bin/llvm-offload-binary packed --image=file=kernels.bc,arch=gfx90a
+                       llvm-dis-22 kernels.bc
+                       llvm-link-22 --only-needed kernels.bc '{runtime}' | opt-22 -passes=lint -disable-output""",
+                   tmp_path, user_env("gfx90a"))
+    assert "mismatches" not in result.stderr
+    calls = re.findall(r"call .*@__(?:ferry|kmpc)_(isFirstLane|critical|awaitsTurn)", (tmp_path / "kernels.ll").read_text())
+    assert sorted(calls) == sorted(["isFirstLane", "critical", "awaitsTurn"] * 3)
+
+
+def test_an_ordered_region_apart_from_its_loop_is_refused(tmp_path):
+    require_compilers()
+    (tmp_path / "apart.f90").write_text("subroutine step(n)\n!$omp declare target\n"
+                                        "!$omp ordered\nn = n + 1\n!$omp end ordered\nend\n")
+    result = run(["ferry-fc", "-c", "apart.f90"], user_env("host"), cwd=tmp_path)
+    assert result.returncode == 1 and "`ordered` region of step_" in result.stderr, describe(result)
+
+
+def test_a_warning_is_given_once(tmp_path):
+    require_compilers()
+    (tmp_path / "loop.f90").write_text("real :: a(9)\ndo concurrent (i=1:9)\na(i) = i\nend do\nend\n")
+    result = shell("ferry-fc -c -fdo-concurrent-to-openmp=device loop.f90", tmp_path, user_env("host,sm_90"))
+    assert result.stderr.count("warning") == 1
 
 
 @pytest.mark.parametrize("level", ["-O1", "-Os -gline-tables-only"])

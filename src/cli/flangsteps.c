@@ -20,6 +20,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define EMBED_OPTION "-fembed-offload-object="
 #define PACKED_GPUS "gpus.out"
@@ -133,14 +134,60 @@ static void useScratchBeside(const char *hostBitcode)
     atexit(removeScratch);
 }
 
+#define RUN_SED(file, ...) runSed(file, (const char *const[]){__VA_ARGS__, NULL})
+static Words runSed(const char *file, const char *const *options)
+{
+    Words command = {0};
+    ADD(&command, "sed", "-E");
+    addWords(&command, options);
+    ADD(&command, "--", file);
+    Words printed = runOrExit(&command);
+    free(command.at);
+    return printed;
+}
+
+static const char *findScript(const char *name)
+{
+    return pathInTree(formatText("lib/ferry/compile/%s", name));
+}
+
 static void repair(const char *file, const char *script)
 {
-    char *directory = pathInTree("lib/ferry/compile");
-    Words command = {0};
-    ADD(&command, "sed", "-E", "-i", "-f", formatText("%s/%s", directory, script), "--", file);
-    runOrExit(&command, NULL);
-    free(command.at);
-    free(directory);
+    free(RUN_SED(file, "-i", "-f", findScript(script)).at);
+}
+
+static void repairOrderedLoops(const char *ir)
+{
+    Words edits = RUN_SED(ir, "-n", "-f", findScript("find-ordered.sed"));
+    if (edits.count)
+        free(RUN_SED(ir, "-i", "-e", joinWords(&edits, "\n")).at);
+    free(edits.at);
+}
+
+static bool refusesPrivateOnTarget(const Words *messages)
+{
+    FOR_EACH (line, *messages)
+        if (strstr(*line, "not yet implemented") && strstr(*line, "PRIVATE in TARGET construct"))
+            return true;
+    return false;
+}
+
+static void runFrontEnd(Words *command, bool showsWarnings)
+{
+    int status;
+    Words messages = readLines(command, STDERR_FILENO, &status);
+    /* flang takes `private` and `firstprivate` on `target` itself only with this option. It is still on trial, and
+     * also changes how every region gets its other scalars, so only a file that needs it is given it. */
+    if (status != 0 && refusesPrivateOnTarget(&messages)) {
+        free(messages.at);
+        ADD(command, "-mmlir", "--enable-delayed-privatization-staging");
+        messages = readLines(command, STDERR_FILENO, &status);
+    }
+    FOR_EACH (line, messages)
+        if ((showsWarnings || status != 0) && !strstr(*line, VERSION_WARNING))
+            fprintf(stderr, "%s\n", *line);
+    free(messages.at);
+    exitIfFailed(command, status);
 }
 
 /* `stage` names the action and the files. Step 1 has already given the warnings. */
@@ -153,7 +200,7 @@ static void runFlang(const Step *step, const Words *target, const char *const *s
     addAll(&command, target);
     ADD(&command, "-w");
     addWords(&command, stage);
-    runOrExit(&command, VERSION_WARNING);
+    runFrontEnd(&command, false);
     free(command.at);
 }
 
@@ -164,6 +211,7 @@ static const char *makeRepairedIr(const Step *step, const Words *target, const c
     RUN_FLANG(step, target, "-emit-llvm", "-mllvm", "-opt-bisect-limit=0", "-mllvm", "-opt-bisect-verbose=false", "-o",
               ir, "-x", language, input);
     repair(ir, "ir-all.sed");
+    repairOrderedLoops(ir);
     return ir;
 }
 
@@ -211,8 +259,7 @@ static const char *compileForGpu(const Step *step, const char *triple, const cha
         ADD(&target, "-mmlir", "-disable-target-rewrite");
     const char *ir = makeRepairedIr(step, &target, "mlir", hlfir);
     repair(ir, "ir-gpu.sed");
-    if (isNvidia)
-        repair(ir, "ir-nvidia.sed");
+    repair(ir, isNvidia ? "ir-nvidia.sed" : "ir-amd.sed");
 
     /* clang-22.cfg has the reasons for these options. */
     const char *bitcode = formatText("%s/%s.bc", scratch, name);
@@ -231,7 +278,7 @@ static void compileForGpus(const Step *step)
         ADD(&packing, compileForGpu(step, NVIDIA_TRIPLE, *gpu));
     FOR_EACH (gpu, step->architectures.amd)
         ADD(&packing, compileForGpu(step, AMD_TRIPLE, *gpu));
-    runOrExit(&packing, NULL);
+    free(runOrExit(&packing).at);
     free(packing.at);
 }
 
@@ -275,7 +322,7 @@ int flangStepCommand(int argc, char **argv)
         useScratchBeside(step.input);
         ADD_TEXT(&command, EMBED_OPTION "%s/" PACKED_GPUS, scratch);
     }
-    runOrExit(&command, VERSION_WARNING);
+    runFrontEnd(&command, true);
     free(command.at);
     return EXIT_SUCCESS;
 }

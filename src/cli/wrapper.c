@@ -148,9 +148,9 @@ static void describeHostLink(const Request *request, const Words *passed)
     addAll(&command, passed);
     ADD(&command, "-lomptarget");
     int status;
-    FILE *answer = capture(&command, STDERR_FILENO, &status);
-    char *line = NULL;
-    for (size_t size = 0; getline(&line, &size, answer) >= 0;) {
+    Words answer = readLines(&command, STDERR_FILENO, &status);
+    FOR_EACH (each, answer) {
+        char *line = formatText("%s\n", *each);
         /* Unlike -v, -### quotes every word. */
         bool isCommand = afterPrefix(line, " \"");
         for (char *rest = line, *part; isCommand && (part = strsep(&rest, "\""));) {
@@ -159,9 +159,9 @@ static void describeHostLink(const Request *request, const Words *passed)
         }
         if (!isCommand && !strstr(line, "error: ") && !strstr(line, "warning: "))
             fputs(line, stderr);
+        free(line);
     }
-    free(line);
-    fclose(answer);
+    free(answer.at);
     free(command.at);
 }
 

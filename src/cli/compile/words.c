@@ -109,7 +109,7 @@ void becomeCommand(Words *command)
     err(EXIT_NOT_FOUND, "cannot run %s", arguments[0]);
 }
 
-FILE *capture(Words *command, int descriptor, int *status)
+static FILE *capture(Words *command, int descriptor, int *status)
 {
     FILE *output = tmpfile();
     if (!output)
@@ -128,30 +128,41 @@ FILE *capture(Words *command, int descriptor, int *status)
     return output;
 }
 
-void runOrExit(Words *command, const char *noise)
+Words readLines(Words *command, int descriptor, int *status)
 {
-    int status;
-    FILE *messages = capture(command, STDERR_FILENO, &status);
+    FILE *output = capture(command, descriptor, status);
+    Words lines = {0};
     char *line = NULL;
-    for (size_t size = 0; getline(&line, &size, messages) >= 0;)
-        if (!noise || !strstr(line, noise))
-            fputs(line, stderr);
+    for (size_t size = 0; getline(&line, &size, output) >= 0;)
+        ADD_TEXT(&lines, "%.*s", (int)strcspn(line, "\n"), line);
     free(line);
-    fclose(messages);
+    fclose(output);
+    return lines;
+}
+
+void exitIfFailed(const Words *command, int status)
+{
     if (WIFSIGNALED(status))
         errx(EXIT_FAILURE, "%s ended with a signal: %s", command->at[0], strsignal(WTERMSIG(status)));
     if (status != 0)
         exit(WEXITSTATUS(status));
 }
 
+Words runOrExit(Words *command)
+{
+    int status;
+    Words lines = readLines(command, STDOUT_FILENO, &status);
+    exitIfFailed(command, status);
+    return lines;
+}
+
 char *readFirstLine(Words *command)
 {
     int status;
-    FILE *output = capture(command, STDOUT_FILENO, &status);
-    char line[256];
-    bool hasLine = status == 0 && fgets(line, sizeof line, output);
-    fclose(output);
-    return hasLine ? formatText("%.*s", (int)strcspn(line, "\n"), line) : NULL;
+    Words lines = readLines(command, STDOUT_FILENO, &status);
+    char *first = status == 0 && lines.count ? copyText(lines.at[0]) : NULL;
+    free(lines.at);
+    return first;
 }
 
 char *findProgram(const char *name)

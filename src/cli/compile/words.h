@@ -33,12 +33,13 @@ void printCommand(const Words *command);
 /* Replaces this process. */
 _Noreturn void becomeCommand(Words *command);
 
-/* Runs the command to its end, and gives what it wrote to one descriptor. */
-FILE *capture(Words *command, int descriptor, int *status);
+/* Runs the command to its end, and gives the lines that it wrote to one descriptor. */
+Words readLines(Words *command, int descriptor, int *status);
 
-/* Passes on the command's messages, except lines that contain `noise`, which may be null. If the command fails, this
- * process exits too. */
-void runOrExit(Words *command, const char *noise);
+void exitIfFailed(const Words *command, int status);
+
+/* Gives the lines of its standard output. If the command fails, this process exits too. */
+Words runOrExit(Words *command);
 
 /* The first line that a command prints, or null if it prints none or fails. */
 char *readFirstLine(Words *command);

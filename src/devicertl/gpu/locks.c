@@ -35,6 +35,20 @@ INLINE void release(uint32_t *word)
     ATOMIC_STORE(*word, 0, fenceDevice);
 }
 
+#ifdef __AMDGPU__
+/* For the loop that hlfir-amd.sed puts around flang's critical sections. */
+ENTRY bool __ferry_isFirstLane(void)
+{
+    return __gpu_is_first_in_lane(__gpu_lane_mask());
+}
+
+/* This is !hadTurn. If LLVM could see that, it would move the section behind the loop, where the lanes meet again. */
+ENTRY bool __ferry_awaitsTurn(bool hadTurn)
+{
+    return !(__gpu_ballot(__gpu_lane_mask(), hadTurn) >> laneInWarp() & 1);
+}
+#endif
+
 /* clang lets the lanes of a warp in one at a time. */
 ENTRY void __kmpc_critical(CALLER, uint32_t *name)
 {

@@ -27,3 +27,6 @@ define internal \1 \2(\4 %x) alwaysinline {\
     s/^(@(_Q\w*E)X(c|di)X([a-z0-9_]+)[X ].* ptr )@\2XdtX\4([, ])/\1inttoptr (i64 1 to ptr)\5/
     t nextReference
 }
+
+# The name of a critical section's lock has dots, which PTX forbids. This is clang's name for it.
+s/@\.gomp_critical_user_(\w*)\.var/@"_gomp_critical_user_\1$var"/
