@@ -8,9 +8,10 @@
 #include "support/index.h"
 
 /* On the CPU device, reading the clock twice would take longer than a small copy. So a thread times such copies only
- * while that stays near a hundredth of its time, and records the others as instants. It may save up for a burst. */
+ * while that stays far below a hundredth of its time, and records the others as instants. It may save up for a burst.
+ */
 #define SMALL_COPY_BYTES (16 * KIB)
-enum { NS_PER_TIMED_COPY = 5000, LONGEST_BURST = 1000 };
+enum { NS_PER_TIMED_COPY = 20000, LONGEST_BURST = 1000 };
 
 /* What a GPU's queue keeps from one activity to the next. */
 typedef struct QueueTrace {
@@ -39,6 +40,7 @@ struct Activity {
     Activity *inner;
     uint64_t threadId;
     ThreadClock clock;
+    uintptr_t likelyAddress; /* of its records in the tool's buffer */
     uint64_t copiesPaidUntilNs;
 };
 
@@ -139,8 +141,19 @@ static ALWAYS_INLINE uint64_t stampRecords(Activity *activity)
     return now;
 }
 
+/* The tool's buffer is too large to stay in the cache, so publishing would wait for memory. Each new record fetches the
+ * room for one that comes a construct or more later. A wrong address does no harm. */
+static ALWAYS_INLINE void prefetchRoom(const Activity *activity)
+{
+    enum { RECORDS_AHEAD = 40 };
+    uintptr_t room = activity->likelyAddress + (activity->records.count + RECORDS_AHEAD) * sizeof(TraceRecord);
+    __builtin_prefetch((const void *)room, true);
+    __builtin_prefetch((const void *)(room + CACHE_LINE), true);
+}
+
 static ALWAYS_INLINE TraceRecord *addRecord(Activity *activity, TraceKind kind, uint64_t targetId)
 {
+    prefetchRoom(activity);
     TraceRecord *record = PUSH(activity->records);
     record->type = activity->types.of[kind];
     record->threadId = activity->threadId;
@@ -331,7 +344,7 @@ static void publishRecordsSoFar(Activity *activity)
         dropUnwanted(&activity->records);
     size_t count = activity->records.count;
     activity->records.count = activity->stampedCount = 0;
-    publishRecords(activity->number, activity->records.at, count);
+    activity->likelyAddress = publishRecords(activity->number, activity->records.at, count);
 }
 
 ALWAYS_INLINE void publishActivity(Activity *activity)

@@ -12,7 +12,6 @@
 /* With more than this many full buffers the program waits for the tool. Not for ever, as the tool may be waiting for
  * the program, or for the dynamic loader's lock. */
 enum { MOST_FULL_BUFFERS = 4, PATIENCE_SECONDS = 1 };
-enum { MOST_PREFETCHED_BYTES = 4096 };
 
 /* Records grow from the beginning, and the arrays of map records from the end. All zeros is no buffer. */
 typedef struct {
@@ -232,28 +231,19 @@ static NOINLINE void publishOneByOne(int number, const TraceRecord *records, siz
         placeWaitingRecords(number);
 }
 
-/* The next records will probably be as many. Without this, the lock's release waits for memory. */
-static void prefetchRoom(const Buffer *buffer, size_t count)
-{
-    const char *next = (const char *)(buffer->begin + buffer->count);
-    size_t size = minSize(minSize(count * sizeof(TraceRecord) + CACHE_LINE, buffer->room), MOST_PREFETCHED_BYTES);
-    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
-        __builtin_prefetch(next + offset, true);
-}
-
-void publishRecords(int number, const TraceRecord *records, size_t count)
+uintptr_t publishRecords(int number, const TraceRecord *records, size_t count)
 {
     if (count == 0)
-        return;
+        return 0;
     Trace *trace = &traces[number];
     lock(&traceLock);
     if (LIKELY(count * sizeof *records <= trace->buffer.room && !trace->isFilling && !trace->mayHaveMaps))
         append(&trace->buffer, records, count);
     else
         publishOneByOne(number, records, count);
-    Buffer buffer = trace->buffer;
+    uintptr_t next = (uintptr_t)trace->buffer.begin + trace->buffer.count * sizeof *records;
     unlock(&traceLock);
-    prefetchRoom(&buffer, count);
+    return next;
 }
 
 void chooseRecordType(int number, TraceKind kind, uint8_t type)

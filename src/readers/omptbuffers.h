@@ -27,7 +27,8 @@ bool pauseTrace(int number, bool isPaused);
 bool flushTrace(int number);
 bool stopTrace(int number);
 
-/* The records stay together, in their order. Takes over the arrays of map records, which come from malloc. */
-void publishRecords(int number, const TraceRecord *records, size_t count);
+/* The records stay together, in their order. Takes over the arrays of map records, which come from malloc.
+ * Returns the address at which the next ones will probably lie. */
+uintptr_t publishRecords(int number, const TraceRecord *records, size_t count);
 
 #endif
