@@ -20,7 +20,8 @@ DEVICE_RUNTIME := $(addprefix $(NVIDIA_RUNTIME)/,$(DEVICE_FILES) libomptarget-nv
                   $(addprefix $(AMD_RUNTIME)/,$(DEVICE_FILES) debug.bc) $(CPU_RUNTIME)/flang.bc
 
 .PHONY: device-runtime
-all: device-runtime
+# Sanitizers do not apply to bitcode, so their trees would only repeat the work.
+all: $(if $(SANITIZE),,device-runtime)
 ifeq ($(words $(wildcard $(addprefix $(DEVICE_TOOLS)/,clang llvm-link llvm-ar opt))),4)
 device-runtime: $(DEVICE_RUNTIME)
 INSTALL_FILES += $(DEVICE_RUNTIME)
