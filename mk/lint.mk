@@ -5,6 +5,10 @@ TIDY_FLAGS = $(FERRY_CPPFLAGS) $(if $(filter %.cpp,$@),-std=gnu++17,-std=gnu11) 
 TIDY_OPENMP_FLAGS = -fopenmp -fopenmp-version=51 -isystem $(TOOLCHAINS)/llvm-22/include -Itests/programs
 tidy/tests/programs/% tidy/bench/% tidy/examples/%: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS)
 
+# How far the analyzer follows the paths of one function. Its default, 225000, takes over four times as long,
+# and reaches hardly any more code.
+TIDY_STEPS ?= 40000
+
 filesNamed = $(shell find . -path ./build -prune -o -path ./.git -prune -o -type f -name '$(1)' -printf '%P\n')
 TIDY_GOALS := $(addprefix tidy/,$(call filesNamed,*.c) $(call filesNamed,*.cpp))
 
@@ -22,4 +26,4 @@ lint-python:
 	mypy $(call filesNamed,*.py)
 
 $(TIDY_GOALS): tidy/%:
-	clang-tidy-19 --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	clang-tidy-19 --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS)
