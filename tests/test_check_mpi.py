@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import pytest
 
-from harness import (BUILD, FERRY, TOOLCHAINS, assert_passed, build, describe, libomp_directory, locked, require,
-                     require_tool, run)
-from test_check import FLAGS, SOURCES, marked_bugs
+from harness import (BUILD, FERRY, TOOLCHAINS, assert_passed, build, build_text, describe, libomp_directory, locked,
+                     require, require_tool, run)
+from test_check import FLAGS, SOURCES, check, marked_bugs  # noqa: F401
 
 CASES, HALO = SOURCES / "mpi.c", SOURCES / "halo.F90"
 OPEN_MPI = TOOLCHAINS / "openmpi"
@@ -81,6 +81,17 @@ def test_bug(mpi, tmp_path, case):
     routine = {"sendsUnwritten": "MPI_Sendrecv", "windowOnTheDevice": "MPI_Win_create",
                "routineWithoutBuffers": "MPI_Comm_size"}.get(case, "")
     assert routine in findings[0][0]["message"]
+
+
+def test_routine_of_a_static_library_is_named(check):  # noqa: F811
+    result, report = check(build_text("""
+        #include <omp.h>
+        __attribute__((noinline)) int pack(const int *buffer) { return *buffer; }
+        __attribute__((noinline)) int PMPI_Send(const int *buffer) { return pack(buffer) + 1; }
+        int main(void) { return PMPI_Send(omp_target_alloc(4, 0)) == 7; }"""))
+    [finding] = report["findings"]
+    assert finding["message"].startswith("MPI_Send, which ferry check does not cover,"), describe(result)
+    assert "linked statically" in finding["fix"]
 
 
 def build_halo(mpi, binding):

@@ -362,7 +362,7 @@ CASE(stagesWhatWasNeverPacked)
     int *a = mapHalves(n), in[SIZE];
     fill(DEVICE(a + n), n, 1);
 #pragma omp target update from(a[0 : n])
-    SWAP(a, n, in, n); // warns uninitialized a
+    SWAP(a, n, in, n); // finds uninitialized a
     unmapHalves(a, n);
 }
 

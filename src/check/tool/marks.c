@@ -207,9 +207,10 @@ void markUnwrittenBytes(Range part, uintptr_t home, bool mayClose)
     memcpy(page->snapshot + part.begin % PAGE_BYTES, (const void *)part.begin, sizeOf(part));
     page->markCount = countMarks(page->marks, PAGE_BYTES);
     endChange(page);
-    /* A few unwritten bytes may be padding, and closing their page would slow down a correct program. */
+    /* A few unwritten bytes may be padding, and closing their page would slow down a correct program.
+     * MPI may have another process fetch the written part of a page. */
     enum { LONGEST_PADDING = 127 };
-    if (mayClose && (longestRun == sizeOf(part) || longestRun > LONGEST_PADDING))
+    if (mayClose && (longestRun == sizeOf(part) || (longestRun > LONGEST_PADDING && !hasMpi)))
         queueClosing(page, pageOf(part.begin));
 }
 

@@ -5,9 +5,7 @@
 #include "check/trail/trail.h"
 
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <pthread.h>
-#include <string.h>
 #include <sys/syscall.h>
 
 #define LARGEST_FRAME (1024 * MIB)
@@ -298,20 +296,6 @@ static bool passAccess(uintptr_t address, ucontext_t *context)
     return true;
 }
 
-/* Null unless the fault is inside a routine of MPI, which then has no stand-in that could deal with its buffers. */
-static const char *findMpiRoutineOnStack(void)
-{
-    void *calls[64];
-    for (int at = backtrace(calls, COUNT_OF(calls)) - 1; at >= 0; at--) {
-        Dl_info place;
-        const char *name = dladdr((const char *)calls[at] - 1, &place) && place.dli_sname ? place.dli_sname : "";
-        name += name[0] == 'P';
-        if (strncmp(name, "MPI_", strlen("MPI_")) == 0 || strncmp(name, "MPIX_", strlen("MPIX_")) == 0)
-            return name;
-    }
-    return NULL;
-}
-
 static void onFault(int number, siginfo_t *info, void *context)
 {
     if (faultEscape)
@@ -340,7 +324,7 @@ void prepareHostWatch(void)
 {
     prepareTrails();
     libompCode = segmentAround(dlsym(RTLD_DEFAULT, "__kmpc_global_num_threads"));
-    hasMpi = dlsym(RTLD_DEFAULT, "MPI_Init") != NULL;
+    hasMpi = isMpiLinked();
     libcCode = segmentAround((const void *)NEXT(sigaction));
     for (size_t at = 0; at < COUNT_OF(landmarks); at++)
         landmarks[at].address = (uintptr_t)dlsym(RTLD_DEFAULT, landmarks[at].name);

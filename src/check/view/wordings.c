@@ -137,7 +137,8 @@ Wording wordingFor(const Subject *subject)
     }
     if (*finding->mpiCall && cause == CAUSE_DEVICE_POINTER) {
         wording.message = "$H, which ferry check does not cover, uses $E through its device address";
-        wording.fix = "to check this program, give that call host memory";
+        wording.fix = "to check this program, give that call host memory; if MPI is linked statically, no call is "
+                      "covered, so link its shared library";
     } else if (*finding->mpiCall && cause == CAUSE_UNORDERED_COPY) {
         wording.message = wordings[CAUSE_UNORDERED_HOST].message;
         wording.fix = WAIT_ON_HOST;
