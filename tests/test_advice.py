@@ -18,7 +18,7 @@ CASES = {
         "hostReadsByAnotherName": ({TRIP, AGAIN}, "map(always, from: u[0 : LENGTH])"),
         "hostWrites": ({AGAIN}, "map(always, to: first)"),
         "kernelSpoils": ({AGAIN}, "map(always, to: second)"),
-        "swapsPointers": ({TRIP, AGAIN}, "target data map(tofrom: now[0 : LENGTH], next[0 : LENGTH])"),
+        "swapsPointers": ({TRIP, AGAIN}, "target data map(tofrom: next[0 : LENGTH], now[0 : LENGTH])"),
         "scratch": ({AGAIN}, "target exit data map(release: work)"),
         "twoRegions": ({TRIP, AGAIN}, "target exit data map(from: first)"),
         "member": ({TRIP, AGAIN}, "target data map(tofrom: field.values[0 : field.count])"),
@@ -31,7 +31,7 @@ CASES = {
         "unused": ({UNREAD, UNUSED, DUPLICATE}, "target data map(first)"),
     },
     "advice.cpp": {
-        "vectors": ({TRIP, AGAIN}, "map(tofrom: now_data[0 : now.size()], next_data[0 : now.size()])"),
+        "vectors": ({TRIP, AGAIN}, "map(tofrom: next_data[0 : now.size()], now_data[0 : now.size()])"),
         "method": ({DUPLICATE, TRIP, AGAIN}, "target data map(tofrom: state[0 : count]) map(to: source[0 : count])"),
         "object": ({TRIP, AGAIN}, "target data map(tofrom: grid.cells[0 : grid.count])"),
         "hostReads": ({TRIP, AGAIN}, "map(always, from: data[0 : length])"),
@@ -44,7 +44,7 @@ CASES = {
     },
     "advice.f90": {
         "loopInCaller": ({DUPLICATE, TRIP, AGAIN}, "!$omp target data map(tofrom: u) map(to: table, v)"),
-        "hostReads": ({DUPLICATE, TRIP, AGAIN}, "!$omp target data map(to: op%weights, field)"),
+        "hostReads": ({DUPLICATE, TRIP, AGAIN}, "!$omp target data map(to: field, op%weights)"),
         "twoCallers": ({DUPLICATE, TRIP, AGAIN}, "!$omp target data map(tofrom: a, b)"),
         "typeBound": ({TRIP, AGAIN}, "!$omp target data map(tofrom: op%weights)"),
         "tasks": ({TRIP, AGAIN}, "!$omp target data map(tofrom: state)"),
@@ -152,6 +152,22 @@ def test_without_names_an_item_is_told_by_its_symbol_or_size(tmp_path):
     result, report = report_on(tmp_path, build(FILES / "advice.c", flags=["-g0"]), "unused")
     assert {row["variable"].split(" at ")[0] for row in report["waste"]} == {"second", "(8000 bytes"}
     assert edits_of(report) == [] and "item" not in result.stderr
+
+
+def test_ranks_with_other_sizes_give_one_fix(tmp_path):
+    program = build_text("""
+        #include <stdlib.h>
+        int main(int argc, char **argv)
+        {
+            int m = atoi(argv[1]), n = atoi(argv[2]);
+            double *u = calloc(m, sizeof *u), *v = calloc(n, sizeof *v);
+            for (int step = 0; step < 5; step++) {
+                #pragma omp target map(u[0:m], v[0:n])
+                u[0] += ++v[0];
+            }
+        }""")
+    fixes = [report_on(tmp_path, program, *sizes)[1]["fixes"] for sizes in (("100", "200"), ("200", "100"))]
+    assert len({fix["id"] for (fix,) in fixes}) == 1
 
 
 def test_fixed_form_gets_lines_that_fit(tmp_path):

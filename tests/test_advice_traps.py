@@ -14,7 +14,8 @@ REFUSED = {
     "shiftedSections": "different sections", "boundInMacro": "address or size changed", "threadsTakeTurns": "threads of a team",
     "fetchesWhatItSent": "needed at other times", "calleeThrows": "`throw`", "attributeOnLoop": "governs it",
     "lambdaShadows": "no way to name it", "inNamespace": "no way to name it", "read_jumps": "would jump out",
-    "labelled_loop": "refers to a label", "strided_actual": "no way to name it"}
+    "labelled_loop": "refers to a label", "strided_actual": "no way to name it",
+    "asksIfPresent": "asks what is mapped", "boundInArray": "`n` may change", "exitRunsHandler": "`exit`"}
 # In these the host leaves the array alone, so it must be copied only once each way.
 HARMLESS = {"onlyLogs", "directiveChosenByIf", "jumpStaysInside", "loopInLambda", "part_of_a_large_array",
             "pointerToOtherStruct"}

@@ -11,6 +11,9 @@ bool areKeysNested(const char *first, const char *second)
 
 bool isAllocation(const Token *begin, const Token *end)
 {
+    const Token *last = findToken(begin, end, ",");
+    if (findToken(begin, last, "=") < last || findToken(begin, last, "?") < last)
+        return false;
     for (const Token *token = begin; token < end; token = skipToken(token))
         if (isOneOf(token, " new make_unique ") || (strcasestr(token->text, "alloc") && isOneOf(token + 1, " ( < ")) ||
             (isOneOf(token, " static_cast reinterpret_cast ") && isAllocation(findToken(token, end, "(") + 1, end)))
@@ -212,6 +215,23 @@ static bool isNumber(const Scope *scope, const Token *name)
            isOneOf(declared - 1, " int long size_t unsigned double float ");
 }
 
+/* An allocator of the program's own may hand out parts of a pool, which it is given or knows by name. */
+static bool namesPool(const Walk *walk, const Token *begin, const Token *end, const char *pool)
+{
+    if (typeOfKey(walk, pool).leads == LEADS_NOWHERE)
+        return false;
+    const CFunctions *functions = functionsOf(walk->scope->source);
+    const char *name = lastIdentifier(pool);
+    FOR_EACH (function, *functions) {
+        const Token *call = findToken(begin, end, function->name->text);
+        if (call < end && isToken(call + 1, "(") &&
+            (findWord(call, skipToken(call + 1), name) ||
+             (!isOwnLocal(walk, pool) && findWord(function->body, function->body->partner, name))))
+            return true;
+    }
+    return false;
+}
+
 /* After `double *p = values.data()`, whatever is done to `values` may be done to `p`. */
 static bool wasTakenFrom(const Walk *walk, const char *key, const char *other)
 {
@@ -221,6 +241,8 @@ static bool wasTakenFrom(const Walk *walk, const char *key, const char *other)
         if (!isToken(token, local->text) || !isOneOf(token + 1, " = { "))
             continue;
         const Token *end = findToken(token, scope->enclosure->begin, ";");
+        if (isAllocation(token + 2, end) && namesPool(walk, token + 2, findToken(token, end, ","), other))
+            return true;
         for (const Token *name = token + 2; name < end && !isAllocation(token + 2, end); name++) {
             const Token *after = beginsDesignator(scope->source, name) && !isNumber(scope, name)
                                      ? afterDesignator(scope->source, name)

@@ -72,9 +72,28 @@ static void turnChangesIntoEdits(const Recording *run)
     free(all.at);
 }
 
+static int compareChanges(const void *left, const void *right)
+{
+    const Pragma *one = ((const Change *)left)->pragma, *other = ((const Change *)right)->pragma;
+    int order = strcmp(one->source->path, other->source->path);
+    return order ? order : compareAddresses((uintptr_t)one->begin, (uintptr_t)other->begin);
+}
+
+/* Ranks that establish the same fix must word it alike, or their reports would not merge it. */
+static void putInOrder(Fix *fix)
+{
+    sortTexts(&fix->names);
+    sortTexts(&fix->stillCopied);
+    sortTexts(&fix->hostUses);
+    if (fix->changes.count)
+        qsort(fix->changes.at, fix->changes.count, sizeof(Change), compareChanges);
+}
+
 void advise(Recording *run)
 {
     adviseKeeping(run);
     adviseTrimming(run);
+    FOR_EACH (fix, run->fixes)
+        putInOrder(*fix);
     turnChangesIntoEdits(run);
 }

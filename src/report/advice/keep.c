@@ -60,6 +60,17 @@ void addText(Texts *texts, const char *text)
         *PUSH(*texts) = text;
 }
 
+static int compareTexts(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void sortTexts(const Texts *texts)
+{
+    if (texts->count)
+        qsort((void *)texts->at, texts->count, sizeof *texts->at, compareTexts);
+}
+
 const char *joinTexts(const Texts *texts, const char *lastSeparator)
 {
     const char *joined = texts->count ? texts->at[0] : "";

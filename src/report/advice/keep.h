@@ -29,6 +29,8 @@ typedef VECTOR(const char *) Texts;
 bool hasText(const Texts *texts, const char *text);
 /* Unless it is there. */
 void addText(Texts *texts, const char *text);
+/* The order in which a process met its variables may differ from rank to rank, and the advice must not. */
+void sortTexts(const Texts *texts);
 /* The last two are joined by `lastSeparator`, and the others by ", ". */
 const char *joinTexts(const Texts *texts, const char *lastSeparator);
 

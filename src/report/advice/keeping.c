@@ -129,7 +129,8 @@ static void adoptPlan(Recording *run, const Plan *plan)
     FOR_EACH (change, plan->changes) {
         *PUSH(fix->changes) = *change;
         if (use && (change->motion.to == COPY_ALWAYS || change->motion.from == COPY_ALWAYS)) {
-            addText(&fix->stillCopied, joinTexts(&plan->resident->names, ", "));
+            FOR_EACH (name, plan->resident->names)
+                addText(&fix->stillCopied, *name);
             addText(&fix->hostUses, labelOfToken(use->source, use->token));
         }
     }
@@ -171,6 +172,7 @@ static const char *clausesOf(Recording *run, const Plans *adopted, const Fix *fi
             }
             free((void *)heads.at);
         }
+        sortTexts(&items);
         text = items.count ? keepText("%s %s%s)", text, order[at], joinTexts(&items, ", ")) : text;
         free((void *)items.at);
     }
@@ -186,12 +188,16 @@ static void writeDirectives(Recording *run, const Plans *adopted, const Plan *fi
     const Source *source = enclosure->source;
     Edit before = {.action = "insert-before", .line = enclosure->begin->line};
     Edit after = {.action = "insert-after", .line = enclosure->end[-1].line};
-    FOR_EACH (plan, *adopted) {
-        for (size_t at = 0; fixOfPlan(run, plan) == fix && at < plan->resident->declarations.count; at++) {
-            before.text = plan->resident->declarations.at[at];
-            addEdit(fix, source, before);
-        }
+    Texts declarations = {0};
+    FOR_EACH (plan, *adopted)
+        for (size_t at = 0; fixOfPlan(run, plan) == fix && at < plan->resident->declarations.count; at++)
+            addText(&declarations, plan->resident->declarations.at[at]);
+    sortTexts(&declarations);
+    FOR_EACH (declaration, declarations) {
+        before.text = *declaration;
+        addEdit(fix, source, before);
     }
+    free((void *)declarations.at);
     /* Braces around C's statements would hide their declarations. */
     const char *sentinel = sentinelOf(source);
     if (enclosure->isLoop) {

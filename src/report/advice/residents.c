@@ -97,12 +97,11 @@ static bool isOtherSection(const Resident *resident, const FlowRecord *record)
 
 /* The source may hide that a bound changes, as a macro does. An outer loop may bring other arrays, but those lie apart.
  */
-static bool hasMoved(const Resident *resident, const Member *member)
+static bool hasMoved(const Resident *resident, const Member *member, const Enclosure *enclosure)
 {
     const FlowRecord *record = member->flow->record;
     uint64_t size = record->mappings.bytes / record->mappings.count, extent = record->host.end - record->host.begin;
-    return resident->storage.keys.count == 1 && extent != size &&
-           (!member->visit->scope->enclosure->isInOuterLoop || extent < 2 * size);
+    return resident->storage.keys.count == 1 && extent != size && (!enclosure->isInOuterLoop || extent < 2 * size);
 }
 
 static void nameResident(Resident *resident, const Member *member)
@@ -154,7 +153,11 @@ static void checkUse(Resident *resident, const HostUse *use, bool isFortran)
         isOwn |= areKeysNested(*key, use->key);
     bool changesBound =
         !isOwn && use->action >= (isFortran ? HOST_WRITES : HOST_REBINDS) && dependsOn(resident, use->key);
-    if (changesBound || (isOwn && use->action == HOST_REBINDS))
+    /* As in `u[0 : sizes[level]]` or `levels[0][0 : n]`, the element that is written may be a bound or the base. */
+    const char *element = keepText("%s[", lastIdentifier(use->key));
+    bool changesElement = !isFortran && use->isIndirect && use->action >= HOST_WRITES &&
+                          strstr(joinTexts(isOwn ? &resident->names : &resident->items, " "), element);
+    if (changesBound || changesElement || (isOwn && use->action == HOST_REBINDS))
         hinder(resident,
                keepText("`%s` may change at %s", lastIdentifier(use->key), labelOfToken(use->source, use->token)));
 }
@@ -277,7 +280,7 @@ Residents *findResidents(Recording *run, const Enclosure *enclosure)
         checkStruct(resident, residents, walk);
         checkOverlaps(resident, run, enclosure);
         FOR_EACH (member, resident->members)
-            if (member->flow->record->mappings.count && hasMoved(resident, member))
+            if (member->flow->record->mappings.count && hasMoved(resident, member, enclosure))
                 hinder(resident, "its address or size changed from one mapping to the next");
         resident->hostUse = findHostUse(walk, &resident->storage, &mapped);
     }

@@ -43,7 +43,7 @@ static const Binding *findBinding(const Scope *scope, const char *name, const To
     return NULL;
 }
 
-static const Token *findWord(const Token *begin, const Token *end, const char *word)
+const Token *findWord(const Token *begin, const Token *end, const char *word)
 {
     while (begin < end && !(isToken(begin, word) && !isToken(begin - 1, "%")))
         begin++;

@@ -54,6 +54,9 @@ typedef struct {
 
 OuterItem translateItem(const Scope *scope, const Token *begin, const Token *end);
 
+/* The first such name in [begin, end), at any depth of brackets, that is no Fortran component; or null. */
+const Token *findWord(const Token *begin, const Token *end, const char *word);
+
 /* findDeclaration in the scope's unit, remembered. */
 Declaration declarationIn(const Scope *scope, const char *name);
 

@@ -41,11 +41,20 @@ static bool beginsWith(const Token *name, const char *prefix)
     return strncasecmp(name->text, prefix, strlen(prefix)) == 0;
 }
 
+static bool namesWord(const Source *source, const char *word)
+{
+    return findWord(source->begin, source->end, word);
+}
+
 void visitLibraryCall(Walk *walk, const Scope *scope, const Token *name)
 {
     if (isToken(name, "omp_set_default_device"))
         walk->obstacle = "it changes the default device";
-    if (isOneOf(name, " longjmp siglongjmp "))
+    if (isOneOf(name, " omp_target_is_present omp_get_mapped_ptr "))
+        walk->obstacle = keepText("the code at %s asks what is mapped", labelOfToken(scope->source, name));
+    bool runsHandlers =
+        isToken(name, "exit") && (namesWord(scope->source, "atexit") || namesWord(scope->enclosure->source, "atexit"));
+    if (runsHandlers || isOneOf(name, " longjmp siglongjmp "))
         walk->obstacle =
             keepText("the `%s` at %s would jump out of the region", name->text, labelOfToken(scope->source, name));
     /* Persistent requests and windows were given their buffers earlier. */

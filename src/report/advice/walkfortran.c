@@ -149,6 +149,20 @@ static void addSpecifics(Texts *specifics, const Source *source, const char *nam
     }
 }
 
+/* Every array and intrinsic function is asked about, so most names must be spared a search through the whole program.
+ */
+static bool mayHaveSpecifics(const Source *source, const char *name)
+{
+    void **isRead = keptValue("bindings %p", (const void *)source);
+    for (const Token *statement = *isRead ? source->end : source->begin; statement < source->end;
+         statement = endOfStatement(statement) + 1)
+        if (isOneOf(statement, " procedure generic interface "))
+            for (const Token *token = statement; token < endOfStatement(statement); token++)
+                *keptValue("binding %s", token->text) = (void *)token;
+    *isRead = (void *)source;
+    return *keptValue("binding %s", name);
+}
+
 static const Texts *specificsOf(const char *name)
 {
     Texts **specifics = (Texts **)keptValue("specifics %s", name);
@@ -156,7 +170,7 @@ static const Texts *specificsOf(const char *name)
         *specifics = KEEP_NEW(Texts);
         const Texts *files = fortranFiles();
         FOR_EACH (file, *files)
-            if (readSource(*file))
+            if (readSource(*file) && mayHaveSpecifics(readSource(*file), name))
                 addSpecifics(*specifics, readSource(*file), name);
     }
     return *specifics;
@@ -191,8 +205,10 @@ static bool followFunction(Walk *walk, Scope *scope, const Token *root, const To
     const Token *name = isToken(after - 1, ")") ? after[-1].partner - 1 : NULL;
     if (!name || !isIdentifier(name) || (name == root && declaration.dimensions))
         return false;
-    if (name == root && isOneOf(name, QUERIES))
+    if (name == root && isOneOf(name, QUERIES)) {
+        walkSubscripts(walk, scope, name + 2, after - 1);
         return true;
+    }
     /* A component may be an array with a function's name, so it counts as both. */
     if (followCandidates(walk, scope, root, name, name->text))
         return name == root;
@@ -293,13 +309,6 @@ static void walkStatement(Walk *walk, Scope *scope, const Token *keyword, const 
     }
 }
 
-static bool isUsedIn(const Token *name, const Token *begin, const Token *end)
-{
-    while (begin < end && !isToken(begin, name->text))
-        begin++;
-    return begin < end;
-}
-
 /* The name of the namelist group or statement function that the statement defines, or null. */
 static const Token *shorthandOf(const Scope *scope, const Token *keyword)
 {
@@ -319,7 +328,7 @@ static void walkShorthands(Walk *walk, Scope *scope, const Token *begin, const T
             const Token *keyword = keywordOf(statement), *name = shorthandOf(scope, keyword);
             if (isOneOf(keyword, " contains call do if allocate " OPENMP_TOKEN " ") && !name)
                 break;
-            if (name && isUsedIn(name, begin, end))
+            if (name && findWord(begin, end, name->text))
                 walkTokens(walk, scope, skipToken(name + 1), endOfStatement(statement),
                            name == keyword ? HOST_READS : HOST_WRITES);
         }

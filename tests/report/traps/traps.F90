@@ -248,6 +248,14 @@ contains
       end if
     end do
   end subroutine
+
+  subroutine size_of_pack()
+    integer :: step
+    do step = 1, steps
+      call bump(field)
+      print *, size(pack(field, field > 1000))
+    end do
+  end subroutine
 end module
 
 program main
@@ -275,4 +283,5 @@ program main
   if (name == "part_of_a_large_array") call part_of_a_large_array()
   if (name == "in_block") call in_block()
   if (name == "else_if") call else_if()
+  if (name == "size_of_pack") call size_of_pack()
 end program

@@ -376,6 +376,77 @@ static void pointerToOtherStruct(void)
     moveForSteps(calloc(LENGTH, sizeof(Particle)), &(div_t){STEPS, 0});
 }
 
+static char *pool;
+
+static void *allocateFromPool(size_t size)
+{
+    static size_t used;
+    used += size;
+    return pool + used - size;
+}
+
+static void fromPool(void)
+{
+    pool = calloc(LENGTH, 16);
+    double *u = allocateFromPool(8 * LENGTH), c;
+    for (int step = 0; step < STEPS; step++) {
+        bump(u);
+        memcpy(&c, pool, 8);
+        printf("%g\n", c);
+    }
+}
+
+static void chainedAssignment(void)
+{
+    double *u, *v;
+    u = v = calloc(LENGTH, sizeof(double));
+    for (int step = 0; step < STEPS; step++) {
+        bump(u);
+        printf("%g\n", v[3]);
+    }
+}
+
+static void eitherPointer(void)
+{
+    double *u = calloc(LENGTH, sizeof(double));
+    double *v = field[0] == 0 ? u : malloc(8);
+    for (int step = 0; step < STEPS; step++) {
+        bump(u);
+        printf("%g\n", v[0]);
+    }
+}
+
+static void asksIfPresent(void)
+{
+    double *u = calloc(LENGTH, sizeof(double));
+    for (int step = 0; step < STEPS; step++) {
+        bump(u);
+        printf("%d\n", omp_target_is_present(u, 0));
+    }
+}
+
+static void boundInArray(void)
+{
+    double *u = calloc(LENGTH, sizeof(double));
+    int n[1] = {0};
+    for (int step = 0; step < STEPS; step++) {
+        n[0] = LENGTH;
+#pragma omp target map(u[0 : n[0]])
+        u[3]++;
+    }
+    printf("%g\n", u[3]);
+}
+
+static void exitRunsHandler(void)
+{
+    atexit(showField);
+    for (int step = 0;; step++) {
+        bump(field);
+        if (step == 5)
+            exit(0);
+    }
+}
+
 #define CASE(name)                               \
     if (argc > 1 && strcmp(argv[1], #name) == 0) \
     name()
@@ -409,5 +480,11 @@ int main(int argc, char **argv)
     CASE(onlyLogs);
     CASE(pointerToElement);
     CASE(pointerToOtherStruct);
+    CASE(fromPool);
+    CASE(chainedAssignment);
+    CASE(eitherPointer);
+    CASE(asksIfPresent);
+    CASE(boundInArray);
+    CASE(exitRunsHandler);
     return 0;
 }
