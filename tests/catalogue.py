@@ -61,7 +61,10 @@ class Build:
 
 def fortran_builds(level: str = "-O2") -> list[Build]:
     checks = PROGRAMS / "fortran" / "checks.f90"
-    return [Build(f"{source.stem}-flang{level}", (checks, source), 22, (level, "-fopenmp-version=52"), {})
+    # Some builds are without Ferry's flags, which would add this.
+    more = {"firstprivate": ("-mmlir", "--enable-delayed-privatization-staging")}
+    return [Build(f"{source.stem}-flang{level}", (checks, source), 22,
+                  (level, "-fopenmp-version=52", *more.get(source.stem, ())), {})
             for source in sorted(checks.parent.glob("*.f90")) if source != checks]
 
 

@@ -133,6 +133,25 @@ def test_an_ordered_region_apart_from_its_loop_is_refused(tmp_path):
     assert result.returncode == 1 and "`ordered` region of step_" in result.stderr, describe(result)
 
 
+@pytest.mark.parametrize("around, status", [("parallel", 0), ("target parallel", 1)])
+def test_copyprivate_is_refused_only_in_device_code(around, status, tmp_path):
+    require_compilers()
+    (tmp_path / "copy.f90").write_text(f"""subroutine copy(a)
+        real :: a(9)
+        !$omp target
+        a = 0
+        !$omp end target
+        !$omp {around} private(x)
+        !$omp single
+        x = 7
+        !$omp end single copyprivate(x)
+        a(1) = x
+        !$omp end {around}
+        end""")
+    result = run(["ferry-fc", "-O2", "-c", "copy.f90"], user_env("sm_90"), cwd=tmp_path)
+    assert (result.returncode, "`copyprivate` for a device" in result.stderr) == (status, status == 1), describe(result)
+
+
 def test_a_warning_is_given_once(tmp_path):
     require_compilers()
     (tmp_path / "loop.f90").write_text("real :: a(9)\ndo concurrent (i=1:9)\na(i) = i\nend do\nend\n")

@@ -80,6 +80,22 @@ static NOINLINE Status decodeTrueObject(Decoder *decoder, int32_t at)
     return read.isDone ? FERRY_OK : decodeObject(decoder, at, read.item, read.mapper, read.section);
 }
 
+/* For isFirstprivateVariable. Moves `at` to the variable's last item. */
+static NOINLINE Status decodeFirstprivate(Decoder *decoder, int32_t *at)
+{
+    ListItem item = listItemAt(decoder->list, *at);
+    item.type = TYPE_PRIVATE | TYPE_TO | TYPE_ARGUMENT;
+    TRY(decodeObject(decoder, *at, item, NULL, NO_ITEM));
+    if (!spansMembers(decoder->list, *at))
+        return FERRY_OK;
+    *at += ITEMS_OF_VARIABLE - 1;
+    item = listItemAt(decoder->list, *at);
+    item.type = TYPE_PRIVATE | TYPE_TO;
+    MapItem data = mapItemOf(&item);
+    addObject(decoder, &data, true);
+    return FERRY_OK;
+}
+
 static NOINLINE void recordClauses(Construct *construct, const MapList *list)
 {
     for (int32_t at = 0; at < list->count; at++) {
@@ -121,6 +137,8 @@ Status decodeMaps(Construct *construct, const MapList *list)
                                !construct->table->device->info.hostAddressable && mayTakeShortcut(NEEDS_ITEMS) &&
                                !LOAD(construct->table->isUnified);
     bool mayBeWrong = decoder.dialect.isFortran || decoder.dialect.hasTellingNames;
+    bool mayHideFirstprivate =
+        decoder.dialect.isFortran && decoder.dialect.hasTellingNames && construct->kind == CONSTRUCT_TARGET;
     int32_t firstPointer = list->count;
     RESERVE(construct->arguments, construct->arguments.count + (size_t)list->count);
     for (int32_t at = 0; at < list->count; at++) {
@@ -130,6 +148,8 @@ Status decodeMaps(Construct *construct, const MapList *list)
                 construct->arguments.at[construct->arguments.count++] = (uintptr_t)list->bases[at];
             else
                 firstPointer = at < firstPointer ? at : firstPointer;
+        } else if (UNLIKELY(mayHideFirstprivate) && isFirstprivateVariable(list, at)) {
+            TRY(decodeFirstprivate(&decoder, &at));
         } else if (UNLIKELY(mayBeWrong || (type & TYPE_NON_CONTIGUOUS))) {
             bool isDescribed =
                 decoder.skipsDescriptors && construct->kind == CONSTRUCT_TARGET && addDescribedArgument(&decoder, at);

@@ -5,7 +5,7 @@
 
 #include "abi/dialects.h"
 #include "abi/maps.h"
-#include "dialect/descriptors.h"
+#include "dialect/fortran.h"
 #include "mapping/unlisted.h"
 #include "runtime/shortcut.h"
 
@@ -84,6 +84,8 @@ static ALWAYS_INLINE uint64_t *borrowEachItem(Loan *loan, const MapList *list, L
         ListItem item = listItemAt(list, at);
         uintptr_t offset = 0;
         if (dialect.isFortran && isWholeVariable(list, at)) {
+            if (UNLIKELY(dialect.hasTellingNames) && isFirstprivateVariable(list, at))
+                return NULL;
             at += ITEMS_OF_VARIABLE - 1;
             ListItem data = listItemAt(list, at);
             MapItem object = rangeItemOf(&data);

@@ -204,6 +204,26 @@ static void runFlang(const Step *step, const Words *target, const char *const *s
     free(command.at);
 }
 
+static Words findCopyprivate(const Step *step)
+{
+    if (!RUN_SED(step->hostBitcode, "-n", "/__kmpc_copyprivate/=").count)
+        return (Words){0};
+    const char *hostIr = formatText("%s/host.ll", scratch);
+    RUN_FLANG(step, &step->forCpu, "-emit-llvm", "-O0", "-o", hostIr, "-x", "ir", step->hostBitcode);
+    return RUN_SED(hostIr, "-n", "-f", findScript("find-copyprivate.sed"));
+}
+
+/* For a device, flang drops a `single` construct that has `copyprivate`, with all its statements, and says nothing. */
+static void refuseCopyprivate(const Step *step, const char *ir)
+{
+    Words functions = findCopyprivate(step);
+    FOR_EACH (function, functions)
+        if (RUN_SED(ir, "-n", formatText("/^define .*@%s\\(/=", *function)).count)
+            errx(EXIT_FAILURE, "flang cannot compile `copyprivate` for a device, in %s; use a shared variable",
+                 *function);
+    free(functions.at);
+}
+
 /* Gives a file of LLVM IR that flang's own passes have optimised, but LLVM's not yet. */
 static const char *makeRepairedIr(const Step *step, const Words *target, const char *language, const char *input)
 {
@@ -212,6 +232,7 @@ static const char *makeRepairedIr(const Step *step, const Words *target, const c
               ir, "-x", language, input);
     repair(ir, "ir-all.sed");
     repairOrderedLoops(ir);
+    refuseCopyprivate(step, ir);
     return ir;
 }
 

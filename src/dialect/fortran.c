@@ -79,6 +79,20 @@ Status readFortranItem(const MapList *list, int32_t at, ListDialect dialect, Cla
     return dialect.hasTellingNames && isData ? readUndescribedSection(use, read) : FERRY_OK;
 }
 
+bool isFirstprivateVariable(const MapList *list, int32_t at)
+{
+    if ((list->types[at] & ~(int64_t)(TYPE_TO | TYPE_FROM)) != TYPE_ARGUMENT || !list->begins[at] ||
+        mapperAt(list, at) || !isNameless(list->names[at]))
+        return false;
+    if (!spansMembers(list, at))
+        return list->types[at] & TYPE_TO;
+    /* What a firstprivate pointer points at stays shared. */
+    int32_t data = at + ITEMS_OF_VARIABLE - 1;
+    return isWholeVariable(list, at) && list->begins[data] && !(list->types[data] & TYPE_IMPLICIT) &&
+           !mapperAt(list, data) && isNameless(list->names[data - 2]) &&
+           ((const ArrayDescriptor *)list->begins[at])->attribute != ATTRIBUTE_POINTER;
+}
+
 bool findReturnedDescriptor(const MapList *list, int32_t at, ReturnedDescriptor *returned)
 {
     if (isDescribedData(list, at)) {

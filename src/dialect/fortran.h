@@ -31,6 +31,10 @@ static inline bool isEmptyPiece(const MapList *list, int32_t at)
 /* `read->item` holds the item at `at`. */
 Status readFortranItem(const MapList *list, int32_t at, ListDialect dialect, ClauseUse use, FortranItem *read);
 
+/* flang passes a region's firstprivate variable as if a map clause named it, but without the name. Says whether one
+ * begins at `at`. If it spans members, they are those of isWholeVariable. */
+bool isFirstprivateVariable(const MapList *list, int32_t at);
+
 /* Whether the item's name has subscripts that must be read. */
 bool mayBeFortranSection(const MapList *list, int32_t at);
 

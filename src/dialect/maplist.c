@@ -11,7 +11,8 @@ ListDialect readListDialect(const MapList *list, Dialect library)
     for (int32_t at = 0; library.mayBeFlang && at < list->count; at++)
         dialect.isFortran |= isFlangName(nameAt(list, at));
     for (int32_t at = 0; list->names && at < list->count; at++)
-        dialect.hasTellingNames |= dialect.isFortran ? mayBeFortranSection(list, at) : namesAStep(list->names[at]);
+        dialect.hasTellingNames |= dialect.isFortran ? mayBeFortranSection(list, at) || isFirstprivateVariable(list, at)
+                                                     : namesAStep(list->names[at]);
     dialect.simpleRank = dialect.isFortran ? 0 : findSimpleRank(list);
     return dialect;
 }
