@@ -79,6 +79,14 @@ def test_a_deep_copy_of_components_makes_few_calls(cuda_parts):
     assert 0 < len(calls) - len(named(calls, *CHEAP)) < 0.05 * CELLS * REPEATS
 
 
+def test_an_absent_optional_argument_takes_no_copy_of_its_own(tmp_path):
+    program, variables = build_with_twin("cuda", [COSTS[0], SHARED / "optional.f90"], ["-fopenmp-version=52", "-O0"])
+    assert_passed(run_on_ferry(program, plugin="cuda", env={**variables, "TEST_DRIVER_LOG": tmp_path / "log"}))
+    calls = named(read_parts(tmp_path / "log")[""], "cuLaunchKernel", "cuMemcpy")
+    last_regions = calls[-2 * (REPEATS - 1) - 1:-1]  # before the final copy back
+    assert len(named(last_regions, "cuLaunchKernel")) >= REPEATS - 1
+
+
 def test_a_twin_that_cannot_serve_is_named(tmp_path):
     program, _ = build_with_twin("cuda", COSTS, COSTS_FLAGS)
     for twin, cause in (tmp_path / "absent", "cannot read"), (program, "has no x86-64 image"):

@@ -64,6 +64,26 @@ static ALWAYS_INLINE bool isWholeContiguousArray(const ArrayDescriptor *descript
     return isContiguous && data->begin == (uintptr_t)descriptor->data && data->size == bytes;
 }
 
+/* Zero for any other type. */
+static inline size_t characterWidthOf(const ArrayDescriptor *descriptor)
+{
+    enum { TYPE_CHAR = 40, TYPE_CHAR16 = 43, TYPE_CHAR32 = 44 };
+    return descriptor->type == TYPE_CHAR     ? 1
+           : descriptor->type == TYPE_CHAR16 ? 2
+           : descriptor->type == TYPE_CHAR32 ? 4
+                                             : 0;
+}
+
+/* The descriptor of an absent optional argument is undefined, and often that of an earlier call. Only the data's size
+ * is sure. But that is zero too for a declared type of no size: a string, or one whose descriptor has an addendum. */
+static ALWAYS_INLINE bool hasNoData(Range range, const ListItem *data)
+{
+    const ArrayDescriptor *descriptor = (const ArrayDescriptor *)range.begin;
+    return data->size == 0 &&
+           (!data->begin || !isKnownDescriptor(range) || data->begin != (uintptr_t)descriptor->data ||
+            (range.end - range.begin == sizeOfRank(descriptor->rank) && !characterWidthOf(descriptor)));
+}
+
 /* In a region, a variable of its own has a parent item, an empty one, the descriptor's other words, its first, and the
  * data. */
 enum { ITEMS_OF_VARIABLE = 5 };
@@ -83,7 +103,8 @@ static ALWAYS_INLINE bool isWholeVariable(const MapList *list, int32_t at)
     if (!hasUsualTypes || beginOf(list, at) != range.begin || (uintptr_t)list->sizes[at] != range.end - range.begin)
         return false;
     ListItem item = listItemAt(list, data);
-    return item.begin ? isKnownDescriptor(range) && isWholeContiguousArray(descriptor, &item) : item.size == 0;
+    return hasNoData(range, &item) ||
+           (item.begin && isKnownDescriptor(range) && isWholeContiguousArray(descriptor, &item));
 }
 
 #endif

@@ -30,7 +30,7 @@ static Status readDescribedData(const MapList *list, int32_t at, ClauseUse use, 
     ListItem *item = read->item;
     Range range = descriptorOf(list, at);
     const ArrayDescriptor *descriptor = (const ArrayDescriptor *)range.begin;
-    if (!item->begin || (item->size == 0 && ((item->type & TYPE_RETURNED) || !isKnownDescriptor(range))))
+    if (!item->begin || hasNoData(range, item) || (item->size == 0 && (item->type & TYPE_RETURNED)))
         return FERRY_OK;
     if (!isKnownDescriptor(range))
         return fail(FERRY_UNSUPPORTED, "the descriptor of %.*s has version %d and rank %u, which is not supported",

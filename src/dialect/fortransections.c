@@ -241,16 +241,6 @@ static void describeSection(const ArrayDescriptor *descriptor, const Axis *axes,
     read->item->size = contiguousStride;
 }
 
-/* Zero for any other type. */
-static size_t characterWidthOf(const ArrayDescriptor *descriptor)
-{
-    enum { TYPE_CHAR = 40, TYPE_CHAR16 = 43, TYPE_CHAR32 = 44 };
-    return descriptor->type == TYPE_CHAR     ? 1
-           : descriptor->type == TYPE_CHAR16 ? 2
-           : descriptor->type == TYPE_CHAR32 ? 4
-                                             : 0;
-}
-
 /* flang counts a string as one character in the offset, and in the size too if its length is deferred. */
 static Status solveSection(const ArrayDescriptor *descriptor, const Subscripts *subscripts, bool mustBeContiguous,
                            Axis *axes, FortranItem *read)
