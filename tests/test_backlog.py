@@ -8,6 +8,7 @@ from harness import (AHEAD, CHECK_FLAGS, DRIVER_DOUBLES, FERRY, assert_passed, b
                      run_on_ferry)
 
 CELLS, REGIONS = 10000, 1000
+HOST_ACCESS = {"TEST_DRIVER_HOST_ACCESS": 1}
 on_each_double = pytest.mark.parametrize("plugin", DRIVER_DOUBLES)
 PRINTING = """#include "check.h"
     __attribute__((noinline)) static void say(int number) { printf("kernel %d\\n", number); }
@@ -31,9 +32,9 @@ def run_case(plugin, case, **variables):
     return run_on_ferry(build_for(plugin, "backlog.c"), case, plugin=plugin, env={**QUIET, **variables})
 
 
-def counted_calls(plugin, case, tmp_path, **variables):
+def counted_calls(plugin, case, tmp_path, part="counted", **variables):
     assert_passed(run_case(plugin, case, TEST_DRIVER_LOG=tmp_path / "log", **variables))
-    return read_parts(tmp_path / "log")["counted"]
+    return read_parts(tmp_path / "log")[part]
 
 
 def waits_in(calls):
@@ -42,12 +43,12 @@ def waits_in(calls):
 
 @on_each_double
 def test_a_deep_copy_makes_few_calls(plugin, tmp_path):
-    assert len(counted_calls(plugin, "deepCopyAndBack", tmp_path)) < 0.05 * CELLS
+    assert len(counted_calls(plugin, "deepCopyAndBack", tmp_path, "deep copy")) < 0.05 * CELLS
 
 
 @on_each_double
 def test_a_larger_deep_copy_sends_few_copies(plugin, tmp_path):
-    calls = counted_calls(plugin, "largerDeepCopyAndBackInReverse", tmp_path)
+    calls = counted_calls(plugin, "largerDeepCopyAndBackInReverse", tmp_path, "deep copy")
     # Reading the context, and asking what an address is, do not reach the GPU.
     queries = named(calls, "cuCtxGetCurrent", "cuPointerGetAttributes", "hsa_amd_pointer_info", "hsa_amd_svm")
     assert len(calls) - len(queries) < 0.05 * CELLS and len(queries) < 1.5 * CELLS
@@ -60,9 +61,41 @@ def test_by_default_each_region_is_waited_for(plugin, tmp_path):
 
 @on_each_double
 @pytest.mark.parametrize("case", ["regionsOnPresentData", "regionsWithUploads", "regionsAfterHarmlessAddresses",
+                                  "regionsAfterALeftoverAddress", "regionsWithNarrowArguments",
                                   "regionsAfterAnotherThread"])
 def test_the_host_runs_ahead_but_not_without_limit(plugin, case, tmp_path):
     assert 3 <= waits_in(counted_calls(plugin, case, tmp_path, **AHEAD)) <= 0.05 * REGIONS
+
+
+def test_the_driver_is_not_asked_about_integers(tmp_path):
+    calls = counted_calls("cuda", "regionsWithIntegerUploads", tmp_path, **AHEAD)
+    assert waits_in(calls) <= 0.05 * REGIONS and len(named(calls, "cuPointerGetAttributes")) < REGIONS
+
+
+@pytest.mark.parametrize("case", ["hostMemoryBehindAMemberSeesTheKernel", "hostMemoryKeptByAKernelSeesLaterKernels",
+                                  "hostMemoryAtAChosenAddressSeesTheKernel"])
+def test_the_host_waits_if_kernels_can_reach_its_memory(case):
+    assert_passed(run_case("cuda", case, **HOST_ACCESS, **AHEAD))
+
+
+def test_attached_pointers_do_not_count_as_host_memory_that_kernels_can_reach(tmp_path):
+    assert len(counted_calls("cuda", "deepCopyAndBack", tmp_path, "deep copy", **HOST_ACCESS)) < 0.05 * CELLS
+    assert waits_in(counted_calls("cuda", "regionsAfterADeepCopy", tmp_path, **HOST_ACCESS, **AHEAD)) <= 0.05 * REGIONS
+
+
+@on_each_double
+def test_the_variable_that_ends_running_ahead_is_named(plugin):
+    result = assert_passed(run_case(plugin, "blockInsideAStruct", LIBOMPTARGET_DEBUG=1, **AHEAD))
+    [line] = [line for line in result.stderr.splitlines() if "no construct runs ahead" in line]
+    assert place_of("sends the block's address", "backlog.c") in line and "holder holds the address" in line
+
+
+def test_deferred_uploads_are_not_sent_at_exit(tmp_path):
+    assert not named(counted_calls("cuda", "uploadBeforeExit", tmp_path), "cuMemcpy")
+
+
+def test_deferred_uploads_still_reach_a_destructor():
+    assert_passed(run_case("amdgpu", "uploadComesBackInADestructor"))
 
 
 @on_each_double

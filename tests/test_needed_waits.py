@@ -7,7 +7,7 @@ import pytest
 from catalogue import PROGRAMS, self_checking_programs
 from gpu_support import QUIET, build_for
 from harness import AHEAD, BUILD, LIB, ROOT, assert_passed, build, build_text, describe, ferry_env, locked, run
-from test_backlog import PRINTING, PRINTED
+from test_backlog import HOST_ACCESS, PRINTING, PRINTED
 
 PLAIN = BUILD / "unoptimised"
 FLAGS = {program.source.stem: program.flags for program in self_checking_programs()}
@@ -54,22 +54,31 @@ WAITS = {
                                observer("useDevicePtrComesAfterTheKernel", **AHEAD)),
     "an address that was given": ("runtime/ahead.c", "beginExposure(deviceAddress);", "",
                                   observer("keptAddressSeesLaterConstructs", **AHEAD)),
-    "storage that is not new": ("device/deferred.c", "< piece->device + piece->size)", "> UINTPTR_MAX - 1)",
+    "storage that is not new": ("device/deferred.c", ">= piece->device + piece->size;", "< UINTPTR_MAX;",
                                 observer("keptAddressSeesLaterConstructs")),
+    "storage that was freed": ("device/backlog.c", "removeUnseenStorage(&backlog->uploads, occupiedBy(*piece));", ";", unit),
+    "storage behind a known pointer": ("device/backlog.c", "if (mayRevealUnseenStorage(queue))", "if (false)",
+                                       observer("arrayAttachedToAKnownStructSeesAnUpdate")),
+    "an address in a reduction": ("runtime/reduction.c", "examineDownload(queue->device, host);", ";",
+                                  observer("addressFromAReductionSeesLaterKernels", version=22, **AHEAD)),
+    "host memory behind a member": ("runtime/ahead.c", "judgeUnattachedPointers(queue->device);", "",
+                                    backlog("hostMemoryBehindAMemberSeesTheKernel", **HOST_ACCESS)),
+    "memory at a chosen address": ("device/exposure.c", "if (unexpected)", "if (false)",
+                                   backlog("hostMemoryAtAChosenAddressSeesTheKernel", **HOST_ACCESS)),
     "an address that a kernel gave": ("device/queue.c", "examineDownload(queue->device, *arrival);", ";",
                                       observer("addressFromAKernelSeesLaterConstructs", **AHEAD)),
     "a device pointer": ("runtime/execute.c", "examineLiterals(construct);", ";",
                          observer("blockKeptByAKernelSeesLaterKernels", **AHEAD)),
-    "a device pointer in data": ("device/transfer.c", "examineUpload(queue->device, host);", ";",
+    "a device pointer in data": ("device/transfer.c", "examineUpload(queue->device, host, device);", ";",
                                  observer("blockInsideAStructSeesTheKernel", **AHEAD)),
-    "an associated block": ("routines/allocation.c", "examineArgument(&target->device, (uintptr_t)device + offset);", ";",
+    "an associated block": ("runtime/ahead.c", "exposeForGood();", "",
                             observer("associatedBlockSeesTheKernel", **AHEAD)),
     "pinned memory in a kernel": ("runtime/ahead.c", "if (!construct->items.at[translation->item].use)", "if (false)",
                                   observer("pinnedMemorySeesTheKernel", **AHEAD)),
     "pinned memory in an upload": ("device/batch.c", "queue->needsWait = true;", "",
                                    observer("pinnedMemoryMayChangeAfterItsUpload")),
     "unified memory": ("runtime/module.c", "exposeForGood();", ";",
-                       program("unified_memory", TEST_DRIVER_HOST_ACCESS=1, **AHEAD)),
+                       program("unified_memory", **HOST_ACCESS, **AHEAD)),
     "a kernel that prints": ("runtime/ahead.c", "!kernel->mayPrint &&", "", printing),
     "exit": ("runtime/ahead.c", "atexit(settleAll);", "", backlog("faultBeforeExit", status=1)),
     "another thread's queue": ("device/queue.c", "return ahead ? queueAfterUploads", "return false ? queueAfterUploads", unit),
@@ -88,6 +97,8 @@ WAITS = {
                                   observer("prefetchEndsAtAKernel")),
     "an upload after a prefetch": ("device/batch.c", "if (isUpload && queue->hasBacklog)", "if (false)",
                                    observer("prefetchEndsAtAnUpload")),
+    "an association after a prefetch": ("runtime/ahead.c", "exposeForGood();", "",
+                                        observer("prefetchEndsAtAnAssociation")),
     "a library's write after a prefetch": ("device/exposure.c", "if (findChunkAround(&device->pool.chunks, word).end)",
                                            "if (false)", observer("noPrefetchOnceAKernelGivesAnAddress")),
 }

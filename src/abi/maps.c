@@ -117,6 +117,15 @@ static ALWAYS_INLINE bool hasNonContiguousItem(const MapList *list)
     return (types & TYPE_NON_CONTIGUOUS) != 0;
 }
 
+static ALWAYS_INLINE void addLiteral(Construct *construct, const MapList *list, int32_t at)
+{
+    /* A pointer may be listed without a size. */
+    bool isNarrow = list->sizes[at] > 0 && list->sizes[at] < (int64_t)sizeof(void *);
+    if (isNarrow && !construct->table->device->info.hostAddressable)
+        *PUSH(construct->narrowSlots) = (uint32_t)construct->arguments.count;
+    construct->arguments.at[construct->arguments.count++] = (uintptr_t)list->bases[at];
+}
+
 Status decodeMaps(Construct *construct, const MapList *list)
 {
     Decoder decoder;
@@ -145,7 +154,7 @@ Status decodeMaps(Construct *construct, const MapList *list)
         int64_t type = list->types[at];
         if (type & (TYPE_ATTACH | TYPE_LITERAL)) {
             if ((type & (TYPE_ATTACH | TYPE_ARGUMENT)) == TYPE_ARGUMENT)
-                construct->arguments.at[construct->arguments.count++] = (uintptr_t)list->bases[at];
+                addLiteral(construct, list, at);
             else
                 firstPointer = at < firstPointer ? at : firstPointer;
         } else if (UNLIKELY(mayHideFirstprivate) && isFirstprivateVariable(list, at)) {

@@ -19,7 +19,7 @@ void setBacklogState(Queue *queue, BacklogState state)
     Backlog *backlog = backlogOf(queue);
     if (state == BACKLOG_HELD)
         STORE(backlog->holder, pthread_self());
-    else if (backlog->wasContended)
+    else if (backlog->waiters)
         announceChange(&queue->device->queues.lock);
     backlog->queue = queue;
     queue->hasBacklog = state != BACKLOG_NONE;
@@ -44,7 +44,7 @@ static bool claimBacklog(Queue *queue)
 {
     Queues *queues = &queue->device->queues;
     if (holdsBacklog(queue->device))
-        return true;
+        return !LOAD(queues->backlog.isClosed);
     lock(&queues->lock);
     bool isClaimed = queues->inUse == 1 && !queues->backlog.isClosed;
     if (isClaimed)
@@ -98,6 +98,12 @@ Status finishBacklog(Queue *queue)
     return retireBacklog(queue);
 }
 
+Status awaitSentBacklog(Queue *queue)
+{
+    TRY(waitForQueue(queue));
+    return queue->hasBacklog && !hasUnfinishedWork(queue) ? retireBacklog(queue) : FERRY_OK;
+}
+
 static bool couldRunAhead(const Queue *queue)
 {
     return queue->mayRunAhead && !queue->needsWait && !isAnythingExposed(queue->device);
@@ -117,6 +123,12 @@ static bool isUnobservable(const Queue *queue)
            (isRunningAhead() && couldRunAhead(queue));
 }
 
+/* A program that can read the pointer's device copy can follow it, to any storage that was unseen. */
+static bool mayRevealUnseenStorage(const Queue *queue)
+{
+    return attachesInSeenStorage(&backlogOf(queue)->uploads, &queue->uploads) && !isSurelyUnexposed(queue->device);
+}
+
 static Status finishNow(Queue *queue)
 {
     if (READERS_NEED(NEEDS_AVOIDABLE_WAITS) && (queue->hasSent || queue->uploads.count) && couldRunAhead(queue))
@@ -127,7 +139,7 @@ static Status finishNow(Queue *queue)
 /* Sending large uploads takes the host a while, during which other threads could not use the device. */
 static Status leaveUploadsRunning(Queue *queue)
 {
-    if (LOAD(backlogOf(queue)->wasContended) || READERS_NEED(NEEDS_EVERY_STEP))
+    if (LOAD(backlogOf(queue)->contention) || READERS_NEED(NEEDS_EVERY_STEP))
         return finishNow(queue);
     TRY(flushCopies(queue));
     return queue->needsWait ? finishNow(queue) : FERRY_OK;
@@ -141,8 +153,11 @@ static NOINLINE Status deferIfUnobservable(Queue *queue)
     if (isIdle || !mayBeHidden || queue->needsWait || !claimBacklog(queue))
         return finishNow(queue);
     addUnseenStorage(&backlog->uploads, &queue->freshStorage);
-    if (!isUnobservable(queue))
+    if (!isUnobservable(queue)) {
+        if (mayRevealUnseenStorage(queue))
+            forgetUnseenStorage(&backlog->uploads);
         return finishNow(queue);
+    }
     TRY(areSmall(&queue->uploads) ? deferUploads(queue) : leaveUploadsRunning(queue));
     if (queue->kernel.name)
         backlog->kernels[backlog->kernelCount++] = queue->kernel;
@@ -155,7 +170,7 @@ static NOINLINE Status deferIfUnobservable(Queue *queue)
 static bool mayPrefetch(const Queue *queue)
 {
     return queue->mayDefer && !queue->hasSent && !queue->uploads.count && areSmall(&queue->downloads) &&
-           !LOAD(backlogOf(queue)->wasContended) && isWorthExamining();
+           !LOAD(backlogOf(queue)->contention) && isWorthExamining();
 }
 
 static NOINLINE Status finishDownloads(Queue *queue)
@@ -186,9 +201,15 @@ Status settleDevice(Device *device)
 Status closeBacklog(Device *device)
 {
     lock(&device->queues.lock);
-    device->queues.backlog.isClosed = true;
+    STORE(device->queues.backlog.isClosed, true);
     unlock(&device->queues.lock);
-    return settleDevice(device);
+    if (LOAD(device->queues.backlog.state) == BACKLOG_NONE)
+        return FERRY_OK;
+    Queue *queue;
+    TRY(takeQueueForConstruct(device, &queue));
+    Status status = awaitSentBacklog(queue);
+    returnQueue(queue);
+    return status;
 }
 
 static Status releaseAfterBacklog(Device *device, const Storage *pieces, size_t count)
@@ -208,6 +229,9 @@ static Status releaseAfterBacklog(Device *device, const Storage *pieces, size_t 
 static NOINLINE Status releaseBesideBacklog(Device *device, const Storage *pieces, size_t count)
 {
     Backlog *backlog = &device->queues.backlog;
+    /* Its next owner may be the program itself. */
+    for (const Storage *piece = pieces; piece < pieces + count; piece++)
+        removeUnseenStorage(&backlog->uploads, occupiedBy(*piece));
     if (backlog->queue->isBusy)
         return releaseAfterBacklog(device, pieces, count);
     if (backlog->uploads.pieces.count + backlog->uploads.freshStorage.count > SEARCHED_PIECE_LIMIT)
@@ -222,9 +246,8 @@ Status releaseMappedStorage(Device *device, const Storage *pieces, size_t count)
     if (UNLIKELY(isRunAheadConsidered()))
         for (const Storage *piece = pieces; piece < pieces + count; piece++)
             endExposure(occupiedBy(*piece));
-    if (UNLIKELY(holdsBacklog(device)) && hasUnfinishedWork(device->queues.backlog.queue))
-        return releaseBesideBacklog(device, pieces, count);
-    return returnToPool(&device->pool, pieces, count);
+    return UNLIKELY(holdsBacklog(device)) ? releaseBesideBacklog(device, pieces, count)
+                                          : returnToPool(&device->pool, pieces, count);
 }
 
 bool hasBacklogFailed(Device *device)

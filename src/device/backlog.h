@@ -32,8 +32,9 @@ typedef struct {
     BacklogState state;
     struct Queue *queue;
     pthread_t holder;
-    bool wasContended; /* two queues have been wanted at once */
-    bool isClosed;     /* the process is exiting, or is a forked child */
+    unsigned waiters;    /* for their turn */
+    unsigned contention; /* set when two queues are wanted at once, and counted down by each user who is alone */
+    bool isClosed;       /* the process is exiting, or is a forked child */
     /* The rest belongs to whoever uses that queue. */
     DeferredUploads uploads;
     Prefetch prefetch;
@@ -54,7 +55,8 @@ Status finishOrDefer(struct Queue *queue);
 
 /* Returns when the backlog is done. For anything that could see the device's memory without taking a queue. */
 Status settleDevice(struct Device *device);
-/* The same, and no construct defers anything afterwards. */
+/* At exit: waits for the work in flight, and no construct defers anything afterwards. Deferred uploads are sent only if
+ * a destructor uses the device. */
 Status closeBacklog(struct Device *device);
 
 /* Gives a mapping's storage back to the pool, or keeps it until the backlog that this thread holds is done. */
@@ -68,12 +70,14 @@ bool hasBacklogFailed(struct Device *device);
 bool holdsBacklog(const struct Device *device);
 /* If this thread holds the backlog, on this queue: sends it, and lets other threads use the device. */
 Status shareBacklog(struct Queue *queue);
-/* The next three are for the user of the backlog's queue. */
+/* The next four are for the user of the backlog's queue. */
 Status prepareBacklogForKernel(struct Queue *queue);
 /* Leaves the copies that the queue has gathered for its construct. */
 Status finishBacklog(struct Queue *queue);
 /* After a wait that has covered all of it. */
 Status retireBacklog(struct Queue *queue);
+/* Waits for what has been sent, and sends nothing. */
+Status awaitSentBacklog(struct Queue *queue);
 /* The caller holds the lock of the device's queues. */
 void setBacklogState(struct Queue *queue, BacklogState state);
 bool isBacklogWorthKeeping(const struct Queue *queue);

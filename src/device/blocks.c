@@ -186,6 +186,18 @@ Status freeUserBlock(Device *device, void *address)
     return FERRY_OK;
 }
 
+bool overlapsUserBlock(Device *device, Range range)
+{
+    UserBlocks *blocks = &device->blocks;
+    bool overlaps = false;
+    lock(&blocks->lock);
+    for (size_t at = 0; blocks->count && !overlaps && at < (size_t)1 << blocks->bucketBits; at++)
+        for (const UserBlock *block = blocks->buckets[at]; block; block = block->nextInBucket)
+            overlaps |= block->requestedSize && rangesOverlap(occupiedBy(block->storage), range);
+    unlock(&blocks->lock);
+    return overlaps;
+}
+
 static Status dropCached(Device *device, bool onlyExpired)
 {
     for (FerryMemoryKind kind = 0; kind < (FerryMemoryKind)MEMORY_KIND_COUNT; kind++)

@@ -36,6 +36,8 @@ void initUserBlocks(UserBlocks *blocks, size_t poolCeiling, size_t poolThreshold
 Status allocUserBlock(struct Device *device, FerryMemoryKind kind, size_t size, void **address);
 /* FERRY_NOT_FOUND if the device has no live block at that address. */
 Status freeUserBlock(struct Device *device, void *address);
+/* It looks at every block that the program has. */
+bool overlapsUserBlock(struct Device *device, Range range);
 Status dropCachedBlocks(struct Device *device);
 /* Drops those of the sizes that the program has stopped using. */
 Status sweepUserBlocks(struct Device *device);

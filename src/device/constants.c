@@ -26,7 +26,7 @@ Status reserveConstants(Queue *queue, size_t bytes)
     Constants *constants = queue->constants;
     if (UNLIKELY(!constants)) {
         void *storage;
-        Status status = allocDirectly(queue->device, FERRY_MEMORY_DEVICE, sizeof constants->words, &storage);
+        Status status = allocOwnMemory(queue->device, FERRY_MEMORY_DEVICE, sizeof constants->words, &storage);
         if (status != FERRY_OK)
             return addContext(status, "allocating %zu bytes for descriptors", sizeof constants->words);
         constants = queue->constants = allocZeroed(1, sizeof *constants);

@@ -1,16 +1,17 @@
 #include "device/batch.h"
 #include "device/device.h"
+#include "device/exposure.h"
 
 #include <string.h>
 
 #define SMALL_COPIES (64 * KIB)
 #define BYTE_LIMIT (4 * MIB)
-enum { PIECE_LIMIT = 1 << 16 };
+enum { PIECE_LIMIT = 1 << 12 };
 
 /* Fetching the bytes between scattered pieces takes a copy and a wait. It pays if it saves this many copies. */
 enum { LEAST_GAPS_TO_FETCH = 8 };
 #define LARGEST_FETCHED_GAP (4 * KIB)
-#define LARGEST_FETCH (16 * MIB)
+#define FETCH_LIMIT (PIECE_LIMIT * LARGEST_FETCHED_GAP) /* for all stretches together */
 
 static uintptr_t endOfUnseen(const DeferredUploads *deferred, uintptr_t address, uintptr_t *begin)
 {
@@ -32,6 +33,18 @@ void addUnseenStorage(DeferredUploads *deferred, const Ranges *storage)
     }
 }
 
+void removeUnseenStorage(DeferredUploads *deferred, Range storage)
+{
+    uintptr_t begin, end;
+    while ((end = endOfUnseen(deferred, storage.end - 1, &begin)) > storage.begin) {
+        removeKey(&deferred->unseenStorage, begin);
+        if (begin < storage.begin)
+            insertKey(&deferred->unseenStorage, begin, (void *)storage.begin);
+        if (end > storage.end)
+            insertKey(&deferred->unseenStorage, storage.end, (void *)end);
+    }
+}
+
 void forgetUnseenStorage(DeferredUploads *deferred)
 {
     FOR_EACH_HIT (hit, &deferred->unseenStorage)
@@ -43,13 +56,26 @@ bool hasUnseenStorage(const DeferredUploads *deferred)
     return findAbove(&deferred->unseenStorage, 0).value != NULL;
 }
 
-bool writesOnlyUnseenStorage(const DeferredUploads *deferred, const Pieces *uploads)
+static bool isUnseen(const DeferredUploads *deferred, const Piece *piece)
 {
     uintptr_t begin;
+    return endOfUnseen(deferred, piece->device, &begin) >= piece->device + piece->size;
+}
+
+bool writesOnlyUnseenStorage(const DeferredUploads *deferred, const Pieces *uploads)
+{
     FOR_EACH (piece, *uploads)
-        if (endOfUnseen(deferred, piece->device, &begin) < piece->device + piece->size)
+        if (!isUnseen(deferred, piece))
             return false;
     return true;
+}
+
+bool attachesInSeenStorage(const DeferredUploads *deferred, const Pieces *uploads)
+{
+    FOR_EACH (piece, *uploads)
+        if (piece->isValue && !isUnseen(deferred, piece))
+            return true;
+    return false;
 }
 
 bool areSmall(const Pieces *pieces)
@@ -68,27 +94,6 @@ static size_t reserveBytes(DeferredUploads *deferred, size_t size)
     return deferred->bytes.count - size;
 }
 
-Status deferUploads(Queue *queue)
-{
-    DeferredUploads *deferred = &queue->device->queues.backlog.uploads;
-    FOR_EACH (piece, queue->uploads) {
-        Piece *kept = PUSH(deferred->pieces);
-        *kept = *piece;
-        if (!piece->isValue) {
-            kept->host = reserveBytes(deferred, piece->size);
-            memcpy(deferred->bytes.at + kept->host, (const void *)piece->host, piece->size);
-        }
-    }
-    /* Without a piece on either side, fresh storage is no gap that a copy could run across. */
-    if (deferred->pieces.count)
-        FOR_EACH (range, queue->freshStorage)
-            appendRange(&deferred->freshStorage, *range);
-    queue->uploads.count = queue->freshStorage.count = 0;
-    bool isFull = deferred->bytes.count > BYTE_LIMIT || deferred->pieces.count > PIECE_LIMIT ||
-                  deferred->freshStorage.count > PIECE_LIMIT;
-    return isFull ? sendDeferredUploads(queue) : FERRY_OK;
-}
-
 void dropDeferredUploads(DeferredUploads *deferred, Range storage)
 {
     size_t kept = 0;
@@ -97,7 +102,7 @@ void dropDeferredUploads(DeferredUploads *deferred, Range storage)
             deferred->pieces.at[kept++] = *piece;
     deferred->pieces.count = kept;
     if (kept == 0)
-        deferred->bytes.count = 0;
+        emptyBytes(&deferred->bytes);
     /* Its next owner may write to it before the rest is sent. */
     kept = 0;
     FOR_EACH (range, deferred->freshStorage) {
@@ -114,7 +119,7 @@ static void findScatteredWrites(Queue *queue, DeferredUploads *deferred, Pieces 
 {
     const Piece *pieces = deferred->pieces.at;
     const SortKey *last = queue->order.at + queue->order.count;
-    size_t freshCursor = 0;
+    size_t freshCursor = 0, room = FETCH_LIMIT;
     for (const SortKey *key = queue->order.at; key < last;) {
         const Piece *first = &pieces[key->position];
         uintptr_t end = first->device + first->size;
@@ -122,14 +127,16 @@ static void findScatteredWrites(Queue *queue, DeferredUploads *deferred, Pieces 
         for (key++; key < last; key++) {
             const Piece *piece = &pieces[key->position];
             if (piece->blockEnd != first->blockEnd || excessOver(piece->device, end) > LARGEST_FETCHED_GAP ||
-                end - first->device > LARGEST_FETCH)
+                piece->device + piece->size - first->device > room)
                 break;
             gaps += piece->device > end && !isFresh(&deferred->freshStorage, (Range){end, piece->device}, &freshCursor);
             end = maxSize(end, piece->device + piece->size);
         }
         size_t size = end - first->device;
-        if (gaps >= LEAST_GAPS_TO_FETCH)
+        if (gaps >= LEAST_GAPS_TO_FETCH) {
             *PUSH(*stretches) = (Piece){first->device, size, first->blockEnd, reserveBytes(deferred, size), false};
+            room = excessOver(room, size);
+        }
     }
 }
 
@@ -171,8 +178,39 @@ static NOINLINE Status sendAll(Queue *queue, DeferredUploads *deferred)
     return status == FERRY_OK ? FERRY_OK : addContext(status, "sending the data of earlier directives");
 }
 
+Status deferUploads(Queue *queue)
+{
+    DeferredUploads *deferred = &queue->device->queues.backlog.uploads;
+    if (deferred->pieces.count && queue->uploads.count)
+        allowMoreExamining();
+    FOR_EACH (piece, queue->uploads) {
+        Piece *kept = PUSH(deferred->pieces);
+        *kept = *piece;
+        if (!piece->isValue) {
+            kept->host = reserveBytes(deferred, piece->size);
+            memcpy(deferred->bytes.at + kept->host, (const void *)piece->host, piece->size);
+        }
+    }
+    /* Without a piece on either side, fresh storage is no gap that a copy could run across. */
+    if (deferred->pieces.count)
+        FOR_EACH (range, queue->freshStorage)
+            appendRange(&deferred->freshStorage, *range);
+    queue->uploads.count = queue->freshStorage.count = 0;
+    bool isFull = deferred->bytes.count > BYTE_LIMIT || deferred->pieces.count > PIECE_LIMIT ||
+                  deferred->freshStorage.count > PIECE_LIMIT;
+    return isFull ? sendAll(queue, deferred) : FERRY_OK;
+}
+
 Status sendDeferredUploads(Queue *queue)
 {
     DeferredUploads *deferred = &queue->device->queues.backlog.uploads;
-    return queue->hasBacklog && deferred->pieces.count ? sendAll(queue, deferred) : FERRY_OK;
+    if (!queue->hasBacklog)
+        return FERRY_OK;
+    Status status = deferred->pieces.count ? sendAll(queue, deferred) : FERRY_OK;
+    emptyBytes(&deferred->bytes);
+    if (LIKELY(status != FERRY_SHUT_DOWN))
+        return status;
+    /* Nothing can look at the device any more, and a destructor must still be able to release its data. */
+    queue->isBusy = false;
+    return FERRY_OK;
 }

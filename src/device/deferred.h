@@ -11,7 +11,7 @@ struct Queue;
 
 typedef struct {
     Pieces pieces; /* in the program's order; `host` is a position in `bytes` */
-    VECTOR(char) bytes;
+    CopiedBytes bytes;
     Ranges freshStorage; /* allocated since the last upload was sent */
     /* Storage that was allocated after the device's last kernel, and whose address the program has not had. Nothing can
      * see when an upload arrives there. Each range's end is under its beginning. */
@@ -19,9 +19,11 @@ typedef struct {
 } DeferredUploads;
 
 void addUnseenStorage(DeferredUploads *deferred, const Ranges *storage);
+void removeUnseenStorage(DeferredUploads *deferred, Range storage);
 void forgetUnseenStorage(DeferredUploads *deferred);
 bool hasUnseenStorage(const DeferredUploads *deferred);
 bool writesOnlyUnseenStorage(const DeferredUploads *deferred, const Pieces *uploads);
+bool attachesInSeenStorage(const DeferredUploads *deferred, const Pieces *uploads);
 
 /* Whether copying their bytes once more costs less than a driver call. */
 bool areSmall(const Pieces *pieces);

@@ -66,6 +66,12 @@ void sweepOnTimer(void)
     }
 }
 
+/* The storage that it has freed is then the pool's again. */
+static COLD Status awaitBacklog(Device *device)
+{
+    return holdsBacklog(device) ? finishBacklog(device->queues.backlog.queue) : settleDevice(device);
+}
+
 Status allocStorage(Device *device, StorageRequest *requests, size_t count)
 {
     bool sweeps = isSweepNext(&device->pool);
@@ -75,7 +81,7 @@ Status allocStorage(Device *device, StorageRequest *requests, size_t count)
     Status status = takeFromPool(&device->pool, requests, count, false);
     if (LIKELY(status != FERRY_OUT_OF_MEMORY))
         return status;
-    TRY(holdsBacklog(device) ? finishBacklog(device->queues.backlog.queue) : settleDevice(device));
+    TRY(awaitBacklog(device));
     TRY(giveBackCaches(device));
     return takeFromPool(&device->pool, requests, count, true);
 }
@@ -85,6 +91,22 @@ Status allocDirectly(Device *device, FerryMemoryKind kind, size_t size, void **a
     Status status = device->plugin->allocate(device->handle, kind, size, address);
     if (status != FERRY_OUT_OF_MEMORY)
         return status;
+    /* The backlog holds no pinned memory, and sending it may be what needs some. */
+    if (kind != FERRY_MEMORY_PINNED)
+        TRY(awaitBacklog(device));
     TRY(giveBackCaches(device));
     return device->plugin->allocate(device->handle, kind, size, address);
+}
+
+Status allocOwnMemory(Device *device, FerryMemoryKind kind, size_t size, void **address)
+{
+    TRY(allocDirectly(device, kind, size, address));
+    addOwnMemory(&device->suspects, (Range){(uintptr_t)*address, (uintptr_t)*address + size});
+    return FERRY_OK;
+}
+
+Status releaseOwnMemory(Device *device, FerryMemoryKind kind, Range memory)
+{
+    removeOwnMemory(&device->suspects, memory);
+    return device->plugin->release(device->handle, kind, (void *)memory.begin, memory.end - memory.begin);
 }

@@ -31,6 +31,9 @@ Status startDevice(Device *device);
 Status allocStorage(Device *device, StorageRequest *requests, size_t count);
 /* The same for memory that bypasses the pool. */
 Status allocDirectly(Device *device, FerryMemoryKind kind, size_t size, void **address);
+/* And for such memory whose address the program never gets. */
+Status allocOwnMemory(Device *device, FerryMemoryKind kind, size_t size, void **address);
+Status releaseOwnMemory(Device *device, FerryMemoryKind kind, Range memory);
 
 /* Sweeps every started device, from the timer's thread; see sweep.h. */
 void sweepOnTimer(void);

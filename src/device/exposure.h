@@ -3,13 +3,14 @@
  * It can if it holds the address of memory that kernels can reach. A kernel may keep an address anywhere and use it
  * later, so it does not matter which memory that is. The addresses of mappings that Ferry hands out are counted. All
  * others, such as those of omp_target_alloc, of another library, or that a kernel hands out, are found by examining
- * each word that goes to a device or comes back.
+ * each word that goes to a device or comes back. Where kernels can use any host memory, a plain host pointer counts.
  *
  * Running ahead needs to know, so then every word is examined. Otherwise only a prefetch (see prefetch.h) does, and
  * words are examined for as long as that pays. */
 #ifndef FERRY_DEVICE_EXPOSURE_H
 #define FERRY_DEVICE_EXPOSURE_H
 
+#include "device/suspects.h"
 #include "observe/event.h"
 
 struct Device;
@@ -34,11 +35,18 @@ void endExposure(Range storage);
 void exposeForGood(void);
 
 /* Host memory that goes to the device, and that has come back. */
-void examineUpload(struct Device *device, Range host);
+void examineUpload(struct Device *device, Range host, uintptr_t counterpart);
 void examineDownload(struct Device *device, Range host);
 /* The same for a kernel's argument that Ferry has not translated. Returns whether it may be an address. */
 bool examineArgument(struct Device *device, uintptr_t word);
-/* Knowing has just saved a copy and a wait. */
+/* A host pointer that has gone up does no harm if it is attached before a kernel runs. So these two are called for each
+ * attached pointer, with its device address, and before each kernel. */
+void noteAttachedPointer(struct Device *device, uintptr_t location);
+void judgeUnattachedPointers(struct Device *device);
+/* A deep copy has just saved a copy and a wait. */
 void allowMoreExamining(void);
+
+/* True once, after a word has exposed memory for good. It may call the driver. */
+bool takeCulprit(struct Device *device, Suspect *taken);
 
 #endif

@@ -14,6 +14,17 @@ typedef struct {
 
 typedef VECTOR(Piece) Pieces;
 typedef VECTOR(Range) Ranges;
+typedef VECTOR(char) CopiedBytes;
+
+/* A small buffer is kept for the next use. */
+static inline void emptyBytes(CopiedBytes *bytes)
+{
+    bytes->count = 0;
+    if (UNLIKELY(bytes->capacity > 256 * KIB)) {
+        free(bytes->at);
+        *bytes = (CopiedBytes){0};
+    }
+}
 
 static inline void appendRange(Ranges *ranges, Range range)
 {

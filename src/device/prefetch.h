@@ -17,13 +17,14 @@ typedef struct {
     size_t served;     /* from the present window */
     uintptr_t latest;  /* the device address that the last directive asked for */
     Range window;      /* the device memory that `bytes` holds */
-    VECTOR(char) bytes;
+    CopiedBytes bytes;
 } Prefetch;
 
 static inline void endPrefetch(Prefetch *prefetch)
 {
     prefetch->directives = prefetch->served = 0;
     prefetch->window = (Range){0, 0};
+    emptyBytes(&prefetch->bytes);
 }
 
 /* The queue has gathered small downloads and nothing else. Takes them off it if it can serve them. */

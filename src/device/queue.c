@@ -2,6 +2,8 @@
 #include "device/device.h"
 #include "device/exposure.h"
 
+enum { TURNS_TO_FORGET_CONTENTION = 64 };
+
 /* A child of fork() cannot use the device, and must hear so from its first copy. */
 static void dropBacklogInChild(Lock *guard)
 {
@@ -35,10 +37,12 @@ static COLD Status createQueue(Device *device, Queue **created)
 static Queue *chooseQueue(Queues *queues)
 {
     Backlog *backlog = &queues->backlog;
-    if (queues->inUse)
-        STORE(backlog->wasContended, true);
-    while (backlog->state == BACKLOG_HELD)
+    STORE(backlog->contention, queues->inUse ? TURNS_TO_FORGET_CONTENTION : excessOver(backlog->contention, 1));
+    while (backlog->state == BACKLOG_HELD) {
+        backlog->waiters++;
         awaitChange(&queues->lock);
+        backlog->waiters--;
+    }
     queues->inUse++;
     if (backlog->state == BACKLOG_PARKED) {
         setBacklogState(backlog->queue, BACKLOG_HELD);
@@ -147,9 +151,8 @@ void sweepParkedQueue(Device *device)
     unlock(&queues->lock);
     if (!queue)
         return;
-    bool isDone = isQueueReady(queue) && waitForQueue(queue) == FERRY_OK;
-    if (isDone && queues->backlog.uploads.pieces.count == 0)
-        retireBacklog(queue);
+    if (isQueueReady(queue))
+        awaitSentBacklog(queue);
     returnQueue(queue);
 }
 
@@ -188,7 +191,7 @@ void endOpenSpans(Queue *queue)
 
 static NOINLINE Status finishPluginQueue(Queue *queue)
 {
-    if (queue->hasBacklog && LOAD(queue->device->queues.backlog.wasContended))
+    if (queue->hasBacklog && LOAD(queue->device->queues.backlog.contention))
         TRY(shareBacklog(queue));
     TRY(flushCopies(queue));
     if (queue->isBusy) {

@@ -55,18 +55,12 @@ static Range takeMemory(Device *device, StagingBuffer *buffer)
     return memory;
 }
 
-static Status releasePinned(const Device *device, Range memory)
-{
-    return device->plugin->release(device->handle, FERRY_MEMORY_PINNED, (void *)memory.begin,
-                                   memory.end - memory.begin);
-}
-
 static Status enlargeBuffer(Device *device, StagingBuffer *buffer, size_t capacity)
 {
     if (buffer->memory)
-        TRY(releasePinned(device, takeMemory(device, buffer)));
+        TRY(releaseOwnMemory(device, FERRY_MEMORY_PINNED, takeMemory(device, buffer)));
     void *memory;
-    Status status = allocDirectly(device, FERRY_MEMORY_PINNED, capacity, &memory);
+    Status status = allocOwnMemory(device, FERRY_MEMORY_PINNED, capacity, &memory);
     if (status != FERRY_OK)
         return addContext(status, "allocating %zu bytes of pinned host memory for copies", capacity);
     buffer->memory = memory;
@@ -120,7 +114,7 @@ void takeExpiredBuffers(Queue *queue, ExpiredBuffers *expired)
 void releaseExpiredBuffers(Device *device, ExpiredBuffers *expired)
 {
     FOR_EACH (memory, *expired)
-        if (releasePinned(device, *memory) != FERRY_OK)
+        if (releaseOwnMemory(device, FERRY_MEMORY_PINNED, *memory) != FERRY_OK)
             debug("giving back pinned memory of device %d: %s", device->number, failureText());
     free(expired->at);
 }

@@ -1,114 +1,138 @@
 #include "device/suspects.h"
 
-#include "device/pieces.h"
-#include "support/loaded.h"
-
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-
-#define PAGE_BYTES (4 * KIB)
-enum { PAGE_LIMIT = 1 << 16 };
+enum { PAGE_LIMIT = 1 << 16, UNATTACHED_LIMIT = 1 << 20 };
 /* Asking the driver about this many costs as much as reading the process's memory map, which rules most out. */
 enum { PAGES_WORTH_A_MAP = 128 };
 
-/* Unasked, Linux maps nothing above this, and nothing below but a program that is not position-independent. */
-static Range addressSpace = {(uintptr_t)1 << 32, (uintptr_t)1 << 47};
-
-static bool includeProgram(void *unused, const LoadedObject *program)
+static int compareSuspectToRange(const void *key, const void *element)
 {
-    (void)unused;
-    addressSpace.begin = minSize(addressSpace.begin, program->extent.begin);
-    return true;
-}
-
-__attribute__((constructor(102))) static void locateProgram(void)
-{
-    searchLoadedObjects(includeProgram, NULL);
-}
-
-Range findAddressSpace(void)
-{
-    return addressSpace;
-}
-
-uintptr_t findWordIn(Range addresses, uintptr_t *at, uintptr_t end)
-{
-    uintptr_t word;
-    for (uintptr_t next = alignUp(*at, sizeof word); next + sizeof word <= end; next += sizeof word) {
-        memcpy(&word, (const void *)next, sizeof word);
-        if (UNLIKELY(word - addresses.begin < addresses.end - addresses.begin)) {
-            *at = next + sizeof word;
-            return word;
-        }
-    }
-    return 0;
-}
-
-/* Both vendors' drivers reserve the addresses of device memory in the process too. */
-static void readMemoryMap(Ranges *mapped)
-{
-    FILE *file = fopen("/proc/self/maps", "re");
-    if (!file)
-        return;
-    /* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers. */
-    for (Range range; fscanf(file, "%" SCNxPTR "-%" SCNxPTR "%*[^\n]", &range.begin, &range.end) == 2;)
-        appendRange(mapped, range);
-    fclose(file);
-}
-
-static int comparePageToRange(const void *key, const void *element)
-{
-    uintptr_t page = *(const uintptr_t *)key;
+    uintptr_t word = ((const Suspect *)key)->word;
     const Range *range = element;
-    return page < range->begin ? -1 : page >= range->end;
+    return word < range->begin ? -1 : word >= range->end;
 }
 
-static void dropUnmappedPages(Pages *pages)
+static void dropUnmapped(SuspectList *list)
 {
     Ranges mapped = {0};
-    readMemoryMap(&mapped);
+    readMemoryMap(&mapped, UINTPTR_MAX);
     size_t kept = 0;
-    FOR_EACH (page, *pages)
-        if (mapped.count == 0 || bsearch(page, mapped.at, mapped.count, sizeof(Range), comparePageToRange))
-            pages->at[kept++] = *page;
-    pages->count = kept;
+    FOR_EACH (suspect, *list)
+        if (mapped.count == 0 || bsearch(suspect, mapped.at, mapped.count, sizeof(Range), compareSuspectToRange))
+            list->at[kept++] = *suspect;
+    list->count = kept;
     free(mapped.at);
 }
 
-bool addSuspects(Suspects *suspects, Range host)
+static void addPage(Suspects *suspects, Suspect suspect)
 {
-    uintptr_t word = findWordIn(addressSpace, &host.begin, host.end);
-    if (LIKELY(!word))
+    SuspectList *pages = &suspects->pages;
+    uintptr_t page = suspect.word / SUSPECT_PAGE;
+    uintptr_t *recent = &suspects->recent[hashAddress(page, RECENT_SUSPECT_BITS)];
+    if (*recent >= pages->count || pages->at[*recent].word / SUSPECT_PAGE != page) {
+        *recent = pages->count;
+        *PUSH(*pages) = suspect;
+    } else if (suspect.hasComeBack) {
+        pages->at[*recent] = suspect;
+    }
+}
+
+/* A zero word leaves nothing there. */
+static void setUnattached(Suspects *suspects, uintptr_t device, uintptr_t word)
+{
+    bool hadOne = findExactly(&suspects->unattached, device) != NULL;
+    if (hadOne)
+        removeKey(&suspects->unattached, device);
+    if (word)
+        insertKey(&suspects->unattached, device, (void *)word);
+    STORE(suspects->unattachedCount, suspects->unattachedCount - hadOne + (word != 0));
+}
+
+bool addSuspects(Suspects *suspects, ExaminedBytes bytes)
+{
+    uintptr_t at = bytes.host.begin;
+    if (LIKELY(!findWordIn(findAddressSpace(), &at, bytes.host.end)))
         return true;
-    Pages *pages = &suspects->pages;
+    at -= sizeof(uintptr_t);
     bool fits = true;
     lock(&suspects->lock);
-    for (; word; word = findWordIn(addressSpace, &host.begin, host.end)) {
-        uintptr_t page = word / PAGE_BYTES;
-        uintptr_t *recent = &suspects->recent[hashAddress(page, RECENT_SUSPECT_BITS)];
-        if (*recent < pages->count && pages->at[*recent] / PAGE_BYTES == page)
-            continue;
-        *recent = pages->count;
-        *PUSH(*pages) = word;
-        if (fits && pages->count > PAGE_LIMIT) {
-            dropUnmappedPages(pages);
-            fits = pages->count < PAGE_LIMIT / 2;
+    for (uintptr_t word; (word = findWordInOccupiedZone(&suspects->zones, &at, bytes.host.end));) {
+        uintptr_t location = at - sizeof word;
+        addPage(suspects, (Suspect){word, location, bytes.hasComeBack});
+        if (bytes.device)
+            setUnattached(suspects, bytes.device + (location - bytes.host.begin), word);
+        if (fits && suspects->pages.count > PAGE_LIMIT) {
+            dropUnmapped(&suspects->pages);
+            fits = suspects->pages.count < PAGE_LIMIT / 2;
         }
     }
-    STORE(suspects->hasPages, true);
+    fits &= suspects->unattachedCount <= UNATTACHED_LIMIT;
+    STORE(suspects->hasNews, true);
     unlock(&suspects->lock);
     return fits;
 }
 
-Pages takeSuspects(Suspects *suspects)
+void dropUnattachedSuspect(Suspects *suspects, uintptr_t device)
 {
     lock(&suspects->lock);
-    Pages pages = suspects->pages;
-    suspects->pages = (Pages){0};
-    STORE(suspects->hasPages, false);
+    setUnattached(suspects, device, 0);
+    unlock(&suspects->lock);
+}
+
+static bool isOwnMemory(const Suspects *suspects, Range page)
+{
+    FOR_EACH (memory, suspects->ownMemory)
+        if (containsRange(*memory, page))
+            return true;
+    return false;
+}
+
+SuspectList takeSuspects(Suspects *suspects, uintptr_t *unexpected)
+{
+    lock(&suspects->lock);
+    SuspectList pages = suspects->pages;
+    suspects->pages = (SuspectList){0};
+    size_t kept = 0;
+    FOR_EACH (suspect, pages)
+        if (!isOwnMemory(suspects, pageAround(suspect->word)))
+            pages.at[kept++] = *suspect;
+    pages.count = kept;
+    *unexpected = findMemoryInMarkedZones(&suspects->zones);
+    STORE(suspects->hasNews, false);
     unlock(&suspects->lock);
     if (pages.count > PAGES_WORTH_A_MAP)
-        dropUnmappedPages(&pages);
+        dropUnmapped(&pages);
     return pages;
+}
+
+SuspectList takeUnattachedSuspects(Suspects *suspects)
+{
+    SuspectList list = {0};
+    lock(&suspects->lock);
+    FOR_EACH_HIT (hit, &suspects->unattached) {
+        *PUSH(list) = (Suspect){(uintptr_t)hit.value, hit.key, false};
+        removeKey(&suspects->unattached, hit.key);
+    }
+    STORE(suspects->unattachedCount, 0);
+    unlock(&suspects->lock);
+    if (list.count > PAGES_WORTH_A_MAP)
+        dropUnmapped(&list);
+    return list;
+}
+
+void addOwnMemory(Suspects *suspects, Range memory)
+{
+    lock(&suspects->lock);
+    *PUSH(suspects->ownMemory) = memory;
+    unlock(&suspects->lock);
+}
+
+void removeOwnMemory(Suspects *suspects, Range memory)
+{
+    lock(&suspects->lock);
+    size_t kept = 0;
+    FOR_EACH (other, suspects->ownMemory)
+        if (other->begin != memory.begin)
+            suspects->ownMemory.at[kept++] = *other;
+    suspects->ownMemory.count = kept;
+    unlock(&suspects->lock);
 }

@@ -1,12 +1,11 @@
 #include "device/transfer.h"
 
 #include "device/batch.h"
-#include "device/exposure.h"
 
-void examineTransfer(Queue *queue, Range host, bool isUpload)
+void examineTransfer(Queue *queue, Range host, uintptr_t device, bool isUpload)
 {
     if (isUpload)
-        examineUpload(queue->device, host);
+        examineUpload(queue->device, host, device);
     else
         appendRange(&queue->arrivals, host);
 }
@@ -23,7 +22,7 @@ Status transferRows(Queue *queue, bool isUpload, const Rows *rows)
     }
     for (size_t row = 0; UNLIKELY(queue->examinesWords) && row < rows->count; row++) {
         uintptr_t begin = rows->host + row * rows->hostPitch;
-        examineTransfer(queue, (Range){begin, begin + rows->width}, isUpload);
+        examineTransfer(queue, (Range){begin, begin + rows->width}, rows->device + row * rows->devicePitch, isUpload);
     }
     if (rows->count > 1 && rows->width <= MAX_ROW_WIDTH && rows->width <= minSize(rows->hostPitch, rows->devicePitch))
         return queueRows(queue, isUpload, copy);

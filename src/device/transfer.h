@@ -3,11 +3,12 @@
 #ifndef FERRY_DEVICE_TRANSFER_H
 #define FERRY_DEVICE_TRANSFER_H
 
+#include "device/exposure.h"
 #include "device/hostcopy.h"
 #include "device/queue.h"
 
 /* For a queue that examines words; see exposure.h. */
-void examineTransfer(Queue *queue, Range host, bool isUpload);
+void examineTransfer(Queue *queue, Range host, uintptr_t device, bool isUpload);
 
 /* Up to `blockEnd` the device's memory is known to be one allocation. */
 static inline void submitData(Queue *queue, uintptr_t device, uintptr_t host, size_t size, uintptr_t blockEnd)
@@ -17,7 +18,7 @@ static inline void submitData(Queue *queue, uintptr_t device, uintptr_t host, si
     else
         *PUSH(queue->uploads) = (Piece){device, size, blockEnd, host, false};
     if (UNLIKELY(queue->examinesWords))
-        examineTransfer(queue, (Range){host, host + size}, true);
+        examineTransfer(queue, (Range){host, host + size}, device, true);
 }
 
 static inline void submitPointer(Queue *queue, uintptr_t device, uintptr_t value, uintptr_t blockEnd)
@@ -26,6 +27,8 @@ static inline void submitPointer(Queue *queue, uintptr_t device, uintptr_t value
         memcpy((void *)device, &value, sizeof value);
     else
         *PUSH(queue->uploads) = (Piece){device, sizeof value, blockEnd, value, true};
+    if (UNLIKELY(queue->examinesWords))
+        noteAttachedPointer(queue->device, device);
 }
 
 /* The bytes are in host memory once the queue has finished. */
@@ -36,7 +39,7 @@ static inline void retrieveData(Queue *queue, uintptr_t host, uintptr_t device, 
     else
         *PUSH(queue->downloads) = (Piece){device, size, blockEnd, host, false};
     if (UNLIKELY(queue->examinesWords))
-        examineTransfer(queue, (Range){host, host + size}, false);
+        examineTransfer(queue, (Range){host, host + size}, device, false);
 }
 
 /* Tells a GPU's queue that storage has just been allocated, so that the next batch of uploads may run across it. */

@@ -12,6 +12,7 @@ void destroyConstruct(Construct *construct)
     free(construct->translations.at);
     free(construct->describedArguments.at);
     free(construct->arguments.at);
+    free(construct->narrowSlots.at);
     free(construct->uses.at);
     free(construct->useSlots.at);
     free(construct->absent.at);
@@ -39,7 +40,7 @@ Construct *takeConstruct(ConstructKind kind, MappingTable *table)
     construct->items.count = construct->attaches.count = construct->sections.count = 0;
     construct->clauses.count = construct->translations.count = construct->arguments.count = 0;
     construct->itemFlags = construct->itemsCountedApart = 0;
-    construct->requests.count = construct->describedArguments.count = 0;
+    construct->requests.count = construct->describedArguments.count = construct->narrowSlots.count = 0;
     forgetUses(construct);
     return construct;
 }

@@ -138,6 +138,8 @@ typedef struct Construct {
     VECTOR(Translation) translations;
     VECTOR(DescribedArgument) describedArguments;
     VECTOR(uint64_t) arguments; /* of the kernel, after one word that is kept for its launch environment */
+    VECTOR(uint32_t)
+    narrowSlots; /* on a GPU, the arguments too small for an address, whose other bytes are undefined */
     uint32_t itemsCountedApart;
 
     /* The first use stands for "no counterpart". */

@@ -1,6 +1,6 @@
 /* The routines that allocate, lock and associate device memory. */
 #include "abi/exports.h"
-#include "device/exposure.h"
+#include "runtime/ahead.h"
 #include "runtime/execute.h"
 #include "support/log.h"
 
@@ -103,8 +103,7 @@ static Status associate(Target *target, const void *host, const void *device, si
         return fail(FERRY_FAILED, "the device pointer is null");
     if (!target)
         return failOnHost();
-    if (!target->device.info.hostAddressable)
-        examineArgument(&target->device, (uintptr_t)device + offset);
+    exposeAssociatedStorage(&target->device, (uintptr_t)device + offset);
     return associatePtr(&target->table, range, (uintptr_t)device + offset, ORIGIN_ASSOCIATED, NULL);
 }
 

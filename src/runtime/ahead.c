@@ -3,6 +3,7 @@
 #include "device/exposure.h"
 #include "mapping/diagnose.h"
 #include "support/libomp.h"
+#include "support/log.h"
 
 int omp_get_num_threads(void);
 
@@ -35,10 +36,12 @@ void examineLiterals(Construct *construct)
         construct->arguments.at[translation->slot] = 0;
     FOR_EACH (described, construct->describedArguments)
         construct->arguments.at[described->slot] = 0;
+    size_t narrowSeen = 0;
     for (size_t at = FIRST_ARGUMENT; at < construct->arguments.count; at++) {
-        bool mayBeAddress =
-            construct->arguments.at[at] && examineArgument(construct->table->device, construct->arguments.at[at]);
-        construct->queue->mayRunAhead &= !mayBeAddress;
+        if (narrowSeen < construct->narrowSlots.count && construct->narrowSlots.at[narrowSeen] == at)
+            narrowSeen++;
+        else if (construct->arguments.at[at])
+            construct->queue->mayRunAhead &= !examineArgument(construct->table->device, construct->arguments.at[at]);
     }
 }
 
@@ -48,6 +51,7 @@ void examineUnmappedPointers(const Construct *construct, const Kernel *kernel)
     FOR_EACH (translation, construct->translations)
         if (!construct->items.at[translation->item].use)
             queue->mayRunAhead &= !examineArgument(queue->device, translate(construct, translation));
+    judgeUnattachedPointers(queue->device);
     queue->mayRunAhead &= !kernel->mayPrint && !kernel->printBuffer && !kernel->callsHost;
     queue->kernel = (KernelInFlight){kernel->name, construct->place};
 }
@@ -58,6 +62,38 @@ Status exposeStorage(Device *device, uintptr_t deviceAddress)
         return FERRY_OK;
     beginExposure(deviceAddress);
     return settleDevice(device);
+}
+
+void exposeAssociatedStorage(const Device *device, uintptr_t deviceAddress)
+{
+    if (device->info.hostAddressable)
+        return;
+    if (options.runAhead)
+        debug("no construct runs ahead from now on: the program has associated its memory at %#zx", deviceAddress);
+    exposeForGood();
+}
+
+static Span findHolderOf(const Construct *construct, uintptr_t location)
+{
+    Range word = {location, location + 1};
+    FOR_EACH (item, construct->items) {
+        uintptr_t offset = useOf(construct, item)->offset;
+        Range host = {item->begin, item->begin + item->size}, device = {host.begin + offset, host.end + offset};
+        if (containsRange(host, word) || containsRange(device, word))
+            return itemName(shownNameOf(construct, item));
+    }
+    return (Span){"an argument or other data", sizeof "an argument or other data" - 1};
+}
+
+void explainEndOfRunningAhead(const Construct *construct)
+{
+    Suspect culprit;
+    if (!takeCulprit(construct->table->device, &culprit))
+        return;
+    fail(FERRY_FAILED, "%.*s holds the address %#zx, which both the program and its kernels can reach",
+         SPAN_ARGUMENTS(findHolderOf(construct, culprit.location)), culprit.word);
+    addConstructContext(FERRY_FAILED, construct);
+    debug("no construct runs ahead from now on: %s", failureText());
 }
 
 static void settleAll(void)

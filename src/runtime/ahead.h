@@ -15,6 +15,10 @@ void examineUnmappedPointers(const Construct *construct, const Kernel *kernel);
 
 /* The program is about to get an address in the storage that begins at `deviceAddress`. */
 Status exposeStorage(Device *device, uintptr_t deviceAddress);
+/* The program's own memory is about to become the storage of an entry. */
+void exposeAssociatedStorage(const Device *device, uintptr_t deviceAddress);
+/* For LIBOMPTARGET_DEBUG, at the end of each construct. */
+COLD void explainEndOfRunningAhead(const Construct *construct);
 
 /* After a GPU has started. Its driver's own exit handler is older, and so runs later. */
 void settleAtExit(void);

@@ -120,8 +120,11 @@ ALWAYS_INLINE void beginWork(Construct *construct)
 
 ALWAYS_INLINE void endWork(Construct *construct)
 {
-    if (UNLIKELY(construct->span.id))
+    if (UNLIKELY(construct->span.id)) {
+        if (options.debug && options.runAhead)
+            explainEndOfRunningAhead(construct);
         endSpan(&construct->span);
+    }
     returnQueue(construct->queue);
     returnConstruct(construct);
 }
@@ -259,7 +262,7 @@ bool executeRegion(Construct *construct, const Region *region)
         return true;
     require(construct, hasItems ? leaveRegion(construct) : finishOrDefer(construct->queue));
     if (pinnedResults)
-        finishReduction(pinnedResults);
+        finishReduction(construct->queue, pinnedResults);
     endWork(construct);
     return true;
 }

@@ -144,6 +144,8 @@ static void moveResultsToPinnedMemory(Construct *construct, const KernelTraits *
         if (!mayBeResult(item, kernel))
             continue;
         void *result = memcpy(kept->results[kept->count], (const void *)item->begin, item->size);
+        if (construct->queue->examinesWords)
+            examineUpload(construct->queue->device, rangeOf(item), (uintptr_t)result);
         passInsteadOfItem(construct, item, (uintptr_t)result);
         kept->variables[kept->count].item = item;
         kept->variables[kept->count++].size = item->size;
@@ -181,9 +183,13 @@ void emitPinnedResults(const Construct *construct, const KeptReduction *kept)
                       .name = shownNameOf(construct, kept->variables[at].item)});
 }
 
-void finishReduction(KeptReduction *kept)
+void finishReduction(Queue *queue, KeptReduction *kept)
 {
-    for (size_t at = 0; at < kept->count; at++)
-        memcpy((void *)kept->variables[at].item->begin, kept->results[at], kept->variables[at].size);
+    for (size_t at = 0; at < kept->count; at++) {
+        Range host = {kept->variables[at].item->begin, kept->variables[at].item->begin + kept->variables[at].size};
+        memcpy((void *)host.begin, kept->results[at], host.end - host.begin);
+        if (queue->examinesWords)
+            examineDownload(queue->device, host);
+    }
     kept->count = 0;
 }

@@ -14,7 +14,7 @@ KeptReduction *prepareReduction(Target *target, Construct *construct, const Prep
 /* While the kernel runs, so that the readers' work costs the program nothing. */
 COLD void emitPinnedResults(const Construct *construct, const KeptReduction *kept);
 /* After the kernel has finished. */
-void finishReduction(KeptReduction *kept);
+void finishReduction(Queue *queue, KeptReduction *kept);
 
 /* Gives a kernel its launch environment, with any reduction's buffer, and returns the environment's item. */
 uint32_t addEnvironmentItems(Construct *construct, const PreparedLaunch *prepared, const void *contents, size_t size);

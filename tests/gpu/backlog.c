@@ -3,6 +3,7 @@
 #include "support.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 enum { CELLS = 10000, SMALL = 11, REGIONS = 1000, MIB = 1 << 20 };
 
@@ -18,7 +19,7 @@ static void enterEach(int length)
 {
     for (int i = 0; i < CELLS; i++)
         cells[i] = (Cell){length, newRising(length, i)};
-    mark("counted");
+    mark("deep copy");
 #pragma omp target enter data map(to : cells)
     for (int i = 0; i < CELLS; i++) {
 #pragma omp target enter data map(to : cells[i].values[0 : length])
@@ -104,6 +105,126 @@ static void regionsAfterHarmlessAddresses(void)
     countRegions(increment);
 }
 
+/* As in bytes that the program has not set: the address is that of storage which it no longer has. */
+static void regionsAfterALeftoverAddress(void)
+{
+    void *leftover[2] = {0};
+#pragma omp target data map(to : cells)
+    leftover[1] = omp_get_mapped_ptr(&cells[CELLS / 2], 0);
+#pragma omp target enter data map(to : leftover)
+    countRegions(increment);
+}
+
+__attribute__((optnone, noinline)) static void soilStack(void)
+{
+    long words[256];
+    for (int i = 0; i < LENGTH(words); i++)
+        words[i] = (long)words;
+}
+
+/* Unoptimised code sets only the lower half of the argument's word. */
+__attribute__((optnone, noinline)) static void add(int step)
+{
+#pragma omp target
+    a[0] += step;
+}
+
+static void addOnSoiledStack(void)
+{
+    soilStack();
+    add(1);
+}
+
+static void regionsWithNarrowArguments(void)
+{
+    countRegions(addOnSoiledStack);
+}
+
+static int indices[4000];
+
+static void sendIndicesThenIncrement(void)
+{
+#pragma omp target update to(indices)
+    increment();
+}
+
+static void regionsWithIntegerUploads(void)
+{
+    for (int i = 0; i < LENGTH(indices); i++)
+        indices[i] = 100 + i / 40;
+#pragma omp target enter data map(to : indices)
+    countRegions(sendIndicesThenIncrement);
+}
+
+/* The structs go up with host pointers, but those are attached before a kernel runs. */
+static void regionsAfterADeepCopy(void)
+{
+    enterEach(SMALL);
+    countRegions(increment);
+}
+
+static void writeThroughMember(int *values)
+{
+    Cell cell = {1, values};
+    *values = 0;
+#pragma omp target enter data map(to : cell)
+#pragma omp target map(alloc : cell)
+    *cell.values = 7;
+    CHECK_EQUAL(*values, 7);
+}
+
+static void hostMemoryBehindAMemberSeesTheKernel(void)
+{
+    writeThroughMember(newRising(1, 0));
+}
+
+static void hostMemoryKeptByAKernelSeesLaterKernels(void)
+{
+    static Cell cell;
+    int *values = newRising(1, 0);
+#pragma omp target enter data map(to : cell)
+#pragma omp target map(alloc : cell)
+    cell.values = values;
+#pragma omp target map(alloc : cell)
+    *cell.values = 7;
+    CHECK_EQUAL(*values, 7);
+}
+
+/* Ferry has read the memory map before this memory appears. */
+static void hostMemoryAtAChosenAddressSeesTheKernel(void)
+{
+    regionsWithIntegerUploads();
+    int *chosen = (int *)0x234500000000;
+    CHECK(mmap(chosen, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == chosen);
+    writeThroughMember(chosen);
+}
+
+static void blockInsideAStruct(void)
+{
+    Cell holder = {1, omp_target_alloc(sizeof a, 0)};
+#pragma omp target enter data map(to : a, holder) /* sends the block's address */
+}
+
+static void uploadBeforeExit(void)
+{
+    increment();
+    mark("counted");
+#pragma omp target enter data map(to : a)
+}
+
+static void expectUpload(void)
+{
+    a[0] = 0;
+#pragma omp target exit data map(from : a)
+    CHECK_EQUAL(a[0], 3);
+}
+
+static void uploadComesBackInADestructor(void)
+{
+    a[0] = 3;
+#pragma omp target enter data map(to : a)
+}
+
 static void *incrementOnThread(void *unused)
 {
     increment();
@@ -184,12 +305,25 @@ static void wrongMapAfterRegions(void)
 int main(int argc, char **argv)
 {
     CHECK(argc == 2);
+    /* Before the device starts, so that it runs after Ferry's own exit handler. */
+    if (strcmp(argv[1], "uploadComesBackInADestructor") == 0)
+        atexit(expectUpload);
     beginChecks(argc, argv);
     RUN(deepCopyAndBack);
     RUN(largerDeepCopyAndBackInReverse);
     RUN(regionsOnPresentData);
     RUN(regionsWithUploads);
     RUN(regionsAfterHarmlessAddresses);
+    RUN(regionsAfterALeftoverAddress);
+    RUN(regionsWithNarrowArguments);
+    RUN(regionsWithIntegerUploads);
+    RUN(regionsAfterADeepCopy);
+    RUN(hostMemoryBehindAMemberSeesTheKernel);
+    RUN(hostMemoryKeptByAKernelSeesLaterKernels);
+    RUN(hostMemoryAtAChosenAddressSeesTheKernel);
+    RUN(blockInsideAStruct);
+    RUN(uploadBeforeExit);
+    RUN(uploadComesBackInADestructor);
     RUN(regionsAfterAnotherThread);
     RUN(regionsBesideAnInteropObject);
     RUN(regionsOfATeamOnOneGpu);

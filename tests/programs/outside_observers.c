@@ -133,6 +133,51 @@ static void associatedBlockSeesTheKernel(void)
     CHECK_EQUAL(peek(block), 5);
 }
 
+/* The block takes the place of storage that no kernel had seen. */
+static void associatedBlockSeesAnUpdate(void)
+{
+    static _Alignas(256) int scratch[SMALL];
+#pragma omp target enter data map(alloc : scratch)
+#pragma omp target exit data map(release : scratch)
+    int *block = allocateBlock();
+    CHECK_EQUAL(omp_target_associate_ptr(a, block, sizeof a, 0, 0), 0);
+    a[0] = 5;
+#pragma omp target update to(a)
+    CHECK_EQUAL(peek(block), 5);
+}
+
+static void *peekPointer(void *const *device)
+{
+    union {
+        int halves[2];
+        void *whole;
+    } pointer = {{peek(device), peek((const int *)device + 1)}};
+    return pointer.whole;
+}
+
+static void arrayAttachedToAKnownStructSeesAnUpdate(void)
+{
+    static Holder holder = {a};
+#pragma omp target enter data map(to : holder)
+    void *const *device = omp_get_mapped_ptr(&holder, 0);
+#pragma omp target enter data map(to : holder.values[0 : SMALL])
+    a[0] = 9;
+#pragma omp target update to(a)
+    CHECK_EQUAL(peek(peekPointer(device)), 9);
+}
+
+static void addressFromAReductionSeesLaterKernels(void)
+{
+    uintptr_t address = 0;
+#pragma omp target enter data map(to : a)
+#pragma omp target teams distribute parallel for reduction(max : address)
+    for (int i = 0; i < SMALL; i++)
+        address = (uintptr_t)a;
+#pragma omp target
+    a[0] = 2;
+    CHECK_EQUAL(peek((void *)address), 2);
+}
+
 static void pinnedMemorySeesTheKernel(void)
 {
     int *pinned = llvm_omp_target_alloc_host(sizeof a, 0);
@@ -237,6 +282,19 @@ static void noPrefetchOnceAKernelGivesAnAddress(void)
     fetchRowsAfter(changeByLibrary);
 }
 
+static void prefetchEndsAtAnAssociation(void)
+{
+#pragma omp target enter data map(to : rows)
+    int *block = allocateBlock();
+    for (int row = 0; row < ROWS; row++) {
+#pragma omp target update from(rows[row])
+    }
+    poke(block, 4);
+    CHECK_EQUAL(omp_target_associate_ptr(a, block, sizeof a, 0, 0), 0);
+#pragma omp target update from(a)
+    CHECK_EQUAL(a[0], 4);
+}
+
 static void noPrefetchAfterACopyTooLargeToExamine(void)
 {
     enum { LENGTH = 9 << 20 };
@@ -274,6 +332,9 @@ int main(int argc, char **argv)
     RUN_APART(blockKeptByAKernelSeesLaterKernels);
     RUN_APART(blockInsideAStructSeesTheKernel);
     RUN_APART(associatedBlockSeesTheKernel);
+    RUN_APART(associatedBlockSeesAnUpdate);
+    RUN_APART(arrayAttachedToAKnownStructSeesAnUpdate);
+    RUN_APART(addressFromAReductionSeesLaterKernels);
     RUN_APART(pinnedMemorySeesTheKernel);
     RUN_APART(pinnedMemoryMayChangeAfterItsUpload);
     RUN_APART(freedStorageIsQuietBeforeItsNextOwnerHasIt);
@@ -281,6 +342,7 @@ int main(int argc, char **argv)
     RUN_APART(stridedUpdateComesBack);
     RUN_APART(prefetchEndsAtAKernel);
     RUN_APART(prefetchEndsAtAnUpload);
+    RUN_APART(prefetchEndsAtAnAssociation);
     RUN_APART(noPrefetchOnceAnAddressIsGiven);
     RUN_APART(noPrefetchOnceAKernelGivesAnAddress);
     RUN_APART(noPrefetchAfterACopyTooLargeToExamine);
