@@ -53,9 +53,9 @@ static void runHostLibrary(long count)
         void *library = dlopen(offloadPath, RTLD_NOW);
         char copyPath[32];
         int copy = memfd_create("copy", 0);
-        CHECK(library && size > 0 && write(copy, bytes, (size_t)size) == size);
+        CHECK(size > 0 && write(copy, bytes, (size_t)size) == size);
         snprintf(copyPath, sizeof copyPath, "/proc/self/fd/%d", copy);
-        CHECK(dlclose(loadAndCall(copyPath)) == 0 && dlclose(library) == 0);
+        CHECK(dlclose(loadAndCall(copyPath)) == 0 && library && dlclose(library) == 0);
         close(copy);
     }
     free(offloadPath);
