@@ -114,7 +114,7 @@ typedef struct {
 
 static Row *rowOfStack(CallSite *site, const CallStack *stack)
 {
-    uintptr_t key = keyOfStack(stack, (uintptr_t)site);
+    uintptr_t key = keyOfStack(stack, (uintptr_t)site->rowWithoutStack);
     Row *row = findExactly(&session.rowsByStack, key);
     if (row || site->rowCount == ROWS_PER_SITE)
         return row ? row : site->rowWithoutStack;
@@ -189,7 +189,6 @@ void forgetAddresses(void)
         free(site);
     }
     destroyIndex(&session.callSites);
-    destroyIndex(&session.rowsByStack);
     destroyIndex(&session.flowsByName);
-    session.callSites = session.rowsByStack = session.flowsByName = (Index){0};
+    session.callSites = session.flowsByName = (Index){0};
 }

@@ -30,10 +30,10 @@ typedef struct {
     DeviceState *devices[MAX_DEVICES];
     Index lanesByQueue;
     struct Lane *latestGpuLane; /* read without the lock */
-    /* The keys of these are hashes. The first three hash addresses, and so are emptied when a library is closed. */
+    /* The keys of these are hashes. The first two hash addresses, and so are emptied when a library is closed. */
     Index callSites;
-    Index rowsByStack;
     Index flowsByName;
+    Index rowsByStack;
     Index rowsByFingerprint;
     Index flows;
     Index links;

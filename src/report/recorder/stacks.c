@@ -58,10 +58,13 @@ void unwindStack(CallStack *stack, const void *top, const void *callSite)
 
 uintptr_t keyOfStack(const CallStack *stack, uint64_t seed)
 {
-    uintptr_t addresses[STACK_LIMIT];
-    for (size_t at = 0; at < stack->depth; at++)
-        addresses[at] = stack->calls[at].returnAddress;
-    return keyOf(addresses, stack->depth * sizeof *addresses, seed);
+    uint64_t places[STACK_LIMIT][2];
+    for (size_t at = 0; at < stack->depth; at++) {
+        FileAddress call = fileAddressOf(stack->calls[at].returnAddress - 1);
+        places[at][0] = call.modulePath;
+        places[at][1] = call.offset;
+    }
+    return keyOf(places, stack->depth * sizeof *places, seed);
 }
 
 FileAddress fileAddressOf(uintptr_t address)

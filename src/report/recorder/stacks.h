@@ -29,6 +29,7 @@ static inline bool isCurrentStack(const CallStack *stack, const void *top)
     return true;
 }
 
+/* The same wherever the libraries are loaded, so it outlives the closing of one. */
 uintptr_t keyOfStack(const CallStack *stack, uint64_t seed);
 Ref addStack(const CallStack *stack);
 
