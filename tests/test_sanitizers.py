@@ -12,7 +12,9 @@ from test_unit import UNIT_TESTS
 # The trees that mk/test.mk builds, and the runtime that a program without sanitizers has to preload.
 RUNTIMES = {"asan": "libasan.so", "tsan": "libtsan.so"}
 OPTIONS = {
-    "ASAN_OPTIONS": "allocator_may_return_null=1",
+    # gcc 12's sanitizer guesses a thread-local block's size from its address, and its leak check crashes on a wrong guess.
+    # Without the guess it still searches those blocks, as memory that the loader allocated.
+    "ASAN_OPTIONS": "allocator_may_return_null=1:intercept_tls_get_addr=0",
     "UBSAN_OPTIONS": "print_stacktrace=1",
     # libomp synchronises in ways that the sanitizer cannot see.
     "TSAN_OPTIONS": "halt_on_error=1:allocator_may_return_null=1:ignore_noninstrumented_modules=1",
