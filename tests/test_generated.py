@@ -42,6 +42,9 @@ def fault_in(result, case, compiler):
 def check_program(generated, filename, compiler, plugin, flags):
     text, cases = generated
     flags = [*flags, "-g" if compiler.has_names else "-g0", "-w"]
+    if plugin == "amdgpu":
+        # LLVM 19's device runtime calls a C library that is absent, unless the link optimises those calls away.
+        flags.append("-Wl,--opt-level=O2")
     program = build_text(text, filename, version=compiler.version, targets=PLUGIN_TARGETS[plugin], flags=flags)
     faults = []
     for case in cases:

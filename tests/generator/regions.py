@@ -17,6 +17,13 @@ static unsigned char stir(void *storage, int size, int key)
         digest = (digest * 31 + *byte) % 251;
     return digest;
 }
+
+// An AMD GPU has no memset under LLVM 19's device runtime.
+static void setBytes(void *storage, int size, int key)
+{
+    for (unsigned char *byte = (unsigned char *)storage; size--;)
+        *byte++ = key;
+}
 #pragma omp end declare target
 """
 MAP_TYPES = {
@@ -99,7 +106,7 @@ class RegionCase(CCase):
         digests = Storage("digests", [None] * (len(reaches) + 1))
         # What has not been copied in is written before it is read.
         is_unset = {reach: self.is_unset(reach, use) for use in uses for reach in use.reaches}
-        statements = [f"memset({reach.address}, key, {len(reach.offsets)}), " * is_unset[reach] +
+        statements = [f"setBytes({reach.address}, {len(reach.offsets)}, key), " * is_unset[reach] +
                       f"digests[{at}] = stir({reach.address}, {len(reach.offsets)}, key);" for at, reach in enumerate(reaches)]
         lambda_size = sum(len(use.reaches) for use in in_lambda)
         captures = ", ".join(["copied", *(capture for use in in_lambda for capture in use.captures)])
