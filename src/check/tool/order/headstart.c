@@ -40,6 +40,10 @@ HeadStart *offerHeadStart(const void *routine)
     if (LOAD(*slotOf(routine)) == routine || !isAffordable || !knowsRunningTask() || needsUnifiedMemory ||
         isForkedChild)
         return NULL;
+    /* In a team of two, the only other thread would be the one that is waiting for this one. */
+    const HeadStart *own = runningHeadStart();
+    if (own && !LOAD(own->isOver))
+        return NULL;
     STORE(*slotOf(routine), routine);
     enterChecker();
     suspendStretch();
