@@ -1,6 +1,6 @@
 # The `ferry` command. A subcommand that needs more adds prerequisites to $(FERRY), and to CLI_LIBS.
 FERRY := $(BUILD)/bin/ferry
-CLI_CORE_SOURCES := src/device/plugins.c $(addprefix src/support/,loaded.c log.c memory.c options.c status.c)
+CLI_CORE_SOURCES := src/device/plugins.c $(addprefix src/support/,elf.c elfcheck.c loaded.c log.c memory.c options.c status.c)
 AUDITOR := $(PLUGIN_DIR)/audit.so
 
 # The compiler wrappers are the same program under other names, and so is the step that flang's driver runs.
@@ -11,7 +11,7 @@ INSTALL_FILES += $(WRAPPERS) $(FLANG_STEP) $(COMPILE_DATA)
 
 all: $(FERRY) $(AUDITOR) $(WRAPPERS)
 
-CLI_LIBS += -lhwloc
+CLI_LIBS += -lelf -lhwloc
 
 $(FERRY): | $(FLANG_STEP) $(COMPILE_DATA)
 

@@ -7,7 +7,7 @@ CORE_LINKS := $(addprefix $(CORE).,$(SONAME_VERSIONS))
 
 # These parts know no compiler and need neither libomp nor a plugin.
 MAPPING_SOURCES := $(wildcard src/support/*.c src/device/*.c src/mapping/*.c) src/observe/event.c src/dialect/names.c
-CORE_SOURCES := $(sort $(MAPPING_SOURCES) $(wildcard $(addsuffix /*.c,src/abi src/routines src/dialect src/image src/readers src/runtime src/devicertl/cpu)))
+CORE_SOURCES := $(sort $(MAPPING_SOURCES) $(wildcard $(addsuffix /*.c,src/abi src/gcc src/routines src/dialect src/image src/readers src/runtime src/devicertl/cpu)))
 
 # A construct passes through many small functions in different files.
 LTO ?= $(if $(SANITIZE),,-flto=auto)

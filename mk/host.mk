@@ -6,7 +6,7 @@ all: $(HOST_PLUGIN)
 # A kernel may have thousands of small teams, and each passes through all these files.
 $(call objectsOf,$(patsubst %,src/plugins/host/%.c,call cores fork loops parallel reduction region teams)): FERRY_CFLAGS += $(LTO)
 
-$(HOST_PLUGIN): $(call objectsOf,$(wildcard src/plugins/host/*.c) src/support/elf.c src/support/loaded.c)
+$(HOST_PLUGIN): $(call objectsOf,$(wildcard src/plugins/host/*.c) $(addprefix src/support/,elf.c imports.c libgomp.c loaded.c))
 	@mkdir -p $(@D)
 	$(LINK) $(LTO) -shared -Wl,-z,nodelete $^ -lelf -o $@
 

@@ -110,7 +110,7 @@ def locked(directory):
         yield
 
 
-def _digest(sources, words, linked_in=()):
+def digest_of(sources, words, linked_in=()):
     headers = {header for directory in {*SHARED_HEADERS, *(source.parent for source in sources)}
                for header in directory.glob("*.h")}
     named_files = [Path(word) for word in words if os.path.isfile(word)]
@@ -132,7 +132,7 @@ def build(sources, version=22, targets="cpu", flags=(), cuda=12, name=None):
     if any(source.suffix.lower() == ".f90" for source in sources):
         require_tool(f"flang-{version}")
     runtime = [FERRY, *sorted(LIB.glob("ferry/*/*"))] if version >= 22 and targets != "cpu" else []
-    directory = BUILD / "programs" / str(version) / f"{targets}-{_digest(sources, [str(cuda), *flags], runtime)}"
+    directory = BUILD / "programs" / str(version) / f"{targets}-{digest_of(sources, [str(cuda), *flags], runtime)}"
     output = directory / (name or sources[0].stem)
     with locked(directory):
         if not output.exists():

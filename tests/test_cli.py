@@ -75,7 +75,7 @@ def test_run_refuses_a_tree_without_the_runtime(tmp_path):
 def test_run_keeps_the_users_settings(own, expected):
     result = ferry("run", FERRY, "run", "printenv", "LD_LIBRARY_PATH", "LD_PRELOAD",
                    env={"LD_LIBRARY_PATH": own, "LD_PRELOAD": "libm.so.6"})
-    assert result.stdout.splitlines() == [expected, "libm.so.6"]
+    assert result.stdout.splitlines() == [expected, f"{LIB}/libferry-gcc.so:libm.so.6"]
 
 
 def test_run_leaves_room_for_an_allocators_thread_local_storage(tmp_path):

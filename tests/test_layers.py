@@ -29,6 +29,8 @@ MAY_USE = {
     "plugins/cuda": "plugins/common support/elf.h support/cubin.h",
     "plugins/amdgpu": "plugins/common",
     "plugins/common": "",
+    "preload": "gcc/binding.h",
+    "gcc": "abi/exports.h routines runtime image mapping device observe support",
     "routines": "abi/exports.h runtime readers mapping device observe support",
     "abi": "runtime readers image mapping observe dialect support",
     "runtime": "devicertl/cpu readers image mapping device observe dialect devicertl support",

@@ -14,7 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define FERRY_PLUGIN_ABI 4
+#define FERRY_PLUGIN_ABI 5
 
 /* Every status after FERRY_NOT_READY is returned through FerryCore.fail, which records its cause. */
 typedef enum {
@@ -47,6 +47,17 @@ typedef struct {
     const void *bytes;
     size_t size;
 } FerryImage;
+
+/* A loaded program or library whose own functions serve as kernels on the CPU device, as GCC's do. */
+typedef struct {
+    const char *path;
+    uintptr_t begin; /* of its segments in memory */
+    uintptr_t end;
+    bool needsTwin; /* kernels are to run in a second copy of it, which has variables of its own */
+} FerryHostCode;
+
+/* How a kernel is called. GCC's take one argument, the address of the launch's words. */
+typedef enum { FERRY_CALL_LLVM, FERRY_CALL_GCC_OPENMP, FERRY_CALL_GCC_OPENACC } FerryConvention;
 
 typedef enum { FERRY_VENDOR_CPU, FERRY_VENDOR_NVIDIA, FERRY_VENDOR_AMD } FerryVendor;
 
@@ -109,6 +120,7 @@ typedef struct {
 typedef struct {
     const uint64_t *arguments; /* one per kernel parameter; valid only during the call */
     uint32_t argumentCount;
+    uint8_t convention; /* a FerryConvention */
     /* CPU kernels from clang 23 take a single array of pointers, one to each argument. */
     bool takesPointerArray;
     uint32_t blocks[3];
@@ -157,6 +169,14 @@ typedef struct {
     FerryStatus (*stopModule)(FerryModule *module);
     /* Also frees the module's kernels. */
     FerryStatus (*unloadImage)(FerryModule *module);
+
+    /* Only the CPU plugin has the next three. Such a module is never started, stopped or unloaded. `shift` gets the
+     * address of each of its variables on the device, less that on the host. Gives FERRY_UNSUPPORTED if the code
+     * needs a twin and cannot have one. */
+    FerryStatus (*loadHostCode)(FerryDevice *device, const FerryHostCode *code, FerryModule **module, uintptr_t *shift);
+    FerryStatus (*findFunction)(FerryModule *module, uintptr_t host, FerryKernel **kernel);
+    /* The OpenMP number of the device whose host code the calling thread is running, or -1. */
+    int (*findRunningDevice)(void);
 
     /* Aligned to at least 256 bytes. Exhaustion is FERRY_OUT_OF_MEMORY. */
     FerryStatus (*allocate)(FerryDevice *device, FerryMemoryKind kind, size_t size, void **address);

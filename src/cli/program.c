@@ -1,5 +1,6 @@
 #include "cli/program.h"
 
+#include "cli/linkage.h"
 #include "cli/tree.h"
 
 #include <err.h>
@@ -11,6 +12,8 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define GCC_LIBRARY "libferry-gcc.so"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
@@ -50,12 +53,25 @@ static void chooseFerry(void)
     free(auditor);
 }
 
+static void preloadForGcc(void)
+{
+    requireFile("lib/" GCC_LIBRARY);
+    char *path = pathInTree("lib/" GCC_LIBRARY);
+    /* The dynamic loader splits this list at spaces, and looks for a bare name on the library search path. */
+    prependToList("LD_PRELOAD", strchr(path, ' ') ? GCC_LIBRARY : path);
+    /* GCC's AddressSanitizer would refuse to come second, for fear of another malloc. */
+    prependToList("ASAN_OPTIONS", "verify_asan_link_order=0");
+    free(path);
+}
+
 void execOnFerry(char *const *command, char *const *settings)
 {
-    chooseFerry();
     for (; settings && *settings; settings++)
         if (putenv(*settings) != 0)
             err(EXIT_CANNOT_RUN, "cannot set %s", *settings);
+    chooseFerry();
+    preloadForGcc();
+    mentionStaticLibgomp(command[0]);
     execvp(command[0], command);
     err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s", command[0]);
 }

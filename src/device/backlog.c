@@ -1,3 +1,4 @@
+#include "device/async.h"
 #include "device/batch.h"
 #include "device/device.h"
 #include "device/exposure.h"
@@ -246,6 +247,8 @@ Status releaseMappedStorage(Device *device, const Storage *pieces, size_t count)
     if (UNLIKELY(isRunAheadConsidered()))
         for (const Storage *piece = pieces; piece < pieces + count; piece++)
             endExposure(occupiedBy(*piece));
+    if (UNLIKELY(hasAsyncWork(device)))
+        return releaseAfterAsyncWork(device, pieces, count);
     return UNLIKELY(holdsBacklog(device)) ? releaseBesideBacklog(device, pieces, count)
                                           : returnToPool(&device->pool, pieces, count);
 }

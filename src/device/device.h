@@ -21,6 +21,7 @@ typedef struct Device {
     _Alignas(CACHE_LINE) Pool pool;
     _Alignas(CACHE_LINE) UserBlocks blocks;
     Suspects suspects;
+    struct Lanes *lanes; /* null until it has had asynchronous work; see async.h */
 } Device;
 
 /* The fields up to `info` are set, except `handle`, and the rest is zero. One thread at a time may start devices,

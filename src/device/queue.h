@@ -11,7 +11,8 @@
 typedef struct Queue {
     struct Device *device;
     bool isImmediate;
-    bool isBusy; /* the plugin has been given work since the last wait */
+    bool isAsync; /* immediate, but for its copies and kernels; see async.h */
+    bool isBusy;  /* the plugin has been given work since the last wait */
     bool hasBacklog;
     /* The next six describe its present user. */
     bool mayDefer;      /* a construct, whose uploads may join the backlog */

@@ -3,6 +3,7 @@
 #ifndef FERRY_DEVICE_TRANSFER_H
 #define FERRY_DEVICE_TRANSFER_H
 
+#include "device/async.h"
 #include "device/exposure.h"
 #include "device/hostcopy.h"
 #include "device/queue.h"
@@ -23,7 +24,9 @@ static inline void submitData(Queue *queue, uintptr_t device, uintptr_t host, si
 
 static inline void submitPointer(Queue *queue, uintptr_t device, uintptr_t value, uintptr_t blockEnd)
 {
-    if (queue->isImmediate)
+    if (UNLIKELY(queue->isAsync))
+        uploadLater(queue, device, (uintptr_t)&value, sizeof value, true);
+    else if (queue->isImmediate)
         memcpy((void *)device, &value, sizeof value);
     else
         *PUSH(queue->uploads) = (Piece){device, sizeof value, blockEnd, value, true};

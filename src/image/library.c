@@ -22,23 +22,10 @@ THREAD_LOCAL bool hasOpenedLibrary;
 
 static void keepLibrariesAfter(uint64_t serial);
 
-Library *registerLibrary(const Descriptor *descriptor, uint64_t requirements)
+static void enlist(Library *library)
 {
-    Library *library = allocZeroed(1, sizeof *library);
-    library->descriptor = descriptor;
     library->isRegistered = true;
     library->references = 1;
-    LoadedObject owner;
-    bool hasOwner = findLoadedObject((uintptr_t)descriptor, &owner);
-    library->path = copyText(hasOwner && !owner.isProgram ? owner.path : "");
-    library->extent = owner.extent;
-    library->outlivesProcess = owner.isProgram;
-    if (readDescriptor(descriptor, &library->contents) != FERRY_OK ||
-        settleDialect(&library->contents, hasOwner ? owner.path : "", &library->dialect) != FERRY_OK)
-        library->whyUnusable = copyText(failureText());
-    library->contents.requirements |= requirements;
-    library->contents.hasState |= (library->contents.requirements & REQUIRES_UNIFIED_SHARED_MEMORY) != 0;
-
     lock(&libraryLock);
     library->serial = latestLibrary + 1;
     TAILQ_INSERT_TAIL(&libraries, library, inOrder);
@@ -52,6 +39,30 @@ Library *registerLibrary(const Descriptor *descriptor, uint64_t requirements)
     hasOpenedLibrary |= *library->path != '\0';
     if (LOAD(isExiting))
         keepLibrariesAfter(library->serial - 1);
+}
+
+void registerHostCode(Library *library)
+{
+    library->isHostCode = library->outlivesProcess = true;
+    enlist(library);
+}
+
+Library *registerLibrary(const Descriptor *descriptor, uint64_t requirements)
+{
+    Library *library = allocZeroed(1, sizeof *library);
+    library->descriptor = descriptor;
+    LoadedObject owner;
+    bool hasOwner = findLoadedObject((uintptr_t)descriptor, &owner);
+    library->path = copyText(hasOwner && !owner.isProgram ? owner.path : "");
+    library->extent = owner.extent;
+    library->outlivesProcess = owner.isProgram;
+    if (readDescriptor(descriptor, &library->contents) != FERRY_OK ||
+        settleDialect(&library->contents, hasOwner ? owner.path : "", &library->dialect) != FERRY_OK)
+        library->whyUnusable = copyText(failureText());
+    library->contents.requirements |= requirements;
+    library->contents.hasState |= (library->contents.requirements & REQUIRES_UNIFIED_SHARED_MEMORY) != 0;
+
+    enlist(library);
     return library;
 }
 
@@ -69,7 +80,7 @@ Library *unregisterLibrary(const Descriptor *descriptor, bool *isClosing)
     Library *library;
     lock(&libraryLock);
     TAILQ_FOREACH (library, &libraries, inOrder)
-        if (library->descriptor == descriptor)
+        if (!library->isHostCode && library->descriptor == descriptor)
             break;
     *isClosing = library && !LOAD(library->outlivesProcess);
     if (*isClosing)
@@ -140,6 +151,10 @@ bool holdLibraryOfKernel(const void *key, HeldLibrary *held)
 {
     lock(&libraryLock);
     Library *library = findExactly(&librariesByKernel, (uintptr_t)key);
+    if (!library)
+        TAILQ_FOREACH (library, &libraries, inOrder)
+            if (library->isHostCode && holdsAddress(library, key))
+                break;
     /* The library that holds the key is in use by the caller, which then need not wait for the dynamic loader. */
     if (library)
         return unlockAndHold(library, !holdsAddress(library, key), held);
@@ -205,7 +220,7 @@ Status findDialect(const void *address, Dialect *dialect)
     Library *library;
     lock(&libraryLock);
     TAILQ_FOREACH (library, &libraries, inOrder)
-        if (holdsAddress(library, address))
+        if (!library->isHostCode && holdsAddress(library, address))
             break;
     Status status = !library ? FERRY_NOT_FOUND : FERRY_OK;
     if (library && library->whyUnusable)

@@ -14,6 +14,10 @@ typedef struct Library {
     Dialect dialect;
     char *whyUnusable; /* null if its descriptor is sound and its compiler is known */
     uint64_t serial;   /* counts registrations from 1 */
+    /* These are for GCC's code, which has no descriptor and is never unloaded. */
+    bool isHostCode;
+    bool needsTwin;      /* see FerryHostCode */
+    bool listsVariables; /* otherwise any of its variables may be `declare target` */
     bool isRegistered;
     bool hasExitMarker;
     bool outlivesProcess; /* exit has begun, so its memory is there to the end */
@@ -34,6 +38,9 @@ Library *registerLibrary(const Descriptor *descriptor, uint64_t requirements);
  * longer listed. The caller ends with dropLibrary. */
 Library *unregisterLibrary(const Descriptor *descriptor, bool *isClosing);
 void dropLibrary(Library *library);
+
+/* Takes a library from allocZeroed, with its contents, path and extent. */
+void registerHostCode(Library *library);
 
 /* The serial of the latest registration. */
 extern uint64_t latestLibrary;

@@ -36,6 +36,12 @@ static size_t countBelow(const AttachedPointers *page, uintptr_t host)
     return first;
 }
 
+static uint64_t wordBitOf(const EntryDetails *entry, uintptr_t host)
+{
+    size_t offset = host - entry->host.begin;
+    return offset % sizeof(void *) ? OTHER_ATTACHMENTS : 1ULL << minSize(offset / sizeof(void *), 63);
+}
+
 AttachedPointer *findAttachment(EntryDetails *entry, uintptr_t host, bool mayAdd, bool *isNew)
 {
     if (!entry->attachments) {
@@ -56,12 +62,20 @@ AttachedPointer *findAttachment(EntryDetails *entry, uintptr_t host, bool mayAdd
         if (position < page->count)
             memmove(&page->at[position + 1], &page->at[position], (page->count - position) * sizeof page->at[0]);
         page->count++;
-        page->at[position].host = host;
-        size_t offset = host - entry->host.begin;
-        uint64_t bit = offset % sizeof(void *) ? OTHER_ATTACHMENTS : 1ULL << minSize(offset / sizeof(void *), 63);
-        STORE(entry->attachments->firstWords, entry->attachments->firstWords | bit);
+        page->at[position] = (AttachedPointer){.host = host};
+        STORE(entry->attachments->firstWords, entry->attachments->firstWords | wordBitOf(entry, host));
     }
     return &page->at[position];
+}
+
+void removeAttachment(EntryDetails *entry, const AttachedPointer *record)
+{
+    uint64_t bit = wordBitOf(entry, record->host) & ~OTHER_ATTACHMENTS;
+    STORE(entry->attachments->firstWords, entry->attachments->firstWords & ~bit);
+    AttachedPointers *page = &entry->attachments->pages[pageOf(entry, record->host)];
+    size_t position = (size_t)(record - page->at);
+    page->count--;
+    memmove(&page->at[position], &page->at[position + 1], (page->count - position) * sizeof page->at[0]);
 }
 
 void gatherAttachments(const Mapping *mapping, Range host, AttachedPointers *found)

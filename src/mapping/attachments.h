@@ -10,6 +10,7 @@
 typedef struct {
     uintptr_t host;  /* where the pointer is */
     uintptr_t value; /* what the device's copy of it holds */
+    size_t count;    /* OpenACC's attachment counter */
 } AttachedPointer;
 
 typedef VECTOR(AttachedPointer) AttachedPointers;
@@ -39,6 +40,9 @@ Lock *attachmentLock(const Mapping *mapping);
 /* The caller holds the lock. With `mayAdd` false, null if the pointer is not attached. A new record
  * has `isNew` set and no value yet. */
 AttachedPointer *findAttachment(EntryDetails *entry, uintptr_t host, bool mayAdd, bool *isNew);
+
+/* The caller holds the lock. */
+void removeAttachment(EntryDetails *entry, const AttachedPointer *record);
 
 /* Takes the lock, and replaces `found` with the attached pointers that overlap the range, in order. */
 void gatherAttachments(const Mapping *mapping, Range host, AttachedPointers *found);

@@ -36,6 +36,7 @@ Construct *takeConstruct(ConstructKind kind, MappingTable *table)
     thread->spareConstruct = NULL;
     construct->kind = kind;
     construct->table = table;
+    construct->gcc = (GccTraits){0};
     construct->kernelKey = construct->kernelName = NULL;
     construct->items.count = construct->attaches.count = construct->sections.count = 0;
     construct->clauses.count = construct->translations.count = construct->arguments.count = 0;

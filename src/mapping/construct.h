@@ -40,6 +40,7 @@ enum {
     MAP_PART = 0x1000000,          /* one mapped part of an item that no single entry holds */
     MAP_COUNTED_APART = 0x2000000, /* see itemcounts.h */
     MAP_DESCRIPTOR = 0x4000000,    /* on a GPU, a part of a Fortran descriptor; see descriptors.h */
+    MAP_AUXILIARY = 0x8000000,     /* a descriptor or pointer that GCC has added to the program's own items */
 };
 
 /* An item without these needs only its count changed, if it is present and stays so. */
@@ -62,6 +63,10 @@ typedef struct {
 typedef enum {
     ATTACH_IF_NEW, /* if the construct created the pointer or its target */
     ATTACH_ALWAYS,
+    /* OpenACC's; see openacc.h. */
+    ATTACH_COUNTED,
+    DETACH_ONCE,
+    DETACH_FULLY,
 } AttachRule;
 
 /* Makes the device's copy of a pointer point where the host's does, but in the pointee's counterpart. */
@@ -119,6 +124,15 @@ typedef struct {
     uint32_t firstItem;
 } Use;
 
+/* What a construct from GCC is, beyond its kind. All zeros for clang and flang. */
+typedef struct {
+    uint8_t convention; /* a FerryConvention */
+    bool isStructured;  /* the beginning or end of a data region */
+    bool isAsync;
+    int32_t asyncQueue;
+    const char *routine; /* such as acc_copyin; null for a directive */
+} GccTraits;
+
 typedef struct Construct {
     ConstructKind kind;
     bool isNowait;
@@ -127,6 +141,7 @@ typedef struct Construct {
     const void *kernelKey;  /* the host address that stands for a region's kernel */
     const char *kernelName; /* null until the kernel is found */
     uint32_t requestedTeams;
+    GccTraits gcc;
     MappingTable *table;
     Queue *queue;
     Event span; /* its id is zero unless the construct is observed */
@@ -168,6 +183,11 @@ static inline void forgetUses(Construct *construct)
     construct->uses.count = 1;
     construct->useFlags = construct->sharedUse = 0;
     construct->useFilter = construct->hashedUses = 0;
+}
+
+static inline bool isOpenAcc(const Construct *construct)
+{
+    return construct->gcc.convention == FERRY_CALL_GCC_OPENACC;
 }
 
 /* Returns the item's position. */

@@ -5,7 +5,12 @@
 static ALWAYS_INLINE void copyPlainly(Queue *queue, const Use *use, Range host, bool isUpload)
 {
     uintptr_t blockEnd = use->host.end + use->offset;
-    if (isUpload)
+    bool isFirstprivate = (use->flags & (USE_PRIVATE | USE_UNLISTED)) == USE_PRIVATE;
+    if (UNLIKELY(queue->isAsync) && isUpload)
+        uploadLater(queue, host.begin + use->offset, host.begin, host.end - host.begin, isFirstprivate);
+    else if (UNLIKELY(queue->isAsync))
+        downloadLater(queue, host.begin, host.begin + use->offset, host.end - host.begin);
+    else if (isUpload)
         submitData(queue, host.begin + use->offset, host.begin, host.end - host.begin, blockEnd);
     else
         retrieveData(queue, host.begin, host.begin + use->offset, host.end - host.begin, blockEnd);

@@ -13,8 +13,8 @@ static ALWAYS_INLINE void copyItem(Construct *construct, const MapItem *item, bo
     const Use *use = useOf(construct, item);
     char *host = (char *)item->begin;
     char *device = (char *)(item->begin + use->offset);
-    if (!construct->queue->isImmediate || OBSERVING || (item->flags & (MAP_IMPLICIT | MAP_STRIDED)) || !use->offset ||
-        (use->mapping && attachmentsOf(use->mapping)))
+    if (!construct->queue->isImmediate || construct->queue->isAsync || OBSERVING ||
+        (item->flags & (MAP_IMPLICIT | MAP_STRIDED)) || !use->offset || (use->mapping && attachmentsOf(use->mapping)))
         copyAnyItem(construct, item, isUpload);
     else
         copyBytes(isUpload ? device : host, isUpload ? host : device, item->size);

@@ -4,6 +4,7 @@
 #include "mapping/descriptors.h"
 #include "mapping/events.h"
 #include "mapping/itemcounts.h"
+#include "mapping/openacc.h"
 #include "mapping/rules.h"
 #include "mapping/uses.h"
 #include "support/log.h"
@@ -27,6 +28,7 @@ static bool attachInSharedEntry(Construct *construct, const AttachItem *attach, 
     unsigned ownWrites = (holder->flags & USE_ATTACHING) != 0;
     bool isDue = record && (isNew || record->value != value || entry->attachments->writersInFlight > ownWrites);
     if (isDue) {
+        record->count = record->value == value ? record->count : 0;
         record->value = value;
         writePointer(construct, attach, holder, value);
         if (!construct->queue->isImmediate && !ownWrites) {
@@ -177,6 +179,8 @@ Status enterConstruct(Construct *construct)
         TRY(lockNewEntries(construct));
     if (construct->requests.count || construct->attaches.count || (construct->itemFlags & MAP_ALWAYS))
         sendData(construct);
+    if (UNLIKELY(isOpenAcc(construct)))
+        raiseOpenAccCounts(construct);
     if (!hasCreated)
         return FERRY_OK;
     if (!construct->queue->isImmediate)

@@ -4,6 +4,7 @@
 #include "mapping/events.h"
 #include "mapping/itemcounts.h"
 #include "mapping/loan.h"
+#include "mapping/openacc.h"
 #include "mapping/rules.h"
 #include "mapping/uses.h"
 
@@ -176,6 +177,8 @@ static ALWAYS_INLINE Status retrieveEarly(Construct *construct, bool mayClaim)
 
 Status leaveRegion(Construct *construct)
 {
+    if (UNLIKELY(isOpenAcc(construct)))
+        lowerOpenAccCounts(construct);
     /* With other threads about, entries stay present while the kernel runs, for them to join. */
     TRY(retrieveEarly(construct, !construct->queue->isImmediate && isOnlyOffloadingThread()));
     settleUploads(construct);
@@ -186,6 +189,8 @@ Status exitData(Construct *construct)
 {
     TRY(findTargetPointers(construct));
     compareWithItemCounts(construct);
+    if (UNLIKELY(isOpenAcc(construct)))
+        lowerOpenAccCounts(construct);
     TRY(retrieveEarly(construct, true));
     return releaseUses(construct);
 }

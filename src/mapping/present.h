@@ -83,40 +83,64 @@ static ALWAYS_INLINE bool attachCapture(Loan *loan, const Privates *privates, ui
     return entry || !variable;
 }
 
-/* A descriptor is aligned words: a pointer, which is attached to `data`, and then some that are always copied. `offset`
- * gets the descriptor's. An absent one is mapped for this region alone, and never copied back. */
-static ALWAYS_INLINE bool borrowDescribed(Loan *loan, Privates *privates, Range descriptor, const MapItem *data,
-                                          uintptr_t *offset)
+/* For an item that is probably absent. `entry` gets null if it is. False if it is neither absent nor present. */
+static ALWAYS_INLINE bool borrowIfPresent(Loan *loan, Privates *privates, Range host, const Hint **entry)
 {
-    const uintptr_t *host = (const uintptr_t *)descriptor.begin;
-    size_t wordCount = (descriptor.end - descriptor.begin) / sizeof *host;
-    if ((data->flags & MAP_ACTS_WHEN_PRESENT) || !borrowItem(loan, privates, data, offset))
+    *entry = NULL;
+    if (containsRange(privates->gap, host))
+        return true;
+    *entry = borrowEntry(loan, host.begin, host.end - host.begin);
+    if (*entry)
+        return true;
+    Sighting seen;
+    if (lookupMapping(loan->table, host, &seen) != MATCH_ABSENT)
         return false;
-    uintptr_t attached = host[0] + *offset;
-    if (!containsRange(privates->gap, descriptor)) {
-        const Hint *entry = borrowEntry(loan, descriptor.begin, descriptor.end - descriptor.begin);
-        if (entry) {
-            /* Other threads may be reading the device's copy, so one that has changed is left to the full way. */
-            *offset = entry->offset;
-            const uintptr_t *device = (const uintptr_t *)(descriptor.begin + *offset);
-            uintptr_t difference = device[0] ^ attached;
-            for (size_t at = 1; at < wordCount; at++)
-                difference |= device[at] ^ host[at];
-            return difference == 0;
-        }
-        Sighting seen;
-        if (lookupMapping(loan->table, descriptor, &seen) != MATCH_ABSENT)
-            return false;
-        privates->gap = seen.host;
+    privates->gap = seen.host;
+    return true;
+}
+
+/* A copy of an absent item, mapped for this region alone and never copied back. Null if there is no room. */
+static ALWAYS_INLINE char *copyAbsent(Privates *privates, Range host, size_t alignment)
+{
+    size_t size = host.end - host.begin;
+    char *copy = (char *)alignUp((uintptr_t)privates->bytes + privates->used, alignment);
+    privates->used = (size_t)(copy - privates->bytes) + size;
+    return privates->used <= sizeof privates->bytes ? memcpy(copy, (const void *)host.begin, size) : NULL;
+}
+
+/* A descriptor is aligned words: a pointer, which is to hold `attached` on the device, and then some that are always
+ * copied. `offset` gets the descriptor's. */
+static ALWAYS_INLINE bool borrowDescriptor(Loan *loan, Privates *privates, Range descriptor, uintptr_t attached,
+                                           uintptr_t *offset)
+{
+    const Hint *entry;
+    if (!borrowIfPresent(loan, privates, descriptor, &entry))
+        return false;
+    if (entry) {
+        /* Other threads may be reading the device's copy, so one that has changed is left to the full way. */
+        *offset = entry->offset;
+        const uintptr_t *host = (const uintptr_t *)descriptor.begin;
+        const uintptr_t *device = (const uintptr_t *)(descriptor.begin + *offset);
+        uintptr_t difference = device[0] ^ attached;
+        for (size_t at = 1; at < (descriptor.end - descriptor.begin) / sizeof *host; at++)
+            difference |= device[at] ^ host[at];
+        return difference == 0;
     }
-    size_t begin = alignUp(privates->used, sizeof *host);
-    privates->used = begin + wordCount * sizeof *host;
-    if (privates->used > sizeof privates->bytes)
+    char *copy = copyAbsent(privates, descriptor, sizeof attached);
+    if (!copy)
         return false;
-    char *copy = memcpy(privates->bytes + begin, host, wordCount * sizeof *host);
     memcpy(copy, &attached, sizeof attached);
     *offset = (uintptr_t)copy - descriptor.begin;
     return true;
+}
+
+/* The same together with the data that it describes. */
+static ALWAYS_INLINE bool borrowDescribed(Loan *loan, Privates *privates, Range descriptor, const MapItem *data,
+                                          uintptr_t *offset)
+{
+    if ((data->flags & MAP_ACTS_WHEN_PRESENT) || !borrowItem(loan, privates, data, offset))
+        return false;
+    return borrowDescriptor(loan, privates, descriptor, *(const uintptr_t *)descriptor.begin + *offset, offset);
 }
 
 static ALWAYS_INLINE void copyOnLoan(Range host, uintptr_t offset, bool isUpload)

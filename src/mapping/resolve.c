@@ -3,6 +3,7 @@
 #include "device/transfer.h"
 #include "mapping/diagnose.h"
 #include "mapping/events.h"
+#include "mapping/linked.h"
 #include "mapping/rules.h"
 
 /* Arrays this large start on a boundary that suits wide loads, even if the host's copy does not. */
@@ -219,8 +220,8 @@ static void createEntries(Construct *construct, const Search *search, Obstacle *
 static bool mayStayUnlisted(const Construct *construct)
 {
     return __libc_single_threaded && construct->kind == CONSTRUCT_TARGET && construct->queue->isImmediate &&
-           mayTakeShortcut(NEEDS_EVERY_STEP) && !(construct->itemFlags & (MAP_DEFERRED | MAP_IF_CREATING)) &&
-           !LOAD(construct->table->isUnified);
+           !construct->queue->isAsync && mayTakeShortcut(NEEDS_EVERY_STEP) &&
+           !(construct->itemFlags & (MAP_DEFERRED | MAP_IF_CREATING)) && !LOAD(construct->table->isUnified);
 }
 
 static NOINLINE void mapAbsent(Construct *construct, const Search *search, Obstacle *obstacle)
@@ -280,6 +281,8 @@ static NOINLINE void requestPrivateStorage(Construct *construct)
 
 static NOINLINE Status allocate(Construct *construct)
 {
+    if (UNLIKELY(LOAD(construct->table->linked)))
+        grantLinkedStorage(construct);
     Status status = allocStorage(construct->table->device, construct->requests.at, construct->requests.count);
     if (UNLIKELY(status != FERRY_OK))
         return failToAllocate(construct, status);

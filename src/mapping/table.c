@@ -2,6 +2,7 @@
 
 #include "mapping/attachments.h"
 #include "mapping/descriptors.h"
+#include "mapping/linked.h"
 #include "mapping/unlisted.h"
 
 enum { SPINS_BEFORE_SLEEP = 100 };
@@ -121,6 +122,13 @@ static Storage storageOf(const Mapping *mapping, EntryState state)
     return (Storage){deviceAddressOf(mapping), host.end - host.begin, state.padding};
 }
 
+static Status releaseStorage(const MappingTable *table, Storage *pieces, size_t count)
+{
+    if (UNLIKELY(LOAD(table->linked)))
+        count = dropLinkedStorage(table, pieces, count);
+    return releaseMappedStorage(table->device, pieces, count);
+}
+
 Status releaseBeforeRemoval(MappingTable *table, Mapping *mapping)
 {
     EntryState state = loadState(mapping);
@@ -131,7 +139,7 @@ Status releaseBeforeRemoval(MappingTable *table, Mapping *mapping)
     Storage storage = storageOf(mapping, state);
     state.origin = ORIGIN_ASSOCIATED;
     storeState(mapping, state);
-    return releaseMappedStorage(table->device, &storage, 1);
+    return releaseStorage(table, &storage, 1);
 }
 
 /* The caller holds the lock, and nobody else uses the entry. */
@@ -178,7 +186,7 @@ Status runPendingFrees(MappingTable *table, PendingFrees *pendingFrees)
         freeAttachments(*attachments);
     size_t count = pendingFrees->storage.count;
     pendingFrees->attachments.count = pendingFrees->storage.count = 0;
-    return count ? releaseMappedStorage(table->device, pendingFrees->storage.at, count) : FERRY_OK;
+    return count ? releaseStorage(table, pendingFrees->storage.at, count) : FERRY_OK;
 }
 
 void destroyPendingFrees(PendingFrees *pendingFrees)

@@ -1,5 +1,7 @@
 #include "mapping/unlisted.h"
 
+#include "mapping/linked.h"
+
 #include <string.h>
 
 enum { ITEM_LIMIT = 8 };
@@ -35,6 +37,8 @@ static bool isSmallWholeVariable(const MapItem *item)
 bool mapUnlisted(Loan *loan, const MapItem *item, uintptr_t *offset)
 {
     if (!isSmallWholeVariable(item) || loan->unlistedCount == ITEM_LIMIT || OBSERVING || LOAD(loan->table->isUnified))
+        return false;
+    if (findLinkedRange(loan->table, rangeOf(item)))
         return false;
     /* This thread stores its status and then loads the count; a new one does the reverse, so one sees the other. */
     openLoan(loan);

@@ -27,11 +27,15 @@ typedef enum {
     EVENT_ASSOCIATE,      /* entry; omp_target_associate_ptr, or a declare-target variable */
     EVENT_DISASSOCIATE,   /* entry */
     EVENT_ATTACH,         /* host, deviceAddress: of the pointer; value: what the device's copy now holds; name */
+    EVENT_DETACH,         /* OpenACC; the same without a name, and the value is the host's */
     EVENT_USER_ALLOC,     /* deviceAddress, size; value: the FerryMemoryKind */
     EVENT_USER_FREE,      /* the same */
     EVENT_EXPOSE,         /* deviceAddress: what omp_get_mapped_ptr gave the program */
     EVENT_SEND_COPIES,    /* queue: a GPU's plugin is about to get the copies that have begun */
-    EVENT_FAILURE_EXIT,   /* text; the process ends next, without exit handlers */
+    /* OpenACC. value: the queue that is waited for, or ALL_QUEUES; size: the queue that waits, or NO_QUEUE for the host
+     */
+    EVENT_ASYNC_WAIT,
+    EVENT_FAILURE_EXIT, /* text; the process ends next, without exit handlers */
     /* Only while no reader NEEDS_EVERY_ENTRY. */
     EVENT_PINNED_RESULT, /* host, size, name: a reduction's variable that the queued kernel uses in pinned memory */
     /* Only once a reader NEEDS_AVOIDABLE_WAITS. */

@@ -1,5 +1,6 @@
 #include "runtime/execute.h"
 
+#include "device/async.h"
 #include "mapping/diagnose.h"
 #include "mapping/rules.h"
 #include "mapping/unlisted.h"
@@ -106,6 +107,8 @@ static Target *targetOf(const Construct *construct)
 ALWAYS_INLINE void beginWork(Construct *construct)
 {
     require(construct, takeQueueForConstruct(construct->table->device, &construct->queue));
+    if (UNLIKELY(construct->gcc.isAsync))
+        construct->queue = deferOn(construct->queue, construct->gcc.asyncQueue);
     if (UNLIKELY(construct->queue->mayRunAhead))
         restrictRunningAhead(targetOf(construct), construct);
     construct->span.id = 0;

@@ -13,6 +13,7 @@ typedef struct {
     bool takesPointerArray;
     bool isNowait;
     uint8_t groupFallback; /* a GroupFallback */
+    uint8_t convention;    /* a FerryConvention */
 } Region;
 
 /* A region's argument words begin with one that is kept for a launch environment that comes first. */
@@ -46,6 +47,7 @@ static ALWAYS_INLINE Status prepareLaunch(const Region *region, const Kernel *ke
     prepared->launch =
         (FerryLaunch){.arguments = words + skipped,
                       .argumentCount = (uint32_t)(wordCount - skipped),
+                      .convention = region->convention,
                       .takesPointerArray = region->takesPointerArray,
                       .blocks = {1, 1, 1},
                       .threads = {1, 1, 1},

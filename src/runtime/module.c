@@ -4,6 +4,7 @@
 #include "dialect/externs.h"
 #include "runtime/duplicates.h"
 #include "runtime/hostcalls.h"
+#include "runtime/hostcode.h"
 #include "runtime/printing.h"
 #include "support/elf.h"
 #include "support/log.h"
@@ -30,7 +31,7 @@ static void mentionFailure(Status status, const Module *module, const char *step
 static void destroyModule(Module *module)
 {
     Device *device = &module->target->device;
-    if (module->handle) {
+    if (module->handle && !module->library->isHostCode) {
         mentionFailure(stopModule(module), module, "running the destructors of");
         EMIT(.kind = EVENT_IMAGE_UNLOAD, .device = device, .library = module->library);
         mentionFailure(device->plugin->unloadImage(module->handle), module, "unloading");
@@ -67,6 +68,8 @@ static bool claimStart(Module *module)
 static Status loadAndStart(Module *module, const Image *image)
 {
     const Device *device = &module->target->device;
+    if (image->isHostCode)
+        return claimStart(module) ? loadHostCode(module) : FERRY_OK;
     module->image = image->elf;
     if (image->isPtx) {
         unsigned machine;
@@ -186,15 +189,21 @@ void forgetVanishedLoaders(Lock *guard)
             library->modules[number] = NULL;
 }
 
+static const char *nameOfKey(const Library *library, uintptr_t key)
+{
+    const Symbol *symbol = library->contents.symbols.at;
+    while (symbol->kind != SYMBOL_KERNEL || symbol->host != key)
+        symbol++;
+    return symbol->name;
+}
+
 static Status addKernel(Target *target, Library *library, uintptr_t key, const Kernel **kernel)
 {
     Module *module;
     TRY(getModule(target, library, &module));
-    const Symbol *symbol = library->contents.symbols.at;
-    while (symbol->kind != SYMBOL_KERNEL || symbol->host != key)
-        symbol++;
     Kernel found;
-    TRY(findKernel(module, symbol->name, &found));
+    TRY(library->isHostCode ? findHostFunction(module, key, &found)
+                            : findKernel(module, nameOfKey(library, key), &found));
     lock(&target->lock);
     *kernel = findExactly(&target->kernelsByKey, key);
     if (!*kernel) {

@@ -38,6 +38,11 @@ typedef struct Module {
     VECTOR(FerryIndirectCall) indirectCalls;
     VECTOR(Storage) storage;       /* for the device runtime's own use */
     VECTOR(KeyedKernel *) kernels; /* those launched so far */
+    /* The rest is for host code; see hostcode.h. */
+    bool hasTwin;
+    uintptr_t shift; /* from the library to its twin */
+    Range statics;   /* on the host, if the library does not list its variables */
+    const struct Module *nextUnlisted;
 } Module;
 
 /* Loads it on first use. The library is held. FERRY_NOT_FOUND if it has no image for the device. */

@@ -34,7 +34,7 @@ static Status checkImage(const Library *library, const Image *image, const Devic
     if ((library->contents.requirements & REQUIRES_UNIFIED_SHARED_MEMORY) && !device->info.readsHostMemory)
         return fail(FERRY_UNSUPPORTED, "%s cannot use host memory, and the program requires unified_shared_memory%s",
                     device->info.name, device->info.vendor == FERRY_VENDOR_AMD ? " (HSA_XNACK=1 may change that)" : "");
-    return device->plugin->checkImage(device->ordinal, &image->elf);
+    return image->isHostCode ? FERRY_OK : device->plugin->checkImage(device->ordinal, &image->elf);
 }
 
 Status chooseImage(const Library *library, const Device *device, const Image **chosen)

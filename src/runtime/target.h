@@ -17,8 +17,9 @@ typedef struct {
     bool hasDuplicates; /* some of the duplicates can change; see duplicates.h */
     Lock lock;          /* guards changes to the duplicates, the kernels, and the libraries' modules for this device */
     VECTOR(struct DuplicatedVariable *) duplicates;
-    const struct Module *lastWriter;     /* whose kernels have run since the duplicates last agreed; null for none */
-    struct KeptReduction *keptReduction; /* made on first use; see reduction.c */
+    const struct Module *lastWriter;      /* whose kernels have run since the duplicates last agreed; null for none */
+    struct KeptReduction *keptReduction;  /* made on first use; see reduction.c */
+    const struct Module *unlistedModules; /* see hostcode.h */
     /* A kernel's record is recycled and never freed, so a stale one in recentKernels only has the wrong key. */
     Slab kernelRecords;
     const struct KeyedKernel *recentKernels[1 << RECENT_KERNEL_BITS];

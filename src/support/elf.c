@@ -103,23 +103,34 @@ void forEachElfObject(FerryImage image, ObjectVisitor *visit, void *context)
     elf_end(walk.elf);
 }
 
-const char *findElfSection(FerryImage image, const char *name, size_t *size)
+/* All zeros if no section of that name has contents. */
+static Elf64_Shdr findSectionHeader(FerryImage image, const char *name)
 {
     Elf *elf = openElf(image);
     size_t names = 0;
     elf_getshdrstrndx(elf, &names);
-    const char *contents = NULL;
-    *size = 0;
-    for (Elf_Scn *section = NULL; !contents && (section = elf_nextscn(elf, section));) {
+    Elf64_Shdr found = {0};
+    for (Elf_Scn *section = NULL; !found.sh_type && (section = elf_nextscn(elf, section));) {
         const Elf64_Shdr *header = elf64_getshdr(section);
         const char *candidate = elf_strptr(elf, names, header->sh_name);
-        if (candidate && strcmp(candidate, name) == 0)
-            contents = findContents(image, header);
-        if (contents)
-            *size = header->sh_size;
+        if (candidate && strcmp(candidate, name) == 0 && findContents(image, header))
+            found = *header;
     }
     elf_end(elf);
-    return contents;
+    return found;
+}
+
+const char *findElfSection(FerryImage image, const char *name, size_t *size)
+{
+    Elf64_Shdr header = findSectionHeader(image, name);
+    *size = header.sh_size;
+    return findContents(image, &header);
+}
+
+Range locateElfSection(FerryImage image, const char *name)
+{
+    Elf64_Shdr header = findSectionHeader(image, name);
+    return (Range){header.sh_addr, header.sh_addr + header.sh_size};
 }
 
 /* AMD code adds a 32-bit distance to an address a few bytes before the word that holds the distance. */

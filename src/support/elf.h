@@ -47,6 +47,9 @@ void forEachElfObject(FerryImage image, ObjectVisitor *visit, void *context);
 /* The contents of the named section, which need not end in a zero. Null, with a size of 0, if the file holds none. */
 const char *findElfSection(FerryImage image, const char *name, size_t *size);
 
+/* The same section's place in memory, before loading. Empty if there is none. */
+Range locateElfSection(FerryImage image, const char *name);
+
 /* The image lasts only for its visit. A file that cannot be read, or is damaged, gets none. */
 typedef void ElfFileVisitor(void *context, FerryImage image);
 void visitElfFile(const char *path, ElfFileVisitor *visit, void *context);

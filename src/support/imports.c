@@ -38,34 +38,54 @@ static const void *tableAt(const Tables *tables, int tag)
     return (const void *)(address < tables->object->extent.begin ? address + tables->object->bias : address);
 }
 
-static void writeSlot(const Tables *tables, uintptr_t slot, void (*value)(void))
+static void writeSlot(const Tables *tables, uintptr_t slot, uintptr_t value)
 {
     void *pages = (void *)tables->readOnly.begin;
     size_t size = tables->readOnly.end - tables->readOnly.begin;
     bool isProtected = slot - tables->readOnly.begin < size;
     if (isProtected && mprotect(pages, size, PROT_READ | PROT_WRITE) != 0)
         return;
-    *(void (**)(void))slot = value;
+    memcpy((void *)slot, &value, sizeof value);
     if (isProtected)
         mprotect(pages, size, PROT_READ);
 }
 
-static void rebindIn(const Tables *tables, int tag, size_t first, size_t end, const char *name, void (*value)(void))
+static void rebindIn(const Tables *tables, int tag, size_t first, size_t end, Rebinder *rebind, const void *context)
 {
     const Elf64_Rela *relocations = tableAt(tables, tag);
     const Elf64_Sym *symbols = tableAt(tables, DT_SYMTAB);
     const char *strings = tableAt(tables, DT_STRTAB);
     for (size_t at = first; at < end; at++) {
         uint64_t type = ELF64_R_TYPE(relocations[at].r_info);
-        const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocations[at].r_info)];
-        if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) && strcmp(strings + symbol->st_name, name) == 0)
-            writeSlot(tables, tables->object->bias + relocations[at].r_offset, value);
+        if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64)
+            continue;
+        uintptr_t slot = tables->object->bias + relocations[at].r_offset, bound;
+        memcpy(&bound, (const void *)slot, sizeof bound);
+        uintptr_t wanted = rebind(context, strings + symbols[ELF64_R_SYM(relocations[at].r_info)].st_name, bound);
+        if (wanted != bound)
+            writeSlot(tables, slot, wanted);
     }
+}
+
+void rebindEachImport(const LoadedObject *object, Rebinder *rebind, const void *context)
+{
+    Tables tables = findTables(object);
+    rebindIn(&tables, DT_JMPREL, 0, tables.dynamic[DT_PLTRELSZ] / sizeof(Elf64_Rela), rebind, context);
+    rebindIn(&tables, DT_RELA, tables.relativeCount, tables.dynamic[DT_RELASZ] / sizeof(Elf64_Rela), rebind, context);
+}
+
+typedef struct {
+    const char *name;
+    uintptr_t address;
+} Replacement;
+
+static uintptr_t replaceByName(const void *context, const char *name, uintptr_t bound)
+{
+    const Replacement *replacement = context;
+    return strcmp(name, replacement->name) == 0 ? replacement->address : bound;
 }
 
 void rebindImport(const LoadedObject *object, const char *name, void (*replacement)(void))
 {
-    Tables tables = findTables(object);
-    rebindIn(&tables, DT_JMPREL, 0, tables.dynamic[DT_PLTRELSZ] / sizeof(Elf64_Rela), name, replacement);
-    rebindIn(&tables, DT_RELA, tables.relativeCount, tables.dynamic[DT_RELASZ] / sizeof(Elf64_Rela), name, replacement);
+    rebindEachImport(object, replaceByName, &(Replacement){name, (uintptr_t)replacement});
 }

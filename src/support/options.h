@@ -20,6 +20,9 @@
     X(cxxCompiler, Text, "FERRY_CXX", "", "The clang++ that ferry-c++ runs") \
     X(fortranCompiler, Text, "FERRY_FC", "", "The flang that ferry-fc runs") \
     X(offload, OffloadPolicy, "OMP_TARGET_OFFLOAD", "default", "default, mandatory or disabled") \
+    X(defaultDevice, Text, "OMP_DEFAULT_DEVICE", "", "The first default device; libomp reads it for clang's and flang's programs") \
+    X(accDeviceNumber, Text, "ACC_DEVICE_NUM", "", "The same for OpenACC; empty follows OMP_DEFAULT_DEVICE") \
+    X(accDeviceType, Text, "ACC_DEVICE_TYPE", "", "host leaves OpenACC's constructs to the host") \
     X(teamLimit, Count, "OMP_NUM_TEAMS", "0", "Most teams in a GPU kernel; 0 is no limit") \
     X(threadLimit, Count, "OMP_TEAMS_THREAD_LIMIT", "0", "Most threads in a GPU team; 0 is no limit") \
     X(info, Mask, "LIBOMPTARGET_INFO", "0", "Events to print: 1 kernel arguments, 2 mapping exists, 4 table dump, 8 mapping changed, 16 launches, 32 transfers, 64 no counterpart, or all") \

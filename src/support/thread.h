@@ -6,8 +6,9 @@
 #include <signal.h>
 #include <stdbool.h>
 
-/* It is detached, and takes none of the program's signals. False if it could not start. */
-static inline bool startServiceThread(void *(*run)(void *unused))
+/* It is detached, and takes none of the program's signals. False if it could not start. Zero stack bytes are the
+ * default. */
+static inline bool startServiceThreadWith(void *(*run)(void *argument), void *argument, size_t stackBytes)
 {
     pthread_attr_t attributes;
     sigset_t allSignals;
@@ -15,10 +16,17 @@ static inline bool startServiceThread(void *(*run)(void *unused))
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setsigmask_np(&attributes, &allSignals);
+    if (stackBytes)
+        pthread_attr_setstacksize(&attributes, stackBytes);
     pthread_t thread;
-    int error = pthread_create(&thread, &attributes, run, NULL);
+    int error = pthread_create(&thread, &attributes, run, argument);
     pthread_attr_destroy(&attributes);
     return error == 0;
+}
+
+static inline bool startServiceThread(void *(*run)(void *unused))
+{
+    return startServiceThreadWith(run, NULL, 0);
 }
 
 #endif

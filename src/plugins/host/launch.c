@@ -1,7 +1,7 @@
 /* Runs a kernel on the calling thread. libomp hears of it only when it calls libomp, through the gate. */
 #include "call.h"
 #include "cores.h"
-#include "module.h"
+#include "hostcode.h"
 #include "shared.h"
 
 /* Jumps to the function in r11 with the caller's arguments intact, by way of announceRegion if due. */
@@ -45,7 +45,8 @@ FerryStatus launchKernel(FerryQueue *queue, FerryKernel *kernel, const FerryLaun
 {
     (void)queue;
     if (!kernel->module->hasLibomp)
-        return callKernel(kernel->function, launch);
+        return launch->convention == FERRY_CALL_LLVM ? callKernel(kernel->function, launch)
+                                                     : runGccKernel(kernel, launch);
     Run run = {.kernel = kernel, .launch = launch};
     Team team = {.run = &run, .count = 1, .sharedMemory = allocateSharedMemory(&run)};
     Region region = {.team = &team};

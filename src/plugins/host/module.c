@@ -52,9 +52,7 @@ static FerryStatus hideTags(const SharedObject *object, int file)
     if (!tags)
         return core->fail(FERRY_OUT_OF_MEMORY, "no memory for %zu dynamic tags", object->tagCount);
     for (size_t i = 0; i < object->tagCount; i++) {
-        int64_t tag = object->tags[i].d_tag;
-        bool isHidden = tag == DT_INIT || tag == DT_FINI || tag == DT_INIT_ARRAY || tag == DT_FINI_ARRAY ||
-                        isUnusedDependency(object, &object->tags[i]);
+        bool isHidden = isLifetimeTag(object->tags[i].d_tag) || isUnusedDependency(object, &object->tags[i]);
         tags[i] = isHidden ? (Elf64_Dyn){.d_tag = DT_DEBUG} : object->tags[i];
     }
     FerryStatus status = writeAt(file, tags, size, (const char *)object->tags - object->bytes);
@@ -62,7 +60,7 @@ static FerryStatus hideTags(const SharedObject *object, int file)
     return status;
 }
 
-static FerryStatus openLibrary(FerryModule *module)
+FerryStatus openImageFile(FerryModule *module)
 {
     char path[IMAGE_PATH_BYTES];
     FerryStatus status = nameImageFile(&module->file, path);
@@ -88,7 +86,7 @@ static FerryStatus loadCopy(FerryModule *module, const FerryImage *image)
     if (status == FERRY_OK)
         status = hideTags(&module->object, file);
     if (status == FERRY_OK)
-        status = openLibrary(module);
+        status = openImageFile(module);
     if (status == FERRY_OK)
         status = rebindImports(module, file, (off_t)alignUp(image->size, PAGE_BYTES));
     if (!module->file.staysOpen)

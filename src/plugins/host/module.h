@@ -45,6 +45,10 @@ struct FerryModule {
     bool createsTasks;
     bool detachesTasks;
     bool hasLibomp;
+    /* These are for host code; see hostcode.h. */
+    Range original;
+    uintptr_t shift;
+    FerryModule *nextTwin;
 };
 
 typedef enum { FIRST_ARGUMENT, SECOND_ARGUMENT, FOURTH_ARGUMENT, GATE_TARGET, NO_REGISTER } ThunkRegister;
@@ -59,6 +63,8 @@ typedef struct {
 /* module.c */
 FerryStatus loadImage(FerryDevice *device, const FerryImage *image, FerryModule **out);
 FerryStatus unloadImage(FerryModule *module);
+/* Has the dynamic loader load the module's file, and sets `library` and `base`. */
+FerryStatus openImageFile(FerryModule *module);
 
 /* exports.c */
 FerryStatus indexExports(FerryModule *module);

@@ -34,6 +34,12 @@ uint64_t tagValue(const SharedObject *object, int64_t tag);
 /* Whether the range lies in one loaded segment with all these PF_ flags. */
 bool isLoaded(const SharedObject *object, uint64_t address, uint64_t size, uint32_t flags);
 
+/* Whether it leads to constructors or destructors. */
+static inline bool isLifetimeTag(int64_t tag)
+{
+    return tag == DT_INIT || tag == DT_FINI || tag == DT_INIT_ARRAY || tag == DT_FINI_ARRAY;
+}
+
 static inline size_t countRelocations(const SharedObject *object)
 {
     return object->dataRelocations.count + object->callRelocations.count;

@@ -1,5 +1,5 @@
 /* The CPU plugin: devices that run x86-64 images in this process, each with globals of its own. */
-#include "module.h"
+#include "hostcode.h"
 #include "root.h"
 #include "teams.h"
 
@@ -63,6 +63,9 @@ const FerryPlugin *ferryPlugin(void)
         .startModule = startModule,
         .stopModule = stopModule,
         .unloadImage = unloadImage,
+        .loadHostCode = loadHostCode,
+        .findFunction = findHostFunction,
+        .findRunningDevice = findRunningDevice,
         .allocate = allocateMemory,
         .release = releaseMemory,
         .measureFreeMemory = measureFreeMemory,

@@ -1,0 +1,25 @@
+/* OpenACC's enumerations, with the values of GCC's openacc.h. */
+#ifndef FERRY_GCC_ACCTYPES_H
+#define FERRY_GCC_ACCTYPES_H
+
+enum {
+    ACC_DEVICE_CURRENT = -1,
+    ACC_DEVICE_NONE = 0,
+    ACC_DEVICE_DEFAULT = 1,
+    ACC_DEVICE_HOST = 2,
+    ACC_DEVICE_NOT_HOST = 4,
+    ACC_DEVICE_NVIDIA = 5,
+    ACC_DEVICE_RADEON = 8,
+};
+
+enum {
+    ACC_PROPERTY_MEMORY = 1,
+    ACC_PROPERTY_FREE_MEMORY = 2,
+    ACC_PROPERTY_NAME = 0x10001,
+    ACC_PROPERTY_VENDOR = 0x10002,
+    ACC_PROPERTY_DRIVER = 0x10003,
+};
+
+enum { ACC_ASYNC_NOVAL = -1, ACC_ASYNC_SYNC = -2 };
+
+#endif

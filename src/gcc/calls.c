@@ -1,0 +1,67 @@
+/* Decides who serves a process's calls, and refuses those that nobody may. */
+#include "gcc/calls.h"
+
+#include "abi/exports.h"
+#include "gcc/binding.h"
+#include "gcc/objects.h"
+#include "support/libgomp.h"
+#include "support/log.h"
+
+#include <string.h>
+
+extern const GccCall __start_ferry_gcc_calls[] __attribute__((visibility("hidden")));
+extern const GccCall __stop_ferry_gcc_calls[] __attribute__((visibility("hidden")));
+
+#define REGISTRATION "GOMP_offload_register_ver"
+
+void GOMP_offload_register_ver(unsigned version, const void *hostTable, int type, const void *image);
+
+static void registerImage(unsigned version, const void *hostTable, int type, const void *image)
+{
+    enum { NEWEST_LIBRARY_VERSION = 3 };
+    if (version >> 16 > NEWEST_LIBRARY_VERSION) {
+        fail(FERRY_UNSUPPORTED,
+             "the program's GPU code is for version %u of libgomp's offloading, and Ferry knows those of GCC 12 to 15, "
+             "up to %d",
+             version >> 16, NEWEST_LIBRARY_VERSION);
+        exitWithFailure();
+    }
+    LIBGOMP(GOMP_offload_register_ver)(version, hostTable, type, image);
+    noteGpuImage(type);
+}
+SERVE(GOMP_offload_register_ver, registerImage);
+
+static void refuseOldCall(void)
+{
+    fail(FERRY_UNSUPPORTED, "the program has offload directives from GCC 11 or older, and Ferry serves GCC 12 to 15");
+    exitWithFailure();
+}
+SERVE(GOACC_enter_exit_data, refuseOldCall);
+SERVE(GOACC_parallel, refuseOldCall);
+SERVE(GOMP_target, refuseOldCall);
+SERVE(GOMP_target_data, refuseOldCall);
+SERVE(GOMP_target_update, refuseOldCall);
+
+static void mentionProfiling(void)
+{
+    static bool hasSaid;
+    if (!__atomic_exchange_n(&hasSaid, true, __ATOMIC_SEQ_CST))
+        say("warning: OpenACC's profiling interface is not supported, so acc_prof_register's callbacks are never made");
+}
+SERVE(acc_prof_register, mentionProfiling);
+
+EXPORT GccBinder bindGccCall __asm__(GCC_BINDER_NAME);
+
+void *bindGccCall(const char *name)
+{
+    /* Registration runs before main, which may yet choose the GPUs that the driver will see. */
+    void *function = strcmp(name, REGISTRATION) != 0 && isLeftToLibgomp() ? findLibgompFunction(name) : NULL;
+    for (const GccCall *call = __start_ferry_gcc_calls; !function && call < __stop_ferry_gcc_calls; call++)
+        if (strcmp(call->name, name) == 0)
+            function = (void *)call->function;
+    if (!function) {
+        fail(FERRY_UNSUPPORTED, "this is not supported");
+        abandonRoutine(name);
+    }
+    return function;
+}

@@ -1,0 +1,173 @@
+#include "gcc/directives.h"
+
+#include "device/async.h"
+#include "gcc/decode.h"
+#include "gcc/shortcut.h"
+#include "mapping/unlisted.h"
+
+/* What the end of a data region has to undo. */
+typedef struct DataRegion {
+    struct DataRegion *outer;
+    Target *target;
+    const char *place;
+    GccTraits traits;
+    size_t itemCount;
+    size_t detachCount;
+    MapItem items[]; /* and after them, the pointers to detach */
+} DataRegion;
+
+static THREAD_LOCAL DataRegion *innermostRegion;
+
+ALWAYS_INLINE Target *findGccTarget(const Directive *directive, int number)
+{
+    return findTarget(&directive->site, number == INITIAL_DEVICE ? countTargets() : number);
+}
+
+/* With libgomp on a GPU, a synchronous construct follows the work of all queues, and programs have come to rely on it.
+ */
+static ALWAYS_INLINE void followAsyncWork(const GccTraits *traits, Target *target)
+{
+    if (UNLIKELY(hasAsyncWork(&target->device)) && !traits->isAsync)
+        awaitAsync(&target->device, ALL_QUEUES, NO_QUEUE);
+}
+
+static ALWAYS_INLINE Construct *decodeDirective(const Directive *directive, Target *target, uint32_t extraFlags)
+{
+    Construct *construct = openConstruct(&directive->site, target);
+    construct->gcc = directive->traits;
+    Status status = decodeGccList(construct, target, &directive->list, extraFlags);
+    if (UNLIKELY(status != FERRY_OK))
+        abandonConstruct(construct, status);
+    return construct;
+}
+
+static ALWAYS_INLINE Region regionOf(const Directive *directive, const LaunchRequest *request)
+{
+    return (Region){
+        .request = *request, .isNowait = directive->site.isNowait, .convention = directive->traits.convention};
+}
+
+static NOINLINE bool runRegionFully(const Directive *directive, Target *target, const LaunchRequest *request)
+{
+    Region region = regionOf(directive, request);
+    return executeRegion(decodeDirective(directive, target, 0), &region);
+}
+
+static COLD void finishRecalledGccRegion(const Directive *directive, Target *target)
+{
+    Construct *construct = decodeDirective(directive, target, 0);
+    construct->attaches.count = 0; /* the loan has counted none */
+    finishRecalledRegion(construct, false);
+}
+
+/* False, with nothing done, if the region must go the full way. */
+static ALWAYS_INLINE bool runRegionOnLoan(const Directive *directive, Target *target, const LaunchRequest *request)
+{
+    const Kernel *kernel = findLoadedKernel(target, directive->site.kernelKey);
+    if (UNLIKELY(!kernel || directive->traits.isAsync || !mayTryGccShortcut(target, &directive->list)))
+        return false;
+    bool isPaused = countDownPause(kernel);
+    if (isPaused)
+        return false;
+    uint64_t words[FIRST_ARGUMENT + LOAN_LIMIT];
+    Privates privates;
+    Loan loan = prepareLoan(&target->table);
+    if (UNLIKELY(!borrowGccList(&loan, &directive->list, &privates, words + FIRST_ARGUMENT))) {
+        closeLoan(&loan);
+        pauseLoans(kernel);
+        return false;
+    }
+    runLoan(&loan);
+    Region region = regionOf(directive, request);
+    Status status = launchOnLoan(target, kernel, &region, words, FIRST_ARGUMENT + directive->list.count, NULL);
+    if (UNLIKELY(status != FERRY_OK))
+        abandonConstruct(decodeDirective(directive, target, 0), status);
+    bool isRepaid = UNLIKELY(loan.unlistedCount) ? repayWithUnlisted(loan) : repayLoan(&loan);
+    if (UNLIKELY(!isRepaid))
+        finishRecalledGccRegion(directive, target);
+    return true;
+}
+
+bool runGccRegion(const Directive *directive, Target *target, const LaunchRequest *request)
+{
+    followAsyncWork(&directive->traits, target);
+    return runRegionOnLoan(directive, target, request) || runRegionFully(directive, target, request);
+}
+
+void runGccData(const Directive *directive, Target *target, uint32_t extraFlags)
+{
+    followAsyncWork(&directive->traits, target);
+    bool isDone = directive->site.kind == CONSTRUCT_UPDATE && !directive->traits.isAsync &&
+                  updateGccListOnLoan(target, &directive->list);
+    if (!isDone)
+        executeData(decodeDirective(directive, target, extraFlags), directive->list.addresses);
+}
+
+static uintptr_t *pointersOf(DataRegion *region)
+{
+    return (uintptr_t *)(region->items + region->itemCount);
+}
+
+static void keepForEnd(DataRegion *region, const Construct *construct)
+{
+    FOR_EACH (item, construct->items) {
+        if (item->flags & MAP_LOOKUP)
+            continue;
+        region->items[region->itemCount] = *item;
+        region->items[region->itemCount++].flags &= ~(uint32_t)MAP_PRESENT;
+    }
+    FOR_EACH (attach, construct->attaches)
+        if (attach->rule == ATTACH_COUNTED)
+            pointersOf(region)[region->detachCount++] = attach->pointer;
+}
+
+void beginDataRegion(const Directive *directive, Target *target)
+{
+    Construct *construct = NULL;
+    if (target) {
+        followAsyncWork(&directive->traits, target);
+        construct =
+            decodeDirective(directive, target, directive->traits.convention == FERRY_CALL_GCC_OPENACC ? MAP_HOLD : 0);
+    }
+    size_t size =
+        construct ? construct->items.count * sizeof(MapItem) + construct->attaches.count * sizeof(uintptr_t) : 0;
+    DataRegion *region = resizeArray(NULL, sizeof *region + size, 1);
+    *region = (DataRegion){.outer = innermostRegion, .target = target, .traits = directive->traits};
+    innermostRegion = region;
+    if (construct) {
+        region->place = construct->place;
+        keepForEnd(region, construct);
+        executeData(construct, directive->list.addresses);
+    }
+}
+
+static void exitDataRegion(DataRegion *region, const void *callSite)
+{
+    followAsyncWork(&region->traits, region->target);
+    Construct *construct =
+        openConstruct(&(Site){CONSTRUCT_EXIT_DATA, false, region->place, callSite, NULL}, region->target);
+    construct->gcc = region->traits;
+    for (const MapItem *item = region->items; item < region->items + region->itemCount; item++) {
+        addItem(construct, item->begin, item->size, item->base, item->name, item->flags);
+        if (OBSERVING && !(item->flags & (MAP_AUXILIARY | MAP_SPANS_MEMBERS)))
+            *PUSH(construct->clauses) = *item;
+    }
+    for (const uintptr_t *pointer = pointersOf(region); pointer < pointersOf(region) + region->detachCount; pointer++) {
+        uint32_t holder = addItem(construct, *pointer, sizeof *pointer, *pointer, NULL, MAP_LOOKUP | MAP_AUXILIARY);
+        *PUSH(construct->attaches) = (AttachItem){*pointer, 0, holder, holder, DETACH_ONCE};
+    }
+    executeData(construct, NULL);
+}
+
+void endDataRegion(const void *callSite)
+{
+    DataRegion *region = innermostRegion;
+    if (!region) {
+        fail(FERRY_FAILED, "a data region ends on a thread that has begun none");
+        exitWithFailure();
+    }
+    innermostRegion = region->outer;
+    if (region->target)
+        exitDataRegion(region, callSite);
+    free(region);
+}

@@ -1,0 +1,217 @@
+#include "gcc/objects.h"
+
+#include "gcc/acctypes.h"
+#include "observe/event.h"
+#include "runtime/hostcode.h"
+#include "support/elf.h"
+#include "support/libgomp.h"
+#include "support/loaded.h"
+#include "support/lock.h"
+#include "support/log.h"
+#include "support/symbols.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#define IS_LINK ((size_t)1 << 63)
+
+/* An entry of .gnu.offload_vars. */
+typedef struct {
+    uintptr_t address;
+    size_t size; /* with IS_LINK */
+} ListedVariable;
+
+typedef struct KnownObject {
+    Range extent;
+    const struct KnownObject *next;
+} KnownObject;
+
+typedef struct {
+    LoadedObject loaded;
+    Range variables; /* its list of them, in memory */
+    bool hasList;
+    bool hasDirectives;
+    bool callsRoutines;
+    bool staysLoaded;
+    Library *library;
+} NewObject;
+
+typedef VECTOR(NewObject) NewObjects;
+
+THREAD_LOCAL const Range *latestCaller;
+DEFINE_LOCK(searchLock, RANK_SETUP, NULL); /* guards changes to the next two */
+static const KnownObject *knownObjects;
+static bool hasTwins;
+static unsigned imageTypes; /* a bit for each; atomic */
+static enum { UNDECIDED, SERVED, LEFT_TO_LIBGOMP } decision;
+
+static const KnownObject *findKnown(uintptr_t address)
+{
+    const KnownObject *known = LOAD(knownObjects);
+    while (known && !containsRange(known->extent, (Range){address, address + 1}))
+        known = known->next;
+    return known;
+}
+
+static bool beginsWith(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool collectIfNew(void *objects, const LoadedObject *object)
+{
+    /* The CPU plugin loads images and twins through /proc. */
+    bool isDeviceCode = !object->isProgram && beginsWith(object->path, "/proc/");
+    if (!isDeviceCode && !findKnown(object->extent.begin))
+        *PUSH(*(NewObjects *)objects) = (NewObject){.loaded = *object};
+    return false;
+}
+
+static void examineImport(void *context, const ElfSymbol *symbol)
+{
+    NewObject *object = context;
+    if (!symbol->isDynamic || symbol->section != SHN_UNDEF)
+        return;
+    object->hasDirectives |= beginsWith(symbol->name, "GOACC_") || beginsWith(symbol->name, "GOMP_target");
+    object->callsRoutines |= beginsWith(symbol->name, "acc_") || beginsWith(symbol->name, "omp_");
+}
+
+static void examineFile(void *context, FerryImage file)
+{
+    NewObject *object = context;
+    Range variables = locateElfSection(file, ".gnu.offload_vars");
+    object->variables = (Range){object->loaded.bias + variables.begin, object->loaded.bias + variables.end};
+    object->hasList = variables.end || locateElfSection(file, ".gnu.offload_funcs").end;
+    size_t size;
+    const char *names = findElfSection(file, ".dynstr", &size);
+    if (names && (memmem(names, size, "libgomp", strlen("libgomp")) ||
+                  memmem(names, size, "libferry-gcc", strlen("libferry-gcc"))))
+        forEachElfSymbol(file, examineImport, object);
+}
+
+static Library *requireLibrary(NewObject *object)
+{
+    if (!object->library) {
+        object->library = allocZeroed(1, sizeof *object->library);
+        object->library->path = copyText(object->loaded.isProgram ? "" : object->loaded.path);
+        object->library->extent = object->loaded.extent;
+        object->library->listsVariables = object->hasList || !object->hasDirectives;
+        object->library->contents.hasState = true;
+        *PUSH(object->library->contents.images) = (Image){.isHostCode = true, .plugin = PLUGIN_HOST};
+    }
+    return object->library;
+}
+
+/* A program that names a library's variable has it in its own memory. */
+static void addVariable(NewObjects *objects, ListedVariable listed)
+{
+    FOR_EACH (object, *objects) {
+        if (!containsRange(object->loaded.extent, (Range){listed.address, listed.address + 1}))
+            continue;
+        Contents *contents = &requireLibrary(object)->contents;
+        *PUSH(contents->symbols) =
+            (Symbol){listed.size & IS_LINK ? SYMBOL_LINKED : SYMBOL_VARIABLE, listed.address, listed.size & ~IS_LINK,
+                     OBSERVING ? findHostSymbol(listed.address).name : NULL};
+    }
+}
+
+static void createLibraries(NewObjects *objects)
+{
+    /* Otherwise a library that only asks about devices would add CPU devices to a clang program's GPUs. */
+    bool countsRoutines = LOAD(latestLibrary) == 0;
+    FOR_EACH (object, *objects) {
+        const ListedVariable *first = (const ListedVariable *)object->variables.begin;
+        for (const ListedVariable *listed = first; (uintptr_t)(listed + 1) <= object->variables.end; listed++)
+            if (listed->size & ~IS_LINK)
+                addVariable(objects, *listed);
+        if (object->hasDirectives || object->hasList || (object->callsRoutines && countsRoutines))
+            requireLibrary(object);
+    }
+    /* One twin's variables may be used by another's routines. */
+    FOR_EACH (object, *objects)
+        hasTwins |= object->library && (object->library->contents.symbols.count || !object->library->listsVariables);
+    FOR_EACH (object, *objects)
+        if (object->library)
+            object->library->needsTwin = hasTwins;
+}
+
+static void registerNewObjects(uintptr_t caller)
+{
+    NewObjects found = {0}, objects = {0};
+    searchLoadedObjects(collectIfNew, &found);
+    FOR_EACH (object, found) {
+        visitElfFile(object->loaded.path, examineFile, object);
+        /* No other object may come to have its addresses. */
+        object->staysLoaded = object->loaded.isProgram || object->hasList || object->hasDirectives ||
+                              object->callsRoutines ||
+                              containsRange(object->loaded.extent, (Range){caller, caller + 1});
+        if (object->staysLoaded && !object->loaded.isProgram)
+            dlopen(object->loaded.path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    }
+    lock(&searchLock);
+    FOR_EACH (object, found)
+        if (!findKnown(object->loaded.extent.begin))
+            *PUSH(objects) = *object;
+    createLibraries(&objects);
+    FOR_EACH (object, objects)
+        if (object->library)
+            registerHostCode(object->library);
+    FOR_EACH (object, objects) {
+        if (!object->staysLoaded)
+            continue;
+        KnownObject *known = allocZeroed(1, sizeof *known);
+        *known = (KnownObject){object->loaded.extent, knownObjects};
+        STORE(knownObjects, known);
+    }
+    unlock(&searchLock);
+    free(found.at);
+    free(objects.at);
+}
+
+int acc_get_num_devices(int type);
+
+static bool hasUsableGpuCode(void)
+{
+    unsigned types = LOAD(imageTypes);
+    bool hasNvidia = (types >> ACC_DEVICE_NVIDIA & 1) && (options.plugins >> PLUGIN_CUDA & 1);
+    bool hasAmd = (types >> ACC_DEVICE_RADEON & 1) && (options.plugins >> PLUGIN_AMDGPU & 1);
+    return options.offload != OFFLOAD_DISABLED && ((hasNvidia && LIBGOMP(acc_get_num_devices)(ACC_DEVICE_NVIDIA) > 0) ||
+                                                   (hasAmd && LIBGOMP(acc_get_num_devices)(ACC_DEVICE_RADEON) > 0));
+}
+
+void noteGpuImage(int type)
+{
+    __atomic_fetch_or(&imageTypes, 1U << (unsigned)type % 32, __ATOMIC_SEQ_CST);
+    if (LOAD(decision) == SERVED && hasUsableGpuCode()) {
+        fail(FERRY_UNSUPPORTED, "a library that is being loaded has GCC's code for this machine's GPU, but the program "
+                                "has begun to use the CPU device");
+        addAdvice(FERRY_UNSUPPORTED, "load it earlier, or choose the CPU device with FERRY_PLUGINS=host");
+        exitWithFailure();
+    }
+}
+
+bool isLeftToLibgomp(void)
+{
+    __typeof__(decision) undecided = UNDECIDED;
+    if (LOAD(decision) == UNDECIDED) {
+        __typeof__(decision) chosen = hasUsableGpuCode() ? LEFT_TO_LIBGOMP : SERVED;
+        if (chosen == SERVED)
+            registerNewObjects(0);
+        if (__atomic_compare_exchange_n(&decision, &undecided, chosen, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) &&
+            chosen == LEFT_TO_LIBGOMP)
+            say("the program has GCC's code for this machine's GPU, so libgomp runs it; FERRY_PLUGINS=host chooses "
+                "Ferry's CPU device");
+    }
+    return LOAD(decision) == LEFT_TO_LIBGOMP;
+}
+
+void findCaller(uintptr_t address)
+{
+    const KnownObject *known = findKnown(address);
+    /* A kernel calls from its twin, which is nothing new. */
+    if (!known && findRunningDevice() < 0) {
+        registerNewObjects(address);
+        known = findKnown(address);
+    }
+    latestCaller = known ? &known->extent : latestCaller;
+}

@@ -1,0 +1,25 @@
+/* Finds the programs and libraries that have GCC's offload code. Nothing registers them, unless they have GPU code. */
+#ifndef FERRY_GCC_OBJECTS_H
+#define FERRY_GCC_OBJECTS_H
+
+#include "support/base.h"
+
+/* The loaded object that this thread's latest call came from. */
+extern THREAD_LOCAL const Range *latestCaller;
+
+COLD void findCaller(uintptr_t address);
+
+/* Comes first in each call. If the address is in an object that is new, registers all that are. */
+static ALWAYS_INLINE void noteCaller(const void *address)
+{
+    const Range *caller = latestCaller;
+    if (UNLIKELY(!caller || (uintptr_t)address - caller->begin >= caller->end - caller->begin))
+        findCaller((uintptr_t)address);
+}
+
+/* `type` is one of OpenACC's device types. */
+void noteGpuImage(int type);
+/* Decided at the first call: whether the program has GPU code that libgomp can run here. Otherwise registers it. */
+bool isLeftToLibgomp(void);
+
+#endif

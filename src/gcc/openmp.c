@@ -1,0 +1,178 @@
+/* The calls that GCC emits for OpenMP's target directives. libgomp keeps the host's tasks and their dependences. */
+#include "gcc/openmp.h"
+
+#include "gcc/calls.h"
+#include "gcc/directives.h"
+#include "gcc/objects.h"
+#include "runtime/hostcode.h"
+#include "support/libgomp.h"
+
+enum { DEVICE_NOT_GIVEN = -1, OMP_DEFAULT_DEVICE = -5 };
+enum { FLAG_NOWAIT = 1, FLAG_EXIT_DATA = 2 };
+
+#define LIST_PARAMETERS size_t count, void **addresses, const size_t *sizes, const uint16_t *kinds
+#define DIRECTIVE(kind, flags, function)                                                             \
+    (&(Directive){{kind, ((flags) & FLAG_NOWAIT) != 0, NULL, __builtin_return_address(0), function}, \
+                  {.convention = FERRY_CALL_GCC_OPENMP},                                             \
+                  {count, addresses, sizes, kinds, NULL}})
+
+/* A directive with all that it needs to run later. */
+typedef struct {
+    Directive directive;
+    Target *target;
+    LaunchRequest request;
+} Work;
+
+static ALWAYS_INLINE Target *chooseTarget(const Directive *directive, int device)
+{
+    noteCaller(directive->site.callSite);
+    if (LIKELY(device == DEVICE_NOT_GIVEN || device == OMP_DEFAULT_DEVICE))
+        return findGccTarget(directive, gccDefaultDevice());
+    if (device == GOMP_HOST_DEVICE && findRunningDevice() >= 0) {
+        fail(FERRY_UNSUPPORTED, "reverse offload, as with device(ancestor: 1), is not supported");
+        exitWithFailure();
+    }
+    return findGccTarget(directive, device == GOMP_HOST_DEVICE ? INITIAL_DEVICE : device);
+}
+
+/* Each word has a device type, a subject, and a value there or in the next. Values below 1 leave the choice open. */
+static ALWAYS_INLINE LaunchRequest readLaunchWords(void *const *words)
+{
+    enum { DEVICE_TYPE_MASK = 0x7f, VALUE_FOLLOWS = 0x80, TEAMS = 1, THREAD_LIMIT = 2, NO_TEAMS = -2 };
+    LaunchRequest request = {.hasTeams = true};
+    for (; words && *words; words++) {
+        intptr_t word = (intptr_t)*words, value = word & VALUE_FOLLOWS ? (intptr_t)*++words : word >> 16;
+        uint32_t count = value > 0 ? (uint32_t)minSize((size_t)value, INT32_MAX) : 0;
+        uint8_t subject = word & DEVICE_TYPE_MASK ? 0 : (uint8_t)(word >> 8);
+        if (subject == TEAMS) {
+            request.teams[0] = count;
+            request.hasTeams = value != NO_TEAMS && value != 1;
+        } else if (subject == THREAD_LIMIT) {
+            request.threads[0] = count;
+        }
+    }
+    return request;
+}
+
+static COLD void runOnHost(const Directive *directive, unsigned flags, void **depend, void *const *launchWords)
+{
+    const GccList *list = &directive->list;
+    LIBGOMP(GOMP_target_ext)(GOMP_HOST_DEVICE, (GccFunction *)directive->site.kernelKey, list->count, list->addresses,
+                             list->sizes, list->kinds, flags, depend, launchWords);
+}
+
+/* Without a target, a data directive only orders its task. */
+static ALWAYS_INLINE void runWork(const Directive *directive, Target *target, const LaunchRequest *request)
+{
+    if (directive->site.kind != CONSTRUCT_TARGET) {
+        if (target)
+            runGccData(directive, target, 0);
+    } else if (UNLIKELY(!runGccRegion(directive, target, request))) {
+        runOnHost(directive, 0, NULL, NO_LAUNCH_WORDS);
+    }
+}
+
+static void runTask(void *argument)
+{
+    Work *work = *(Work **)argument;
+    runWork(&work->directive, work->target, &work->request);
+    free(work);
+}
+
+/* These have their values now, and not when the task runs. */
+static size_t bytesToKeep(const GccList *list, size_t at)
+{
+    return meaningAt(list, at).role == ROLE_FIRSTPRIVATE && list->addresses[at] ? list->sizes[at] : 0;
+}
+
+static size_t alignmentAt(const GccList *list, size_t at)
+{
+    return (size_t)1 << (list->kinds[at] >> 8);
+}
+
+/* The list is on the caller's stack. */
+static Work *copyWork(const Directive *directive, Target *target, const LaunchRequest *request)
+{
+    const GccList *list = &directive->list;
+    size_t size = sizeof(Work) + list->count * (sizeof *list->addresses + sizeof *list->sizes + sizeof *list->kinds);
+    for (size_t at = 0; at < list->count; at++)
+        size += bytesToKeep(list, at) ? bytesToKeep(list, at) + alignmentAt(list, at) : 0;
+    Work *work = resizeArray(NULL, size, 1);
+    *work = (Work){*directive, target, *request};
+    void **addresses = (void **)(work + 1);
+    size_t *sizes = (size_t *)(addresses + list->count);
+    uint16_t *kinds = (uint16_t *)(sizes + list->count);
+    uintptr_t unused = (uintptr_t)(kinds + list->count);
+    for (size_t at = 0; at < list->count; at++) {
+        addresses[at] = list->addresses[at];
+        sizes[at] = list->sizes[at];
+        kinds[at] = list->kinds[at];
+        if (bytesToKeep(list, at)) {
+            addresses[at] = memcpy((void *)alignUp(unused, alignmentAt(list, at)), addresses[at], sizes[at]);
+            unused = (uintptr_t)addresses[at] + sizes[at];
+        }
+    }
+    work->directive.list = (GccList){list->count, addresses, sizes, kinds, list->names};
+    return work;
+}
+
+static NOINLINE void startTask(const Directive *directive, Target *target, const LaunchRequest *request, void **depend)
+{
+    Work *work = copyWork(directive, target, request);
+    LIBGOMP(GOMP_task)(runTask, (void *)&work, NULL, sizeof(Work *), _Alignof(Work *), true,
+                       depend ? GOMP_TASK_HAS_DEPEND : 0, depend, 0, NULL);
+}
+
+static ALWAYS_INLINE void runNowOrInTask(const Directive *directive, Target *target, const LaunchRequest *request,
+                                         void **depend)
+{
+    if (UNLIKELY(directive->site.isNowait)) {
+        startTask(directive, target, request, depend);
+        return;
+    }
+    if (UNLIKELY(depend))
+        LIBGOMP(GOMP_taskwait_depend)(depend);
+    runWork(directive, target, request);
+}
+
+static void runTarget(int device, GccFunction *function, LIST_PARAMETERS, unsigned flags, void **depend,
+                      void *const *launchWords)
+{
+    const Directive *directive = DIRECTIVE(CONSTRUCT_TARGET, flags, (const void *)function);
+    Target *target = chooseTarget(directive, device);
+    LaunchRequest request = readLaunchWords(launchWords);
+    if (LIKELY(target))
+        runNowOrInTask(directive, target, &request, depend);
+    else
+        runOnHost(directive, flags, depend, launchWords);
+}
+SERVE(GOMP_target_ext, runTarget);
+
+static void enterOrExitData(int device, LIST_PARAMETERS, unsigned flags, void **depend)
+{
+    const Directive *directive =
+        DIRECTIVE(flags & FLAG_EXIT_DATA ? CONSTRUCT_EXIT_DATA : CONSTRUCT_ENTER_DATA, flags, NULL);
+    runNowOrInTask(directive, chooseTarget(directive, device), &(LaunchRequest){0}, depend);
+}
+SERVE(GOMP_target_enter_exit_data, enterOrExitData);
+
+static void updateTarget(int device, LIST_PARAMETERS, unsigned flags, void **depend)
+{
+    const Directive *directive = DIRECTIVE(CONSTRUCT_UPDATE, flags, NULL);
+    runNowOrInTask(directive, chooseTarget(directive, device), &(LaunchRequest){0}, depend);
+}
+SERVE(GOMP_target_update_ext, updateTarget);
+
+static void beginTargetData(int device, LIST_PARAMETERS)
+{
+    Directive *directive = DIRECTIVE(CONSTRUCT_ENTER_DATA, 0, NULL);
+    directive->traits.isStructured = true;
+    beginDataRegion(directive, chooseTarget(directive, device));
+}
+SERVE(GOMP_target_data_ext, beginTargetData);
+
+static void endTargetData(void)
+{
+    endDataRegion(__builtin_return_address(0));
+}
+SERVE(GOMP_target_end_data, endTargetData);

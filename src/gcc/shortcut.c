@@ -1,0 +1,199 @@
+#include "gcc/shortcut.h"
+
+#include "mapping/linked.h"
+#include "mapping/unlisted.h"
+
+typedef struct {
+    Loan *loan;
+    const GccList *list;
+    Privates *privates;
+    uint64_t *words;
+    size_t membersEnd; /* the position after the latest struct's members */
+} Borrower;
+
+static bool passCopy(const Borrower *borrower, size_t at, size_t size)
+{
+    uintptr_t begin = addressAt(borrower->list, at);
+    unsigned alignmentBits = borrower->list->kinds[at] >> 8;
+    if (size > KEPT_ALIGNMENT || alignmentBits > floorLog2(KEPT_ALIGNMENT))
+        return false;
+    borrower->words[at] =
+        (uintptr_t)copyAbsent(borrower->privates, (Range){begin, begin + size}, (size_t)1 << alignmentBits);
+    return borrower->words[at] != 0;
+}
+
+/* Scalars, and the bounds of Fortran's arrays, come as small items that are seldom present. */
+static bool borrowSmallData(const Borrower *borrower, size_t at, uint32_t flags)
+{
+    uintptr_t begin = addressAt(borrower->list, at), offset = 0;
+    MapItem item = {begin, borrower->list->sizes[at], begin, NULL, flags, 0};
+    const Hint *entry;
+    if (!borrowIfPresent(borrower->loan, borrower->privates, rangeOf(&item), &entry))
+        return false;
+    if (entry) {
+        borrower->words[at] += entry->offset;
+        return true;
+    }
+    if (at < borrower->membersEnd || (flags & MAP_PRESENT) || findLinkedRange(borrower->loan->table, rangeOf(&item)))
+        return false;
+    if (!(flags & MAP_FROM))
+        return passCopy(borrower, at, item.size);
+    bool isMapped = mapUnlisted(borrower->loan, &item, &offset);
+    borrower->words[at] += offset;
+    return isMapped;
+}
+
+/* `attached` gets what the device's copy of the pointer at this position should hold. */
+static bool findAttached(const Borrower *borrower, size_t at, uintptr_t *attached)
+{
+    const GccList *list = borrower->list;
+    *attached = pointerAt(list, at);
+    if (!*attached)
+        return true;
+    uintptr_t section = *attached + list->sizes[at];
+    /* A pointer follows its section, or its descriptor, and either may be a copy that the table knows nothing of. */
+    for (size_t other = at; other-- > 0 && at - other <= 2;) {
+        Role role = meaningAt(list, other).role;
+        if (addressAt(list, other) == section && (role == ROLE_DATA || role == ROLE_DESCRIPTOR)) {
+            *attached += borrower->words[other] - section;
+            return true;
+        }
+    }
+    const Hint *entry = borrowEntry(borrower->loan, section, 0);
+    *attached += entry ? entry->offset : 0;
+    return entry != NULL;
+}
+
+/* The item at `at` begins with the pointer at `pointer`, which is the same or the next. */
+static bool borrowWithPointer(const Borrower *borrower, size_t at, size_t size, size_t pointer)
+{
+    Range host = {addressAt(borrower->list, at), addressAt(borrower->list, at) + size};
+    uintptr_t attached, offset;
+    if (!findAttached(borrower, pointer, &attached) || overlapsUnlistedItem(borrower->loan, host) ||
+        !borrowDescriptor(borrower->loan, borrower->privates, host, attached, &offset))
+        return false;
+    borrower->words[at] = borrower->words[pointer] = host.begin + offset;
+    /* Device code may name it directly. */
+    return !findLinkedRange(borrower->loan->table, host) || !containsRange(borrower->privates->gap, host);
+}
+
+/* Its pointer is checked with the item that attaches it. */
+static bool borrowComponentDescriptor(const Borrower *borrower, size_t at)
+{
+    uintptr_t begin = addressAt(borrower->list, at);
+    size_t size = borrower->list->sizes[at];
+    const Hint *entry = size > sizeof begin ? borrowEntry(borrower->loan, begin, size) : NULL;
+    if (!entry)
+        return false;
+    borrower->words[at] += entry->offset;
+    return memcmp((const uintptr_t *)begin + 1, (const uintptr_t *)(begin + entry->offset) + 1, size - sizeof begin) ==
+           0;
+}
+
+/* Then the region leaves its attachment count as it found it. */
+static bool isAttachedAlready(const Borrower *borrower, size_t at)
+{
+    uintptr_t attached;
+    if (!findAttached(borrower, at, &attached))
+        return false;
+    const Hint *holder = borrowEntry(borrower->loan, addressAt(borrower->list, at), sizeof attached);
+    return holder &&
+           memcmp((const void *)(addressAt(borrower->list, at) + holder->offset), &attached, sizeof attached) == 0;
+}
+
+static bool borrowStruct(Borrower *borrower, size_t at)
+{
+    const GccList *list = borrower->list;
+    if (list->sizes[at] - 1 >= list->count - at - 1)
+        return false;
+    borrower->membersEnd = at + 1 + list->sizes[at];
+    Range span = {UINTPTR_MAX, 0};
+    for (size_t member = at + 1; member < borrower->membersEnd; member++)
+        span = unionOf(span, (Range){addressAt(list, member), addressAt(list, member) + list->sizes[member]});
+    const Hint *entry = borrowEntry(borrower->loan, span.begin, span.end - span.begin);
+    borrower->words[at] += entry ? entry->offset : 0;
+    return entry != NULL;
+}
+
+/* Returns how many items it has taken, or zero if it gave up. */
+static NOINLINE size_t borrowOther(Borrower *borrower, size_t at, Meaning meaning)
+{
+    const GccList *list = borrower->list;
+    size_t size = list->sizes[at];
+    switch (meaning.role) {
+    case ROLE_DATA:
+        return !(meaning.flags & MAP_ACTS_WHEN_PRESENT) && size - 1 < KEPT_ALIGNMENT &&
+               borrowSmallData(borrower, at, meaning.flags);
+    case ROLE_FIRSTPRIVATE:
+        return passCopy(borrower, at, size);
+    case ROLE_DEVICE_POINTER:
+        return !isDevicePointerVariable(list, at) || passCopy(borrower, at, size);
+    case ROLE_STRUCT:
+        return borrowStruct(borrower, at);
+    case ROLE_DESCRIPTOR:
+        if (isFollowedByItsPointer(list, at))
+            return borrowWithPointer(borrower, at, size, at + 1) ? 2 : 0;
+        return borrowComponentDescriptor(borrower, at);
+    case ROLE_POINTER:
+        return borrowWithPointer(borrower, at, sizeof(void *), at);
+    case ROLE_ATTACH:
+        return isAttachedAlready(borrower, at);
+    default:
+        return 0;
+    }
+}
+
+ALWAYS_INLINE bool borrowGccList(Loan *loan, const GccList *list, Privates *privates, uint64_t *words)
+{
+    enum { LARGEST_SCALAR = 16 };
+    size_t membersEnd = 0;
+    clearPrivates(privates);
+    for (size_t at = 0; at < list->count;) {
+        Meaning meaning = meaningAt(list, at);
+        uintptr_t begin = words[at] = addressAt(list, at);
+        if (meaning.role == ROLE_VALUE ||
+            UNLIKELY(!begin && meaning.role != ROLE_STRUCT && meaning.role != ROLE_UNKNOWN)) {
+            at++;
+            continue;
+        }
+        size_t size = meaning.role == ROLE_EMPTY_SECTION ? 0 : list->sizes[at];
+        bool isSection =
+            meaning.role == ROLE_DATA || meaning.role == ROLE_DATA_IF_PRESENT || meaning.role == ROLE_EMPTY_SECTION;
+        bool isScalar = meaning.role == ROLE_DATA && size - 1 < LARGEST_SCALAR;
+        const Hint *entry =
+            isSection && !isScalar && !(meaning.flags & MAP_ACTS_WHEN_PRESENT) ? borrowEntry(loan, begin, size) : NULL;
+        if (LIKELY(entry)) {
+            words[at++] = begin + entry->offset;
+            continue;
+        }
+        /* The call gets copies, so that the caller's stay in registers. */
+        Loan loanCopy = *loan;
+        GccList listCopy = *list;
+        Borrower borrower = {&loanCopy, &listCopy, privates, words, membersEnd};
+        size_t taken = borrowOther(&borrower, at, meaning);
+        *loan = loanCopy;
+        membersEnd = borrower.membersEnd;
+        if (!taken)
+            return false;
+        at += taken;
+    }
+    return true;
+}
+
+bool updateGccListOnLoan(Target *target, const GccList *list)
+{
+    if (!mayTryGccShortcut(target, list) || list->count == 0)
+        return false;
+    Loan loan = prepareLoan(&target->table);
+    size_t at = 0;
+    for (; at < list->count; at++) {
+        Meaning meaning = meaningAt(list, at);
+        if (meaning.role == ROLE_DESCRIPTOR || meaning.role == ROLE_POINTER)
+            continue;
+        MapItem item = {.begin = addressAt(list, at), .size = list->sizes[at], .flags = meaning.flags};
+        if (meaning.role != ROLE_DATA || !(meaning.flags & (MAP_TO | MAP_FROM)) || !updateOnLoan(&loan, &item))
+            break;
+    }
+    closeLoan(&loan);
+    return at == list->count;
+}

@@ -1,0 +1,38 @@
+#include "mapping/linked.h"
+
+void addLinkedRange(MappingTable *table, Range host, uintptr_t offset)
+{
+    LinkedRange *linked = allocZeroed(1, sizeof *linked);
+    lock(&table->lock);
+    *linked = (LinkedRange){host, offset, table->linked};
+    STORE(table->linked, linked);
+    unlock(&table->lock);
+}
+
+void grantLinkedStorage(Construct *construct)
+{
+    FOR_EACH (request, construct->requests) {
+        const Use *use = &construct->uses.at[request->owner];
+        bool isFirstprivate = (use->flags & (USE_PRIVATE | USE_UNLISTED)) == USE_PRIVATE;
+        const LinkedRange *linked = isFirstprivate ? NULL : findLinkedRange(construct->table, use->host);
+        if (linked)
+            request->storage.address = use->host.begin + linked->offset;
+    }
+}
+
+static bool isLinkedStorage(const MappingTable *table, uintptr_t device)
+{
+    for (const LinkedRange *linked = LOAD(table->linked); linked; linked = linked->next)
+        if (device - linked->offset - linked->host.begin < linked->host.end - linked->host.begin)
+            return true;
+    return false;
+}
+
+size_t dropLinkedStorage(const MappingTable *table, Storage *pieces, size_t count)
+{
+    size_t kept = 0;
+    for (size_t at = 0; at < count; at++)
+        if (!isLinkedStorage(table, pieces[at].address))
+            pieces[kept++] = pieces[at];
+    return kept;
+}

@@ -1,0 +1,38 @@
+#include "support/symbols.h"
+
+#include "support/elf.h"
+#include "support/index.h"
+#include "support/loaded.h"
+#include "support/lock.h"
+#include "support/memory.h"
+
+DEFINE_LOCK(symbolLock, RANK_LEAF, NULL); /* guards the next two */
+static Index readObjects;                 /* by their first addresses */
+static Index symbols;
+
+static void addSymbol(void *object, const ElfSymbol *symbol)
+{
+    if ((symbol->type != STT_OBJECT && symbol->type != STT_FUNC) || !symbol->size || symbol->section == SHN_UNDEF)
+        return;
+    uintptr_t begin = ((const LoadedObject *)object)->bias + symbol->address;
+    if (findExactly(&symbols, begin))
+        return;
+    HostSymbol *kept = allocZeroed(1, sizeof *kept);
+    *kept = (HostSymbol){{begin, begin + symbol->size}, copyText(symbol->name)};
+    insertKey(&symbols, begin, kept);
+}
+
+HostSymbol findHostSymbol(uintptr_t address)
+{
+    LoadedObject object;
+    if (!findLoadedObject(address, &object))
+        return (HostSymbol){0};
+    lock(&symbolLock);
+    if (!findExactly(&readObjects, object.extent.begin)) {
+        insertKey(&readObjects, object.extent.begin, &readObjects);
+        forEachSymbolInFile(object.path, addSymbol, &object);
+    }
+    const HostSymbol *symbol = findAtOrBelow(&symbols, address).value;
+    unlock(&symbolLock);
+    return symbol && address < symbol->range.end ? *symbol : (HostSymbol){0};
+}

@@ -1,0 +1,135 @@
+/* OpenACC's queues. A kernel that spins on a gate in the host's memory holds its queue up until the host opens that. */
+#include "gcc.h"
+
+#include <sched.h>
+
+enum { LARGE = 1 << 18 };
+
+static void holdUp(int queue, int *gate)
+{
+    uintptr_t address = (uintptr_t)gate;
+#pragma acc serial async(queue) firstprivate(address)
+    while (!__atomic_load_n((int *)address, __ATOMIC_ACQUIRE))
+        ;
+}
+
+static void openGate(int *gate)
+{
+    __atomic_store_n(gate, 1, __ATOMIC_RELEASE);
+}
+
+static void aQueueDefersCopiesAndKernels(void)
+{
+    int gate = 0, *values = newRising(LARGE, 0);
+    holdUp(1, &gate);
+#pragma acc enter data copyin(values[0 : LARGE]) async(1)
+    CHECK(acc_is_present(values, LARGE * sizeof *values));
+    for (int step = 1; step <= 3; step++) {
+#pragma acc parallel loop present(values[0 : LARGE]) async(1)
+        for (int i = 0; i < LARGE; i++)
+            values[i] += step;
+    }
+#pragma acc exit data copyout(values[0 : LARGE]) async(1)
+    CHECK(!acc_is_present(values, 1) && !acc_async_test(1) && !acc_async_test_all() && acc_async_test(2));
+    CHECK(isRising(values, LARGE, 0));
+    openGate(&gate);
+#pragma acc wait(1)
+    CHECK(isRising(values, LARGE, 6) && acc_async_test_all());
+    free(values);
+}
+
+static void aCopyInFollowsAnEarlierCopyOut(void)
+{
+    int gate = 0, total = 0;
+    holdUp(acc_async_noval, &gate);
+    for (int step = 0; step < 5; step++) {
+#pragma acc serial copy(total) async
+        total += step;
+    }
+    openGate(&gate);
+#pragma acc wait
+    CHECK_EQUAL(total, 10);
+}
+
+static void queuesRunApartUnlessTheyWait(void)
+{
+    int gate = 0, first = 0, apart = 0, after = 0;
+#pragma acc enter data copyin(first)
+    holdUp(1, &gate);
+#pragma acc serial present(first) async(1)
+    first = 7;
+#pragma acc serial copyout(apart) async(2)
+    apart = 1;
+#pragma acc serial present(first) copyout(after) async(3) wait(1)
+    after = first;
+    while (!acc_async_test(2))
+        sched_yield();
+    CHECK(apart == 1 && after == 0 && !acc_async_test(3));
+    acc_wait_all_async(4);
+    openGate(&gate);
+    acc_wait(4);
+    CHECK_EQUAL(after, 7);
+#pragma acc exit data delete (first)
+}
+
+static void addLater(int *values, int amount)
+{
+    int amounts[2] = {amount, amount};
+#pragma acc parallel loop present(values[0 : COUNT]) copyin(amounts) async(5)
+    for (int i = 0; i < COUNT; i++)
+        values[i] += amounts[i % 2];
+}
+
+static void manyStepsOutliveTheirCallers(void)
+{
+    int *values = newRising(COUNT, 0);
+#pragma acc data copy(values[0 : COUNT])
+    for (int step = 0; step < 5000; step++)
+        addLater(values, step % 3);
+    CHECK(isRising(values, COUNT, 4999));
+    free(values);
+}
+
+static void countOnQueue(int queue)
+{
+    int *values = newRising(COUNT, 0);
+    for (int step = 0; step < 200; step++) {
+#pragma acc parallel loop copy(values[0 : COUNT]) async(queue)
+        for (int i = 0; i < COUNT; i++)
+            values[i]++;
+    }
+    acc_wait(queue);
+    CHECK(isRising(values, COUNT, 200));
+    free(values);
+}
+
+static void threadsHaveTheirOwnQueues(void)
+{
+#pragma omp parallel num_threads(4)
+    countOnQueue(omp_get_thread_num() * 8);
+}
+
+static void memoryRoutinesTakeTheirTurn(void)
+{
+    int gate = 0, sent = 5, received = 0, *device = acc_malloc(sizeof sent);
+    holdUp(1, &gate);
+    acc_memcpy_to_device_async(device, &sent, sizeof sent, 1);
+    acc_memcpy_from_device_async(&received, device, sizeof sent, 1);
+    CHECK_EQUAL(received, 0);
+    openGate(&gate);
+    acc_wait_all();
+    CHECK_EQUAL(received, 5);
+    acc_free(device);
+}
+
+int main(int argc, char **argv)
+{
+    beginGccChecks(argc, argv);
+    RUN(aQueueDefersCopiesAndKernels);
+    RUN(aCopyInFollowsAnEarlierCopyOut);
+    RUN(queuesRunApartUnlessTheyWait);
+    RUN(manyStepsOutliveTheirCallers);
+    RUN(threadsHaveTheirOwnQueues);
+    RUN(memoryRoutinesTakeTheirTurn);
+    return endChecks();
+}

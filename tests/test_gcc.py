@@ -1,0 +1,129 @@
+"""GCC's OpenMP and OpenACC on the CPU device."""
+import re
+
+import pytest
+
+from gcc_tools import GCC_PROGRAMS, GCC_VERSIONS, build_text_with_gcc, build_with_gcc, ferry_run
+from harness import CHECK_FLAGS, LIB, ROOT, SHORTCUTS_ON_AND_OFF, assert_passed, build, ferry_env, run
+
+# Otherwise the compiler answers these itself, for the host.
+C_FLAGS = ("-fopenacc", "-fopenmp", "-D_GNU_SOURCE", "-fno-builtin-acc_on_device", "-fno-builtin-omp_is_initial_device")
+each_gcc = pytest.mark.parametrize("version", GCC_VERSIONS)
+
+ADDS_ON_DEVICE = """
+int main(void) {
+    int value = 1;
+    #pragma acc serial copyin(value)
+    value++;
+    return value == 1 ? 0 : 3;
+}
+"""
+
+
+def assert_passes_both_ways(program):
+    for way in SHORTCUTS_ON_AND_OFF:
+        result = assert_passed(ferry_run(program, env=way))
+    return result
+
+
+def build_library(version):
+    return build_with_gcc(GCC_PROGRAMS / "library.c", version, ("-fopenmp", "-fPIC", "-shared"), "liblibrary.so")
+
+
+def assert_stops(result, *texts):
+    assert result.returncode == 1, result.stderr
+    for text in texts:
+        assert text in result.stderr
+
+
+@each_gcc
+@pytest.mark.parametrize("name", ["openacc.c", "async.c", "openmp.c"])
+def test_program(name, version):
+    assert assert_passes_both_ways(build_with_gcc(GCC_PROGRAMS / name, version, C_FLAGS)).stderr == ""
+
+
+@each_gcc
+@pytest.mark.parametrize("language", ["-fopenacc", "-fopenmp"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_fortran_arrays(language, level, version):
+    assert assert_passes_both_ways(build_with_gcc(GCC_PROGRAMS / "arrays.F90", version, (language, level))).stderr == ""
+
+
+@each_gcc
+def test_variables_have_a_copy_on_each_device(version):
+    result = assert_passes_both_ways(build_with_gcc(GCC_PROGRAMS / "variables.c", version, (*C_FLAGS, build_library(version))))
+    assert result.stderr.count("lists no `declare target`") == (version != 12)
+
+
+@each_gcc
+def test_a_program_that_can_have_no_twin_says_so_first(version):
+    program = build_with_gcc(GCC_PROGRAMS / "variables.c", version, (*C_FLAGS, build_library(version), "-no-pie"))
+    assert re.match(r"ferry: .*(\n.*)*link it with -pie", ferry_run(program).stderr)
+    assert assert_passed(ferry_run(build_text_with_gcc(ADDS_ON_DEVICE, version=version, flags=("-fopenacc", "-no-pie")))).stderr == ""
+
+
+@each_gcc
+def test_clang_and_gcc_share_their_mappings(version):
+    program = build(GCC_PROGRAMS / "with_clang.c", flags=CHECK_FLAGS)
+    assert_passed(ferry_run(program, build_library(version), env=ferry_env()))
+
+
+def test_a_program_can_link_the_library():
+    assert run([build_text_with_gcc(ADDS_ON_DEVICE)]).returncode == 3
+    flags = ("-fopenacc", f"-L{LIB}", "-lferry-gcc", f"-Wl,-rpath,{LIB}")
+    assert_passed(run([build_text_with_gcc(ADDS_ON_DEVICE, flags=flags)]))
+
+
+def test_other_programs_do_not_load_the_core():
+    maps = assert_passed(ferry_run("cat", "/proc/self/maps")).stdout
+    assert "libferry-gcc" in maps and "libomptarget" not in maps and "libgomp" not in maps
+
+
+def test_the_library_and_the_core_have_the_same_calls():
+    exported = set(re.findall(r"(\w+);", (ROOT / "src/preload/gcc.map").read_text()))
+    strings = set(assert_passed(run(["nm", "--just-symbols", LIB / "libomptarget.so"])).stdout.split())
+    assert {match[1] for name in strings if (match := re.match(r"(\w+)Served", name))} == exported
+
+
+def test_address_sanitizer_may_come_second():
+    assert_passed(ferry_run(build_text_with_gcc(ADDS_ON_DEVICE, flags=("-fopenacc", "-fsanitize=address"))))
+
+
+@each_gcc
+@pytest.mark.parametrize("setting, status", [
+    ({"OMP_TARGET_OFFLOAD": "mandatory"}, 0), ({"OMP_TARGET_OFFLOAD": "disabled"}, 3), ({"ACC_DEVICE_TYPE": " HOST "}, 3),
+    ({"ACC_DEVICE_TYPE": "nvidia", "ACC_DEVICE_NUM": "2 "}, 0), ({"ACC_DEVICE_NUM": "9"}, 1), ({"ACC_DEVICE_NUM": "x"}, 0)])
+def test_settings(setting, status, version):
+    assert ferry_run(build_text_with_gcc(ADDS_ON_DEVICE, version=version), env=setting).returncode == status
+
+
+def test_a_static_libgomp_is_named():
+    result = ferry_run(build_text_with_gcc(ADDS_ON_DEVICE, flags=("-fopenacc", "-static")))
+    assert "static libgomp" in result.stderr
+
+
+def test_reverse_offload_is_named():
+    program = build_text_with_gcc("""
+        #pragma omp requires reverse_offload
+        int main(void) {
+            int value = 0;
+            #pragma omp target map(value)
+            {
+                #pragma omp target device(ancestor: 1) map(always, from: value)
+                value = 1;
+            }
+        }""", version=15)
+    assert_stops(ferry_run(program), "reverse offload")
+
+
+@pytest.mark.parametrize("call, text", [
+    ("GOMP_offload_register_ver(4 << 16, 0, 5, 0)", "version 4 of libgomp's offloading"),
+    ("GOACC_enter_exit_data()", "GCC 11 or older"),
+    ("GOMP_target_update_ext(-1, 1L, (void *[]){main}, (long[]){1}, (short[]){0xee}, 0, 0L)", "map kind 0xee"),
+    ("acc_wait(-7)", "-7 is not the number of a queue"),
+    ("acc_set_device_num(9, 5)", "there is no device 9"),
+    ("acc_unmap_data(main)", "acc_unmap_data"),
+])
+def test_what_is_not_known_is_named(call, text):
+    program = build_text_with_gcc(f"int main(void) {{ {call}; }}", flags=("-w", "-lgomp"))
+    assert_stops(ferry_run(program), text)
