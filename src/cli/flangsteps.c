@@ -146,19 +146,19 @@ static Words runSed(const char *file, const char *const *options)
     return printed;
 }
 
-static const char *findScript(const char *name)
+static const char *findDataFile(const char *name)
 {
     return pathInTree(formatText("lib/ferry/compile/%s", name));
 }
 
 static void repair(const char *file, const char *script)
 {
-    free(RUN_SED(file, "-i", "-f", findScript(script)).at);
+    free(RUN_SED(file, "-i", "-f", findDataFile(script)).at);
 }
 
 static void repairOrderedLoops(const char *ir)
 {
-    Words edits = RUN_SED(ir, "-n", "-f", findScript("find-ordered.sed"));
+    Words edits = RUN_SED(ir, "-n", "-f", findDataFile("find-ordered.sed"));
     if (edits.count)
         free(RUN_SED(ir, "-i", "-e", joinWords(&edits, "\n")).at);
     free(edits.at);
@@ -204,13 +204,35 @@ static void runFlang(const Step *step, const Words *target, const char *const *s
     free(command.at);
 }
 
+/* Bitcode has its symbols' names as plain text. */
+static bool hostMentions(const Step *step, const char *symbol)
+{
+    return RUN_SED(step->hostBitcode, "-n", formatText("/%s/=", symbol)).count > 0;
+}
+
+/* Gives a source with private-calls.inc after the user's. It has the same name, whose ending tells the source form. */
+static const char *keepPrivateCalls(const Step *step)
+{
+    if (!hostMentions(step, "_FortranAInitialize") || !hostMentions(step, "__omp_offloading_"))
+        return step->input;
+    const char *directory = step->input[0] == '/' ? "" : formatText("%s/", get_current_dir_name());
+    const char *source = formatText("%s/%s", scratch, basename(step->input));
+    FILE *file = fopen(source, "w");
+    if (file)
+        fprintf(file, "#include \"%s%s\"\n#include \"%s\"\n", directory, step->input,
+                findDataFile("private-calls.inc"));
+    if (!file || fclose(file) != 0)
+        err(EXIT_FAILURE, "cannot write %s", source);
+    return source;
+}
+
 static Words findCopyprivate(const Step *step)
 {
-    if (!RUN_SED(step->hostBitcode, "-n", "/__kmpc_copyprivate/=").count)
+    if (!hostMentions(step, "__kmpc_copyprivate"))
         return (Words){0};
     const char *hostIr = formatText("%s/host.ll", scratch);
     RUN_FLANG(step, &step->forCpu, "-emit-llvm", "-O0", "-o", hostIr, "-x", "ir", step->hostBitcode);
-    return RUN_SED(hostIr, "-n", "-f", findScript("find-copyprivate.sed"));
+    return RUN_SED(hostIr, "-n", "-f", findDataFile("find-copyprivate.sed"));
 }
 
 /* For a device, flang drops a `single` construct that has `copyprivate`, with all its statements, and says nothing. */
@@ -303,7 +325,7 @@ static void compileForGpus(const Step *step)
     free(packing.at);
 }
 
-static void compileForDevices(const Step *step)
+static void compileForDevices(Step *step)
 {
     useScratchBeside(step->hostBitcode);
     if (mkdir(scratch, S_IRWXU) != 0) {
@@ -311,6 +333,7 @@ static void compileForDevices(const Step *step)
         scratch = NULL;
         err(EXIT_FAILURE, "cannot make the directory %s", refused);
     }
+    step->input = keepPrivateCalls(step);
     if (step->architectures.hasHost) {
         compileForCpu(step);
     } else {

@@ -68,6 +68,22 @@ contains
     end do
     if (found /= 280 + 23 * n) error stop 'firstprivate'
   end subroutine
+
+  subroutine private_derived_types()
+    type state
+      integer :: steps = 5
+      integer, allocatable :: work(:)
+    end type
+    type(state) :: own, copied
+    integer :: i, found(8)
+    copied%steps = 20
+    !$omp target teams distribute parallel do private(own) firstprivate(copied) map(from: found)
+    do i = 1, 8
+      own%work = [i, 1]
+      found(i) = own%steps + sum(own%work) + copied%steps
+    end do
+    if (any(found /= [(26 + i, i=1, 8)])) error stop 'derived types'
+  end subroutine
 end module
 
 use constructs
@@ -75,4 +91,5 @@ call critical_sections()
 call complex_atomics()
 call ordered_loop()
 call private_on_target()
+call private_derived_types()
 end
