@@ -230,9 +230,6 @@ static Status releaseAfterBacklog(Device *device, const Storage *pieces, size_t 
 static NOINLINE Status releaseBesideBacklog(Device *device, const Storage *pieces, size_t count)
 {
     Backlog *backlog = &device->queues.backlog;
-    /* Its next owner may be the program itself. */
-    for (const Storage *piece = pieces; piece < pieces + count; piece++)
-        removeUnseenStorage(&backlog->uploads, occupiedBy(*piece));
     if (backlog->queue->isBusy)
         return releaseAfterBacklog(device, pieces, count);
     if (backlog->uploads.pieces.count + backlog->uploads.freshStorage.count > SEARCHED_PIECE_LIMIT)
@@ -247,10 +244,17 @@ Status releaseMappedStorage(Device *device, const Storage *pieces, size_t count)
     if (UNLIKELY(isRunAheadConsidered()))
         for (const Storage *piece = pieces; piece < pieces + count; piece++)
             endExposure(occupiedBy(*piece));
+    Backlog *backlog = &device->queues.backlog;
+    bool isHeld = holdsBacklog(device);
+    /* Its next owner may be the program itself. */
+    if (UNLIKELY(isHeld) && hasUnseenStorage(&backlog->uploads))
+        for (const Storage *piece = pieces; piece < pieces + count; piece++)
+            removeUnseenStorage(&backlog->uploads, occupiedBy(*piece));
     if (UNLIKELY(hasAsyncWork(device)))
         return releaseAfterAsyncWork(device, pieces, count);
-    return UNLIKELY(holdsBacklog(device)) ? releaseBesideBacklog(device, pieces, count)
-                                          : returnToPool(&device->pool, pieces, count);
+    if (UNLIKELY(isHeld) && hasUnfinishedWork(backlog->queue))
+        return releaseBesideBacklog(device, pieces, count);
+    return returnToPool(&device->pool, pieces, count);
 }
 
 bool hasBacklogFailed(Device *device)

@@ -128,11 +128,19 @@ static Status queueRun(Queue *queue, const Batch *batch, Run run)
     return FERRY_OK;
 }
 
+static ALWAYS_INLINE void appendKeys(SortKeys *keys, const Pieces *pieces, bool areValues)
+{
+    for (size_t at = 0; at < pieces->count; at++)
+        if (pieces->at[at].isValue == areValues)
+            *PUSH(*keys) = (SortKey){pieces->at[at].device, at};
+}
+
+/* In a deep copy, arrays and their pointers alternate. Taken apart, each kind is in order already. */
 void orderByDeviceAddress(Queue *queue, const Pieces *pieces)
 {
     queue->order.count = 0;
-    for (size_t at = 0; at < pieces->count; at++)
-        *PUSH(queue->order) = (SortKey){pieces->at[at].device, at};
+    appendKeys(&queue->order, pieces, false);
+    appendKeys(&queue->order, pieces, true);
     sortByAddress(&queue->order);
 }
 

@@ -20,21 +20,27 @@ static uintptr_t endOfUnseen(const DeferredUploads *deferred, uintptr_t address,
     return (uintptr_t)hit.value;
 }
 
+static void indexNewestUnseen(DeferredUploads *deferred)
+{
+    if (deferred->newestUnseen.end)
+        insertKey(&deferred->unseenStorage, deferred->newestUnseen.begin, (void *)deferred->newestUnseen.end);
+    deferred->newestUnseen = (Range){0, 0};
+}
+
 void addUnseenStorage(DeferredUploads *deferred, const Ranges *storage)
 {
     FOR_EACH (range, *storage) {
-        uintptr_t begin;
-        uintptr_t end = endOfUnseen(deferred, range->begin, &begin);
-        if (end >= range->end)
-            continue;
-        if (end >= range->begin)
-            removeKey(&deferred->unseenStorage, begin);
-        insertKey(&deferred->unseenStorage, end >= range->begin ? begin : range->begin, (void *)range->end);
+        if (range->begin != deferred->newestUnseen.end) {
+            indexNewestUnseen(deferred);
+            deferred->newestUnseen.begin = range->begin;
+        }
+        deferred->newestUnseen.end = range->end;
     }
 }
 
 void removeUnseenStorage(DeferredUploads *deferred, Range storage)
 {
+    indexNewestUnseen(deferred);
     uintptr_t begin, end;
     while ((end = endOfUnseen(deferred, storage.end - 1, &begin)) > storage.begin) {
         removeKey(&deferred->unseenStorage, begin);
@@ -47,19 +53,21 @@ void removeUnseenStorage(DeferredUploads *deferred, Range storage)
 
 void forgetUnseenStorage(DeferredUploads *deferred)
 {
+    deferred->newestUnseen = (Range){0, 0};
     FOR_EACH_HIT (hit, &deferred->unseenStorage)
         removeKey(&deferred->unseenStorage, hit.key);
 }
 
 bool hasUnseenStorage(const DeferredUploads *deferred)
 {
-    return findAbove(&deferred->unseenStorage, 0).value != NULL;
+    return deferred->newestUnseen.end || !isEmptyIndex(&deferred->unseenStorage);
 }
 
 static bool isUnseen(const DeferredUploads *deferred, const Piece *piece)
 {
     uintptr_t begin;
-    return endOfUnseen(deferred, piece->device, &begin) >= piece->device + piece->size;
+    return containsRange(deferred->newestUnseen, (Range){piece->device, piece->device + piece->size}) ||
+           endOfUnseen(deferred, piece->device, &begin) >= piece->device + piece->size;
 }
 
 bool writesOnlyUnseenStorage(const DeferredUploads *deferred, const Pieces *uploads)

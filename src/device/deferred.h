@@ -16,6 +16,7 @@ typedef struct {
     /* Storage that was allocated after the device's last kernel, and whose address the program has not had. Nothing can
      * see when an upload arrives there. Each range's end is under its beginning. */
     Index unseenStorage;
+    Range newestUnseen; /* not in the index yet, as the next allocation usually extends it */
 } DeferredUploads;
 
 void addUnseenStorage(DeferredUploads *deferred, const Ranges *storage);

@@ -98,6 +98,11 @@ enum { PREFETCH_LIMIT = 16 };
  * memory several times, and here the waits of all of them overlap. At most PREFETCH_LIMIT keys. */
 void prefetchKeys(const Index *index, const uintptr_t *keys, size_t count);
 
+static inline bool isEmptyIndex(const Index *index)
+{
+    return !index->root || index->root->count == 0;
+}
+
 /* Small ones stay in the cache. */
 static inline bool isLargeIndex(const Index *index)
 {
