@@ -68,7 +68,7 @@ $(CPU_RUNTIME)/flang.bc: src/devicertl/cpu/bitcode/loops.c src/devicertl/bodyloo
 
 # The same C for the host, over the simulator's intrinsics.
 SIMULATED := $(BUILD)/tests/devicertl
-SIMULATED_UNITS := $(filter-out ompx proof defaults debug $(LIBRARY_UNITS),$(DEVICE_UNITS)) stop records
+SIMULATED_UNITS := $(filter-out ompx groupprivate proof defaults debug $(LIBRARY_UNITS),$(DEVICE_UNITS)) stop records
 SIMULATED_FLAGS := -std=gnu11 -O1 -g -Isrc -Itests/devicertl $(filter-out -Wmissing-prototypes,$(WARNINGS))
 SIMULATED_OBJECTS := $(patsubst %,$(BUILD)/obj/simulated/%.o,$(SIMULATED_UNITS:%=src/devicertl/gpu/%) \
                      src/devicertl/cpu/records src/devicertl/cpu/printf src/devicertl/cpu/statements tests/devicertl/simulator)
