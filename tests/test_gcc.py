@@ -59,7 +59,8 @@ def test_variables_have_a_copy_on_each_device(version):
 def test_a_program_that_can_have_no_twin_says_so_first(version):
     program = build_with_gcc(GCC_PROGRAMS / "variables.c", version, (*C_FLAGS, build_library(version), "-no-pie"))
     assert re.match(r"ferry: .*(\n.*)*link it with -pie", ferry_run(program).stderr)
-    assert assert_passed(ferry_run(build_text_with_gcc(ADDS_ON_DEVICE, version=version, flags=("-fopenacc", "-no-pie")))).stderr == ""
+    program = build_text_with_gcc(ADDS_ON_DEVICE, version=version, flags=("-fopenacc", "-no-pie"))
+    assert assert_passed(ferry_run(program)).stderr == ""
 
 
 @each_gcc

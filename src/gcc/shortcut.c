@@ -52,7 +52,8 @@ static bool findAttached(const Borrower *borrower, size_t at, uintptr_t *attache
         return true;
     uintptr_t section = *attached + list->sizes[at];
     /* A pointer follows its section, or its descriptor, and either may be a copy that the table knows nothing of. */
-    for (size_t other = at; other-- > 0 && at - other <= 2;) {
+    for (size_t back = 1; back <= minSize(at, 2); back++) {
+        size_t other = at - back;
         Role role = meaningAt(list, other).role;
         if (addressAt(list, other) == section && (role == ROLE_DATA || role == ROLE_DESCRIPTOR)) {
             *attached += borrower->words[other] - section;

@@ -5,7 +5,7 @@
 
 enum { LARGE = 1 << 18 };
 
-static void holdUp(int queue, int *gate)
+static void holdUp(__attribute__((unused)) int queue, int *gate)
 {
     uintptr_t address = (uintptr_t)gate;
 #pragma acc serial async(queue) firstprivate(address)

@@ -62,6 +62,8 @@ static FerryStatus writeTwin(const LoadedObject *original, int file)
     FerryStatus status = copyFile(original->path, file, &size);
     if (status != FERRY_OK)
         return status;
+    if (size == 0)
+        return core->fail(FERRY_FAILED, "%s is empty", original->path);
     char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     if (bytes == MAP_FAILED)
         return core->fail(FERRY_FAILED, "cannot edit a copy of %s: %m", original->path);
