@@ -53,7 +53,7 @@ static bool endsUnit(const Token *keyword)
 /* The name of the unit that the statement begins, or null. */
 static const Token *nameOfUnit(const Token *keyword, bool isInInterface, UnitKind *kind)
 {
-    if (isAssignment(keyword) || isOneOf(keyword, " end " OPENMP_TOKEN " "))
+    if (isAssignment(keyword) || isOneOf(keyword, " end " DIRECTIVE_TOKEN " "))
         return NULL;
     *kind = UNIT_PROCEDURE;
     for (const Token *word = keyword; isIdentifier(word) || isOneOf(word, " ( * ") || isLabel(word);
@@ -222,33 +222,54 @@ const Token *lastStatementOfLoop(const Source *source, const Token *statement)
     return NULL;
 }
 
-static bool isTargetDirective(const Token *word, bool isData)
+/* The name of the offloading construct with a region that these words begin, or null. */
+static const char *regionNamed(const Token *directive, const Token *word)
 {
-    return isToken(word, "target") && isToken(word + 1, "data") == isData && !isOneOf(word + 1, " enter exit update ");
+    if (isOpenAccDirective(directive))
+        return isOneOf(word, " parallel kernels serial data host_data ") ? word->text : NULL;
+    if (!isOpenMpDirective(directive) || !isToken(word, "target") || isOneOf(word + 1, " enter exit update "))
+        return NULL;
+    return isToken(word + 1, "data") ? "target data" : "target";
 }
 
-static bool endsRegion(const Token *statement, bool isData)
+static bool isRegionNamed(const Token *directive, const Token *word, const char *name)
 {
-    return isToken(statement, OPENMP_TOKEN) && isToken(statement + 1, "end") &&
-           isTargetDirective(statement + 2, isData);
+    return regionNamed(directive, word) && strcmp(regionNamed(directive, word), name) == 0;
+}
+
+static bool endsRegion(const Token *statement, const char *name)
+{
+    return isToken(statement + 1, "end") && isRegionNamed(statement, statement + 2, name);
+}
+
+/* A source may have both languages' directives for one loop. */
+static const Token *lastStatementOfLoopRegion(const Source *source, const Token *directive, const char *name)
+{
+    const Token *loop = directive;
+    while (isToken(loop, DIRECTIVE_TOKEN))
+        loop = endOfStatement(loop) + 1;
+    const Token *last = lastStatementOfLoop(source, loop);
+    for (const Token *next = last ? endOfStatement(last) + 1 : NULL;
+         next && isToken(next, DIRECTIVE_TOKEN) && isToken(next + 1, "end"); next = endOfStatement(next) + 1) {
+        if (isOpenAccDirective(next) == isOpenAccDirective(directive))
+            return endsRegion(next, name) ? next : last;
+    }
+    return last;
 }
 
 const Token *lastStatementOfRegion(const Source *source, const Token *directive)
 {
-    bool isData = isToken(directive + 1, "target") && isToken(directive + 2, "data");
-    if (!isToken(directive, OPENMP_TOKEN) || !isTargetDirective(directive + 1, isData))
+    const char *name = regionNamed(directive, directive + 1);
+    if (!name)
         return NULL;
     const Token *end = endOfStatement(directive);
-    for (const Token *word = directive; word < end; word = skipToken(word)) {
-        if (!isOneOf(word, " do loop distribute simd "))
-            continue;
-        const Token *last = lastStatementOfLoop(source, end + 1);
-        return last && endsRegion(endOfStatement(last) + 1, false) ? endOfStatement(last) + 1 : last;
-    }
+    for (const Token *word = directive; word < end; word = skipToken(word))
+        if (isOneOf(word, " do loop distribute simd "))
+            return lastStatementOfLoopRegion(source, directive, name);
     int depth = 1;
     FOR_EACH_STATEMENT (statement, end + 1, source->end) {
-        depth += isData && isToken(statement, OPENMP_TOKEN) && isTargetDirective(statement + 1, true);
-        depth -= endsRegion(statement, isData);
+        depth += strstr(name, "data") && isRegionNamed(statement, statement + 1, name);
+        depth -= endsRegion(statement, name);
         if (depth == 0)
             return statement;
     }
@@ -268,8 +289,8 @@ static bool beginsBlock(const Token *keyword)
 
 const Token *lastStatementOf(const Source *source, const Token *statement)
 {
-    const Token *last = isToken(statement, OPENMP_TOKEN) ? lastStatementOfRegion(source, statement)
-                                                         : lastStatementOfLoop(source, statement);
+    const Token *last = isToken(statement, DIRECTIVE_TOKEN) ? lastStatementOfRegion(source, statement)
+                                                            : lastStatementOfLoop(source, statement);
     if (last || !beginsBlock(keywordOf(statement)))
         return last ? last : statement;
     int depth = 0;

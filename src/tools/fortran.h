@@ -50,7 +50,8 @@ bool isDeclaration(const Token *statement);
 
 /* The last statement of the loop that this `do` statement begins. Null if it is no such statement. */
 const Token *lastStatementOfLoop(const Source *source, const Token *statement);
-/* The same for a `target` or `target data` directive, with its end directive if it has one. */
+/* The same for `target` or `target data`, or OpenACC's `parallel`, `kernels`, `serial`, `data` or `host_data`, with the
+ * end directive if it has one. */
 const Token *lastStatementOfRegion(const Source *source, const Token *directive);
 /* Of the `do`, `if`, `select` or other construct that the statement begins, or else the statement itself. */
 const Token *lastStatementOf(const Source *source, const Token *statement);

@@ -102,11 +102,11 @@ static void readRegion(Region *region)
 {
     FOR_EACH_STATEMENT (statement, region->begin, region->end) {
         const Token *end = endOfStatement(statement);
-        if (!isToken(statement, OPENMP_TOKEN)) {
+        if (!isToken(statement, DIRECTIVE_TOKEN)) {
             readExpressions(region, keywordOf(statement), end);
             continue;
         }
-        for (const Token *word = statement + 1; word < end; word = skipToken(word))
+        for (const Token *word = statement + 1; isOpenMpDirective(statement) && word < end; word = skipToken(word))
             if (word[1].partner > word + 1)
                 readClause(region, word, statement == region->begin);
     }

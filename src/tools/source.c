@@ -32,6 +32,12 @@ static void addToken(Scanner *scanner, const char *at, const char *text)
     *PUSH(*scanner->tokens) = (Token){plain, text, scanner->lineNumber, at - scanner->line + 1, followsSpace, NULL};
 }
 
+static void addDirectiveToken(Scanner *scanner, const char *at, bool isOpenAcc)
+{
+    addToken(scanner, at, DIRECTIVE_TOKEN);
+    scanner->tokens->at[scanner->tokens->count - 1].spelling = isOpenAcc ? "acc" : "omp";
+}
+
 /* The end counts as a part of the statement's last line. */
 static void endStatement(Scanner *scanner)
 {
@@ -87,14 +93,20 @@ static const char *afterWord(const char *at, const char *word)
 static const char *beginCDirective(Scanner *scanner)
 {
     const char *rest = afterWord(scanner->line, "#");
-    const char *clauses = afterWord(afterWord(rest, "pragma"), "omp");
+    const char *accClauses = afterWord(afterWord(rest, "pragma"), "acc");
+    const char *clauses = accClauses ? accClauses : afterWord(afterWord(rest, "pragma"), "omp");
     const char *quoted = afterWord(afterWord(rest, "include"), "\"");
     const char *file = quoted ? quoted : afterWord(afterWord(rest, "include"), "<");
     scanner->isInDirective = true;
-    scanner->tokens = clauses ? &scanner->code : &scanner->preprocessor;
-    addToken(scanner, rest - 1, clauses ? OPENMP_TOKEN : PREPROCESSOR_TOKEN);
+    if (clauses && !isNameCharacter(*clauses)) {
+        scanner->tokens = &scanner->code;
+        addDirectiveToken(scanner, rest - 1, accClauses);
+        return clauses;
+    }
+    scanner->tokens = &scanner->preprocessor;
+    addToken(scanner, rest - 1, PREPROCESSOR_TOKEN);
     if (!file)
-        return clauses ? clauses : rest;
+        return rest;
     addToken(scanner, rest, "include");
     addToken(scanner, file, keepText("%.*s", (int)strcspn(file, "\">\n"), file));
     return "";
@@ -136,7 +148,8 @@ static const char *beginFortranLine(Scanner *scanner)
     const char *at = skipSpace(line);
     bool isComment =
         isFixed ? strchr("cC*!", *line) || (*at == '!' && at != line + FIXED_CONTINUATION_COLUMN - 1) : *at == '!';
-    bool isDirective = isComment && *at && strncasecmp(at + 1, "$omp", strlen("$omp")) == 0;
+    bool isOpenAcc = isComment && *at && strncasecmp(at + 1, "$acc", strlen("$acc")) == 0;
+    bool isDirective = isOpenAcc || (isComment && *at && strncasecmp(at + 1, "$omp", strlen("$omp")) == 0);
     bool isConditional = isComment && *at && at[1] == '$' && at[2] && strchr(" \t&", at[2]);
     if (!*at || (isComment && !isDirective && !isConditional))
         return NULL;
@@ -151,7 +164,7 @@ static const char *beginFortranLine(Scanner *scanner)
     endStatement(scanner);
     scanner->openQuote = '\0';
     if (isDirective)
-        addToken(scanner, at, OPENMP_TOKEN);
+        addDirectiveToken(scanner, at, isOpenAcc);
     return code;
 }
 

@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-#define OPENMP_TOKEN "#omp" /* stands for `#pragma omp` and `!$omp` */
+/* Stands for `#pragma omp`, `#pragma acc`, `!$omp` and `!$acc`. Its spelling is "omp" or "acc". */
+#define DIRECTIVE_TOKEN "#directive"
 #define PREPROCESSOR_TOKEN "#"
 #define END_TOKEN "\n" /* ends a directive, and a Fortran statement */
 
@@ -47,6 +48,16 @@ const Token *findPreprocessorLine(const Source *source, unsigned after, unsigned
 static inline bool isToken(const Token *token, const char *text)
 {
     return strcmp(token->text, text) == 0;
+}
+
+static inline bool isOpenAccDirective(const Token *token)
+{
+    return isToken(token, DIRECTIVE_TOKEN) && strcmp(token->spelling, "acc") == 0;
+}
+
+static inline bool isOpenMpDirective(const Token *token)
+{
+    return isToken(token, DIRECTIVE_TOKEN) && !isOpenAccDirective(token);
 }
 
 /* `words` has a space before and after each. */

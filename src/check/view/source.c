@@ -15,7 +15,7 @@ static const Token *afterStatement(const Source *source, const Token *token)
 {
     if (token >= source->end)
         return source->end;
-    if (isToken(token, OPENMP_TOKEN))
+    if (isToken(token, DIRECTIVE_TOKEN))
         return afterStatement(source, findToken(token, source->end, END_TOKEN) + 1);
     if (isToken(token, "{"))
         return skipToken(token);
@@ -35,7 +35,7 @@ static Region findRegion(Place place)
     if (!token || token >= region.source->end)
         return region;
     region.begin = region.source->isFortran ? statementOf(token) : token;
-    if (!isToken(region.begin, OPENMP_TOKEN))
+    if (!isToken(region.begin, DIRECTIVE_TOKEN))
         return region;
     if (region.source->isFortran)
         region.end = lastStatementOfRegion(region.source, region.begin);

@@ -117,7 +117,7 @@ static PragmaKind kindOf(const Token *word)
 
 const Pragma *readPragma(const Source *source, const Token *token)
 {
-    if (!isToken(token, OPENMP_TOKEN) || !isToken(token + 1, "target"))
+    if (!isOpenMpDirective(token) || !isToken(token + 1, "target"))
         return NULL;
     Pragma **known = (Pragma **)keptValue("pragma %p", (const void *)token);
     if (*known)

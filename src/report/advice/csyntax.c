@@ -76,15 +76,19 @@ static const Token *afterDirective(const Token *directive)
     const Token *end = directive;
     while (*end->text && !isToken(end, END_TOKEN))
         end++;
-    bool standsAlone = isOneOf(directive + 1, " barrier taskwait taskyield flush cancel cancellation declare depobj "
-                                              "interop scan threadprivate allocate nothing ") ||
-                       isOneOf(directive + 2, " update enter exit ");
+    bool standsAlone =
+        isOpenAccDirective(directive)
+            ? !isOneOf(directive + 1, " parallel kernels serial data host_data loop atomic ")
+            : isOneOf(directive + 1,
+                      " barrier taskwait taskyield flush cancel cancellation declare depobj interop scan "
+                      "threadprivate allocate nothing ") ||
+                  isOneOf(directive + 2, " update enter exit ");
     return standsAlone ? skipToken(end) : afterStatement(skipToken(end));
 }
 
 const Token *afterStatement(const Token *statement)
 {
-    if (isToken(statement, OPENMP_TOKEN))
+    if (isToken(statement, DIRECTIVE_TOKEN))
         return afterDirective(statement);
     if (isToken(statement, "{"))
         return skipToken(statement);
@@ -101,7 +105,7 @@ const Token *afterStatement(const Token *statement)
     if (isIdentifier(statement) && isToken(statement + 1, "(") && isToken(skipToken(statement + 1), "{"))
         return skipToken(skipToken(statement + 1)); /* a macro that stands for a loop's head */
     const Token *token = statement;
-    while (*token->text && !isOneOf(token, " ; } ) " OPENMP_TOKEN " "))
+    while (*token->text && !isOneOf(token, " ; } ) " DIRECTIVE_TOKEN " "))
         token = skipToken(token);
     return token + (isToken(token, ";") || (token == statement && *token->text));
 }

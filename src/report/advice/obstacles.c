@@ -113,10 +113,10 @@ static bool isGoverned(const Enclosure *enclosure)
 {
     const Token *last = enclosure->begin - 1;
     const Token *directive = last;
-    while (isToken(last, END_TOKEN) && *directive->text && !isToken(directive, OPENMP_TOKEN) &&
+    while (isToken(last, END_TOKEN) && *directive->text && !isToken(directive, DIRECTIVE_TOKEN) &&
            (directive == last || !isToken(directive, END_TOKEN)))
         directive--;
-    if (!isToken(directive, OPENMP_TOKEN) || isToken(directive + 1, "end"))
+    if (!isToken(directive, DIRECTIVE_TOKEN) || isToken(directive + 1, "end"))
         return false;
     for (const Token *word = directive; word < last; word = skipToken(word))
         if (isOneOf(word, " for do loop simd distribute taskloop unroll tile "))
@@ -129,7 +129,7 @@ static bool hasHostDirective(const Enclosure *enclosure)
 {
     for (const Token *token = enclosure->begin; token < enclosure->end;
          token = afterAnyStatement(enclosure->source, token))
-        if (isToken(token, OPENMP_TOKEN) && !isOneOf(token + 1, " target taskwait "))
+        if (isToken(token, DIRECTIVE_TOKEN) && !isOneOf(token + 1, " target taskwait "))
             return true;
     return false;
 }

@@ -159,7 +159,8 @@ const Token *visitDirective(Walk *walk, const Scope *scope, const Token *directi
 {
     const Pragma *pragma = readPragma(scope->source, directive);
     if (!pragma) {
-        visitHostDirective(walk, scope, directive);
+        if (isOpenMpDirective(directive))
+            visitHostDirective(walk, scope, directive);
         return skipToken(endOfStatement(directive));
     }
     *PUSH(walk->visits) = (Visit){pragma, scope};

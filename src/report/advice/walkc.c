@@ -351,7 +351,7 @@ static void visitThrow(Walk *walk, const Scope *scope, const Token *token)
 void walkC(Walk *walk, Scope *scope, const Token *begin, const Token *end)
 {
     for (const Token *token = begin; token < end;) {
-        if (isToken(token, OPENMP_TOKEN))
+        if (isToken(token, DIRECTIVE_TOKEN))
             token = visitDirective(walk, scope, token);
         else if (isToken(token, "throw"))
             visitThrow(walk, scope, token++);

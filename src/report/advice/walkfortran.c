@@ -326,7 +326,7 @@ static void walkShorthands(Walk *walk, Scope *scope, const Token *begin, const T
     for (const Unit *unit = scope->unit; unit; unit = unit->host) {
         FOR_EACH_STATEMENT (statement, unit->begin, unit->end) {
             const Token *keyword = keywordOf(statement), *name = shorthandOf(scope, keyword);
-            if (isOneOf(keyword, " contains call do if allocate " OPENMP_TOKEN " ") && !name)
+            if (isOneOf(keyword, " contains call do if allocate " DIRECTIVE_TOKEN " ") && !name)
                 break;
             if (name && findWord(begin, end, name->text))
                 walkTokens(walk, scope, skipToken(name + 1), endOfStatement(statement),
@@ -358,7 +358,7 @@ void walkFortran(Walk *walk, Scope *scope, const Token *begin, const Token *end)
         /* A file among the declarations is taken to hold declarations. */
         if (inclusion && (hasBegunToRun || isOneOf(last + 1, " end contains return ")))
             addBoundlessUse(walk, scope, inclusion);
-        if (isToken(statement, OPENMP_TOKEN)) {
+        if (isToken(statement, DIRECTIVE_TOKEN)) {
             statement = visitDirective(walk, scope, statement);
             continue;
         }
