@@ -73,7 +73,7 @@ void keepSignal(int number, void (*handler)(int, siginfo_t *, void *));
 /* For a signal that is not the checker's: does what the program has asked for. */
 void passOnSignal(int number, siginfo_t *info, void *context);
 
-/* mpi/uncovered.c */
+/* uncovered.c */
 /* Calls the dynamic loader, so no lock may be held. */
 bool isMpiLinked(void);
 /* With the checker's lock. Null unless the thread is inside a routine of MPI. */

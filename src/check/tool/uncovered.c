@@ -1,4 +1,4 @@
-/* Recognizes what has no stand-in: other routines, and all those of a statically linked MPI. They go by their profiling
+/* Recognizes MPI routines that have no stand-in, as all those of a statically linked MPI. They go by their profiling
  * names, which a function of the program's own does not have. */
 #include "check/tool/buffers.h"
 #include "check/tool/host.h"
