@@ -20,7 +20,7 @@ void setBacklogState(Queue *queue, BacklogState state)
     Backlog *backlog = backlogOf(queue);
     if (state == BACKLOG_HELD)
         STORE(backlog->holder, pthread_self());
-    else if (backlog->waiters)
+    else if (LOAD(backlog->waiters))
         announceChange(&queue->device->queues.lock);
     backlog->queue = queue;
     queue->hasBacklog = state != BACKLOG_NONE;
@@ -59,10 +59,44 @@ static bool hasUnfinishedWork(const Queue *queue)
     return queue->isBusy || backlogOf(queue)->uploads.pieces.count;
 }
 
-bool isBacklogWorthKeeping(const Queue *queue)
+static bool isBacklogWorthKeeping(const Queue *queue)
 {
     return hasUnfinishedWork(queue) || hasUnseenStorage(&backlogOf(queue)->uploads) ||
            backlogOf(queue)->prefetch.directives;
+}
+
+bool parkBacklog(Queue *queue)
+{
+    Backlog *backlog = backlogOf(queue);
+    if (!isBacklogWorthKeeping(queue))
+        return false;
+    STORE(backlog->state, BACKLOG_PARKED);
+    /* A waiter counts itself before it looks for the ticket, so one of the two sees the other. */
+    __atomic_store_n(&backlog->ticket, LOAD(backlog->holder), __ATOMIC_SEQ_CST);
+    if (UNLIKELY(__atomic_load_n(&backlog->waiters, __ATOMIC_SEQ_CST))) {
+        lock(&queue->device->queues.lock);
+        announceChange(&queue->device->queues.lock);
+        unlock(&queue->device->queues.lock);
+    }
+    return true;
+}
+
+Queue *takeParkedQueue(Backlog *backlog)
+{
+    if (!__atomic_exchange_n(&backlog->ticket, 0, __ATOMIC_SEQ_CST))
+        return NULL;
+    setBacklogState(backlog->queue, BACKLOG_HELD);
+    return backlog->queue;
+}
+
+Queue *retakeParkedQueue(Backlog *backlog)
+{
+    pthread_t self = pthread_self();
+    if (LOAD(backlog->ticket) != self || LOAD(backlog->contention) ||
+        !__atomic_compare_exchange_n(&backlog->ticket, &self, 0, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+        return NULL;
+    STORE(backlog->state, BACKLOG_HELD);
+    return backlog->queue;
 }
 
 /* Before a kernel may run, or the program be given an address. */

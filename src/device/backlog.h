@@ -16,7 +16,7 @@ enum { KERNELS_IN_FLIGHT_LIMIT = 256 };
 
 typedef enum {
     BACKLOG_NONE,
-    BACKLOG_PARKED, /* no queue is in use, and the next user gets the backlog's */
+    BACKLOG_PARKED, /* nobody uses the device, and the next user gets the backlog's queue */
     BACKLOG_HELD,   /* its queue is the only one in use, and others wait for their turn */
     BACKLOG_SHARED, /* it has all been sent, and other queues follow its event */
 } BacklogState;
@@ -28,7 +28,10 @@ typedef struct {
 } KernelInFlight;
 
 typedef struct {
-    /* The lock of the device's queues guards these. */
+    /* While it is parked, the thread that held it last, and otherwise zero. Whoever takes that word out gets the queue,
+     * so a lone thread parks it and takes it again without the lock. */
+    pthread_t ticket;
+    /* Apart from those two changes of state, the lock of the device's queues guards changes to these. */
     BacklogState state;
     struct Queue *queue;
     pthread_t holder;
@@ -80,6 +83,11 @@ Status retireBacklog(struct Queue *queue);
 Status awaitSentBacklog(struct Queue *queue);
 /* The caller holds the lock of the device's queues. */
 void setBacklogState(struct Queue *queue, BacklogState state);
-bool isBacklogWorthKeeping(const struct Queue *queue);
+/* The same. Null if it is not parked. */
+struct Queue *takeParkedQueue(Backlog *backlog);
+/* These need no lock. The first is null unless this thread has parked it, and has had the device to itself lately. The
+ * second is false if there is nothing to keep. */
+struct Queue *retakeParkedQueue(Backlog *backlog);
+bool parkBacklog(struct Queue *queue);
 
 #endif

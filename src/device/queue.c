@@ -9,6 +9,7 @@ static void dropBacklogInChild(Lock *guard)
 {
     Backlog *backlog = &CONTAINER_OF(guard, Queues, lock)->backlog;
     backlog->state = BACKLOG_NONE;
+    backlog->ticket = 0;
     backlog->isClosed = true;
 }
 
@@ -33,21 +34,36 @@ static COLD Status createQueue(Device *device, Queue **created)
     return FERRY_OK;
 }
 
+static bool isParkedOrHeld(const Backlog *backlog)
+{
+    BacklogState state = LOAD(backlog->state);
+    return state == BACKLOG_PARKED || state == BACKLOG_HELD;
+}
+
+/* The caller holds the lock. Null if the backlog is shared or done first. */
+static Queue *awaitParkedQueue(Queues *queues)
+{
+    Backlog *backlog = &queues->backlog;
+    Queue *queue = NULL;
+    __atomic_fetch_add(&backlog->waiters, 1, __ATOMIC_SEQ_CST);
+    while (isParkedOrHeld(backlog) && !(queue = takeParkedQueue(backlog))) {
+        STORE(backlog->contention, TURNS_TO_FORGET_CONTENTION);
+        awaitChange(&queues->lock);
+    }
+    FETCH_ADD(backlog->waiters, -1);
+    return queue;
+}
+
 /* The caller holds the lock. Null if a new queue is needed. */
 static Queue *chooseQueue(Queues *queues)
 {
     Backlog *backlog = &queues->backlog;
-    STORE(backlog->contention, queues->inUse ? TURNS_TO_FORGET_CONTENTION : excessOver(backlog->contention, 1));
-    while (backlog->state == BACKLOG_HELD) {
-        backlog->waiters++;
-        awaitChange(&queues->lock);
-        backlog->waiters--;
-    }
-    queues->inUse++;
-    if (backlog->state == BACKLOG_PARKED) {
-        setBacklogState(backlog->queue, BACKLOG_HELD);
-        return backlog->queue;
-    }
+    STORE(backlog->contention, excessOver(backlog->contention, 1));
+    Queue *parked = isParkedOrHeld(backlog) ? awaitParkedQueue(queues) : NULL;
+    if (parked)
+        return parked;
+    if (queues->inUse++)
+        STORE(backlog->contention, TURNS_TO_FORGET_CONTENTION);
     Queue *queue = queues->idle;
     if (queue)
         queues->idle = queue->nextIdle;
@@ -72,12 +88,17 @@ static NOINLINE Status takePluginQueue(Device *device, bool isForConstruct, Queu
     /* A tool may call a routine from inside a construct. */
     if (UNLIKELY(holdsBacklog(device)))
         TRY(shareBacklog(queues->backlog.queue));
-    lock(&queues->lock);
-    Queue *queue = chooseQueue(queues);
-    const Queue *ahead = queues->backlog.state == BACKLOG_SHARED ? queues->backlog.queue : NULL;
-    bool isOnlyUser = queues->inUse == 1 && pthread_equal(queues->latestUser, pthread_self());
-    queues->latestUser = pthread_self();
-    unlock(&queues->lock);
+    Queue *queue = retakeParkedQueue(&queues->backlog);
+    const Queue *ahead = NULL;
+    bool isOnlyUser = true;
+    if (!queue) {
+        lock(&queues->lock);
+        queue = chooseQueue(queues);
+        ahead = LOAD(queues->backlog.state) == BACKLOG_SHARED ? queues->backlog.queue : NULL;
+        isOnlyUser = queues->inUse == 1 && pthread_equal(queues->latestUser, pthread_self());
+        queues->latestUser = pthread_self();
+        unlock(&queues->lock);
+    }
     if (UNLIKELY(!queue))
         TRY(createQueue(device, &queue));
     queue->hasSent = queue->needsWait = false;
@@ -131,14 +152,15 @@ void returnQueue(Queue *queue)
     if (UNLIKELY(queue->sweptAt != LOAD(queues->now)))
         catchUpOnSweeps(queue);
     STORE(queue->turn, queue->turn + 1);
+    bool isParked = queue->hasBacklog && parkBacklog(queue);
+    if (isParked)
+        return;
     lock(&queues->lock);
     queues->inUse--;
     if (queue->hasBacklog)
-        setBacklogState(queue, isBacklogWorthKeeping(queue) ? BACKLOG_PARKED : BACKLOG_NONE);
-    if (!queue->hasBacklog) {
-        queue->nextIdle = queues->idle;
-        queues->idle = queue;
-    }
+        setBacklogState(queue, BACKLOG_NONE);
+    queue->nextIdle = queues->idle;
+    queues->idle = queue;
     unlock(&queues->lock);
 }
 
@@ -147,7 +169,7 @@ void sweepParkedQueue(Device *device)
 {
     Queues *queues = &device->queues;
     lock(&queues->lock);
-    Queue *queue = queues->backlog.state == BACKLOG_PARKED ? chooseQueue(queues) : NULL;
+    Queue *queue = takeParkedQueue(&queues->backlog);
     unlock(&queues->lock);
     if (!queue)
         return;

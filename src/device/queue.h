@@ -44,7 +44,7 @@ typedef struct {
     size_t stagingBytes; /* of all queues; atomic */
     uint32_t now;        /* in sweeps; atomic */
     Lock lock;           /* guards the rest */
-    unsigned inUse;
+    unsigned inUse;      /* with a parked one */
     pthread_t latestUser;
     Queue *idle;
     VECTOR(Queue *) byId;
