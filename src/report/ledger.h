@@ -49,7 +49,7 @@ enum { STACK_LIMIT = 32 };
 typedef struct {
     Record record;
     uint64_t depth;
-    uint64_t isWhole;               /* it reaches the beginning of the thread, and not through libomp */
+    uint64_t isWhole;               /* it reaches the beginning of the thread, and not through libomp or libgomp */
     FileAddress calls[STACK_LIMIT]; /* the innermost first */
 } StackRecord;
 
@@ -58,7 +58,11 @@ typedef struct {
 typedef struct {
     Record record;
     uint64_t fingerprint;
-    Ref kind;
+    Ref kind; /* in the words of its language */
+    bool isRoutine;
+    bool isExit;    /* `exit data`, or the end of a data region */
+    bool isFromGcc; /* in either language */
+    bool isOpenAcc;
     Ref function;
     Ref site;  /* module+offset */
     Ref items; /* the names in its list, with ", " between them, by which it is known after lines have moved */
@@ -143,6 +147,7 @@ typedef struct {
     bool isFortran;
     bool isPrivate;
     bool hasFetchedUploads; /* some that no kernel read were copied back, so they can go only with their mapping */
+    bool isRequired;        /* a data directive, such as OpenACC's `update`, would have failed without its mapping */
     Tally tallies[TALLY_COUNT];
     Range smallHost; /* holds its mappings that are too small to be waste */
 

@@ -51,13 +51,28 @@ static const char *variableOf(const Pragma *pragma, const ListedItem *item)
     return withoutSection(plainName(spellTokens(item->begin, item->end), pragma->source->isFortran));
 }
 
-static void readClause(Pragma *pragma, const Token *clause)
+#define ACC_COPY " copy pcopy present_or_copy "
+#define ACC_COPYIN " copyin pcopyin present_or_copyin "
+#define ACC_COPYOUT " copyout pcopyout present_or_copyout "
+#define ACC_WITHOUT_COPIES " create pcreate present_or_create delete "
+#define ACC_UPDATES " self host device "
+
+bool listsItems(const Pragma *pragma, const Token *word)
 {
-    const Token *end = clause[1].partner;
-    const Token *colon = findToken(clause + 2, end, ":");
-    const Token *list = colon < end ? colon + 1 : clause + 2;
+    if (word[1].partner <= word)
+        return false;
+    if (!pragma->isOpenAcc)
+        return isOneOf(word, " map to from firstprivate reduction ");
+    return isOneOf(word, pragma->kind == PRAGMA_UPDATE ? ACC_UPDATES
+                                                       : ACC_COPY ACC_COPYIN ACC_COPYOUT ACC_WITHOUT_COPIES
+                             " present no_create deviceptr attach detach firstprivate reduction ");
+}
+
+/* These two give what the items of a clause have in common. Any modifiers end at `list`. */
+static ListedItem readOpenMpClause(const Pragma *pragma, const Token *clause, const Token *list)
+{
     ListedItem item = {.clause = clause, .isChangeable = isOneOf(clause, " map to from ")};
-    const Token *type = isToken(clause, "map") && colon < end ? colon - 1 : clause;
+    const Token *type = isToken(clause, "map") && list > clause + 2 ? list - 2 : clause;
     bool isAlways = pragma->kind == PRAGMA_UPDATE;
     for (const Token *modifier = clause + 2; modifier < list; modifier = skipToken(modifier)) {
         isAlways |= isToken(modifier, "always");
@@ -68,6 +83,26 @@ static void readClause(Pragma *pragma, const Token *clause)
     item.motion.to = (isBoth && pragma->kind != PRAGMA_EXIT) || isToken(type, "to") ? copying : COPY_NEVER;
     item.motion.from = (isBoth && pragma->kind != PRAGMA_ENTER) || isToken(type, "from") ? copying : COPY_NEVER;
     item.motion.isDeleted = isToken(type, "delete");
+    return item;
+}
+
+static ListedItem readOpenAccClause(const Pragma *pragma, const Token *clause, const Token *list)
+{
+    Copying copying = pragma->kind == PRAGMA_UPDATE ? COPY_ALWAYS : COPY_IF_ABSENT;
+    bool isPlain = isOneOf(clause, ACC_COPY ACC_COPYIN ACC_COPYOUT ACC_WITHOUT_COPIES ACC_UPDATES);
+    return (ListedItem){.clause = clause,
+                        .isChangeable = isPlain && list == clause + 2,
+                        .motion = {.to = isOneOf(clause, ACC_COPY ACC_COPYIN " device ") ? copying : COPY_NEVER,
+                                   .from = isOneOf(clause, ACC_COPY ACC_COPYOUT " self host ") ? copying : COPY_NEVER,
+                                   .isDeleted = findClause(pragma, "finalize")}};
+}
+
+static void readClause(Pragma *pragma, const Token *clause)
+{
+    const Token *end = clause[1].partner;
+    const Token *colon = findToken(clause + 2, end, ":");
+    const Token *list = colon < end ? colon + 1 : clause + 2;
+    ListedItem item = (pragma->isOpenAcc ? readOpenAccClause : readOpenMpClause)(pragma, clause, list);
     for (item.begin = list; item.begin < end; item.begin = item.end + 1) {
         item.end = findToken(item.begin, end, ",");
         item.variable = variableOf(pragma, &item);
@@ -83,10 +118,18 @@ static bool namesVariable(const Pragma *pragma, const char *variable)
     return false;
 }
 
+static bool listsCommonBlock(const Pragma *pragma)
+{
+    FOR_EACH (item, pragma->items)
+        if (isToken(item->begin, "/"))
+            return true;
+    return false;
+}
+
 /* To list one member would end the implicit mapping of the others, and `defaultmap` may have changed the type. */
 static void addImplicitItem(Pragma *pragma, const Token *begin, const Token *end)
 {
-    bool isChangeable = end == begin + 1 && !findClause(pragma, "defaultmap");
+    bool isChangeable = end == begin + 1 && !findClause(pragma, "defaultmap") && !listsCommonBlock(pragma);
     ListedItem item = {begin, end, NULL, NULL, isChangeable, {.to = COPY_IF_ABSENT, .from = COPY_IF_ABSENT}};
     item.variable = variableOf(pragma, &item);
     if (!namesVariable(pragma, item.variable))
@@ -117,17 +160,23 @@ static PragmaKind kindOf(const Token *word)
 
 const Pragma *readPragma(const Source *source, const Token *token)
 {
-    if (!isOpenMpDirective(token) || !isToken(token + 1, "target"))
+    bool isOpenAcc = isOpenAccDirective(token);
+    if (!isToken(token, DIRECTIVE_TOKEN) ||
+        !isOneOf(token + 1, isOpenAcc ? " parallel kernels serial data enter exit update " : " target "))
         return NULL;
     Pragma **known = (Pragma **)keptValue("pragma %p", (const void *)token);
     if (*known)
         return *known;
     Pragma *pragma = *known = KEEP_NEW(Pragma);
-    *pragma = (Pragma){.source = source, .kind = kindOf(token + 2), .begin = token, .end = endOfStatement(token)};
+    *pragma = (Pragma){.source = source,
+                       .kind = kindOf(token + (isOpenAcc ? 1 : 2)),
+                       .isOpenAcc = isOpenAcc,
+                       .begin = token,
+                       .end = endOfStatement(token)};
     pragma->lastOfRegion =
         source->isFortran ? endOfStatement(lastStatementOf(source, token)) : afterStatement(token) - 1;
     for (const Token *word = token + 2; word < pragma->end; word = skipToken(word))
-        if (word[1].partner > word && isOneOf(word, " map to from firstprivate reduction "))
+        if (listsItems(pragma, word))
             readClause(pragma, word);
     if (pragma->kind == PRAGMA_TARGET)
         readImplicitItems(pragma);
@@ -141,7 +190,7 @@ const Pragma *pragmaOfRow(Row *row)
         return row->pragma;
     const Source *source = readSource(row->place.file);
     const Token *token = source ? tokenFrom(source, row->place.line, 0) : NULL;
-    if (token && token->line == row->place.line)
+    if (token && token->line == row->place.line && isOpenAccDirective(token) == row->record->isOpenAcc)
         row->pragma = readPragma(source, token);
     row->hasReadPragma = true;
     return row->pragma;
@@ -180,88 +229,4 @@ const Token *findClause(const Pragma *pragma, const char *name)
 {
     const Token *found = findToken(pragma->begin, pragma->end, name);
     return found < pragma->end ? found : NULL;
-}
-
-const char *sentinelOf(const Source *source)
-{
-    return source->isFortran ? "!$omp" : "#pragma omp";
-}
-
-const Change *changeOf(const ListedItem *item, const Changes *changes)
-{
-    const Change *found = NULL;
-    FOR_EACH (change, *changes)
-        found = change->item == item ? change : found;
-    return found;
-}
-
-void addClauseHeads(Texts *heads, PragmaKind kind, Motion motion)
-{
-    if (motion.isRemoved)
-        return;
-    if (motion.to == motion.from) {
-        const char *bare = kind == PRAGMA_EXIT ? "map(release: " : "map(alloc: ";
-        addText(heads, motion.to == COPY_ALWAYS ? "map(always, tofrom: " : motion.to ? "map(tofrom: " : bare);
-        return;
-    }
-    if (motion.to)
-        addText(heads, motion.to == COPY_ALWAYS ? "map(always, to: " : "map(to: ");
-    if (motion.from)
-        addText(heads, motion.from == COPY_ALWAYS ? "map(always, from: " : "map(from: ");
-}
-
-/* Adds to `list` the changed items that now belong in a clause with that head. */
-static void addChangedItems(Texts *list, const Pragma *pragma, const Changes *changes, const char *head)
-{
-    FOR_EACH (item, pragma->items) {
-        const Change *change = changeOf(item, changes);
-        Texts heads = {0};
-        if (change)
-            addClauseHeads(&heads, pragma->kind, change->motion);
-        if (hasText(&heads, head))
-            addText(list, spellTokens(item->begin, item->end));
-        free((void *)heads.at);
-    }
-}
-
-/* The clause without its changed items. Empty if it has no others. */
-static const char *rewriteClause(const Pragma *pragma, const Token *clause, const Changes *changes)
-{
-    Texts kept = {0};
-    const Token *list = NULL;
-    FOR_EACH (item, pragma->items) {
-        list = item->clause == clause && !list ? item->begin : list;
-        if (item->clause == clause && !changeOf(item, changes))
-            addText(&kept, spellTokens(item->begin, item->end));
-    }
-    const char *text = "";
-    if (!list)
-        text = spellTokens(clause, clause[1].partner > clause ? clause[1].partner + 1 : clause + 1);
-    else if (kept.count)
-        text = keepText("%s%s%s)", spellTokens(clause, list), list->followsSpace ? " " : "", joinTexts(&kept, ", "));
-    free((void *)kept.at);
-    return text;
-}
-
-const char *rewritePragma(const Pragma *pragma, const Changes *changes)
-{
-    const char *text = sentinelOf(pragma->source);
-    bool isNeeded = pragma->kind == PRAGMA_TARGET;
-    for (const Token *word = pragma->begin + 1; word < pragma->end; word = skipToken(word)) {
-        const char *clause = isIdentifier(word) ? rewriteClause(pragma, word, changes) : "";
-        isNeeded |= *clause && isOneOf(word, " map to from use_device_ptr use_device_addr ");
-        text = *clause ? keepText("%s %s", text, clause) : text;
-    }
-    Texts heads = {0};
-    FOR_EACH (item, pragma->items)
-        if (changeOf(item, changes))
-            addClauseHeads(&heads, pragma->kind, changeOf(item, changes)->motion);
-    FOR_EACH (head, heads) {
-        Texts list = {0};
-        addChangedItems(&list, pragma, changes, *head);
-        text = keepText("%s %s%s)", text, *head, joinTexts(&list, ", "));
-        free((void *)list.at);
-    }
-    free((void *)heads.at);
-    return isNeeded || heads.count ? text : "";
 }

@@ -1,5 +1,6 @@
 #include "report/advice/fixes.h"
 
+#include "report/advice/updates.h"
 #include "tools/fortran.h"
 
 enum { FIXED_FORM_WIDTH = 72, FREE_FORM_WIDTH = 120 };
@@ -36,7 +37,7 @@ void addEdit(Fix *fix, const Source *source, Edit edit)
             break;
         edit.text = keepText("%.*s%s", (int)(space - text), text, source->isFixedForm ? "" : " &");
         *PUSH(fix->edits) = edit;
-        edit.text = keepText("!$omp&%s", space);
+        edit.text = keepText("%.*s&%s", (int)strlen("!$omp"), text, space);
         if (isSameText(edit.action, "replace"))
             edit = (Edit){"insert-after", edit.file, edit.lastLine, edit.lastLine, edit.text};
     }
@@ -53,23 +54,43 @@ static void addRewriting(Fix *fix, const Pragma *pragma, const Changes *changes)
                 (Edit){"remove", NULL, statementOf(pragma->lastOfRegion)->line, pragma->lastOfRegion->line, ""});
 }
 
+/* A data region ends after whatever is put after its last statement. */
+static void moveEndToLast(Fix *fix, size_t regionEditCount)
+{
+    size_t first = regionEditCount;
+    while (first > 0 && isSameText(fix->edits.at[first - 1].action, "insert-after"))
+        first--;
+    for (size_t moved = first; moved < regionEditCount; moved++) {
+        Edit edit = fix->edits.at[first];
+        memmove(fix->edits.at + first, fix->edits.at + first + 1, (fix->edits.count - first - 1) * sizeof edit);
+        fix->edits.at[fix->edits.count - 1] = edit;
+    }
+}
+
 /* Each change is sound by itself, so a directive that two fixes change has the same new text in both. */
 static void turnChangesIntoEdits(const Recording *run)
 {
-    Changes all = {0};
+    Changes rewritten = {0};
     FOR_EACH (fix, run->fixes)
         FOR_EACH (change, (*fix)->changes)
-            *PUSH(all) = *change;
-    FOR_EACH (fix, run->fixes) {
-        FOR_EACH (change, (*fix)->changes) {
-            const Change *first = (*fix)->changes.at;
-            while (first->pragma != change->pragma)
-                first++;
-            if (first == change)
-                addRewriting(*fix, change->pragma, &all);
+            if (!change->isByUpdates)
+                *PUSH(rewritten) = *change;
+    FOR_EACH (each, run->fixes) {
+        Fix *fix = *each;
+        size_t regionEditCount = fix->edits.count;
+        bool isRewritten = false;
+        FOR_EACH (change, fix->changes) { /* which are in the order of their directives */
+            isRewritten |= !change->isByUpdates;
+            if (change + 1 < fix->changes.at + fix->changes.count && change[1].pragma == change->pragma)
+                continue;
+            if (isRewritten)
+                addRewriting(fix, change->pragma, &rewritten);
+            addUpdates(fix, change->pragma);
+            isRewritten = false;
         }
+        moveEndToLast(fix, regionEditCount);
     }
-    free(all.at);
+    free(rewritten.at);
 }
 
 static int compareChanges(const void *left, const void *right)

@@ -2,7 +2,7 @@
 #ifndef FERRY_REPORT_FIXES_H
 #define FERRY_REPORT_FIXES_H
 
-#include "report/advice/clauses.h"
+#include "report/advice/rewriting.h"
 
 typedef struct {
     const char *action; /* "insert-before", "insert-after", "replace" or "remove" */

@@ -156,17 +156,18 @@ static void adoptPlan(Recording *run, const Plan *plan)
 /* The clauses of one of the new directives, in a fixed order. */
 static const char *clausesOf(Recording *run, const Plans *adopted, const Fix *fix, PragmaKind kind)
 {
-    static const char *const order[] = {"map(tofrom: ", "map(to: ", "map(from: ", "map(alloc: ", "map(release: "};
-    const char *text = "", *device = "";
+    static const char *const order[] = {"map(tofrom: ", "map(to: ", "map(from: ", "map(alloc: ", "map(release: ",
+                                        "copy(",        "copyin(",  "copyout(",   "create(",     "delete("};
+    const char *text = "", *others = "";
     for (size_t at = 0; at < COUNT_OF(order); at++) {
         Texts items = {0};
         FOR_EACH (plan, *adopted) {
             Motion motion = {kind == PRAGMA_EXIT ? COPY_NEVER : plan->motion.to,
                              kind == PRAGMA_ENTER ? COPY_NEVER : plan->motion.from, false, false};
             Texts heads = {0};
-            addClauseHeads(&heads, kind, motion);
+            addClauseHeads(&heads, kind, plan->isOpenAcc, motion);
             if (fixOfPlan(run, plan) == fix && hasText(&heads, order[at])) {
-                device = plan->resident->device;
+                others = plan->waits ? " wait" : plan->resident->device;
                 FOR_EACH (item, plan->resident->items)
                     addText(&items, *item);
             }
@@ -176,7 +177,7 @@ static const char *clausesOf(Recording *run, const Plans *adopted, const Fix *fi
         text = items.count ? keepText("%s %s%s)", text, order[at], joinTexts(&items, ", ")) : text;
         free((void *)items.at);
     }
-    return keepText("%s%s", text, device);
+    return keepText("%s%s", text, others);
 }
 
 static void writeDirectives(Recording *run, const Plans *adopted, const Plan *first)
@@ -198,14 +199,13 @@ static void writeDirectives(Recording *run, const Plans *adopted, const Plan *fi
         addEdit(fix, source, before);
     }
     free((void *)declarations.at);
-    /* Braces around C's statements would hide their declarations. */
-    const char *sentinel = sentinelOf(source);
-    if (enclosure->isLoop) {
-        before.text = keepText("%s target data%s", sentinel, clausesOf(run, adopted, fix, PRAGMA_DATA));
-        after.text = source->isFortran ? "!$omp end target data" : NULL;
+    const char *sentinel = sentinelOf(source, first->isOpenAcc), *target = first->isOpenAcc ? "" : " target";
+    if (first->isPair) {
+        before.text = keepText("%s%s enter data%s", sentinel, target, clausesOf(run, adopted, fix, PRAGMA_ENTER));
+        after.text = keepText("%s%s exit data%s", sentinel, target, clausesOf(run, adopted, fix, PRAGMA_EXIT));
     } else {
-        before.text = keepText("%s target enter data%s", sentinel, clausesOf(run, adopted, fix, PRAGMA_ENTER));
-        after.text = keepText("%s target exit data%s", sentinel, clausesOf(run, adopted, fix, PRAGMA_EXIT));
+        before.text = keepText("%s%s data%s", sentinel, target, clausesOf(run, adopted, fix, PRAGMA_DATA));
+        after.text = source->isFortran ? keepText("%s end%s data", sentinel, target) : NULL;
     }
     addEdit(fix, source, before);
     if (after.text)
@@ -241,6 +241,13 @@ static Fix *describeRepeats(Recording *run, const Enclosures *enclosures, const 
     if (!flow->row->place.file)
         return findFix(run, flow->row->shownPlace, "keep ",
                        " mapped between these constructs. Build with -g to get the directive");
+    if (flow->row->isRoutine)
+        return findFix(
+            run, flow->row->shownPlace, "keep ",
+            " on the device: make this call once, before the repeats, and the one that unmaps it after them");
+    if (isSameText(flow->row->kind, "acc declare"))
+        return findFix(run, flow->row->shownPlace, "keep ",
+                       " on the device between calls of this function. There is no directive, as `declare` maps it");
     if (!pragmaOfRow(flow->row))
         return findFix(run, stack->at[0], "keep ",
                        " mapped around the repeats, which all come from this line. There is no directive, as the "

@@ -108,20 +108,44 @@ static bool hasPrefixInC(const Enclosure *enclosure)
            findPreprocessorLine(enclosure->source, last->line, enclosure->begin->line, " pragma ");
 }
 
-/* A directive such as `parallel for` must stay next to its loop. */
-static bool isGoverned(const Enclosure *enclosure)
+/* The one that ends just before the statement, or null. */
+static const Token *directiveBefore(const Token *statement)
 {
-    const Token *last = enclosure->begin - 1;
+    const Token *last = statement - 1;
     const Token *directive = last;
     while (isToken(last, END_TOKEN) && *directive->text && !isToken(directive, DIRECTIVE_TOKEN) &&
            (directive == last || !isToken(directive, END_TOKEN)))
         directive--;
-    if (!isToken(directive, DIRECTIVE_TOKEN) || isToken(directive + 1, "end"))
-        return false;
-    for (const Token *word = directive; word < last; word = skipToken(word))
-        if (isOneOf(word, " for do loop simd distribute taskloop unroll tile "))
+    return isToken(directive, DIRECTIVE_TOKEN) ? directive : NULL;
+}
+
+/* A directive such as `parallel for` must stay next to its loop. In `host_data`, names mean the device's storage. */
+static bool isGoverned(const Token *statement)
+{
+    const Token *directive = directiveBefore(statement);
+    for (const Token *word = directive; word && word < statement && !isToken(directive + 1, "end");
+         word = skipToken(word))
+        if (isOneOf(word, " for do loop simd distribute taskloop unroll tile host_data "))
             return true;
     return false;
+}
+
+/* As opposed to the whole body of an `if`, a loop or a directive. */
+static bool isStatementOfBlock(const Token *statement)
+{
+    const Token *directive = directiveBefore(statement);
+    return directive ? afterStatement(directive) == statement && isStatementOfBlock(directive)
+                     : isOneOf(statement - 1, " ; { } ");
+}
+
+bool hasRoomAround(const Source *source, const Token *begin, const Token *end)
+{
+    if (begin[-1].line == begin->line || end[-1].line == end->line)
+        return false;
+    if (!source->isFortran)
+        return isStatementOfBlock(begin);
+    /* An outer loop may end with the same labelled statement. */
+    return !isGoverned(begin) && !findJumpInto(&(Enclosure){.source = source, .begin = begin, .end = end});
 }
 
 /* Of a run of Fortran statements, in which the blocks of host directives are not followed. */
@@ -129,7 +153,47 @@ static bool hasHostDirective(const Enclosure *enclosure)
 {
     for (const Token *token = enclosure->begin; token < enclosure->end;
          token = afterAnyStatement(enclosure->source, token))
-        if (isToken(token, DIRECTIVE_TOKEN) && !isOneOf(token + 1, " target taskwait "))
+        if (isToken(token, DIRECTIVE_TOKEN) &&
+            !isOneOf(token + 1, isOpenAccDirective(token)
+                                    ? " parallel kernels serial data host_data enter exit update wait "
+                                    : " target taskwait "))
+            return true;
+    return false;
+}
+
+bool holdsOpenMpDirective(const Enclosure *enclosure)
+{
+    for (const Token *token = enclosure->begin; token < enclosure->end; token++)
+        if (isOpenMpDirective(token))
+            return true;
+    return false;
+}
+
+/* A directive for a loop needs no end directive, and any other region is open until it has had one. */
+static bool liesInFortranOpenMpRegion(const Source *source, const Token *token)
+{
+    int depth = 0;
+    FOR_EACH_STATEMENT (statement, unitAround(source, token)->begin, token) {
+        if (!isOpenMpDirective(statement))
+            continue;
+        const Token *end = endOfStatement(statement), *word = statement + 1 + isToken(statement + 1, "end");
+        bool isForLoop = false;
+        for (const Token *other = word; other < end; other = skipToken(other))
+            isForLoop |= isOneOf(other, " do loop simd distribute taskloop ");
+        if (!isForLoop && isOneOf(word, " parallel task taskgroup critical single master masked sections ordered "))
+            depth += word == statement + 1 ? 1 : -1;
+        if (isForLoop && word == statement + 1 && afterAnyStatement(source, end + 1) > token)
+            return true;
+    }
+    return depth > 0;
+}
+
+bool liesInOpenMpRegion(const Source *source, const Token *token)
+{
+    if (source->isFortran)
+        return liesInFortranOpenMpRegion(source, token);
+    for (const Token *before = functionAround(source, token)->body; before < token; before++)
+        if (isOpenMpDirective(before) && afterStatement(before) > token)
             return true;
     return false;
 }
@@ -148,7 +212,7 @@ const char *findObstacle(const Enclosure *enclosure)
         return keepText("line %u refers to a label inside it", jump->line);
     if (sharesLine)
         return "its first or last line holds other code too";
-    if (isGoverned(enclosure) ||
+    if (isGoverned(enclosure->begin) ||
         (isFortran ? !enclosure->isLoop && hasHostDirective(enclosure) : hasPrefixInC(enclosure)))
         return "another directive governs it";
     return NULL;

@@ -1,5 +1,7 @@
 #include "report/advice/plans.h"
 
+#include "report/advice/obstacles.h"
+#include "report/advice/updates.h"
 #include "report/advice/waste.h"
 
 /* Allocating counts for this much of a copy. */
@@ -72,7 +74,7 @@ static ItemTotals addUpItem(const Recording *run, const Pragma *pragma, const Li
 {
     ItemTotals totals = {0};
     FOR_EACH (row, run->rows)
-        if (pragmaOfRow(row) == pragma && !(pragma->kind == PRAGMA_DATA && isSameText(row->kind, "exit data")))
+        if (pragmaOfRow(row) == pragma && !(pragma->kind == PRAGMA_DATA && row->record->isExit))
             totals.executions += row->record->count;
     FOR_EACH (flow, run->flows) {
         if (itemOfFlow(flow) == item) {
@@ -85,7 +87,25 @@ static ItemTotals addUpItem(const Recording *run, const Pragma *pragma, const Li
     return totals;
 }
 
-/* `always` does no more than the directive did before only if its item was absent every time. */
+static void checkUpdates(Plan *plan, const Member *member, Motion motion)
+{
+    const Pragma *pragma = member->visit->pragma;
+    const char *obstacle = findUpdateObstacle(pragma);
+    if (motion.isDeleted != member->item->motion.isDeleted)
+        hinder(plan, pragma, "has `finalize`");
+    if (!member->item->isChangeable)
+        hinder(plan, pragma, "would need an update of what none of its clauses names");
+    if (pragma->kind == PRAGMA_DATA && plan->resident->storage.keys.count > 1)
+        hinder(plan, pragma, "would need an update, by a name that may be swapped meanwhile");
+    if (obstacle)
+        hinder(plan, pragma, obstacle);
+    if (!pragma->isOpenAcc && (member->item->motion.to == COPY_ALWAYS || member->item->motion.from == COPY_ALWAYS))
+        hinder(plan, pragma, "would need an update as well as its `always`");
+    if (pragma->isOpenAcc && !plan->obstacle && liesInOpenMpRegion(pragma->source, pragma->begin))
+        hinder(plan, pragma, "would need an update inside an OpenMP region");
+}
+
+/* `always`, or an update, does no more than the directive did before only if its item was absent every time. */
 static void changeItem(Plan *plan, const Recording *run, const Member *member, Motion motion)
 {
     const Pragma *pragma = member->visit->pragma;
@@ -93,16 +113,19 @@ static void changeItem(Plan *plan, const Recording *run, const Member *member, M
     if (motion.to == before.to && motion.from == before.from && motion.isDeleted == before.isDeleted)
         return;
     ItemTotals totals = addUpItem(run, pragma, member->item);
-    if (!member->item->isChangeable)
+    /* This spares the item a second clause. */
+    if (motion.to == COPY_ALWAYS && !totals.hasNeededDownloads && !pragma->isOpenAcc)
+        motion.from = COPY_NEVER;
+    bool isByUpdates = pragma->isOpenAcc || (member->flow->row->record->isFromGcc && needsTwoClauses(motion));
+    if (isByUpdates)
+        checkUpdates(plan, member, motion);
+    else if (!member->item->isChangeable)
         hinder(plan, pragma, "would need `always`, and its clause cannot take it");
-    if (pragma->hasConditionalLines)
+    else if (pragma->hasConditionalLines)
         hinder(plan, pragma, "would need `always`, and has an `#if` among its lines");
     if ((pragma->kind == PRAGMA_EXIT ? totals.unmappings : totals.mappings) != totals.executions)
         hinder(plan, pragma, "would have to change, and it sometimes finds the data present");
-    /* This spares the item a second clause. */
-    if (motion.to == COPY_ALWAYS && !totals.hasNeededDownloads)
-        motion.from = COPY_NEVER;
-    *PUSH(plan->changes) = (Change){pragma, member->item, motion};
+    *PUSH(plan->changes) = (Change){pragma, member->item, motion, isByUpdates, member->visit->scope->caller};
 }
 
 static Copying copyingInside(Copying before, bool isKept)
@@ -143,6 +166,8 @@ static void checkBystanders(Plan *plan, const Recording *run)
                 continue;
             ItemTotals totals = addUpItem(run, visit->pragma, item);
             PragmaKind kind = visit->pragma->kind;
+            if (item->clause && isToken(item->clause, "no_create"))
+                hinder(plan, visit->pragma, "asks whether it is present, by `no_create`");
             if (plan->keepsDownloads && item->clause && !totals.executions)
                 hinder(plan, visit->pragma, "maps it too, and did not run");
             if (kind != PRAGMA_UPDATE && item->motion.to == COPY_ALWAYS && !totals.mappings && !plan->keepsDownloads)
@@ -151,9 +176,41 @@ static void checkBystanders(Plan *plan, const Recording *run)
                 hinder(plan, visit->pragma, "would then copy where today it finds nothing mapped");
             if ((hasDelete && kind == PRAGMA_ENTER && totals.mappings != totals.executions) ||
                 (item->motion.isDeleted && !totals.unmappings))
-                hinder(plan, visit->pragma, "relies on `delete`");
+                hinder(plan, visit->pragma, plan->isOpenAcc ? "has `finalize`" : "relies on `delete`");
         }
     }
+}
+
+/* Constructs on different queues may overlap, which is harmless while each has storage of its own. */
+static void checkQueues(Plan *plan)
+{
+    const char *known = NULL;
+    FOR_EACH (member, plan->resident->members) {
+        const Token *clause = findClause(member->visit->pragma, "async");
+        if (!clause)
+            continue;
+        bool hasNumber = isToken(clause + 1, "(");
+        const char *queue = hasNumber ? clause[2].text : "";
+        if ((hasNumber && (isIdentifier(clause + 2) || !isToken(clause + 3, ")"))) ||
+            (known && !isSameText(known, queue)))
+            hinder(plan, member->visit->pragma, "may overlap with one on another queue, and they would share it");
+        known = queue;
+    }
+}
+
+/* A region goes only around a loop, as braces around C's statements would hide their declarations. It must not end
+ * while OpenACC's queues run, nor hold directives of the other language. */
+static void chooseDirectives(Plan *plan)
+{
+    const Enclosure *enclosure = plan->enclosure;
+    const Walk *walk = walkEnclosure(enclosure);
+    plan->isOpenAcc = walk->isOpenAcc;
+    plan->waits = walk->isOpenAcc && walk->usesQueues;
+    plan->isPair = !enclosure->isLoop || plan->waits || (walk->isOpenAcc && holdsOpenMpDirective(enclosure));
+    if (plan->isPair && enclosure->isLoop && !hasRoomAround(enclosure->source, enclosure->begin, enclosure->end))
+        plan->obstacle = "it takes one before the loop and one after it, and there is no room for them";
+    if (plan->isOpenAcc && liesInOpenMpRegion(enclosure->source, enclosure->begin))
+        plan->obstacle = "GCC allows none of OpenACC's inside an OpenMP region";
 }
 
 /* Where the enclosure may skip its constructs, as a loop may, a copy back needs something to copy. */
@@ -202,6 +259,8 @@ Plan makePlan(const Recording *run, const Enclosure *enclosure, const Resident *
     Totals totals = addUp(run, &plan);
     if (!plan.obstacle && (!totals.repeats || totals.unmappings != totals.mappings.count))
         plan.obstacle = totals.repeats ? "some of its mappings end elsewhere" : "that would save nothing";
+    if (!plan.obstacle)
+        chooseDirectives(&plan);
     if (plan.obstacle)
         return plan;
     /* The host may change the bytes between two runs of the enclosure. Any other change is one that the walk missed. */
@@ -216,6 +275,8 @@ Plan makePlan(const Recording *run, const Enclosure *enclosure, const Resident *
     FOR_EACH (member, resident->members)
         planMember(&plan, run, member);
     checkBystanders(&plan, run);
+    if (plan.keepsUploads || totals.hasNeededDownloads)
+        checkQueues(&plan);
     countSavings(&plan, run, &totals,
                  totals.mappings.count - totals.repeats + (plan.keepsUploads ? 0 : totals.changes));
     return plan;

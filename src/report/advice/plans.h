@@ -3,12 +3,16 @@
 #define FERRY_REPORT_PLANS_H
 
 #include "report/advice/residents.h"
+#include "report/advice/rewriting.h"
 
 typedef struct {
     const Enclosure *enclosure;
     const Resident *resident;
     const char *obstacle; /* null if the plan is sound */
-    bool keepsUploads;    /* the constructs inside must still send it, with `always` */
+    bool isOpenAcc;
+    bool isPair;       /* it takes `enter data` and `exit data`, and no region */
+    bool waits;        /* those two must wait for OpenACC's queues */
+    bool keepsUploads; /* the constructs inside must still send it, with `always` or an update */
     bool keepsDownloads;
     Motion motion;   /* of the new directive */
     Changes changes; /* to the directives inside */

@@ -126,7 +126,7 @@ static void addRow(Recording *run, const RowRecord *record)
     Row *row = PUSH(run->rows);
     *row = (Row){.record = record,
                  .kind = kind ? kind : "",
-                 .isRoutine = isSameText(kind, "memcpy") || isSameText(kind, "memset"),
+                 .isRoutine = record->isRoutine,
                  .fingerprint = keepText("%016zx", record->fingerprint),
                  .directive = {textAt(run, record->place), textAt(run, record->kernelName),
                                textAt(run, record->call.modulePath), record->call.offset}};

@@ -77,7 +77,7 @@ static void hinder(Resident *resident, const char *obstacle)
 
 static const char *deviceClauseOf(const Visit *visit)
 {
-    const Token *clause = findClause(visit->pragma, "device");
+    const Token *clause = visit->pragma->isOpenAcc ? NULL : findClause(visit->pragma, "device");
     const char *number = clause && clause[1].partner ? translate(visit->scope, clause + 2, clause[1].partner) : NULL;
     return !clause ? "" : number ? keepText(" device(%s)", number) : NULL;
 }
@@ -204,6 +204,15 @@ static void checkStruct(Resident *resident, const Residents *residents, const Wa
     }
 }
 
+/* gfortran takes no object in one directive with a part of itself, and an update of it would undo its attachments. */
+static void checkWholeObject(Resident *resident, const Residents *residents)
+{
+    FOR_EACH (other, *residents)
+        if (other != resident && other->storage.host.end && resident->members.at[0].flow->row->record->isFromGcc &&
+            areKeysNested(resident->storage.keys.at[0], other->storage.keys.at[0]))
+            hinder(resident, "an object and its parts would each need a directive of their own");
+}
+
 bool hasMember(const Resident *resident, const Flow *flow)
 {
     FOR_EACH (member, resident->members)
@@ -278,6 +287,7 @@ Residents *findResidents(Recording *run, const Enclosure *enclosure)
             checkUse(resident, use, enclosure->source->isFortran);
         checkExchanges(resident, walk);
         checkStruct(resident, residents, walk);
+        checkWholeObject(resident, residents);
         checkOverlaps(resident, run, enclosure);
         FOR_EACH (member, resident->members)
             if (member->flow->record->mappings.count && hasMoved(resident, member, enclosure))

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t waste[CAUSE_COUNT];
     bool isKept;
     bool hasFetchedUploads;
+    bool isRequired;
 } Totals;
 
 static Totals addUp(const Recording *run, const Flows *flows)
@@ -26,6 +27,7 @@ static Totals addUp(const Recording *run, const Flows *flows)
         totals.mappings += (*flow)->record->mappings.count;
         totals.isKept |= (*flow)->isKept;
         totals.hasFetchedUploads |= (*flow)->record->hasFetchedUploads;
+        totals.isRequired |= (*flow)->record->isRequired;
         for (Cause cause = 0; cause < CAUSE_COUNT; cause++)
             totals.waste[cause] += (*flow)->waste[cause].count;
     }
@@ -58,7 +60,7 @@ static Trim trimOf(const Totals *totals, Motion motion, bool isUpdate)
     Trim trim = {.motion = motion};
     uint64_t uploads = totals->copies[TALLY_TO], downloads = totals->copies[TALLY_FROM];
     uint64_t unused = totals->waste[CAUSE_SENT_FOR_NOTHING] + totals->waste[CAUSE_ALLOCATED_FOR_NOTHING];
-    if (totals->mappings && totals->mappings == totals->executions && unused == totals->mappings)
+    if (totals->mappings && totals->mappings == totals->executions && unused == totals->mappings && !totals->isRequired)
         return (Trim){{.isRemoved = true}, {true, true, true}};
     if (uploads && !totals->hasFetchedUploads && uploads == unreadUploads(totals) + repeatedUploads(totals)) {
         /* A repeat says nothing of what a first copy would be good for. */
@@ -120,18 +122,19 @@ static void trimItem(Recording *run, const Flows *flows)
     Totals totals = addUp(run, flows);
     Trim trim = trimOf(&totals, item->motion, pragma->kind == PRAGMA_UPDATE);
     /* Without its last item the directive would go, and its dependences with it. */
-    bool ordersTasks = trim.motion.isRemoved && findClause(pragma, "depend");
+    bool ordersTasks = trim.motion.isRemoved && (findClause(pragma, "depend") || findClause(pragma, "wait"));
+    bool isUnwritable = first->row->record->isFromGcc && needsTwoClauses(trim.motion);
     bool savesMore = false;
     for (TallyKind kind = 0; kind < TALLY_COUNT; kind++)
         savesMore |= trim.ends[kind] && hasWaste(flows, kind);
     /* A data region around some of its executions counts on its uploads. */
     bool spoilsRegion = totals.isKept && (trim.ends[TALLY_TO] || isChanged(run, item));
-    if (!savesMore || spoilsRegion || !item->isChangeable || pragma->hasConditionalLines || ordersTasks)
+    if (!savesMore || spoilsRegion || !item->isChangeable || pragma->hasConditionalLines || ordersTasks || isUnwritable)
         return;
     Fix *fix = findFix(run, first->row->place, "take out of this directive what it wastes on ",
                        " in every execution of this run");
     addText(&fix->names, first->variable);
-    *PUSH(fix->changes) = (Change){pragma, item, trim.motion};
+    *PUSH(fix->changes) = (Change){.pragma = pragma, .item = item, .motion = trim.motion};
     FOR_EACH (flow, *flows)
         claimWaste(fix, *flow, &trim);
 }
@@ -148,7 +151,9 @@ static Words wordsFor(const Flow *flow, Cause cause, const Totals *totals)
     uint64_t downloads = totals->waste[CAUSE_RETURNED_UNCHANGED] + totals->waste[CAUSE_RETURNED_AGAIN];
     uint64_t wasted = tally == TALLY_FROM ? downloads : repeatedUploads(totals) + unreadUploads(totals);
     if (cause == CAUSE_PRIVATE_AGAIN)
-        return (Words){"if no region writes its copy of ", ", map it `to` around the loop in place of firstprivate"};
+        return (Words){"if no region writes its copy of ",
+                       flow->row->record->isOpenAcc ? ", put it in `copyin` around the loop in place of firstprivate"
+                                                    : ", map it `to` around the loop in place of firstprivate"};
     if (isMappedAgain(cause))
         return (Words){"keep ", " mapped between these constructs"};
     if (tally == TALLY_ALLOCATED)

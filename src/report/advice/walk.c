@@ -46,12 +46,20 @@ static bool namesWord(const Source *source, const char *word)
     return findWord(source->begin, source->end, word);
 }
 
+static void askWhatIsMapped(Walk *walk, const Scope *scope, const Token *token)
+{
+    walk->obstacle = keepText("the code at %s asks what is mapped", labelOfToken(scope->source, token));
+}
+
 void visitLibraryCall(Walk *walk, const Scope *scope, const Token *name)
 {
-    if (isToken(name, "omp_set_default_device"))
+    if (isOneOf(name, " omp_set_default_device acc_set_device_num acc_set_device_type acc_shutdown "))
         walk->obstacle = "it changes the default device";
-    if (isOneOf(name, " omp_target_is_present omp_get_mapped_ptr "))
-        walk->obstacle = keepText("the code at %s asks what is mapped", labelOfToken(scope->source, name));
+    if (isOneOf(name, " omp_target_is_present omp_get_mapped_ptr acc_is_present acc_deviceptr acc_map_data "))
+        askWhatIsMapped(walk, scope, name);
+    if (beginsWith(name, "acc_") && strstr(name->text, "_finalize"))
+        walk->obstacle = keepText("the call at %s may end any mapping", labelOfToken(scope->source, name));
+    walk->usesQueues |= beginsWith(name, "acc_") && (strstr(name->text, "_async") || strstr(name->text, "_wait"));
     bool runsHandlers =
         isToken(name, "exit") && (namesWord(scope->source, "atexit") || namesWord(scope->enclosure->source, "atexit"));
     if (runsHandlers || isOneOf(name, " longjmp siglongjmp "))
@@ -99,21 +107,47 @@ static void **regionFact(const Pragma *pragma, const char *side)
     return keptValue("ran %p %s", (const void *)pragma, side);
 }
 
+/* Whether a directive of the language ran in the file, or with a null source, anywhere. */
+static void **languageFact(const Source *source, bool isOpenAcc)
+{
+    return keptValue("language %p %d", (const void *)source, isOpenAcc);
+}
+
+static void establish(void **fact)
+{
+    regionFactCount += !*fact;
+    *fact = (void *)fact;
+}
+
 void noteRegions(Recording *run)
 {
     FOR_EACH (row, run->rows) {
-        void **fact = regionFact(pragmaOfRow(row), row->record->hostCount ? "host" : "device");
-        regionFactCount += !*fact;
-        *fact = run;
+        const Pragma *pragma = pragmaOfRow(row);
+        if (!pragma)
+            continue;
+        establish(regionFact(pragma, row->record->hostCount ? "host" : "device"));
+        establish(languageFact(pragma->source, pragma->isOpenAcc));
+        establish(languageFact(NULL, pragma->isOpenAcc));
     }
 }
 
-/* The preprocessor may have taken the directive out, and left its statements. */
+/* The preprocessor may have taken the directive out and left its statements, and so may a file's own flags. */
 static bool mayRunOnHost(const Pragma *pragma)
 {
     bool isConditional = findPreprocessorLine(pragma->source, pragma->end->line, pragma->end[1].line, CONDITIONALS);
-    return pragma->kind != PRAGMA_TARGET || findClause(pragma, "if") || *regionFact(pragma, "host") ||
-           (isConditional && !*regionFact(pragma, "device"));
+    return pragma->kind != PRAGMA_TARGET || findClause(pragma, "if") || findClause(pragma, "self") ||
+           *regionFact(pragma, "host") || (isConditional && !*regionFact(pragma, "device")) ||
+           !*languageFact(pragma->source, pragma->isOpenAcc);
+}
+
+static void visitOtherOpenAccDirective(Walk *walk, const Scope *scope, const Token *directive)
+{
+    const Token *word = directive + 1, *end = endOfStatement(directive);
+    walk->usesQueues |= isToken(word, "wait");
+    if (isOneOf(word, " set shutdown "))
+        walk->obstacle = "it changes the default device";
+    if (isToken(word, "host_data") && findToken(word, end, "if_present") < end)
+        askWhatIsMapped(walk, scope, word);
 }
 
 /* Each thread of a team would have a data region of its own, and none would wait for the last one's copy back. */
@@ -158,12 +192,17 @@ static void addHostReads(Walk *walk, const Scope *scope, const Pragma *pragma)
 const Token *visitDirective(Walk *walk, const Scope *scope, const Token *directive)
 {
     const Pragma *pragma = readPragma(scope->source, directive);
-    if (!pragma) {
-        if (isOpenMpDirective(directive))
-            visitHostDirective(walk, scope, directive);
+    /* Many sources have both languages' directives, and are compiled for one. */
+    if (!pragma || !*languageFact(NULL, pragma->isOpenAcc)) {
+        if (!pragma)
+            (isOpenAccDirective(directive) ? visitOtherOpenAccDirective : visitHostDirective)(walk, scope, directive);
         return skipToken(endOfStatement(directive));
     }
+    if (walk->visits.count && walk->isOpenAcc != pragma->isOpenAcc)
+        walk->obstacle = "it has both OpenMP and OpenACC constructs";
     *PUSH(walk->visits) = (Visit){pragma, scope};
+    walk->isOpenAcc = pragma->isOpenAcc;
+    walk->usesQueues |= findClause(pragma, "async") || findClause(pragma, "wait");
     walk->hasRunningTasks |= findClause(pragma, "nowait") != NULL;
     addHostReads(walk, scope, pragma);
     /* An update sends the host's bytes, so they must be current. */

@@ -42,12 +42,14 @@ typedef struct {
     VECTOR(Exchange) exchanges;
     VECTOR(const Source *) sources;
     bool hasRunningTasks; /* a nowait construct with no taskwait after it */
+    bool isOpenAcc;       /* its constructs are */
+    bool usesQueues;      /* it has OpenACC's `async` or `wait` */
     bool hasOwnTeam;      /* it has begun a parallel region */
     const char *obstacle; /* to any data region there, or null */
     size_t steps;
 } Walk;
 
-/* Tells later walks which regions ran on a device, and which on the host. */
+/* Tells later walks which regions ran on a device, which on the host, and which language each file was compiled for. */
 void noteRegions(Recording *run);
 
 /* The enclosure must stay. */

@@ -209,6 +209,7 @@ static bool followFunction(Walk *walk, Scope *scope, const Token *root, const To
         walkSubscripts(walk, scope, name + 2, after - 1);
         return true;
     }
+    visitLibraryCall(walk, scope, name);
     /* A component may be an array with a function's name, so it counts as both. */
     if (followCandidates(walk, scope, root, name, name->text))
         return name == root;
@@ -265,7 +266,8 @@ static void walkCallStatement(Walk *walk, Scope *scope, const Token *root, const
     const Token *name = isToken(end - 1, ")") && end[-1].partner ? end[-1].partner - 1 : end - 1;
     visitLibraryCall(walk, scope, name);
     walkMacro(walk, scope, root);
-    bool isLibrarys = isOneOf(name, INTRINSICS) || !strncmp(name->text, "mpi_", 4) || !strncmp(name->text, "omp_", 4);
+    bool isLibrarys = isOneOf(name, INTRINSICS) || !strncmp(name->text, "mpi_", 4) || !strncmp(name->text, "omp_", 4) ||
+                      !strncmp(name->text, "acc_", 4);
     if (isLibrarys ? followProcedure(walk, scope, root, name, name->text)
                    : followCandidates(walk, scope, root, name, name->text))
         return;
@@ -326,7 +328,8 @@ static void walkShorthands(Walk *walk, Scope *scope, const Token *begin, const T
     for (const Unit *unit = scope->unit; unit; unit = unit->host) {
         FOR_EACH_STATEMENT (statement, unit->begin, unit->end) {
             const Token *keyword = keywordOf(statement), *name = shorthandOf(scope, keyword);
-            if (isOneOf(keyword, " contains call do if allocate " DIRECTIVE_TOKEN " ") && !name)
+            if (isOneOf(keyword, " contains call do if allocate " DIRECTIVE_TOKEN " ") && !name &&
+                !isOneOf(keyword + 1, " declare routine threadprivate "))
                 break;
             if (name && findWord(begin, end, name->text))
                 walkTokens(walk, scope, skipToken(name + 1), endOfStatement(statement),

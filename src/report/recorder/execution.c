@@ -280,6 +280,17 @@ static void extendReachAfterEntry(const Lane *lane, const Construct *construct)
     }
 }
 
+static void noteRequiredMappings(const Lane *lane, const Construct *construct)
+{
+    FOR_EACH (item, construct->items) {
+        bool isRequired = item->use && (item->flags & MAP_PRESENT);
+        const Buffer *buffer =
+            isRequired ? findBuffer(lane->state, item->begin + useOf(construct, item)->offset) : NULL;
+        if (buffer && buffer->flow)
+            buffer->flow->isRequired = true;
+    }
+}
+
 static void addUpSteps(Lane *lane)
 {
     Execution *execution = &lane->execution;
@@ -314,6 +325,9 @@ void endExecution(Lane *lane)
     lock(&sessionLock);
     if (execution->construct && execution->construct->kind == CONSTRUCT_ENTER_DATA)
         extendReachAfterEntry(lane, execution->construct);
+    if (execution->construct && execution->construct->kind != CONSTRUCT_TARGET &&
+        (execution->construct->itemFlags & MAP_PRESENT))
+        noteRequiredMappings(lane, execution->construct);
     if (usesGpuClock(lane) && !lane->watch.isTimed && lane->watch.steps.count) {
         estimateSteps(&lane->watch, execution->row->samples, hostTimesOf(execution));
         execution->row->record->estimatedCount++;

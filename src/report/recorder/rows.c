@@ -77,6 +77,10 @@ static Row *identifyConstruct(const Construct *construct)
     Row *row = findExactly(&session.rowsByFingerprint, fingerprint);
     if (!row) {
         row = addRow(fingerprint, kindOf(construct), construct->callSite, source, &code);
+        row->record->isRoutine = construct->gcc.routine;
+        row->record->isExit = construct->kind == CONSTRUCT_EXIT_DATA;
+        row->record->isFromGcc = construct->gcc.convention;
+        row->record->isOpenAcc = isOpenAcc(construct);
         row->record->items = addItemNames(construct);
         row->record->place = construct->place ? addText("%s", construct->place) : 0;
         row->record->kernelName = construct->kernelName ? addText("%s", construct->kernelName) : 0;
@@ -90,7 +94,11 @@ static Row *identifyRoutine(const char *kind, const void *callSite)
     describeCode(callSite, NULL, &code);
     uint64_t fingerprint = addToKey(addToKey(code.offset, code.module), kind);
     Row *row = findExactly(&session.rowsByFingerprint, fingerprint);
-    return row ? row : addRow(fingerprint, kind, callSite, parseConstructPlace(NULL), &code);
+    if (!row) {
+        row = addRow(fingerprint, kind, callSite, parseConstructPlace(NULL), &code);
+        row->record->isRoutine = true;
+    }
+    return row;
 }
 
 /* Recursion can make stacks without end, and arrays on the stack move those that there are. */

@@ -13,10 +13,12 @@ typedef struct {
     bool mayGoOn;
 } Unwinding;
 
-static bool isInLibomp(uintptr_t address)
+static bool isInHostRuntime(uintptr_t address)
 {
     LoadedObject object;
-    return findLoadedObject(address, &object) && strncmp(basename(object.path), "libomp.so", strlen("libomp.so")) == 0;
+    const char *name = findLoadedObject(address, &object) ? basename(object.path) : "";
+    return strncmp(name, "libomp.so", strlen("libomp.so")) == 0 ||
+           strncmp(name, "libgomp.so", strlen("libgomp.so")) == 0;
 }
 
 /* Returns whether there may be more. */
@@ -29,7 +31,7 @@ static bool addCall(CallStack *stack, StackFrame frame)
         return false;
     stack->calls[stack->depth].slot = slot;
     stack->calls[stack->depth++].returnAddress = frame.returnAddress;
-    return !isInLibomp(frame.returnAddress);
+    return !isInHostRuntime(frame.returnAddress);
 }
 
 static _Unwind_Reason_Code visitFrame(struct _Unwind_Context *frame, void *context)
