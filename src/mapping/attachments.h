@@ -16,8 +16,10 @@ typedef struct {
 typedef VECTOR(AttachedPointer) AttachedPointers;
 
 typedef struct Attachments {
-    /* Constructs that have recorded a value and not yet seen it reach the device. */
-    unsigned writersInFlight;
+    /* Constructs that have recorded a value, and those of them that have seen it reach the device. The second is
+     * atomic, and is raised without the lock. */
+    unsigned writersBegun;
+    unsigned writersDone;
     uint64_t firstWords; /* see attachedWordsOf; atomic */
     size_t pageCount;
     /* Sorted, and one list per page of the entry, so that inserting in any order moves little. */

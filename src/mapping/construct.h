@@ -101,7 +101,7 @@ enum {
     USE_FROM = 0x8,
     USE_CREATED = 0x10,
     USE_UNSETTLED = 0x20, /* another construct was still creating the entry */
-    USE_ATTACHING = 0x40, /* counted in writersInFlight */
+    USE_ATTACHING = 0x40, /* counted in writersBegun */
     USE_DYING = 0x80,     /* this construct removes the entry */
     USE_PRIVATE = 0x100,  /* storage without an entry, which ends with the region */
     USE_IN_PLACE = 0x200, /* unified memory: the host's storage serves the device */

@@ -14,6 +14,11 @@ static void writePointer(Construct *construct, const AttachItem *attach, const U
     submitPointer(construct->queue, attach->pointer + holder->offset, value, holder->host.end + holder->offset);
 }
 
+static unsigned countWritersInFlight(const Attachments *attachments)
+{
+    return attachments->writersBegun - LOAD(attachments->writersDone);
+}
+
 /* Returns whether the pointer was written. A record that is right already saves the write, unless
  * its writer may not have reached the device yet. */
 static bool attachInSharedEntry(Construct *construct, const AttachItem *attach, Use *holder, uintptr_t value,
@@ -26,13 +31,13 @@ static bool attachInSharedEntry(Construct *construct, const AttachItem *attach, 
     lock(attachmentLock(holder->mapping));
     AttachedPointer *record = findAttachment(entry, attach->pointer, mayAdd, &isNew);
     unsigned ownWrites = (holder->flags & USE_ATTACHING) != 0;
-    bool isDue = record && (isNew || record->value != value || entry->attachments->writersInFlight > ownWrites);
+    bool isDue = record && (isNew || record->value != value || countWritersInFlight(entry->attachments) > ownWrites);
     if (isDue) {
         record->count = record->value == value ? record->count : 0;
         record->value = value;
         writePointer(construct, attach, holder, value);
         if (!construct->queue->isImmediate && !ownWrites) {
-            entry->attachments->writersInFlight++;
+            entry->attachments->writersBegun++;
             holder->flags |= USE_ATTACHING;
             construct->useFlags |= USE_ATTACHING;
         }
@@ -195,13 +200,9 @@ void settleUploads(Construct *construct)
         return;
     if (construct->useFlags & USE_CREATED)
         publishEntries(construct, PHASE_READY);
-    FOR_EACH (use, construct->uses) {
-        if (use->flags & USE_ATTACHING) {
-            lock(attachmentLock(use->mapping));
-            attachmentsOf(use->mapping)->writersInFlight--;
-            unlock(attachmentLock(use->mapping));
-        }
-    }
+    FOR_EACH (use, construct->uses)
+        if (use->flags & USE_ATTACHING)
+            FETCH_ADD(attachmentsOf(use->mapping)->writersDone, 1);
 }
 
 Status finishEntry(Construct *construct)
