@@ -24,6 +24,7 @@ MAY_USE = {
     "check/device": "check/trail check support",
     "check/trail": "check support",
     "check": "tools/clues.h support",
+    "naming": "tools gcc/namer.h dialect/names.h support",
     "tools": "mapping/construct.h dialect/names.h support",
     "plugins/host": "devicertl/cpu/flang.h devicertl support",
     "plugins/cuda": "plugins/common support/elf.h support/cubin.h",

@@ -15,16 +15,25 @@ static Span spanBetween(const char *begin, const char *end)
     return end > begin ? (Span){begin, (int)(end - begin)} : unknownSpan;
 }
 
-/* ";first;second;line;column;;". A path may hold semicolons, so the fields around it are found
+Span nameOfGccSymbol(const char *symbol)
+{
+    if (strncmp(symbol, "MAIN__", strlen("MAIN__")) == 0)
+        return (Span){"the main program", sizeof "the main program" - 1};
+    const char *mark = strncmp(symbol, "__", 2) == 0 ? strstr(symbol, "_MOD_") : NULL;
+    const char *name = mark ? mark + strlen("_MOD_") : symbol, *outlined = strstr(name, "._omp_fn.");
+    return spanBetween(name, outlined ? outlined : name + strlen(name));
+}
+
+/* ";first;second;line;column;note;". A path may hold semicolons, so the fields around it are found
  * from the outside in. */
 static SourcePlace parsePlace(const char *encoded, bool fileComesFirst)
 {
-    SourcePlace place = {unknownSpan, unknownSpan, 0, 0};
+    SourcePlace place = {unknownSpan, unknownSpan, 0, 0, {"", 0}};
     size_t length = encoded ? strnlen(encoded, MAX_ENCODED_LENGTH) : 0;
     if (length == 0 || length == MAX_ENCODED_LENGTH)
         return place;
     if (encoded[0] != ';') { /* the plain name of a global variable */
-        place.name = spanBetween(encoded, encoded + length);
+        place.name = nameOfGccSymbol(encoded);
         return place;
     }
     const char *first = encoded + 1;
@@ -43,6 +52,7 @@ static SourcePlace parsePlace(const char *encoded, bool fileComesFirst)
     place.file = fileComesFirst ? spanBetween(first, split) : spanBetween(split + 1, end);
     place.line = (unsigned)strtoul(marks[3] + 1, NULL, 10);
     place.column = (unsigned)strtoul(marks[2] + 1, NULL, 10);
+    place.note = (Span){marks[1] + 1, (int)(marks[0] - marks[1] - 1)};
     return place;
 }
 
@@ -65,8 +75,9 @@ SourcePlace parseKernelName(const char *name)
          next = strstr(next + 1, "_l"))
         mark = next;
     if (!mark)
-        return (SourcePlace){unknownSpan, unknownSpan, 0, 0};
-    return (SourcePlace){spanBetween(name + prefixLength, mark), unknownSpan, (unsigned)strtoul(mark + 2, NULL, 10), 0};
+        return (SourcePlace){unknownSpan, unknownSpan, 0, 0, {"", 0}};
+    return (SourcePlace){
+        spanBetween(name + prefixLength, mark), unknownSpan, (unsigned)strtoul(mark + 2, NULL, 10), 0, {"", 0}};
 }
 
 static bool isFortranDesignator(Span text)
@@ -122,6 +133,16 @@ bool namesDescriptorOf(const char *descriptor, const char *data)
     return !isNameless(descriptor) && isFlangName(data) && named.line == nameless.line &&
            named.column == nameless.column && named.file.length == nameless.file.length &&
            memcmp(named.file.begin, nameless.file.begin, (size_t)named.file.length) == 0;
+}
+
+bool isTemporaryName(const char *encoded)
+{
+    return strcmp(parseItemPlace(encoded).note.begin, TEMPORARY_NOTE ";") == 0;
+}
+
+bool isImplicitName(const char *encoded)
+{
+    return strcmp(parseItemPlace(encoded).note.begin, IMPLICIT_NOTE ";") == 0;
 }
 
 const char *survivingName(const char *encoded)

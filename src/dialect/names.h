@@ -18,6 +18,7 @@ typedef struct {
     Span file;
     unsigned line;
     unsigned column;
+    Span note; /* only from GCC, where the source was read: the directive's words, or the item's clause */
 } SourcePlace;
 
 extern const Span unknownSpan;
@@ -46,6 +47,19 @@ bool isFlangName(const char *encoded);
 bool isNameless(const char *encoded);
 /* flang names an array's descriptor, and gives its data only the same file, line and column. */
 bool namesDescriptorOf(const char *descriptor, const char *data);
+
+/* The note of an item that GCC adds to the program's own. A descriptor or pointer has the name of its array, and a
+ * bound, stride or length has TEMPORARY_NAME. */
+#define TEMPORARY_NOTE "temporary"
+#define TEMPORARY_NAME ";(temporary);unknown;0;0;" TEMPORARY_NOTE ";"
+bool isTemporaryName(const char *encoded);
+
+/* The note of an item that no clause names. OpenACC's list does not mark these. */
+#define IMPLICIT_NOTE "implicit"
+bool isImplicitName(const char *encoded);
+
+/* gfortran's `__grid_MOD_step._omp_fn.0` is `step`. Another compiler's symbol stays as it is. */
+Span nameOfGccSymbol(const char *symbol);
 
 /* A name that was kept beyond its construct, or null if its library has been closed since. */
 const char *survivingName(const char *encoded);

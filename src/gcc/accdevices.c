@@ -150,6 +150,7 @@ static void unmapEverything(Target *target, const void *callSite)
     waitForAccQueue(target, ALL_QUEUES, NO_QUEUE, callSite);
     Construct *construct = openConstruct(&(Site){.kind = CONSTRUCT_EXIT_DATA, .callSite = callSite}, target);
     construct->gcc = accTraits(ACC_ASYNC_SYNC, "acc_shutdown");
+    construct->gccDirective = NULL;
     FOR_EACH_HIT (hit, &target->table.byBegin) {
         Sighting seen;
         if (sight(entryOf(hit), &seen) && !isPermanent(seen.state))

@@ -3,6 +3,7 @@
 #include "device/async.h"
 #include "device/direct.h"
 #include "gcc/calls.h"
+#include "gcc/naming.h"
 #include "gcc/openacc.h"
 #include "mapping/openacc.h"
 
@@ -123,7 +124,7 @@ static Target *requireIdleTarget(const char *routine, const void *callSite)
     Target *target = requireAccTarget(routine, callSite);
     if (target)
         awaitAsync(&target->device, ALL_QUEUES, NO_QUEUE);
-    NOTE_ROUTINE_CALL(callSite);
+    NOTE_ROUTINE_CALL(findProgramsCall(callSite));
     return target;
 }
 

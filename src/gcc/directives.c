@@ -2,6 +2,7 @@
 
 #include "device/async.h"
 #include "gcc/decode.h"
+#include "gcc/naming.h"
 #include "gcc/shortcut.h"
 #include "mapping/unlisted.h"
 
@@ -10,6 +11,7 @@ typedef struct DataRegion {
     struct DataRegion *outer;
     Target *target;
     const char *place;
+    const void *callSite; /* of its beginning */
     GccTraits traits;
     size_t itemCount;
     size_t detachCount;
@@ -31,11 +33,22 @@ static ALWAYS_INLINE void followAsyncWork(const GccTraits *traits, Target *targe
         awaitAsync(&target->device, ALL_QUEUES, NO_QUEUE);
 }
 
+static COLD Status decodeWithNames(Construct *construct, Target *target, const Directive *directive,
+                                   uint32_t extraFlags)
+{
+    Directive named;
+    construct->place = nameDirective(directive, &named)->site.place;
+    construct->callSite = named.site.callSite;
+    return decodeGccList(construct, target, &named.list, extraFlags);
+}
+
 static ALWAYS_INLINE Construct *decodeDirective(const Directive *directive, Target *target, uint32_t extraFlags)
 {
     Construct *construct = openConstruct(&directive->site, target);
     construct->gcc = directive->traits;
-    Status status = decodeGccList(construct, target, &directive->list, extraFlags);
+    construct->gccDirective = directive;
+    Status status = OBSERVING ? decodeWithNames(construct, target, directive, extraFlags)
+                              : decodeGccList(construct, target, &directive->list, extraFlags);
     if (UNLIKELY(status != FERRY_OK))
         abandonConstruct(construct, status);
     return construct;
@@ -136,6 +149,7 @@ void beginDataRegion(const Directive *directive, Target *target)
     innermostRegion = region;
     if (construct) {
         region->place = construct->place;
+        region->callSite = construct->callSite;
         keepForEnd(region, construct);
         executeData(construct, directive->list.addresses);
     }
@@ -147,6 +161,8 @@ static void exitDataRegion(DataRegion *region, const void *callSite)
     Construct *construct =
         openConstruct(&(Site){CONSTRUCT_EXIT_DATA, false, region->place, callSite, NULL}, region->target);
     construct->gcc = region->traits;
+    const Directive beginning = {{.callSite = region->callSite}, region->traits, {0}};
+    construct->gccDirective = &beginning;
     for (const MapItem *item = region->items; item < region->items + region->itemCount; item++) {
         addItem(construct, item->begin, item->size, item->base, item->name, item->flags);
         if (OBSERVING && !(item->flags & (MAP_AUXILIARY | MAP_SPANS_MEMBERS)))

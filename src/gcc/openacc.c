@@ -3,6 +3,7 @@
 
 #include "device/async.h"
 #include "gcc/calls.h"
+#include "gcc/naming.h"
 #include "gcc/objects.h"
 #include "support/libgomp.h"
 
@@ -34,7 +35,7 @@ void waitForAccQueue(Target *target, int awaited, int waiting, const void *callS
     if (!target || awaited == NO_QUEUE)
         return;
     awaitAsync(&target->device, awaited, waiting);
-    NOTE_ROUTINE_CALL(callSite);
+    NOTE_ROUTINE_CALL(findProgramsCall(callSite));
     EMIT(.kind = EVENT_ASYNC_WAIT, .device = &target->device, .value = (uintptr_t)awaited, .size = (size_t)waiting);
 }
 

@@ -2,7 +2,7 @@
 #include "gcc/openmp.h"
 
 #include "gcc/calls.h"
-#include "gcc/directives.h"
+#include "gcc/naming.h"
 #include "gcc/objects.h"
 #include "runtime/hostcode.h"
 #include "support/libgomp.h"
@@ -118,7 +118,7 @@ static Work *copyWork(const Directive *directive, Target *target, const LaunchRe
 
 static NOINLINE void startTask(const Directive *directive, Target *target, const LaunchRequest *request, void **depend)
 {
-    Work *work = copyWork(directive, target, request);
+    Work *work = copyWork(OBSERVING && target ? nameDirective(directive, &(Directive){0}) : directive, target, request);
     LIBGOMP(GOMP_task)(runTask, (void *)&work, NULL, sizeof(Work *), _Alignof(Work *), true,
                        depend ? GOMP_TASK_HAS_DEPEND : 0, depend, 0, NULL);
 }

@@ -142,6 +142,7 @@ typedef struct Construct {
     const char *kernelName; /* null until the kernel is found */
     uint32_t requestedTeams;
     GccTraits gcc;
+    const void *gccDirective; /* set with `gcc`, and may be null; see nameGccConstruct */
     MappingTable *table;
     Queue *queue;
     Event span; /* its id is zero unless the construct is observed */

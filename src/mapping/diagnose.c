@@ -1,5 +1,6 @@
 #include "mapping/diagnose.h"
 
+#include "mapping/terms.h"
 #include "support/log.h"
 
 #include <stdio.h>
@@ -16,6 +17,14 @@ static Index warnedDirectives[WARNING_KIND_COUNT];
 typedef struct {
     char text[512];
 } Description;
+
+void (*nameGccConstruct)(Construct *construct);
+
+static void requireNames(const Construct *construct)
+{
+    if (construct->gcc.convention && construct->gccDirective && !construct->place)
+        nameGccConstruct((Construct *)construct);
+}
 
 const char *shownNameOf(const Construct *construct, const MapItem *item)
 {
@@ -43,35 +52,54 @@ static Description describeItem(const Construct *construct, const MapItem *item)
     return describeRange(shownNameOf(construct, item), item->begin, item->size);
 }
 
-static Description describeEntry(const Sighting *seen)
+static Description describeEntry(const Construct *construct, const Sighting *seen)
 {
     EntryView view;
     bool isSame = viewEntry(seen->mapping, &view) && view.seen.state.generation == seen->state.generation;
-    return describeRange(isSame ? survivingName(view.name) : NULL, seen->host.begin, seen->host.end - seen->host.begin);
+    const char *name = isSame ? survivingName(view.name) : NULL;
+    /* Nobody had asked for names when it was mapped. */
+    return describeRange(!name && construct->gcc.convention ? "an earlier section" : name, seen->host.begin,
+                         seen->host.end - seen->host.begin);
+}
+
+static const char *adviseOnAbsence(const Construct *construct)
+{
+    if (!isOpenAcc(construct))
+        return "map it earlier, with target enter data or an enclosing target data, or drop the modifier";
+    if (construct->gcc.routine)
+        return "put it on the device earlier, with acc_copyin, acc_create or a data directive";
+    if (construct->kind == CONSTRUCT_UPDATE)
+        return "put it on the device earlier, with acc enter data or an enclosing acc data, or add if_present";
+    return "put it on the device earlier, with copyin or create in acc enter data or an enclosing acc data";
 }
 
 Status failToMap(const Construct *construct, const MapItem *item, Finding finding, const Sighting *seen)
 {
+    requireNames(construct);
     Description wanted = describeItem(construct, item);
+    const char *inPresent = termsOf(isOpenAcc(construct))->inPresent;
     if (finding == FOUND_SATURATED)
         return fail(FERRY_UNSUPPORTED,
                     "%s is in use by too many constructs at once: the limits are %d running, and %d with ompx_hold",
                     wanted.text, PIN_LIMIT, UINT16_MAX);
     if (finding != FOUND_PARTIAL) {
-        fail(FERRY_FAILED, "%s has the present modifier, but is not mapped on the device", wanted.text);
-        return addAdvice(FERRY_FAILED,
-                         "map it earlier, with target enter data or an enclosing target data, or drop the modifier");
+        fail(FERRY_FAILED, "%s %s, but is not mapped on the device", wanted.text, inPresent);
+        return addAdvice(FERRY_FAILED, "%s", adviseOnAbsence(construct));
     }
-    fail(FERRY_FAILED, "%s %s\n  mapped: %s", wanted.text,
-         item->flags & MAP_PRESENT ? "has the present modifier, but is only partly mapped"
+    fail(FERRY_FAILED, "%s %s%s\n  mapped: %s", wanted.text, item->flags & MAP_PRESENT ? inPresent : "",
+         item->flags & MAP_PRESENT ? ", but is only partly mapped"
                                    : "overlaps a mapped section and extends beyond it; a mapping cannot be extended",
-         describeEntry(seen).text);
+         describeEntry(construct, seen).text);
     return addAdvice(FERRY_FAILED,
-                     "map the whole section the first time, or unmap the smaller one before this construct");
+                     isOpenAcc(construct)
+                         ? "name the whole section in the first data clause, or delete the smaller one with acc exit "
+                           "data before this"
+                         : "map the whole section the first time, or unmap the smaller one before this construct");
 }
 
-Status failBadRange(const MapItem *item)
+Status failBadRange(const Construct *construct, const MapItem *item)
 {
+    requireNames(construct);
     Span name = itemName(item->name);
     if (!item->begin) {
         fail(FERRY_FAILED, "%.*s (%zu bytes) begins at a null pointer", SPAN_ARGUMENTS(name), item->size);
@@ -87,6 +115,7 @@ Status failBadRange(const MapItem *item)
 
 Status failToAllocate(const Construct *construct, Status status)
 {
+    requireNames(construct);
     /* Small items are served first, so the largest that is still waiting is the likely cause. */
     const StorageRequest *culprit = construct->requests.at;
     FOR_EACH (request, construct->requests)
@@ -127,8 +156,12 @@ void warnPartlyMapped(const Construct *construct, const MapItem *item, const Sig
 {
     if (!isFirstWarning(construct, WARNING_PARTLY_MAPPED))
         return;
+    requireNames(construct);
+    const char *name = item->name;
+    FOR_EACH (listed, construct->items) /* the item is a copy */
+        name = !name && listed->begin == item->begin && listed->size == item->size ? listed->name : name;
     fail(FERRY_FAILED, "%s is only partly mapped, so the directive acts on the %zu bytes that are\n  mapped: %s",
-         describeRange(item->name, item->begin, item->size).text, mappedBytes, describeEntry(lowest).text);
+         describeRange(name, item->begin, item->size).text, mappedBytes, describeEntry(construct, lowest).text);
     warnWithLastFailure(construct);
 }
 
@@ -136,7 +169,7 @@ void warnCountedOnce(const Construct *construct, const Use *use, bool isUnmapped
 {
     if (!isFirstWarning(construct, WARNING_COUNTED_ONCE))
         return;
-    Description entry = describeEntry(&(Sighting){use->mapping, loadState(use->mapping), use->host});
+    Description entry = describeEntry(construct, &(Sighting){use->mapping, loadState(use->mapping), use->host});
     unsigned line = parseConstructPlace(survivingName(otherPlace)).line;
     char where[32] = "";
     if (line)
@@ -174,21 +207,24 @@ SourcePlace placeOfDirective(const char *place, const char *kernelName, const ch
 
 Status addConstructContext(Status status, const Construct *construct)
 {
+    requireNames(construct);
     SourcePlace source = placeOfDirective(construct->place, construct->kernelName,
                                           construct->items.count ? construct->items.at[0].name : NULL);
-    return addDirectiveContext(status, construct->kind, source, construct->table->device->number);
+    return addDirectiveContext(status, construct->kind, &construct->gcc, source, construct->table->device->number);
 }
 
-Status addDirectiveContext(Status status, ConstructKind kind, SourcePlace source, int device)
+Status addDirectiveContext(Status status, ConstructKind kind, const GccTraits *traits, SourcePlace source, int device)
 {
-    static const char *const directives[] = {"target", "target data or enter data", "target data or exit data",
-                                             "target update"};
+    Span directive = wordDirective(kind, traits, source);
+    if (source.line == 0 && traits->convention && source.name.begin != unknownSpan.begin)
+        return addContext(status, "%.*s in %.*s, on device %d (compile with -g for its line and variables)",
+                          SPAN_ARGUMENTS(directive), SPAN_ARGUMENTS(source.name), device);
     if (source.line == 0)
-        return addContext(status, "%s on device %d (compile with -g for its line and variables)", directives[kind],
-                          device);
+        return addContext(status, "%.*s on device %d (compile with -g for its line and variables)",
+                          SPAN_ARGUMENTS(directive), device);
     if (!hasFile(source))
-        return addContext(status, "line %u: %s in %.*s, on device %d", source.line, directives[kind],
+        return addContext(status, "line %u: %.*s in %.*s, on device %d", source.line, SPAN_ARGUMENTS(directive),
                           SPAN_ARGUMENTS(source.name), device);
-    return addContext(status, "%.*s:%u: %s in %.*s, on device %d", SPAN_ARGUMENTS(source.file), source.line,
-                      directives[kind], SPAN_ARGUMENTS(source.name), device);
+    return addContext(status, "%.*s:%u: %.*s in %.*s, on device %d", SPAN_ARGUMENTS(source.file), source.line,
+                      SPAN_ARGUMENTS(directive), SPAN_ARGUMENTS(source.name), device);
 }

@@ -5,12 +5,15 @@
 #include "dialect/names.h"
 #include "mapping/uses.h"
 
+/* Gives a construct from GCC its place and its items' names, which it has only while it is observed. */
+extern void (*nameGccConstruct)(Construct *construct);
+
 /* The encoded name to show for an item, which is a neighbour's where the compiler gave it none. */
 const char *shownNameOf(const Construct *construct, const MapItem *item);
 
 /* For anything but FOUND_PRESENT. `seen` is read unless nothing was found. */
 COLD Status failToMap(const Construct *construct, const MapItem *item, Finding finding, const Sighting *seen);
-COLD Status failBadRange(const MapItem *item);
+COLD Status failBadRange(const Construct *construct, const MapItem *item);
 COLD Status failToAllocate(const Construct *construct, Status status);
 
 /* Each of these speaks once for a directive. */
@@ -23,6 +26,7 @@ COLD SourcePlace placeOfDirective(const char *place, const char *kernelName, con
 /* Names the directive, its file and line, and the device. */
 COLD Status addConstructContext(Status status, const Construct *construct);
 /* The same for a directive that has no device. */
-COLD Status addDirectiveContext(Status status, ConstructKind kind, SourcePlace source, int device);
+COLD Status addDirectiveContext(Status status, ConstructKind kind, const GccTraits *traits, SourcePlace source,
+                                int device);
 
 #endif

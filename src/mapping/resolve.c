@@ -73,7 +73,7 @@ typedef struct {
 static ALWAYS_INLINE Status noteAbsent(Construct *construct, MapItem *item, Search *search)
 {
     if (UNLIKELY(!item->begin))
-        return item->flags & (MAP_TO | MAP_FROM) ? failBadRange(item) : FERRY_OK;
+        return item->flags & (MAP_TO | MAP_FROM) ? failBadRange(construct, item) : FERRY_OK;
     *PUSH(construct->absent) = (SortKey){item->begin, (size_t)(item - construct->items.at)};
     if (construct->items.count > FEW_ITEMS && item->size > search->largestAbsent.end - search->largestAbsent.begin &&
         !(item->flags & MAP_IMPLICIT) && !LOAD(construct->table->isUnified) && options.shortcuts)
@@ -92,7 +92,7 @@ static void addItemFlag(Construct *construct, MapItem *item, uint32_t flag)
 static ALWAYS_INLINE Status getTargetPointer(Construct *construct, MapItem *item, Search *search)
 {
     if (UNLIKELY(hasBadRange(item)))
-        return item->size ? failBadRange(item) : FERRY_OK;
+        return item->size ? failBadRange(construct, item) : FERRY_OK;
     if (item->flags & (MAP_FIRSTPRIVATE | MAP_IF_CREATING))
         return FERRY_OK;
     __builtin_prefetch((const void *)item->begin); /* a copy may follow, and the search hides the wait */
@@ -324,7 +324,7 @@ Status getTargetPointers(Construct *construct)
 static ALWAYS_INLINE Status getTgtPtrBegin(Construct *construct, MapItem *item)
 {
     if (UNLIKELY(hasBadRange(item)))
-        return item->size ? failBadRange(item) : FERRY_OK;
+        return item->size ? failBadRange(construct, item) : FERRY_OK;
     __builtin_prefetch((const void *)item->begin);
     Sighting seen;
     Finding finding = retainEntry(construct, item, RETAIN_PINNED, &seen);

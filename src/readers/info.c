@@ -3,10 +3,12 @@
 #include "device/kernel.h"
 #include "dialect/names.h"
 #include "image/library.h"
+#include "mapping/terms.h"
 #include "support/log.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     INFO_ARGUMENTS = 0x1,
@@ -57,8 +59,9 @@ void printTable(MappingTable *table, const Construct *after)
     SourcePlace place = parseConstructPlace(after ? after->place : NULL);
     flockfile(stderr);
     if (after)
-        printLine(device, "OpenMP Host-Device pointer mappings after block at %.*s:%u:%u:", SPAN_ARGUMENTS(place.file),
-                  place.line, place.column);
+        printLine(device,
+                  "%s Host-Device pointer mappings after block at %.*s:%u:%u:", termsOf(isOpenAcc(after))->language,
+                  SPAN_ARGUMENTS(place.file), place.line, place.column);
     else
         printLine(device, "OpenMP Host-Device pointer mappings:");
     printLine(device, "%-18s %-18s %-8s %-11s %-12s %s", "Host Ptr", "Target Ptr", "Size (B)", "DynRefCount",
@@ -76,31 +79,33 @@ void printTable(MappingTable *table, const Construct *after)
     funlockfile(stderr);
 }
 
-static const char *clauseOf(const MapItem *item, ConstructKind kind)
+static void printArgument(const Construct *construct, const MapItem *item)
 {
-    static const char *const byDirection[] = {"alloc", "to", "from", "tofrom"};
-    if (item->flags & MAP_FIRSTPRIVATE)
-        return item->flags & MAP_TO ? "firstprivate" : "private";
-    if (item->flags & MAP_LOOKUP)
-        return "use_address";
-    if (!(item->flags & (MAP_TO | MAP_FROM)) && kind == CONSTRUCT_EXIT_DATA)
-        return item->flags & MAP_DELETE ? "delete" : "release";
-    return byDirection[item->flags & (MAP_TO | MAP_FROM)];
+    SourcePlace name = parseItemPlace(item->name);
+    const char *term = wordClause(item->flags, construct->kind, isOpenAcc(construct));
+    bool isImplicit = (item->flags & MAP_IMPLICIT) || isImplicitName(item->name);
+    Span clause = isOpenAcc(construct) && name.note.length && !isImplicit ? name.note : (Span){term, (int)strlen(term)};
+    printLine(construct->table->device, "%.*s(%.*s)[%zu]%s", SPAN_ARGUMENTS(clause), SPAN_ARGUMENTS(name.name),
+              item->size, isImplicit ? " (implicit)" : "");
 }
 
 static void printArguments(const Construct *construct)
 {
-    static const char *const actions[] = {"Entering OpenMP kernel", "Entering OpenMP data region",
-                                          "Exiting OpenMP data region", "Updating OpenMP data"};
-    const Device *device = construct->table->device;
+    static const char *const actions[][2] = {
+        {"Entering", "kernel"}, {"Entering", "data region"}, {"Exiting", "data region"}, {"Updating", "data"}};
     SourcePlace place = parseConstructPlace(construct->place);
+    Span words = isOpenAcc(construct) ? wordDirective(construct->kind, &construct->gcc, place) : (Span){"", 0};
+    size_t count = 0;
+    FOR_EACH (item, construct->clauses)
+        count += !isTemporaryName(item->name);
     flockfile(stderr);
-    printLine(device, "%s at %.*s:%u:%u with %zu arguments:", actions[construct->kind], SPAN_ARGUMENTS(place.file),
-              place.line, place.column, construct->clauses.count);
-    FOR_EACH (item, construct->clauses) {
-        printLine(device, "%s(%.*s)[%zu]%s", clauseOf(item, construct->kind), SPAN_ARGUMENTS(itemName(item->name)),
-                  item->size, item->flags & MAP_IMPLICIT ? " (implicit)" : "");
-    }
+    printLine(
+        construct->table->device, "%s %s %s%s%.*s%s at %.*s:%u:%u with %zu arguments:", actions[construct->kind][0],
+        termsOf(isOpenAcc(construct))->language, actions[construct->kind][1], words.length ? " (" : "",
+        SPAN_ARGUMENTS(words), words.length ? ")" : "", SPAN_ARGUMENTS(place.file), place.line, place.column, count);
+    FOR_EACH (item, construct->clauses)
+        if (!isTemporaryName(item->name))
+            printArgument(construct, item);
     funlockfile(stderr);
 }
 

@@ -64,8 +64,8 @@ static NOINLINE void leaveToHost(const Site *site, int64_t deviceNumber, Status 
     Status status =
         lookup == FERRY_OK || lookup == FERRY_NOT_FOUND ? fallBackWithoutDevice(site, deviceNumber, lookup) : lookup;
     if (status != FERRY_OK) {
-        addDirectiveContext(status, site->kind, placeOfDirective(site->place, nameOfKernel(site->kernelKey), NULL),
-                            (int)deviceNumber);
+        addDirectiveContext(status, site->kind, &(GccTraits){0},
+                            placeOfDirective(site->place, nameOfKernel(site->kernelKey), NULL), (int)deviceNumber);
         exitWithFailure();
     }
 }

@@ -1,0 +1,13 @@
+/* GCC passes no places and no names. They are worked out only for a reader of events, and for a failure. */
+#ifndef FERRY_GCC_NAMING_H
+#define FERRY_GCC_NAMING_H
+
+#include "gcc/directives.h"
+
+/* Makes `named` a copy with its place and names, and returns it. */
+COLD Directive *nameDirective(const Directive *directive, Directive *named);
+
+/* For a routine's return address, which for Fortran lies in libgomp: the one in the program. */
+COLD const void *findProgramsCall(const void *callSite);
+
+#endif
