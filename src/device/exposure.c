@@ -16,8 +16,9 @@ static Index exposedAddresses;
 static size_t exposedCount;
 static Suspect culprit; /* the word that has ended running ahead, until that has been explained */
 static bool isExposedForGood;
-static bool isUnsure;                    /* something has been exposed, or has gone unexamined */
-static int64_t budget = FIRST_ALLOWANCE; /* atomic */
+static bool isUnsure; /* something has been exposed, or has gone unexamined */
+/* Atomic. Racing threads may lose a change, which only moves the end of prefetching. */
+static size_t budget = FIRST_ALLOWANCE;
 
 void beginExposure(uintptr_t address)
 {
@@ -57,7 +58,7 @@ void exposeForGood(void)
 
 void allowMoreExamining(void)
 {
-    FETCH_ADD(budget, ALLOWANCE_PER_SAVED_COPY);
+    STORE(budget, LOAD(budget) + ALLOWANCE_PER_SAVED_COPY);
 }
 
 /* Returns whether the work is to be done. */
@@ -65,12 +66,14 @@ static bool spend(size_t cost)
 {
     if (LOAD(isExposedForGood))
         return false;
-    bool isAffordable = isRunningAhead() || cost <= (size_t)(LOAD(budget) > 0 ? LOAD(budget) : 0);
-    if (!isAffordable)
+    if (isRunningAhead())
+        return true;
+    size_t left = LOAD(budget);
+    if (cost <= left)
+        STORE(budget, left - cost);
+    else
         STORE(isUnsure, true);
-    else if (!isRunningAhead())
-        FETCH_ADD(budget, -(int64_t)cost);
-    return isAffordable;
+    return cost <= left;
 }
 
 static COLD void convict(Suspect suspect)
