@@ -39,7 +39,7 @@ class Lineup:
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help="names or patterns of workloads or tables")
     parser.add_argument("--list", action="store_true", help="list the workloads")
-    parser.add_argument("--ferry-only", action="store_true", help="leave LLVM out")
+    parser.add_argument("--ferry-only", action="store_true", help="leave the other runtimes out")
     parser.add_argument("--seconds", type=float, default=0.15, help="time per workload and side (default: %(default)s)")
     parser.add_argument("--quick", action="store_true", help="check the light workloads with one sample each")
 

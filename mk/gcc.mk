@@ -17,3 +17,20 @@ $(GCC_LIBRARY): src/preload/gcc.c src/preload/gcc.map src/gcc/binding.h $(GCC_FO
 
 # clang-tidy ignores OpenACC's directives, and takes its header from GCC.
 tidy/tests/gcc/%: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS) -idirafter $(shell gcc -print-file-name=include)
+
+# `make bench-gcc` times GCC's programs beside libgomp; see docs/benchmarks.md.
+.PHONY: bench-gcc bench-gcc-programs
+bench-gcc:
+	@scripts/setup bench
+	@$(MAKE) -s all bench-gcc-programs
+	@bench/gcc.py --build $(BUILD) $(ARGS)
+
+bench-gcc-programs: $(addprefix $(BENCH)/gcc/,openmp openacc libgomp-plugin-nvptx.so.1)
+
+$(BENCH)/gcc/openmp $(BENCH)/gcc/openacc: $(BENCH)/gcc/%: bench/gcc/workloads.c bench/gcc/fortran.F90 $(BENCH)/rounds.o $(BENCH_HEADERS)
+	@mkdir -p $(@D)
+	gfortran-12 -O2 -g -D_GNU_SOURCE -fopenmp -f$* -foffload=disable $(BENCH_ALIGNMENT) $(filter-out %.h,$^) -o $@
+
+$(BENCH)/gcc/libgomp-plugin-nvptx.so.1: bench/gcc/peer.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -fPIC -shared $(WARNINGS) $< -o $@
