@@ -93,7 +93,7 @@ def test_address_sanitizer_may_come_second():
 @each_gcc
 @pytest.mark.parametrize("setting, status", [
     ({"OMP_TARGET_OFFLOAD": "mandatory"}, 0), ({"OMP_TARGET_OFFLOAD": "disabled"}, 3), ({"ACC_DEVICE_TYPE": " HOST "}, 3),
-    ({"ACC_DEVICE_TYPE": "nvidia", "ACC_DEVICE_NUM": "2 "}, 0), ({"ACC_DEVICE_NUM": "9"}, 1), ({"ACC_DEVICE_NUM": "x"}, 0)])
+    ({"ACC_DEVICE_TYPE": "nvidia", "ACC_DEVICE_NUM": "2 "}, 0), ({"ACC_DEVICE_NUM": "9"}, 0), ({"ACC_DEVICE_NUM": "x"}, 0)])
 def test_settings(setting, status, version):
     assert ferry_run(build_text_with_gcc(ADDS_ON_DEVICE, version=version), env=setting).returncode == status
 
@@ -122,7 +122,7 @@ def test_reverse_offload_is_named():
     ("GOACC_enter_exit_data()", "GCC 11 or older"),
     ("GOMP_target_update_ext(-1, 1L, (void *[]){main}, (long[]){1}, (short[]){0xee}, 0, 0L)", "map kind 0xee"),
     ("acc_wait(-7)", "-7 is not the number of a queue"),
-    ("acc_set_device_num(9, 5)", "there is no device 9"),
+    ("acc_set_device_num(0, 77)", "77 is not a device type"),
     ("acc_unmap_data(main)", "acc_unmap_data"),
 ])
 def test_what_is_not_known_is_named(call, text):

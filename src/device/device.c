@@ -110,3 +110,22 @@ Status releaseOwnMemory(Device *device, FerryMemoryKind kind, Range memory)
     removeOwnMemory(&device->suspects, memory);
     return device->plugin->release(device->handle, kind, (void *)memory.begin, memory.end - memory.begin);
 }
+
+size_t measureRoomForProgram(Device *device)
+{
+    lock(&device->blocks.lock);
+    size_t idle = device->blocks.cachedBytes;
+    unlock(&device->blocks.lock);
+    lock(&device->pool.lock);
+    idle += device->pool.holeBytes;
+    unlock(&device->pool.lock);
+    size_t used = excessOver(LOAD(device->pool.chunks.totalBytes), idle), room = LOAD(device->firstRoom);
+    if (!room) {
+        size_t free = device->plugin->measureFreeMemory ? device->plugin->measureFreeMemory(device->handle) : SIZE_MAX;
+        room = minSize(minSize(free, device->info.memoryBytes) + idle + used, device->info.memoryBytes);
+    }
+    /* The system's figure lags behind pages that are allocated but not yet touched, so the first one is kept. */
+    if (device->info.vendor == FERRY_VENDOR_CPU)
+        STORE(device->firstRoom, room);
+    return excessOver(room, used);
+}

@@ -21,6 +21,7 @@ typedef struct Device {
     _Alignas(CACHE_LINE) Pool pool;
     _Alignas(CACHE_LINE) UserBlocks blocks;
     Suspects suspects;
+    size_t firstRoom; /* see measureRoomForProgram; atomic */
     struct Lanes *lanes; /* null until it has had asynchronous work; see async.h */
 } Device;
 
@@ -35,6 +36,9 @@ Status allocDirectly(Device *device, FerryMemoryKind kind, size_t size, void **a
 /* And for such memory whose address the program never gets. */
 Status allocOwnMemory(Device *device, FerryMemoryKind kind, size_t size, void **address);
 Status releaseOwnMemory(Device *device, FerryMemoryKind kind, Range memory);
+
+/* How many more bytes the program could map or allocate, counting those that Ferry only keeps for reuse. */
+size_t measureRoomForProgram(Device *device);
 
 /* Sweeps every started device, from the timer's thread; see sweep.h. */
 void sweepOnTimer(void);

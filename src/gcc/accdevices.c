@@ -66,7 +66,10 @@ static ALWAYS_INLINE Choice currentChoice(void)
 int currentAccDevice(void)
 {
     Choice choice = currentChoice();
-    return UNLIKELY(choice.isHost) ? INITIAL_DEVICE : choice.number;
+    if (LIKELY(!choice.isHost && (unsigned)choice.number < MAX_DEVICES && LOAD(targets[choice.number])))
+        return choice.number;
+    /* OpenACC leaves larger numbers to the runtime. They wrap round, so that a rank's number always serves. */
+    return choice.isHost || choice.number < 0 || countTargets() == 0 ? INITIAL_DEVICE : choice.number % countTargets();
 }
 
 Target *requireAccTarget(const char *routine, const void *callSite)
@@ -93,8 +96,8 @@ static void choose(int number, int type, const char *routine)
 {
     Choice choice = currentChoice();
     choice.isHost = isHostType(type, routine);
-    if (!choice.isHost && (number < 0 || number >= countTargets())) {
-        fail(FERRY_FAILED, "there is no device %d, as the number of devices is %d", number, countTargets());
+    if (!choice.isHost && countTargets() == 0) {
+        fail(FERRY_FAILED, "there are no devices: %s", whyNoTargets());
         abandonRoutine(routine);
     }
     choice.number = choice.isHost ? choice.number : number;
@@ -170,9 +173,8 @@ SERVE(acc_shutdown, shutDown);
 /* Null for the host, and for a device that does not exist. */
 static const Target *findDescribed(int number, int type)
 {
-    return isHostType(type, "acc_get_property")
-               ? NULL
-               : peekTarget(type == ACC_DEVICE_CURRENT ? currentChoice().number : number);
+    return isHostType(type, "acc_get_property") ? NULL
+                                                : peekTarget(type == ACC_DEVICE_CURRENT ? currentAccDevice() : number);
 }
 
 static size_t getProperty(int number, int type, int property)
@@ -180,9 +182,8 @@ static size_t getProperty(int number, int type, int property)
     const Target *target = findDescribed(number, type);
     if (!target || (property != ACC_PROPERTY_MEMORY && property != ACC_PROPERTY_FREE_MEMORY))
         return 0;
-    const Device *device = requireDevice(target->device.number, "acc_get_property");
-    bool isMeasured = property == ACC_PROPERTY_FREE_MEMORY && device->plugin->measureFreeMemory;
-    return minSize(isMeasured ? device->plugin->measureFreeMemory(device->handle) : SIZE_MAX, device->info.memoryBytes);
+    Device *device = requireDevice(target->device.number, "acc_get_property");
+    return property == ACC_PROPERTY_MEMORY ? device->info.memoryBytes : measureRoomForProgram(device);
 }
 SERVE(acc_get_property, getProperty);
 

@@ -16,7 +16,7 @@ typedef struct {
     const GccList *list;
     uint32_t extraFlags;
     bool isEntering;
-    bool isCountedApart; /* OpenACC's enter data or exit data */
+    bool isCountedApart; /* OpenACC's enter data, exit data or update */
     size_t membersEnd;   /* the position after the latest struct's members */
     uint32_t span;       /* that struct's item */
     uint32_t latestData;
@@ -72,7 +72,7 @@ static NOINLINE uint32_t adjustForOpenAcc(const Decoder *decoder, size_t at, uin
     if (construct->kind == CONSTRUCT_UPDATE)
         return flags | (isForced ? MAP_PRESENT : 0);
     /* A clause for `s.p[0:n]` does not change the counts of `s`. */
-    if (decoder->isCountedApart && onlyHoldsPointer(decoder->list, at))
+    if (onlyHoldsPointer(decoder->list, at))
         return MAP_LOOKUP | MAP_AUXILIARY;
     return flags | (isForced && construct->kind == CONSTRUCT_EXIT_DATA ? MAP_DELETE : 0);
 }
@@ -81,7 +81,7 @@ static ALWAYS_INLINE void decodeData(Decoder *decoder, size_t at, uint32_t flags
 {
     const Construct *construct = decoder->construct;
     size_t size = decoder->list->sizes[at];
-    if (isOpenAcc(construct) && construct->kind != CONSTRUCT_TARGET)
+    if (decoder->isCountedApart)
         flags = adjustForOpenAcc(decoder, at, flags);
     /* An array of no elements is never mapped, and so cannot be missed. */
     if (UNLIKELY(size == 0))

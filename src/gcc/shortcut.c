@@ -3,6 +3,8 @@
 #include "mapping/linked.h"
 #include "mapping/unlisted.h"
 
+enum { LARGEST_SCALAR = 16 };
+
 typedef struct {
     Loan *loan;
     const GccList *list;
@@ -22,25 +24,31 @@ static bool passCopy(const Borrower *borrower, size_t at, size_t size)
     return borrower->words[at] != 0;
 }
 
+static ALWAYS_INLINE bool mapAbsentData(Loan *loan, const GccList *list, size_t at, uint32_t flags, uint64_t *words)
+{
+    uintptr_t begin = addressAt(list, at), offset = 0;
+    bool isMapped = mapUnlisted(loan, &(MapItem){begin, list->sizes[at], begin, NULL, flags, 0}, &offset);
+    words[at] = begin + offset;
+    return isMapped;
+}
+
 /* Scalars, and the bounds of Fortran's arrays, come as small items that are seldom present. */
 static bool borrowSmallData(const Borrower *borrower, size_t at, uint32_t flags)
 {
-    uintptr_t begin = addressAt(borrower->list, at), offset = 0;
-    MapItem item = {begin, borrower->list->sizes[at], begin, NULL, flags, 0};
-    const Hint *entry;
-    if (!borrowIfPresent(borrower->loan, borrower->privates, rangeOf(&item), &entry))
+    size_t size = borrower->list->sizes[at];
+    Range host = {addressAt(borrower->list, at), addressAt(borrower->list, at) + size};
+    const Hint *entry = NULL;
+    if (size <= LARGEST_SCALAR && !borrowIfPresent(borrower->loan, borrower->privates, host, &entry))
         return false;
     if (entry) {
         borrower->words[at] += entry->offset;
         return true;
     }
-    if (at < borrower->membersEnd || (flags & MAP_PRESENT) || findLinkedRange(borrower->loan->table, rangeOf(&item)))
+    if (at < borrower->membersEnd || (flags & MAP_PRESENT))
         return false;
-    if (!(flags & MAP_FROM))
-        return passCopy(borrower, at, item.size);
-    bool isMapped = mapUnlisted(borrower->loan, &item, &offset);
-    borrower->words[at] += offset;
-    return isMapped;
+    if (size <= LARGEST_SCALAR && !(flags & MAP_FROM) && !findLinkedRange(borrower->loan->table, host))
+        return passCopy(borrower, at, size);
+    return mapAbsentData(borrower->loan, borrower->list, at, flags, borrower->words);
 }
 
 /* `attached` gets what the device's copy of the pointer at this position should hold. */
@@ -70,7 +78,7 @@ static bool borrowWithPointer(const Borrower *borrower, size_t at, size_t size, 
 {
     Range host = {addressAt(borrower->list, at), addressAt(borrower->list, at) + size};
     uintptr_t attached, offset;
-    if (!findAttached(borrower, pointer, &attached) || overlapsUnlistedItem(borrower->loan, host) ||
+    if (!findAttached(borrower, pointer, &attached) ||
         !borrowDescriptor(borrower->loan, borrower->privates, host, attached, &offset))
         return false;
     borrower->words[at] = borrower->words[pointer] = host.begin + offset;
@@ -144,9 +152,21 @@ static NOINLINE size_t borrowOther(Borrower *borrower, size_t at, Meaning meanin
     }
 }
 
+/* Items that overlap have to share their storage. */
+static NOINLINE bool copiesUnlisted(Loan loan, GccList list, const Privates *privates, const uint64_t *words)
+{
+    for (size_t at = 0; at < list.count; at++) {
+        Role role = meaningAt(&list, at).role;
+        size_t size = role == ROLE_POINTER ? sizeof(void *) : list.sizes[at];
+        if (words[at] - (uintptr_t)privates->bytes < privates->used && role != ROLE_FIRSTPRIVATE &&
+            overlapsUnlistedItem(&loan, (Range){addressAt(&list, at), addressAt(&list, at) + size}))
+            return true;
+    }
+    return false;
+}
+
 ALWAYS_INLINE bool borrowGccList(Loan *loan, const GccList *list, Privates *privates, uint64_t *words)
 {
-    enum { LARGEST_SCALAR = 16 };
     size_t membersEnd = 0;
     clearPrivates(privates);
     for (size_t at = 0; at < list->count;) {
@@ -161,6 +181,12 @@ ALWAYS_INLINE bool borrowGccList(Loan *loan, const GccList *list, Privates *priv
         bool isSection =
             meaning.role == ROLE_DATA || meaning.role == ROLE_DATA_IF_PRESENT || meaning.role == ROLE_EMPTY_SECTION;
         bool isScalar = meaning.role == ROLE_DATA && size - 1 < LARGEST_SCALAR;
+        /* A region that maps one small array itself usually maps its neighbours too. */
+        if (UNLIKELY(loan->unlistedCount) && meaning.role == ROLE_DATA && !isScalar && at >= membersEnd &&
+            mapAbsentData(loan, list, at, meaning.flags, words)) {
+            at++;
+            continue;
+        }
         const Hint *entry =
             isSection && !isScalar && !(meaning.flags & MAP_ACTS_WHEN_PRESENT) ? borrowEntry(loan, begin, size) : NULL;
         if (LIKELY(entry)) {
@@ -178,7 +204,7 @@ ALWAYS_INLINE bool borrowGccList(Loan *loan, const GccList *list, Privates *priv
             return false;
         at += taken;
     }
-    return true;
+    return LIKELY(!loan->unlistedCount || !privates->used) || !copiesUnlisted(*loan, *list, privates, words);
 }
 
 bool updateGccListOnLoan(Target *target, const GccList *list)

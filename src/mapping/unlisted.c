@@ -4,12 +4,14 @@
 
 #include <string.h>
 
-enum { ITEM_LIMIT = 8 };
+enum { ITEM_LIMIT = 32 };
 
 /* One set is enough, since only the process's only offloading thread fills it. */
 static struct {
     MappingTable *table;
     unsigned entryCount; /* entries that still have their storage here; atomic */
+    Range gap;           /* holds no entry */
+    Range bounds;        /* of the items */
     MapItem items[ITEM_LIMIT];
     /* Twice an item's size, so that it keeps its alignment. */
     _Alignas(KEPT_ALIGNMENT) char storage[ITEM_LIMIT][2 * KEPT_ALIGNMENT];
@@ -22,6 +24,8 @@ static char *counterpartOf(size_t at)
 
 bool overlapsUnlistedItem(const Loan *loan, Range host)
 {
+    if (loan->unlistedCount == 0 || !rangesOverlap(unlisted.bounds, host))
+        return false;
     for (size_t at = 0; at < loan->unlistedCount; at++)
         if (rangesOverlap(rangeOf(&unlisted.items[at]), host))
             return true;
@@ -34,26 +38,45 @@ static bool isSmallWholeVariable(const MapItem *item)
            !(item->flags & ~(uint32_t)(MAP_TO | MAP_FROM | MAP_IMPLICIT));
 }
 
-bool mapUnlisted(Loan *loan, const MapItem *item, uintptr_t *offset)
+/* Once for each loan. */
+static NOINLINE bool beginUnlisted(Loan *loan)
 {
-    if (!isSmallWholeVariable(item) || loan->unlistedCount == ITEM_LIMIT || OBSERVING || LOAD(loan->table->isUnified))
-        return false;
-    if (findLinkedRange(loan->table, rangeOf(item)))
+    if (OBSERVING || LOAD(loan->table->isUnified))
         return false;
     /* This thread stores its status and then loads the count; a new one does the reverse, so one sees the other. */
     openLoan(loan);
-    bool isAlone = __atomic_load_n(&offloadThreads.count, __ATOMIC_SEQ_CST) == 1;
-    Sighting seen;
-    if (!isAlone || LOAD(unlisted.entryCount) || overlapsUnlistedItem(loan, rangeOf(item)) ||
-        lookupMapping(loan->table, rangeOf(item), &seen) != MATCH_ABSENT)
+    if (__atomic_load_n(&offloadThreads.count, __ATOMIC_SEQ_CST) != 1 || LOAD(unlisted.entryCount))
         return false;
     /* It stands for an allocation, and those pace the sweeps of idle memory. The full way makes the one that sweeps. */
     Pool *pool = &loan->table->device->pool;
     if (isSweepNext(pool))
         return false;
     countAllocation(pool);
-    size_t at = loan->unlistedCount++;
     unlisted.table = loan->table;
+    unlisted.gap = (Range){0, 0};
+    return true;
+}
+
+static NOINLINE bool findGap(const MappingTable *table, Range host)
+{
+    Sighting seen;
+    if (lookupMapping(table, host, &seen) != MATCH_ABSENT)
+        return false;
+    unlisted.gap = seen.host;
+    return true;
+}
+
+ALWAYS_INLINE bool mapUnlisted(Loan *loan, const MapItem *item, uintptr_t *offset)
+{
+    Range host = rangeOf(item);
+    size_t at = loan->unlistedCount;
+    if (!isSmallWholeVariable(item) || at == ITEM_LIMIT || findLinkedRange(loan->table, host) ||
+        (at == 0 && !beginUnlisted(loan)))
+        return false;
+    if (overlapsUnlistedItem(loan, host) || (!containsRange(unlisted.gap, host) && !findGap(loan->table, host)))
+        return false;
+    loan->unlistedCount++;
+    unlisted.bounds = at ? unionOf(unlisted.bounds, host) : host;
     unlisted.items[at] = *item;
     if (isCopiedOnEntry(item->flags, true))
         memcpy(counterpartOf(at), (const void *)item->begin, item->size);

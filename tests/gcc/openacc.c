@@ -164,7 +164,9 @@ static void deviceAddressesGoBothWays(void)
     }
     CHECK(isRising(values, COUNT, 2));
 
+    size_t room = acc_get_property(0, acc_device_current, acc_property_free_memory);
     device = acc_malloc(COUNT * sizeof *device);
+    CHECK(acc_get_property(0, acc_device_current, acc_property_free_memory) <= room - COUNT * sizeof *device);
     acc_memcpy_to_device(device, values, COUNT * sizeof *device);
     acc_map_data(values, device, COUNT * sizeof *device);
 #pragma acc serial copy(values[0 : COUNT])
@@ -197,7 +199,7 @@ static void theHostCanBeChosen(void)
 #pragma acc serial copyin(value)
     value = 2;
     CHECK(value == 2 && acc_get_device_type() == acc_device_host && acc_deviceptr(&value) == &value);
-    acc_set_device_num(1, acc_device_nvidia);
+    acc_set_device_num(acc_get_num_devices(acc_device_nvidia) + 1, acc_device_nvidia);
     acc_copyin(&value, sizeof value);
     CHECK(omp_target_is_present(&value, 1) && !omp_target_is_present(&value, 0));
 #pragma acc serial copyout(where)

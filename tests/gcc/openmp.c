@@ -23,6 +23,22 @@ static void mapTypesCopyWhatTheySay(void)
     }
 }
 
+static void negate(const int *from, int *to, int count)
+{
+#pragma omp target map(to : from[0 : count]) map(from : to[0 : count])
+    to[0] = -from[0];
+}
+
+static void overlappingItemsShareTheirStorage(void)
+{
+    int values[8];
+    for (int round = 0; round < 40; round++) {
+        fillRising(values, 8, round);
+        negate(values, values, round < 20 ? 2 : 8);
+        CHECK(values[0] == -round && isRising(values + 1, 7, round + 1));
+    }
+}
+
 static void countsAndModifiers(void)
 {
     int *values = newRising(COUNT, 0);
@@ -167,6 +183,7 @@ int main(int argc, char **argv)
 {
     beginGccChecks(argc, argv);
     RUN(mapTypesCopyWhatTheySay);
+    RUN(overlappingItemsShareTheirStorage);
     RUN(countsAndModifiers);
     RUN(membersAndAttachedPointers);
     RUN(firstprivateStaysBehind);

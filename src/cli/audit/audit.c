@@ -19,7 +19,6 @@ static const struct {
 } otherRuntimes[] = {
     {"libacccuda", NOT_SERVED("NVIDIA's nvc, nvc++ and nvfortran")},
     {"libcrayacc", NOT_SERVED("HPE Cray's compilers")},
-    {"libgomp-plugin-", NOT_SERVED("GCC")},
 };
 
 static size_t lengthOf(const char *text)
