@@ -16,6 +16,7 @@ def rows(program: str, present: float, fresh: float) -> list[Row]:
         ("threads", "7 present arrays from each of two threads, per region", 3),
         ("fortran", "7 present assumed-shape arguments", 2),
         ("data", "data region that maps 7 small arrays, around a region", None),
+        ("data-present", "the same with 7 present arrays", None),
         ("sum", "parallel loop with a reduction", None),
         ("update", "update of a small array", None),
         ("remap", "exit data and enter data among 100,002 mappings", None),

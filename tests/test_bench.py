@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from harness import (BUILD, DRIVERS, FERRY, ROOT, assert_passed, build_text, describe, libomp_directory, locked,
-                     require_plugin, require_toolchain, run, search_path)
+                     require_plugin, require_tool, require_toolchain, run, search_path)
 
 sys.path.append(str(ROOT / "bench"))
 import cpu  # noqa: E402
@@ -135,3 +135,11 @@ def test_gpu_kit_runs_on_the_driver_double(plugin, arch, launch, tmp_path):
         log.unlink()
         alone = assert_passed(run([tmp_path / "work" / launcher, tmp_path / "work/ferry/programs/gpu", "empty", "0"], env))
         assert f"on {runtime} " in alone.stdout and launch in log.read_text()
+
+
+def test_gccs_workloads_check_out_on_ferry_and_on_libgomp():
+    require_tool("gfortran-12")
+    make("bench-gcc-programs")
+    output = assert_passed(run([sys.executable, ROOT / "bench/gcc.py", "--build", BUILD, "--quick"], timeout=300)).stdout
+    cells = cells_by_workload(output)
+    assert len(cells) == 22 and all(is_figure(row[0]) and is_figure(row[1]) for row in cells.values())

@@ -57,7 +57,7 @@ static void startPresent(long count)
 {
     startFresh(count);
     for (Array *array = arrays; array < arrays + count; array++) {
-        ENTER(array[0 : 1])
+        ENTER(array [0:1])
     }
 }
 
@@ -74,7 +74,7 @@ static void leaveAll(void)
 {
     for (Array *array = arrays; array < arrays + arrayCount; array++) {
         CHECK(array->values[0] == 0); /* only the device's copy has changed */
-        LEAVE(array[0 : 1])
+        LEAVE(array [0:1])
     }
 }
 
@@ -100,7 +100,7 @@ static void finishUnchanged(long runs)
     finishOne(0 * runs);
 }
 
-#define SEVEN a[0 : N], b[0 : N], c[0 : N], d[0 : N], e[0 : N], f[0 : N], g[0 : N]
+#define SEVEN a [0:N], b [0:N], c [0:N], d [0:N], e [0:N], f [0:N], g [0:N]
 
 void incrementArrays(double *a, double *b, double *c, double *d, double *e, double *f, double *g)
 {
@@ -117,8 +117,9 @@ static void incrementInDataRegion(double *a, double *b, double *c, double *d, do
 /* fortran.F90 */
 void incrementDummies(Array *seven, long count);
 
-#define NEIGHBOURS(first) \
-    (first)[0].values, (first)[1].values, (first)[2].values, (first)[3].values, (first)[4].values, (first)[5].values, (first)[6].values
+#define NEIGHBOURS(first)                                                                                             \
+    (first)[0].values, (first)[1].values, (first)[2].values, (first)[3].values, (first)[4].values, (first)[5].values, \
+        (first)[6].values
 
 static void runSeven(long count)
 {
@@ -166,7 +167,7 @@ static void runSum(long count)
     double *values = arrays->values;
     for (long i = 0; i < count; i++) {
         double sum = 0;
-        SUM_LOOP(sum, values[0 : N])
+        SUM_LOOP(sum, values [0:N])
         for (int k = 0; k < N; k++)
             sum += values[k] + 1;
         CHECK(sum == N);
@@ -176,7 +177,7 @@ static void runSum(long count)
 static void runUpdate(long count)
 {
     for (long i = 0; i < count; i++) {
-        SEND(arrays[0 : 1])
+        SEND(arrays [0:1])
     }
 }
 
@@ -184,8 +185,8 @@ static void runRemap(long count)
 {
     for (long i = 0; i < count; i++) {
         Array *array = &arrays[randomBelow((uint32_t)arrayCount)];
-        LEAVE(array[0 : 1])
-        ENTER(array[0 : 1])
+        LEAVE(array [0:1])
+        ENTER(array [0:1])
     }
 }
 
@@ -193,7 +194,7 @@ static void runLater(long count)
 {
     double *values = arrays->values;
     for (long i = 0; i < count; i++) {
-        REGION_LATER(values[0 : N])
+        REGION_LATER(values [0:N])
         values[0]++;
         if (i % 10 == 9) {
             AWAIT
@@ -205,9 +206,11 @@ static void runLater(long count)
 WORKLOADS({"present", startPresent, runSeven, finishPresent, .size = REGION_ARRAYS},
           {"fresh", startFresh, runSeven, finishFresh, .size = REGION_ARRAYS},
           {"among-many", startPresent, runRandom, finishPresent, .size = GROUPS * REGION_ARRAYS},
-          {"threads", startPresent, runThreads, finishThreads, .size = THREADS * REGION_ARRAYS, .units = THREADS, .leastCount = 500},
+          {"threads", startPresent, runThreads, finishThreads, .size = THREADS * REGION_ARRAYS, .units = THREADS,
+           .leastCount = 500},
           {"fortran", startPresent, runFortran, finishPresent, .size = REGION_ARRAYS},
           {"data", startFresh, runInDataRegion, finishFresh, .size = REGION_ARRAYS},
+          {"data-present", startPresent, runInDataRegion, finishPresent, .size = REGION_ARRAYS},
           {"sum", startPresent, runSum, finishUnchanged, .size = 1},
           {"update", startPresent, runUpdate, finishUnchanged, .size = 1},
           {"remap", startPresent, runRemap, finishUnchanged, .size = GROUPS * REGION_ARRAYS},

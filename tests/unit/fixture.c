@@ -5,6 +5,7 @@
 #include "mapping/loan.h"
 
 DeviceCounts deviceCounts;
+GccTraits nextTraits;
 
 struct FerryQueue {
     VECTOR(FerryCopy) copies;
@@ -171,6 +172,7 @@ static const FerryPlugin standIn = {
 MappingTable *createTable(DeviceStyle style)
 {
     deviceCounts = (DeviceCounts){0};
+    nextTraits = (GccTraits){0};
     readOptions();
     Device *device = allocCacheLines(sizeof *device);
     device->plugin = &standIn;
@@ -197,14 +199,19 @@ int setUpQueued(void **state)
 Construct *describeConstruct(MappingTable *table, ConstructKind kind, const Clause *clauses, size_t count)
 {
     Construct *construct = takeConstruct(kind, table);
+    construct->gcc = nextTraits;
     for (const Clause *clause = clauses; clause < clauses + count; clause++) {
         uintptr_t begin = (uintptr_t)clause->begin;
         uintptr_t pointer = (uintptr_t)clause->pointer;
         uintptr_t base = pointer ? *(uintptr_t *)pointer : begin;
         uint32_t item = addItem(construct, begin, clause->size, base, NULL, clause->flags);
-        if (pointer && kind <= CONSTRUCT_ENTER_DATA) {
+        if (pointer && (kind <= CONSTRUCT_ENTER_DATA || isOpenAcc(construct))) {
+            AttachRule counted = kind <= CONSTRUCT_ENTER_DATA ? ATTACH_COUNTED
+                                 : clause->flags & MAP_DELETE ? DETACH_FULLY
+                                                              : DETACH_ONCE;
             uint32_t holder = addItem(construct, pointer, sizeof(void *), pointer, NULL, MAP_LOOKUP);
-            *PUSH(construct->attaches) = (AttachItem){pointer, base, holder, item, ATTACH_ALWAYS};
+            *PUSH(construct->attaches) =
+                (AttachItem){pointer, base, holder, item, isOpenAcc(construct) ? counted : ATTACH_ALWAYS};
         }
     }
     assert_int_equal(takeQueueForConstruct(table->device, &construct->queue), FERRY_OK);

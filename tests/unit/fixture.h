@@ -26,6 +26,8 @@ typedef struct {
 } DeviceCounts;
 
 extern DeviceCounts deviceCounts;
+/* Of the constructs that follow. createTable resets it to clang's. */
+extern GccTraits nextTraits;
 
 /* Also resets the options and the counts. The table lasts as long as the process, as locks must. */
 MappingTable *createTable(DeviceStyle style);

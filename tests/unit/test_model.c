@@ -14,6 +14,7 @@ static struct {
 } model;
 
 static uint64_t seed;
+static bool countsEachItem;
 
 static size_t firstOf(const Clause *clause)
 {
@@ -47,6 +48,18 @@ static void gatherFlags(const Clause *clauses, size_t count, uint32_t *flags)
             (clause->flags & MAP_HOLD ? USE_HOLD : USE_DYNAMIC) | (clause->flags & MAP_DELETE ? USE_DELETE : 0);
 }
 
+/* OpenACC's enter data and exit data count each item. */
+static void countFurtherItems(const Clause *clauses, size_t count, bool raises)
+{
+    bool isNamed[BYTES + 1] = {0};
+    for (const Clause *clause = clauses; clause < clauses + count; clause++) {
+        size_t entry = model.owner[firstOf(clause)];
+        if (entry && isNamed[entry] && countsEachItem)
+            model.dynamic[entry] = raises ? model.dynamic[entry] + 1 : excessOver(model.dynamic[entry], 1);
+        isNamed[entry] = true;
+    }
+}
+
 /* New bytes that nothing copied are unknown, so `isKnown` says which to compare. */
 static void enterModel(const Clause *clauses, size_t count, bool *isKnown)
 {
@@ -75,6 +88,7 @@ static void enterModel(const Clause *clauses, size_t count, bool *isKnown)
         model.dynamic[entry] += (flags[entry] & USE_DYNAMIC) != 0;
         model.hold[entry] += (flags[entry] & USE_HOLD) != 0;
     }
+    countFurtherItems(clauses, count, true);
 }
 
 static bool isDead(size_t entry)
@@ -91,6 +105,7 @@ static void exitModel(const Clause *clauses, size_t count)
             flags[entry] & USE_DELETE ? model.dynamic[entry] : (flags[entry] & USE_DYNAMIC) && model.dynamic[entry];
         model.hold[entry] -= (flags[entry] & USE_HOLD) && model.hold[entry];
     }
+    countFurtherItems(clauses, count, false);
     for (const Clause *clause = clauses; clause < clauses + count; clause++) {
         size_t entry = model.owner[firstOf(clause)];
         if (entry && (clause->flags & MAP_FROM) && (isDead(entry) || (clause->flags & MAP_ALWAYS)))
@@ -165,6 +180,19 @@ static void compareWithModel(MappingTable *table)
     }
 }
 
+/* A data region's items all have the structured count, and no other directive's has. */
+static void turnIntoOpenAcc(ConstructKind kind, Clause *clauses, size_t count)
+{
+    bool isData = kind == CONSTRUCT_ENTER_DATA || kind == CONSTRUCT_EXIT_DATA;
+    nextTraits.isStructured = isData && !randomBelow(&seed, 4);
+    countsEachItem = isData && !nextTraits.isStructured;
+    for (Clause *clause = clauses; clause < clauses + count; clause++) {
+        clause->flags &= ~(uint32_t)(MAP_ALWAYS | MAP_HOLD);
+        if (nextTraits.isStructured)
+            clause->flags = (clause->flags & ~(uint32_t)MAP_DELETE) | MAP_HOLD;
+    }
+}
+
 static void agreesWithTheModel(void **state)
 {
     static const ConstructKind kinds[] = {CONSTRUCT_TARGET,    CONSTRUCT_ENTER_DATA, CONSTRUCT_EXIT_DATA,
@@ -179,9 +207,18 @@ static void agreesWithTheModel(void **state)
             clauses[at] = randomClause(kind);
             host[firstOf(&clauses[at])] = model.host[firstOf(&clauses[at])] = (uint8_t)round;
         }
+        countsEachItem = false;
+        if (nextTraits.convention == FERRY_CALL_GCC_OPENACC)
+            turnIntoOpenAcc(kind, clauses, count);
         runOnBoth(*state, kind, clauses, count);
         compareWithModel(*state);
     }
+}
+
+static void agreesWithTheModelOfOpenAcc(void **state)
+{
+    nextTraits.convention = FERRY_CALL_GCC_OPENACC;
+    agreesWithTheModel(state);
 }
 
 static void *doNothing(void *unused)
@@ -201,6 +238,7 @@ static void agreesWithTheModelAmongThreads(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {ON_BOTH_DEVICES(agreesWithTheModel),
+                                       ON_BOTH_DEVICES(agreesWithTheModelOfOpenAcc),
                                        cmocka_unit_test_setup(agreesWithTheModelAmongThreads, setUpImmediate)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
