@@ -211,6 +211,9 @@ static bool liesElsewhere(const Storage *storage, const char *key, const Storage
 static bool isNumber(const Scope *scope, const Token *name)
 {
     const Token *declared = findLocal(scope->function, name->text, name);
+    const Token *macro = findMacro(scope->source, name->text);
+    if (macro && isNameOrNumber(macro + 1) && !isIdentifier(macro + 1) && isToken(macro + 2, END_TOKEN))
+        return true;
     return declared && !isIndirectDeclarator(declared) &&
            isOneOf(declared - 1, " int long size_t unsigned double float ");
 }

@@ -142,6 +142,9 @@ bool hasRoomAround(const Source *source, const Token *begin, const Token *end)
 {
     if (begin[-1].line == begin->line || end[-1].line == end->line)
         return false;
+    /* The other language's directive for the same loop is not compiled with this one. */
+    const Token *other = isToken(begin, DIRECTIVE_TOKEN) ? directiveBefore(begin) : NULL;
+    begin = other && isOpenAccDirective(other) != isOpenAccDirective(begin) ? other : begin;
     if (!source->isFortran)
         return isStatementOfBlock(begin);
     /* An outer loop may end with the same labelled statement. */

@@ -1,6 +1,7 @@
 #include "report/advice/plans.h"
 
 #include "report/advice/obstacles.h"
+#include "report/advice/symbols.h"
 #include "report/advice/updates.h"
 #include "report/advice/waste.h"
 
@@ -101,8 +102,6 @@ static void checkUpdates(Plan *plan, const Member *member, Motion motion)
         hinder(plan, pragma, obstacle);
     if (!pragma->isOpenAcc && (member->item->motion.to == COPY_ALWAYS || member->item->motion.from == COPY_ALWAYS))
         hinder(plan, pragma, "would need an update as well as its `always`");
-    if (pragma->isOpenAcc && !plan->obstacle && liesInOpenMpRegion(pragma->source, pragma->begin))
-        hinder(plan, pragma, "would need an update inside an OpenMP region");
 }
 
 /* `always`, or an update, does no more than the directive did before only if its item was absent every time. */
@@ -206,11 +205,15 @@ static void chooseDirectives(Plan *plan)
     const Walk *walk = walkEnclosure(enclosure);
     plan->isOpenAcc = walk->isOpenAcc;
     plan->waits = walk->isOpenAcc && walk->usesQueues;
-    plan->isPair = !enclosure->isLoop || plan->waits || (walk->isOpenAcc && holdsOpenMpDirective(enclosure));
+    GccBuild build = findGccBuild(enclosure->source->path);
+    plan->isPair =
+        !enclosure->isLoop || plan->waits || (walk->isOpenAcc && !build.lacksOpenMp && holdsOpenMpDirective(enclosure));
     if (plan->isPair && enclosure->isLoop && !hasRoomAround(enclosure->source, enclosure->begin, enclosure->end))
         plan->obstacle = "it takes one before the loop and one after it, and there is no room for them";
-    if (plan->isOpenAcc && liesInOpenMpRegion(enclosure->source, enclosure->begin))
+    if (plan->isOpenAcc && !build.lacksOpenMp && liesInOpenMpRegion(enclosure->source, enclosure->begin))
         plan->obstacle = "GCC allows none of OpenACC's inside an OpenMP region";
+    if (plan->isOpenAcc ? build.lacksOpenAcc : build.lacksOpenMp)
+        plan->obstacle = keepText("that file is compiled without %s", plan->isOpenAcc ? "-fopenacc" : "-fopenmp");
 }
 
 /* Where the enclosure may skip its constructs, as a loop may, a copy back needs something to copy. */

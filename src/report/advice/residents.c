@@ -1,5 +1,6 @@
 #include "report/advice/residents.h"
 
+#include "report/advice/symbols.h"
 #include "tools/wording.h"
 
 const char *keyOfItem(const Visit *visit, const ListedItem *item)
@@ -104,6 +105,17 @@ static bool hasMoved(const Resident *resident, const Member *member, const Enclo
     return resident->storage.keys.count == 1 && extent != size && (!enclosure->isInOuterLoop || extent < 2 * size);
 }
 
+/* Before release 15, gfortran's `map` takes no part of an object that has an allocatable component. */
+static bool mayBeRefused(const Member *member, const char *item)
+{
+    enum { FIRST_WITH_DEEP_MAPPING = 15 };
+    const Scope *scope = member->visit->scope;
+    unsigned release = findGccBuild(scope->enclosure->source->path).release;
+    bool isAsWritten = !scope->caller && member->item->clause;
+    return scope->unit && strchr(item, '%') && !member->visit->pragma->isOpenAcc && !isAsWritten &&
+           member->flow->row->record->isFromGcc && release < FIRST_WITH_DEEP_MAPPING;
+}
+
 static void nameResident(Resident *resident, const Member *member)
 {
     const FlowRecord *record = member->flow->record;
@@ -111,6 +123,8 @@ static void nameResident(Resident *resident, const Member *member)
     const char *device = deviceClauseOf(member->visit);
     if (!outer.item)
         hinder(resident, "there is no way to name it there");
+    if (outer.item && mayBeRefused(member, outer.item))
+        hinder(resident, "gfortran before release 15 may not map a component there");
     if (!device || (resident->device && !isSameText(device, resident->device)))
         hinder(resident, "its device cannot be named there");
     if (record->isPrivate || !(member->item->isChangeable || !member->item->clause))

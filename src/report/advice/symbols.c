@@ -82,6 +82,13 @@ static void noteVariable(Dwarf_Die *entry, bool isLocal)
     *PUSH(**known) = *entry;
 }
 
+/* The standard library's insides, and the blocks in which GCC passes variables to a region. */
+static bool holdsNoneOfTheProgram(Dwarf_Die *entry)
+{
+    return isSameText(dwarf_diename(entry), "std") ||
+           (dwarf_tag(entry) == DW_TAG_structure_type && dwarf_hasattr(entry, DW_AT_artificial));
+}
+
 static void readVariables(Dwarf_Die *parent, bool isInFunction)
 {
     Dwarf_Die entry;
@@ -89,7 +96,7 @@ static void readVariables(Dwarf_Die *parent, bool isInFunction)
         int tag = dwarf_tag(&entry);
         if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter || tag == DW_TAG_member)
             noteVariable(&entry, isInFunction && tag != DW_TAG_member);
-        else if (tag != DW_TAG_inlined_subroutine && !isSameText(dwarf_diename(&entry), "std"))
+        else if (tag != DW_TAG_inlined_subroutine && !holdsNoneOfTheProgram(&entry))
             readVariables(&entry, isInFunction || tag == DW_TAG_subprogram);
     }
 }
@@ -139,6 +146,8 @@ static void readModules(void)
             readEntries(&unit);
             readDirectories(&unit);
             const char *file = sourcePathIn(&unit, dwarf_diename(&unit));
+            if (file)
+                *keptValue("producer %s", file) = (void *)textAttribute(&unit, DW_AT_producer);
             if (file && isFortranFile(file))
                 addText(&fortranUnits, file);
             else
@@ -178,6 +187,20 @@ TypeFacts typeOfShared(const char *name)
 {
     readModules();
     return typeOfAll(*sharedNamed(name), LEADS_NOWHERE);
+}
+
+/* It reads as "GNU Fortran2008 12.2.0 -g -fopenacc". */
+GccBuild findGccBuild(const char *file)
+{
+    readModules();
+    const char *producer = *keptValue("producer %s", file);
+    const char *release =
+        producer && strncmp(producer, "GNU ", strlen("GNU ")) == 0 ? strchr(producer + strlen("GNU "), ' ') : NULL;
+    if (!release)
+        return (GccBuild){0};
+    const char *flags = strstr(release, " -") ? keepText("%s ", release) : NULL;
+    return (GccBuild){(unsigned)strtoul(release, NULL, 10), flags && !strstr(flags, " -fopenmp "),
+                      flags && !strstr(flags, " -fopenacc ")};
 }
 
 const Texts *fortranFiles(void)

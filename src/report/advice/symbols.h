@@ -19,6 +19,15 @@ TypeFacts typeOfLocal(const char *name, const char *file, unsigned line);
 /* Of all the global variables and members with that name. */
 TypeFacts typeOfShared(const char *name);
 
+typedef struct {
+    unsigned release; /* such as 12; zero if it is not known, or is another compiler */
+    bool lacksOpenMp; /* its flags are known, and -fopenmp is not among them */
+    bool lacksOpenAcc;
+} GccBuild;
+
+/* Of the main file of a compilation unit. */
+GccBuild findGccBuild(const char *file);
+
 /* The main file of each Fortran compilation unit. */
 const Texts *fortranFiles(void);
 

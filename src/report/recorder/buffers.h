@@ -9,7 +9,7 @@
 #include "report/recorder/session.h"
 
 /* Scalars and small structs are never reported: a reduction's zero is no mistake. Nor are the array
- * descriptors that flang sends with every region, which at rank 15 have 400 bytes. */
+ * descriptors that Fortran compilers send with every region, which at rank 15 have 400 bytes. */
 enum { SMALLEST_WASTE = 65, SMALLEST_FORTRAN_WASTE = 401 };
 
 static inline bool isLargeEnough(const FlowRecord *flow, uint64_t bytes)

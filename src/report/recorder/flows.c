@@ -38,14 +38,25 @@ static void nameFlow(FlowRecord *flow, const Row *row, const Event *event, const
     flow->staticData = fileAddressOf(event->host);
 }
 
+/* Even without names, gfortran's descriptors must not be taken for data. */
+static bool hasGccDescriptor(const Construct *construct)
+{
+    for (size_t at = 0; construct && (construct->itemFlags & MAP_AUXILIARY) && at < construct->items.count; at++)
+        if ((construct->items.at[at].flags & MAP_AUXILIARY) && construct->items.at[at].size > sizeof(void *))
+            return true;
+    return false;
+}
+
 static FlowRecord *findFlow(const Row *row, const Event *event, const FlowRecord *mappedBy, uint64_t position)
 {
     uintptr_t parts[] = {(uintptr_t)row, (uintptr_t)mappedBy, position};
     uintptr_t key = keyOf(parts, sizeof parts, event->name ? keyOf(event->name, strlen(event->name), 0) : 0);
     FlowRecord *flow = findExactly(&session.flows, key);
     if (!flow) {
-        FlowRecord contents = {
-            .row = refOf(row->record), .position = position, .isFortran = row->isFortran || isFlangName(event->name)};
+        FlowRecord contents = {.row = refOf(row->record),
+                               .position = position,
+                               .isFortran =
+                                   row->isFortran || isFlangName(event->name) || hasGccDescriptor(event->construct)};
         nameFlow(&contents, row, event, mappedBy);
         insertKey(&session.flows, key, flow = addRecord(RECORD_FLOW, &contents, sizeof contents));
     }
