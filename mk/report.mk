@@ -1,6 +1,6 @@
 # `ferry report`: the recorder that runs inside the program, and the views that the command makes of its ledger.
 RECORDER := $(PLUGIN_DIR)/report.so
-RECORDER_CORE_SOURCES := src/support/elf.c src/device/clock.c src/dialect/names.c $(addprefix src/support/,index.c loaded.c log.c memory.c options.c recent.c status.c)
+RECORDER_CORE_SOURCES := src/support/elf.c src/device/clock.c src/dialect/names.c src/mapping/terms.c $(addprefix src/support/,index.c loaded.c log.c memory.c options.c recent.c status.c)
 
 all: $(RECORDER)
 

@@ -7,7 +7,7 @@ from harness import BUILD, FERRY, PROGRAMS, ROOT, TOOLCHAINS, assert_passed, dig
 GCC_PROGRAMS = ROOT / "tests" / "gcc"
 # Debian's lists a program's `declare target` variables, and conda-forge's does not.
 GCC_VERSIONS = (12, 15)
-DRIVERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}
+DRIVERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran", ".f": "gfortran"}
 
 
 def gcc_driver(name, version):

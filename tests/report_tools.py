@@ -21,9 +21,9 @@ def line_of(mark):
 
 
 def run_report(directory, program, *arguments, plugin="host", env=None, options=()):
-    """The finished command, and what it saved as report.json."""
+    """The finished command, and what it saved as report.json. A program from GCC has no plugin."""
     path = directory / "report.json"
-    variables = {**ferry_env(plugin, version_of(program)), "TMPDIR": directory, **(env or {})}
+    variables = {**(ferry_env(plugin, version_of(program)) if plugin else {}), "TMPDIR": directory, **(env or {})}
     result = run([FERRY, "report", "--json", path, *options, "--", program, *arguments], variables)
     assert not list(directory.glob("ferry-report.*")), "the ledgers were left behind"
     return result, json.loads(path.read_text())

@@ -119,7 +119,8 @@ static bool mayBeRefused(const Member *member, const char *item)
 static void nameResident(Resident *resident, const Member *member)
 {
     const FlowRecord *record = member->flow->record;
-    OuterItem outer = translateItem(member->visit->scope, member->item->begin, member->item->end);
+    OuterItem outer = translateItem(member->visit->scope, member->item->begin, member->item->end,
+                                    member->flow->row->record->isFromGcc);
     const char *device = deviceClauseOf(member->visit);
     if (!outer.item)
         hinder(resident, "there is no way to name it there");

@@ -228,7 +228,30 @@ static const char *containerOf(const char *pointer)
     return container || *pointer != '&' ? container : withoutEnding(pointer + 1, "[0]");
 }
 
-static OuterItem translateCItem(const Scope *scope, const Token *begin, const Token *end)
+/* `grid->u` gives `grid_u_data`. Null if the source has that name already. */
+static const char *nameForPointer(const Source *source, const char *variable)
+{
+    const char *name = "";
+    for (const char *at = variable; *at; at++)
+        if (isNameCharacter(*at))
+            name = keepText("%s%c%s", name, *at, isNameCharacter(at[1]) ? "" : "_");
+    name = *name ? keepText("%sdata", name) : NULL;
+    return name && !findWord(source->begin, source->end, name) ? name : NULL;
+}
+
+/* GCC 12 crashes on a data region with a section that it reaches by `->`, which a method's own members are too. */
+static OuterItem translateMemberForGcc(const Source *source, Meaning base, const char *bounds)
+{
+    if (!*bounds)
+        return strchr(base.text, '.') ? (OuterItem){0} : (OuterItem){base.text, base.text, NULL, false};
+    const char *pointer = nameForPointer(source, base.text);
+    const char *type = withoutEnding(source->path, ".c") ? "__auto_type " : "auto *";
+    return pointer ? (OuterItem){keepText("%s%s", pointer, bounds), base.text,
+                                 keepText("%s%s = %s;", type, pointer, base.text), false}
+                   : (OuterItem){0};
+}
+
+static OuterItem translateCItem(const Scope *scope, const Token *begin, const Token *end, bool isForGcc)
 {
     const Token *section = end;
     while (isToken(section - 1, "]") && section[-1].partner)
@@ -242,6 +265,9 @@ static OuterItem translateCItem(const Scope *scope, const Token *begin, const To
     const char *container = containerOf(base.text);
     if (container && withoutEnding(source->path, ".c"))
         return (OuterItem){keepText("%s%s", container, bounds), container, NULL, false};
+    bool isOwnMember = base.key && strncmp(base.key, "this.", strlen("this.")) == 0;
+    if (isForGcc && !strpbrk(base.text, "(&") && (isOwnMember || strstr(base.text, "->")))
+        return translateMemberForGcc(source, base, bounds);
     if (!strpbrk(base.text, "(&"))
         return (OuterItem){keepText("%s%s", base.text, bounds), base.text, NULL, false};
     /* A clause takes neither a call nor a cast as the base of a section, so the pointer gets a name. */
@@ -253,10 +279,9 @@ static OuterItem translateCItem(const Scope *scope, const Token *begin, const To
         container = keepText("%.*s", (int)strlen(castEnd) - 3, castEnd + 2);
         container += *container == ' ';
     }
-    const char *pointer = container && !strchr(type, '(') && *lastIdentifier(container)
-                              ? keepText("%s_data", lastIdentifier(container))
-                              : NULL;
-    if (!pointer || findWord(source->begin, source->end, pointer))
+    const char *pointer =
+        container && !strchr(type, '(') && *lastIdentifier(container) ? nameForPointer(source, container) : NULL;
+    if (!pointer)
         return (OuterItem){0};
     return (OuterItem){keepText("%s%s", pointer, bounds), container, keepText("%s%s = %s;", type, pointer, value),
                        false};
@@ -332,9 +357,10 @@ static OuterItem translateFortranItem(const Scope *scope, const Token *begin, co
     return (OuterItem){keepText("%s%s", base.text, bounds ? bounds : ""), base.text, NULL, !bounds};
 }
 
-OuterItem translateItem(const Scope *scope, const Token *begin, const Token *end)
+OuterItem translateItem(const Scope *scope, const Token *begin, const Token *end, bool isForGcc)
 {
     if (!isIdentifier(begin) || afterDesignator(scope->source, begin) < end)
         return (OuterItem){0};
-    return (scope->source->isFortran ? translateFortranItem : translateCItem)(scope, begin, end);
+    return scope->source->isFortran ? translateFortranItem(scope, begin, end)
+                                    : translateCItem(scope, begin, end, isForGcc);
 }

@@ -52,7 +52,7 @@ typedef struct {
     bool mayBeLarger;        /* than what the construct maps */
 } OuterItem;
 
-OuterItem translateItem(const Scope *scope, const Token *begin, const Token *end);
+OuterItem translateItem(const Scope *scope, const Token *begin, const Token *end, bool isForGcc);
 
 /* The first such name in [begin, end), at any depth of brackets, that is no Fortran component; or null. */
 const Token *findWord(const Token *begin, const Token *end, const char *word);

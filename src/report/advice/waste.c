@@ -27,7 +27,8 @@ uint64_t timeOf(const FlowRecord *flow, TallyKind kind, uint64_t bytes)
 
 uint64_t copiesOf(const Flow *flow, TallyKind direction)
 {
-    return flow->record->isFortran ? flow->record->largeCopies[direction] : flow->record->tallies[direction].count;
+    const FlowRecord *record = flow->record;
+    return record->isFortran || record->isTemporary ? record->largeCopies[direction] : record->tallies[direction].count;
 }
 
 Amount wastedDownloadsOf(const Flow *flow)

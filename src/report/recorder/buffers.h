@@ -14,7 +14,7 @@ enum { SMALLEST_WASTE = 65, SMALLEST_FORTRAN_WASTE = 401 };
 
 static inline bool isLargeEnough(const FlowRecord *flow, uint64_t bytes)
 {
-    return session.path && bytes >= (flow->isFortran ? SMALLEST_FORTRAN_WASTE : SMALLEST_WASTE);
+    return session.path && !flow->isTemporary && bytes >= (flow->isFortran ? SMALLEST_FORTRAN_WASTE : SMALLEST_WASTE);
 }
 
 /* Whether a device still holds the bytes of the last copy. */

@@ -11,7 +11,7 @@ Ref addItemNames(const Construct *construct)
     char text[1024] = "";
     size_t length = 0;
     FOR_EACH (clause, construct->clauses)
-        if (length < sizeof text && !isNameless(clause->name))
+        if (length < sizeof text && !isNameless(clause->name) && !isTemporaryName(clause->name))
             length += (size_t)snprintf(text + length, sizeof text - length, "%s%.*s", length ? ", " : "",
                                        SPAN_ARGUMENTS(variableOfItem(itemName(clause->name))));
     return length ? addText("%s", text) : 0;
@@ -19,6 +19,7 @@ Ref addItemNames(const Construct *construct)
 
 static void nameFlow(FlowRecord *flow, const Row *row, const Event *event, const FlowRecord *mappedBy)
 {
+    flow->isTemporary = isTemporaryName(event->name);
     flow->name = event->name ? addText("%s", event->name) : 0;
     if (!isNameless(event->name)) {
         Span item = itemName(event->name);
@@ -28,7 +29,8 @@ static void nameFlow(FlowRecord *flow, const Row *row, const Event *event, const
         return;
     }
     CluesRecord clues;
-    gatherClues(event->construct, event->host, &clues.clues);
+    gatherClues(event->construct && !event->construct->gcc.convention ? event->construct : NULL, event->host,
+                &clues.clues);
     flow->clues = clues.clues.isFortran ? refOf(addRecord(RECORD_CLUES, &clues, sizeof clues)) : 0;
     flow->mappedBy = refOf(mappedBy);
     /* The compiler's order of the items is not the clause's, so a position would mislead. */

@@ -31,6 +31,17 @@ static uint64_t shareOfAllocation(Execution *execution, size_t size)
     return shareOf(execution->allocationNs, size, execution->allocatedBytes);
 }
 
+/* GCC's descriptors, pointers and bounds lie all over the stack, and are no part of any array. */
+static bool isCompilersOwn(const Event *event, const FlowRecord *flow)
+{
+    const Construct *construct = event->construct;
+    for (size_t at = 0; (construct->itemFlags & MAP_AUXILIARY) && at < construct->items.count; at++)
+        if (construct->items.at[at].begin == event->host && (construct->items.at[at].flags & MAP_AUXILIARY) &&
+            construct->items.at[at].size == event->size)
+            return true;
+    return flow->isTemporary;
+}
+
 static void noteCreation(Lane *lane, const Event *event)
 {
     Execution *execution = &lane->execution;
@@ -52,7 +63,7 @@ static void noteCreation(Lane *lane, const Event *event)
     }
     noteHostAddress(flow, event->host);
     Range host = {event->host, event->host + event->size};
-    if (!isLargeEnough(flow, event->size))
+    if (!isLargeEnough(flow, event->size) && !isCompilersOwn(event, flow))
         flow->smallHost = flow->smallHost.end ? unionOf(flow->smallHost, host) : host;
     noteMemory(lane->state);
     unlock(&sessionLock);

@@ -1,6 +1,6 @@
 #include "report/recorder/rows.h"
 
-#include "mapping/construct.h"
+#include "mapping/terms.h"
 #include "report/recorder/code.h"
 #include "report/recorder/flows.h"
 #include "report/recorder/stacks.h"
@@ -13,16 +13,26 @@ static uintptr_t addToKey(uintptr_t key, const char *text)
     return keyOf(text ? text : "", text ? strlen(text) : 0, key);
 }
 
-static const char *kindOf(const Construct *construct)
+/* An OpenACC construct goes without its `loop`, and the end of its region is a row of its own. */
+static Ref addKind(const Construct *construct, SourcePlace source)
 {
     static const char *const names[] = {"target", "enter data", "exit data", "update"};
-    return names[construct->kind];
+    if (!isOpenAcc(construct))
+        return addText("%s", names[construct->kind]);
+    Span words = wordDirective(construct->kind, &construct->gcc, source);
+    const char *loop = memmem(words.begin, (size_t)words.length, " loop", strlen(" loop"));
+    int length = loop ? (int)(loop - words.begin) : words.length, prefix = (int)strlen("acc ");
+    if (construct->gcc.isStructured && construct->kind == CONSTRUCT_EXIT_DATA)
+        return addText("acc end %.*s", length - prefix, words.begin + prefix);
+    return addText("%.*s", length, words.begin);
 }
 
 /* The compiler's own name for the function, unless the symbol adds a class or template arguments to it. */
-static void chooseFunction(SourcePlace source, CodePlace *code)
+static void chooseFunction(SourcePlace source, bool isFromGcc, CodePlace *code)
 {
-    if (source.line && !memmem(code->function, strlen(code->function), source.name.begin, (size_t)source.name.length))
+    bool addsToIt = memmem(code->function, strlen(code->function), source.name.begin, (size_t)source.name.length) &&
+                    (!isFromGcc || strpbrk(code->function, ":<"));
+    if (source.line && !addsToIt)
         snprintf(code->function, sizeof code->function, "%.*s", SPAN_ARGUMENTS(source.name));
 }
 
@@ -51,11 +61,10 @@ static Ref addLabel(SourcePlace source, const CodePlace *code, Ref site)
     return addText("%.*s:%u", (int)(source.file.begin + source.file.length - name), name, line);
 }
 
-static Row *addRow(uint64_t fingerprint, const char *kind, const void *callSite, SourcePlace source,
-                   const CodePlace *code)
+static Row *addRow(uint64_t fingerprint, Ref kind, const void *callSite, SourcePlace source, const CodePlace *code)
 {
     RowRecord contents = {.fingerprint = fingerprint, .call = fileAddressOf((uintptr_t)callSite - 1)};
-    contents.kind = addText("%s", kind);
+    contents.kind = kind;
     contents.function = *code->function ? addText("%s", code->function) : 0;
     contents.site = addText("%s+%#zx", code->module, code->offset);
     Row *row = allocZeroed(1, sizeof *row);
@@ -72,11 +81,11 @@ static Row *identifyConstruct(const Construct *construct)
     SourcePlace source = parseConstructPlace(construct->place);
     CodePlace code;
     describeCode(construct->callSite, construct->kernelName, &code);
-    chooseFunction(source, &code);
+    chooseFunction(source, construct->gcc.convention, &code);
     uint64_t fingerprint = fingerprintOf(construct, source, &code);
     Row *row = findExactly(&session.rowsByFingerprint, fingerprint);
     if (!row) {
-        row = addRow(fingerprint, kindOf(construct), construct->callSite, source, &code);
+        row = addRow(fingerprint, addKind(construct, source), construct->callSite, source, &code);
         row->record->isRoutine = construct->gcc.routine;
         row->record->isExit = construct->kind == CONSTRUCT_EXIT_DATA;
         row->record->isFromGcc = construct->gcc.convention;
@@ -95,7 +104,7 @@ static Row *identifyRoutine(const char *kind, const void *callSite)
     uint64_t fingerprint = addToKey(addToKey(code.offset, code.module), kind);
     Row *row = findExactly(&session.rowsByFingerprint, fingerprint);
     if (!row) {
-        row = addRow(fingerprint, kind, callSite, parseConstructPlace(NULL), &code);
+        row = addRow(fingerprint, addText("%s", kind), callSite, parseConstructPlace(NULL), &code);
         row->record->isRoutine = true;
     }
     return row;

@@ -88,6 +88,8 @@ static void readFlow(const Reader *reader, const Flow *flow)
         return;
     addToBoth(reader, construct, "bytesToDevice", to->bytes);
     addToBoth(reader, construct, "bytesFromDevice", from->bytes);
+    if (flow->record->isTemporary)
+        return;
     json_t *row =
         json_pack("{ss ss? so sI sI sI sI sI sI sI}", "name", flow->variable, "file", keepClean(flow->name.file),
                   "line", lineOrNull(flow->name.line), "bytesToDevice", INTEGER(to->bytes), "bytesFromDevice",
