@@ -21,7 +21,7 @@ MAY_USE = {
     "check/mpi": "check/tool check support",
     "check/tool": "check/trail check tools/rank.h readers/tool.h image mapping device observe dialect/names.h "
                   "dialect/descriptors.h support",
-    "check/device": "check/trail check support",
+    "check/device": "check/trail check gcc/acctypes.h support",
     "check/trail": "check support",
     "check": "tools/clues.h support",
     "naming": "tools gcc/namer.h dialect/names.h support",
@@ -31,7 +31,7 @@ MAY_USE = {
     "plugins/amdgpu": "plugins/common",
     "plugins/common": "",
     "preload": "gcc/binding.h",
-    "gcc": "abi/exports.h routines runtime image mapping device observe support",
+    "gcc": "abi/exports.h routines runtime readers/tool.h image mapping device observe support",
     "routines": "abi/exports.h runtime readers mapping device observe support",
     "abi": "runtime readers image mapping observe dialect support",
     "runtime": "devicertl/cpu readers image mapping device observe dialect devicertl support",

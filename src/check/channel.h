@@ -18,17 +18,19 @@ enum { STARTUP_DESCRIPTOR = 3, MEMORY_DESCRIPTOR = 4 };
 
 typedef enum {
     /* Requests, with their fields and, after the colon, those of the answer. */
-    ASK_LOAD_LIBRARY, /* text */
-    ASK_LOAD_IMAGE,   /* number, text: handle, range of its variables */
-    ASK_SHARE,        /* handle, address that is to be the home of its variables */
-    ASK_FIND_GLOBAL,  /* handle, text: range */
-    ASK_FIND_KERNEL,  /* handle, text: handle */
-    ASK_START,        /* handle, settings, words */
-    ASK_STOP,         /* handle */
-    ASK_UNLOAD,       /* handle */
-    ASK_LAUNCH,       /* handle, launch, words, teams, number of the device */
-    ASK_COPY,         /* copy */
-    ASK_FILL,         /* range, number */
+    ASK_LOAD_LIBRARY,   /* text */
+    ASK_LOAD_IMAGE,     /* number, text: handle, range of its variables */
+    ASK_LOAD_HOST_CODE, /* number, hostCode, text: handle, range that needs a home, address of its first segment */
+    ASK_SHARE,          /* handle, address that is to be the home of that range */
+    ASK_FIND_FUNCTION,  /* handle, address on the host: handle */
+    ASK_FIND_GLOBAL,    /* handle, text: range */
+    ASK_FIND_KERNEL,    /* handle, text: handle */
+    ASK_START,          /* handle, settings, words */
+    ASK_STOP,           /* handle */
+    ASK_UNLOAD,         /* handle */
+    ASK_LAUNCH,         /* handle, launch, words, teams, number of the device */
+    ASK_COPY,           /* copy */
+    ASK_FILL,           /* range, number */
     /* Answers. */
     TELL_DONE,    /* status, and text if it failed */
     TELL_FAULT,   /* fault; the program replies, and the request goes on */
@@ -82,10 +84,12 @@ typedef struct {
     int number;
     uintptr_t address;
     Range range;
+    FerryHostCode hostCode; /* its path is the text, which is empty for the program */
     FerryCopy copy;
     FerryLaunch launch;
     TeamsSettings teams;
     FerryModuleSettings settings;
+    int deviceCount;
     FerryStatus status;
     Fault fault;
     char text[TEXT_LIMIT];
@@ -94,6 +98,13 @@ typedef struct {
 } Channel;
 
 #define CHANNEL ((Channel *)viewOf(VIEW_PAGES, GUARDED_BEGIN + VIEW_BYTES / 2))
+
+/* Code that is not position-independent has the same addresses in both processes. The program must be able to tell the
+ * device's variables from its own, so it knows those by their homes. */
+static inline bool isAtHostAddresses(const FerryHostCode *code, uintptr_t firstSegment)
+{
+    return firstSegment == code->begin;
+}
 
 static inline void sendMessage(Mailbox *mailbox, Message message)
 {

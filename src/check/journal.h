@@ -20,6 +20,7 @@ typedef enum {
     CAUSE_UNWRITTEN_ON_HOST,
     CAUSE_UNWRITTEN_COPY_ON_HOST,
     CAUSE_STALE_DEVICE,
+    CAUSE_UNSENT_STATIC,
     CAUSE_STALE_HOST,
     CAUSE_DROPPED,
     CAUSE_RESENT,
@@ -104,6 +105,8 @@ typedef struct {
     bool isDeferredByTask; /* it has no nowait, and is in a host task */
     bool isOnHeap;         /* of the storage that a mapping has outlived */
     bool isCandidate;      /* it has outlived it only if it and the other item are different local variables */
+    bool isOpenAcc;        /* the directives that it is about */
+    bool isMatchedByValue; /* nothing else shows that a region's firstprivate copy is of this variable */
     bool isDescriptor;
     bool isUserBlock; /* from omp_target_alloc */
     bool isNamedByMember;

@@ -174,8 +174,12 @@ static void copyMemory(const char *routine, const void *callSite, unsigned sides
     if (!queue || !queue->isAsync) {
         requireIdleTarget(routine, callSite);
         Section section = {.to = (uintptr_t)to, .from = (uintptr_t)from, .elementSize = size};
+        if (isAsync && device)
+            EMIT(.kind = EVENT_ASYNC_COPY, .device = device, .value = (uintptr_t)number);
         if (copySection(sides & TO_DEVICE ? device : NULL, sides & FROM_DEVICE ? device : NULL, &section) != FERRY_OK)
             abandonRoutine(routine);
+        if (isAsync && device)
+            EMIT(.kind = EVENT_ASYNC_COPY, .device = device, .value = (uintptr_t)NO_QUEUE);
     } else if (sides == TO_DEVICE) {
         uploadLater(queue, (uintptr_t)to, (uintptr_t)from, size, false);
     } else {

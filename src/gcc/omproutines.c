@@ -165,7 +165,7 @@ static void awaitDependObjects(int count, DependObject *objects)
     depend[1] = (void *)(uintptr_t)count;
     for (int at = 0; at < count; at++)
         depend[HEADER_WORDS + at] = &objects[at];
-    LIBGOMP(GOMP_taskwait_depend)(depend);
+    awaitGccDependences(depend);
     free((void *)depend);
 }
 

@@ -4,8 +4,11 @@
 #include "gcc/calls.h"
 #include "gcc/naming.h"
 #include "gcc/objects.h"
+#include "readers/tool.h"
 #include "runtime/hostcode.h"
 #include "support/libgomp.h"
+
+void GOMP_taskwait_depend(void **depend);
 
 enum { DEVICE_NOT_GIVEN = -1, OMP_DEFAULT_DEVICE = -5 };
 enum { FLAG_NOWAIT = 1, FLAG_EXIT_DATA = 2 };
@@ -57,6 +60,8 @@ static ALWAYS_INLINE LaunchRequest readLaunchWords(void *const *words)
 static COLD void runOnHost(const Directive *directive, unsigned flags, void **depend, void *const *launchWords)
 {
     const GccList *list = &directive->list;
+    if (depend && toolsTaskCalls)
+        toolsTaskCalls->noteGccDependences(depend, directive->site.isNowait);
     LIBGOMP(GOMP_target_ext)(GOMP_HOST_DEVICE, (GccFunction *)directive->site.kernelKey, list->count, list->addresses,
                              list->sizes, list->kinds, flags, depend, launchWords);
 }
@@ -119,8 +124,18 @@ static Work *copyWork(const Directive *directive, Target *target, const LaunchRe
 static NOINLINE void startTask(const Directive *directive, Target *target, const LaunchRequest *request, void **depend)
 {
     Work *work = copyWork(OBSERVING && target ? nameDirective(directive, &(Directive){0}) : directive, target, request);
-    LIBGOMP(GOMP_task)(runTask, (void *)&work, NULL, sizeof(Work *), _Alignof(Work *), true,
-                       depend ? GOMP_TASK_HAS_DEPEND : 0, depend, 0, NULL);
+    if (toolsTaskCalls)
+        toolsTaskCalls->startGccTask(runTask, work, depend);
+    else
+        LIBGOMP(GOMP_task)(runTask, (void *)&work, NULL, sizeof(Work *), _Alignof(Work *), true,
+                           depend ? GOMP_TASK_HAS_DEPEND : 0, depend, 0, NULL);
+}
+
+void awaitGccDependences(void **depend)
+{
+    LIBGOMP(GOMP_taskwait_depend)(depend);
+    if (toolsTaskCalls)
+        toolsTaskCalls->noteGccDependences(depend, false);
 }
 
 static ALWAYS_INLINE void runNowOrInTask(const Directive *directive, Target *target, const LaunchRequest *request,
@@ -131,7 +146,7 @@ static ALWAYS_INLINE void runNowOrInTask(const Directive *directive, Target *tar
         return;
     }
     if (UNLIKELY(depend))
-        LIBGOMP(GOMP_taskwait_depend)(depend);
+        awaitGccDependences(depend);
     runWork(directive, target, request);
 }
 

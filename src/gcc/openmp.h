@@ -10,6 +10,7 @@ int firstDefaultDevice(void);
 /* For a variable that holds a device's number. Anything else gets a line, and counts as empty. */
 int readDeviceNumber(const char *variable, const char *value, int ifEmpty);
 
-void GOMP_taskwait_depend(void **depend);
+/* The list is in libgomp's form. */
+void awaitGccDependences(void **depend);
 
 #endif

@@ -35,6 +35,7 @@ typedef enum {
     /* OpenACC. value: the queue that is waited for, or ALL_QUEUES; size: the queue that waits, or NO_QUEUE for the host
      */
     EVENT_ASYNC_WAIT,
+    EVENT_ASYNC_COPY,   /* OpenACC. value: the queue of the routine whose copy follows, and after that NO_QUEUE */
     EVENT_FAILURE_EXIT, /* text; the process ends next, without exit handlers */
     /* Only while no reader NEEDS_EVERY_ENTRY. */
     EVENT_PINNED_RESULT, /* host, size, name: a reduction's variable that the queued kernel uses in pinned memory */

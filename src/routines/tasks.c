@@ -60,7 +60,7 @@ void startTargetTask(TaskFunction *function, const void *arguments, size_t size,
     for (int at = 0; at < objectCount; at++)
         for (size_t each = 0; each < dependencesIn(objects[at]); each++)
             *PUSH(all) = ((const Dependence *)objects[at])[each];
-    TargetTaskCalls libomps = {NULL, LIBOMP(__kmpc_omp_task), LIBOMP(__kmpc_omp_task_with_deps)};
+    TargetTaskCalls libomps = {.submit = LIBOMP(__kmpc_omp_task), .submitAfter = LIBOMP(__kmpc_omp_task_with_deps)};
     const TargetTaskCalls *calls = toolsTaskCalls ? toolsTaskCalls : &libomps;
     if (all.count)
         calls->submitAfter(&ident, thread, task, (int32_t)all.count, all.at, 0, NULL);

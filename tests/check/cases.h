@@ -17,7 +17,7 @@
 int main(int argc, char **argv)
 {
     void *found = argc == 3 ? dlsym(RTLD_DEFAULT, argv[1]) : NULL;
-    if (!found || !dlsym(RTLD_DEFAULT, "ferry_version"))
+    if (!found || !(dlsym(RTLD_DEFAULT, "ferry_version") || dlopen("libferry-gcc.so", RTLD_LAZY | RTLD_NOLOAD)))
         return 2;
     ((void (*)(int))found)(atoi(argv[2]));
     return 0;

@@ -224,6 +224,7 @@ CASE(hostTasksWithStorageOfTheirOwn)
     require(total == 4);
 }
 
+#ifdef __clang__
 CASE(kernelWaitsForTheHost)
 {
     void *llvm_omp_target_alloc_shared(size_t size, int device);
@@ -238,7 +239,9 @@ CASE(kernelWaitsForTheHost)
     require(seen == n);
     llvm_omp_target_free_shared(flag, 0);
 }
+#endif
 
+#if defined __clang__ || __GNUC__ > 12
 CASE(otherKindsOfDependence)
 {
     double *a = makeArray(n);
@@ -262,6 +265,7 @@ CASE(otherKindsOfDependence)
     require(a[n - 1] == 7);
 #pragma omp taskwait
 }
+#endif
 
 CASE(longChain)
 {

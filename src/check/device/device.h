@@ -6,27 +6,44 @@
 #include "check/access.h"
 #include "check/channel.h"
 #include "check/trail/trail.h"
+#include "support/loaded.h"
 
 typedef struct Image {
     FerryModule *module;
     int device;
-    const char *loadedAs; /* the dynamic loader's name for it */
-    char *path;           /* of a copy that outlasts the process */
+    char *path; /* of a copy that outlasts the process */
     FerryImage file;
+    LoadedObject object;
     Range code;
     Range variables;
+    Range shared;       /* the pages that have a home: its variables, or all if it isNamedByHome */
+    bool isNamedByHome; /* see isAtHostAddresses */
+    /* For GCC's code: from the program's addresses to its own, and to those of the object that it may be a twin of. */
+    uintptr_t shift, originalShift;
     uintptr_t home; /* of its variables; zero until they are shared */
     FerryIndirectCall *indirectCalls;
     size_t indirectCallCount;
     struct Image *next;
 } Image;
 
+/* server.c. Its arguments are the CPU plugin's path and SharedFile.segment. */
+_Noreturn void serveProgram(int argc, char **argv);
+
 /* requests.c. The list changes only while no kernel runs. */
 extern Image *images;
+extern const FerryPlugin *plugin;
+PRINTF_LIKE(2) FerryStatus failRequest(FerryStatus status, const char *format, ...);
+/* Puts it on the list, and in the channel as the answer. */
+void addImage(Image *image, const LoadedObject *object, Channel *channel);
 void startPlugin(const char *path);
 FerryStatus serveRequest(Message request, Channel *channel);
 
+/* hostcode.c */
+FerryStatus loadProgramsCode(Channel *channel);
+
 /* judge.c */
+/* The address by which the program knows a byte. */
+uintptr_t deviceAddressOf(uintptr_t address);
 /* See shared.h. Zero for an address that is not device memory. */
 uintptr_t homeOf(uintptr_t address);
 bool isImageCode(uintptr_t instruction);

@@ -231,10 +231,16 @@ static void passAccess(uintptr_t address, ucontext_t *context)
         openForOneStep(context, page);
 }
 
-/* Before clang 23, CPU code calls an `indirect` function at its host address. */
+/* Before clang 23, CPU code calls an `indirect` function at its host address. So does GCC's, which does not tell which
+ * functions those are. */
 static bool redirectCall(ucontext_t *context)
 {
     for (const Image *image = images; image; image = image->next) {
+        if (image->shift && image->device == CHANNEL->number &&
+            isWithin(instructionOf(context) + image->shift, image->code)) {
+            context->uc_mcontext.gregs[REG_RIP] += (greg_t)image->shift;
+            return true;
+        }
         for (size_t at = 0; at < image->indirectCallCount; at++) {
             if (image->indirectCalls[at].host == instructionOf(context) && image->device == CHANNEL->number) {
                 context->uc_mcontext.gregs[REG_RIP] = (greg_t)image->indirectCalls[at].device;

@@ -22,6 +22,14 @@ uintptr_t homeOf(uintptr_t address)
     return 0;
 }
 
+uintptr_t deviceAddressOf(uintptr_t address)
+{
+    for (const Image *image = images; image; image = image->next)
+        if (image->isNamedByHome && isWithin(address, image->variables))
+            return homeOf(address);
+    return address;
+}
+
 bool isImageCode(uintptr_t instruction)
 {
     for (const Image *image = images; image; image = image->next)
@@ -41,7 +49,7 @@ static void nameImages(CallStack *stack)
 {
     for (Frame *frame = stack->frames; frame < stack->frames + FRAME_LIMIT; frame++)
         for (const Image *image = images; image; image = image->next)
-            if (strcmp(frame->path, image->loadedAs) == 0)
+            if (strcmp(frame->path, image->object.path) == 0)
                 strncpy(frame->path, image->path, sizeof frame->path - 1);
 }
 
@@ -56,7 +64,7 @@ void reportFault(uintptr_t address, ByteState state, bool isWrite, uintptr_t ins
         return;
     pthread_mutex_lock(&reporting);
     Fault *fault = &CHANNEL->fault;
-    fault->address = address;
+    fault->address = deviceAddressOf(address);
     fault->state = state;
     fault->isWild = !homeOf(address);
     fault->isWrite = isWrite;

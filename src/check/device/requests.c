@@ -1,6 +1,5 @@
 /* Serves the program's requests with the CPU plugin. */
 #include "check/device/device.h"
-#include "support/loaded.h"
 
 #include <dlfcn.h>
 #include <err.h>
@@ -14,9 +13,9 @@
 #include <unistd.h>
 
 Image *images;
-static const FerryPlugin *plugin;
+const FerryPlugin *plugin;
 
-PRINTF_LIKE(2) static FerryStatus failRequest(FerryStatus status, const char *format, ...)
+FerryStatus failRequest(FerryStatus status, const char *format, ...)
 {
     static char text[TEXT_LIMIT]; /* the arguments may point at the channel's */
     va_list arguments;
@@ -38,25 +37,32 @@ static void showFailure(const char *attempt)
 }
 
 /* The plugin loads images through /proc, and the newest object comes last. */
-static bool describeIfImage(void *context, const LoadedObject *object)
+static bool keepIfImage(void *newest, const LoadedObject *object)
 {
-    Image *image = context;
-    if (object->isProgram || strncmp(object->path, "/proc/", strlen("/proc/")) != 0)
-        return false;
+    if (!object->isProgram && strncmp(object->path, "/proc/", strlen("/proc/")) == 0)
+        *(LoadedObject *)newest = *object;
+    return false;
+}
+
+void addImage(Image *image, const LoadedObject *object, Channel *channel)
+{
     uintptr_t constantEnd = 0;
-    image->loadedAs = object->path;
-    image->variables = (Range){0, 0};
+    image->object = *object;
     for (const Elf64_Phdr *segment = object->headers; segment < object->headers + object->headerCount; segment++) {
         Range range = segmentRange(object, segment);
         if (segment->p_type == PT_GNU_RELRO)
             constantEnd = pageOf(range.end);
         else if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W))
-            image->variables = pagesOf(range);
+            image->variables = image->variables.end ? unionOf(image->variables, pagesOf(range)) : pagesOf(range);
         else if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
             image->code = range;
     }
     image->variables.begin = minSize(maxSize(image->variables.begin, constantEnd), image->variables.end);
-    return false;
+    image->shared = image->isNamedByHome ? pagesOf(object->extent) : image->variables;
+    image->device = channel->number;
+    image->next = images;
+    channel->handle = images = image;
+    channel->range = image->shared;
 }
 
 static FerryStatus mapFile(const char *path, FerryImage *mapped)
@@ -101,25 +107,32 @@ static FerryStatus loadImage(Channel *channel)
         freeImage(image);
         return status;
     }
-    searchLoadedObjects(describeIfImage, image);
-    image->device = channel->number;
-    image->next = images;
-    channel->handle = images = image;
-    channel->range = image->variables;
+    LoadedObject object = {0};
+    searchLoadedObjects(keepIfImage, &object);
+    addImage(image, &object, channel);
     return FERRY_OK;
 }
 
-/* Moves the image's variables into the shared memory, where the program can reach them. */
-static FerryStatus shareVariables(Image *image, uintptr_t home)
+static void copyToHome(Range pages, uintptr_t shift)
 {
-    FOR_EACH_PART (part, image->variables) {
+    FOR_EACH_PART (part, pages) {
         static const uint8_t zeros[PAGE_BYTES];
-        uintptr_t partHome = home + (part.begin - image->variables.begin);
+        uintptr_t partHome = part.begin + shift;
         if (memcmp((const void *)part.begin, zeros, PAGE_BYTES) == 0)
             continue;
         memcpy(viewOf(VIEW_OPEN, partHome), (const void *)part.begin, PAGE_BYTES);
         memcpy(viewOf(VIEW_SNAPSHOT, partHome), (const void *)part.begin, PAGE_BYTES);
     }
+}
+
+/* Moves the image's variables into the shared memory, where the program can reach them. */
+static FerryStatus shareVariables(Image *image, uintptr_t firstHome)
+{
+    const LoadedObject *object = &image->object;
+    uintptr_t shift = firstHome - image->shared.begin, home = image->variables.begin + shift;
+    for (const Elf64_Phdr *segment = object->headers; segment < object->headers + object->headerCount; segment++)
+        if (segment->p_type == PT_LOAD)
+            copyToHome(overlapOf(pagesOf(segmentRange(object, segment)), image->shared), shift);
     if (!aliasPages(image->variables, home))
         return failRequest(FERRY_FAILED, "cannot share the image's variables: %m");
     image->home = home;
@@ -186,6 +199,11 @@ FerryStatus serveRequest(Message request, Channel *channel)
         return dlopen(channel->text, RTLD_NOW | RTLD_GLOBAL) ? FERRY_OK : failRequest(FERRY_FAILED, "%s", dlerror());
     case ASK_LOAD_IMAGE:
         return loadImage(channel);
+    case ASK_LOAD_HOST_CODE:
+        return loadProgramsCode(channel);
+    case ASK_FIND_FUNCTION:
+        return plugin->findFunction(image->module, channel->address + image->originalShift,
+                                    (FerryKernel **)&channel->handle);
     case ASK_SHARE:
         return shareVariables(image, channel->address);
     case ASK_FIND_GLOBAL:

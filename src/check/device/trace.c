@@ -13,7 +13,8 @@ void traceAccess(Range range, TraceKind kind)
     Trace *trace = &CHANNEL->trace;
     size_t at = FETCH_ADD(trace->count, 1);
     if (at < trace->limit)
-        trace->accesses[at] = (TracedAccess){range.begin, (uint32_t)minSize(sizeOf(range), UINT32_MAX), kind};
+        trace->accesses[at] =
+            (TracedAccess){deviceAddressOf(range.begin), (uint32_t)minSize(sizeOf(range), UINT32_MAX), kind};
 }
 
 void traceInstruction(const Instruction *instruction)

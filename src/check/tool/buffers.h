@@ -36,6 +36,9 @@ typedef struct {
     uint8_t *openPages;     /* a flag for each host page that must stay open; null if all must */
     Range ownPages;         /* the host pages that hold nothing but the section */
     uint64_t snapshotAfter; /* how many unwatched kernels had run when hostSnapshot was last taken whole */
+    bool isOpenAcc;
+    bool isStatic;        /* a mapping whose storage lies among an image's variables; see statics.c */
+    bool isDeclaredLocal; /* by `acc declare`, which GCC may never unmap */
     bool movedToDevice;
     bool wasChanged;         /* by a kernel, ever */
     bool hasOverrun;         /* and that has been reported */
@@ -52,6 +55,7 @@ typedef struct {
     bool isDescriptor;
     /* scalars.c */
     Site firstprivateIn;
+    bool isMatchedByValue;
     bool wasUploaded;
     /* check/tool/order */
     bool isRegionsOwn;         /* a target region has mapped it, for no longer than it runs */
@@ -109,11 +113,15 @@ extern THREAD_LOCAL bool isConstructWatched;
 extern THREAD_LOCAL bool isInRuntime;
 /* The program has allocated memory that the host and a running kernel can both use. */
 extern bool usesPinnedMemory;
+/* Of the process's constructs. It chooses the language of a finding that has no directive of its own. */
+extern bool wasOpenAccLatest;
 Site siteOf(const struct Construct *construct);
 
 /* snapshots.c: finds what kernels and the host have changed, by comparing their bytes with snapshots. */
 void followHost(Buffer *buffer, Range host);
 void compareWithInitialValue(Buffer *buffer, const uint8_t *hostInitial);
+/* Where the host's bytes differ from what they were. They lie on two pages at most. */
+void markStale(uintptr_t home, const uint8_t *now, const uint8_t *before, size_t size);
 void beforeKernel(void);
 void afterKernel(void);
 /* Makes the bytes that kernels have changed valid, and renews their snapshot. With `marksHost`, their originals
@@ -124,6 +132,19 @@ void findChangesOnBothSides(Buffer *buffer, Range offsets);
 void acceptOutsideWrite(Buffer *buffer, Range offsets, bool marksHost);
 void refreshHostSnapshot(Buffer *buffer, Range host);
 void checkEdges(Buffer *buffer);
+
+/* statics.c */
+/* For the loaded object that begins at the address. */
+void followStatics(uintptr_t object, uintptr_t shift);
+/* GCC's code is found only after the host has begun to change it. So this is the device's initial value, with the
+ * host's present one in each word that may be an address. The caller frees it. */
+uint8_t *guessInitialValue(Range host, uintptr_t home);
+/* Before a watched kernel: makes stale what the host has changed in variables that have no buffer. */
+void findUnsentStatics(void);
+/* Returns false if there is nothing wrong after all. */
+bool reportUnsentStatic(const Fault *fault);
+void beginStaticMapping(const Buffer *buffer);
+void endStaticMapping(const Buffer *retired);
 
 /* transfers.c */
 void beginTransfer(const Event *event);

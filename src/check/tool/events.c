@@ -13,6 +13,7 @@ THREAD_LOCAL const Construct *runningConstruct;
 THREAD_LOCAL bool isConstructWatched;
 THREAD_LOCAL bool isInRuntime;
 bool usesPinnedMemory;
+bool wasOpenAccLatest;
 
 /* Of declare-target variables, by host address. */
 static Index initialValues;
@@ -28,7 +29,10 @@ static Buffer *addBufferFor(const Event *event, BufferKind kind)
 {
     Buffer *buffer = addBuffer(kind, (Range){event->deviceAddress, event->deviceAddress + event->size}, event->name,
                                kind == BUFFER_GLOBAL ? (Site){0} : siteOf(event->construct));
-    if (buffer && buffer->home && kind != BUFFER_GLOBAL && kind != BUFFER_ASSOCIATION)
+    if (!buffer || !buffer->home || kind == BUFFER_GLOBAL || kind == BUFFER_ASSOCIATION)
+        return buffer;
+    buffer->isStatic = isImageStorage(buffer->home);
+    if (!buffer->isStatic)
         fillAsUnwritten(buffer->device);
     return buffer;
 }
@@ -67,12 +71,28 @@ static void learnVariable(Buffer *buffer, const Event *event)
     }
 }
 
+static void findEarlyChanges(Buffer *global)
+{
+    const uint8_t *known = findExactly(&initialValues, global->host.begin);
+    uint8_t *guessed = known || !hasGccCode ? NULL : guessInitialValue(global->host, global->home);
+    compareWithInitialValue(global, known ? known : guessed);
+    free(guessed);
+}
+
+/* A data region's items are held instead. */
+static bool isLocalDeclare(const Construct *construct)
+{
+    return construct && isOpenAcc(construct) && construct->gcc.isStructured && !(construct->itemFlags & MAP_HOLD);
+}
+
 static void onCreate(const Event *event, BufferKind kind)
 {
     Buffer *buffer = addBufferFor(event, kind);
     if (!buffer)
         return;
     learnVariable(buffer, event);
+    buffer->isOpenAcc = wasOpenAccLatest;
+    buffer->isDeclaredLocal = isLocalDeclare(event->construct);
     Range host = {event->host, event->host + event->size};
     /* The base of what a mapper or a Fortran descriptor names may be some other object. */
     buffer->baseOffset = event->value && event->value <= event->host ? event->host - event->value : 0;
@@ -90,12 +110,14 @@ static void onCreate(const Event *event, BufferKind kind)
         buffer->frame = findFrameOf(host.begin);
     if (!buffer->home || kind == BUFFER_PRIVATE)
         return;
+    if (buffer->isStatic)
+        beginStaticMapping(buffer);
     followHost(buffer, host);
     buffer->ownPages = ownPagesOf(host, block);
     if (buffer->hostSnapshot && block.isWritable && sizeOf(buffer->ownPages))
         buffer->openPages = allocZeroed(sizeOf(pagesOf(host)) / PAGE_BYTES, 1);
     if (kind == BUFFER_GLOBAL)
-        compareWithInitialValue(buffer, findExactly(&initialValues, host.begin));
+        findEarlyChanges(buffer);
 }
 
 static void onRemove(const Event *event, Index *index)
@@ -112,17 +134,23 @@ static void onRemove(const Event *event, Index *index)
         checkEdges(buffer);
     }
     retireBuffer(buffer, siteOf(event->construct));
+    if (buffer->isStatic)
+        endStaticMapping(buffer);
 }
 
-static void onRegister(const Contents *contents)
+static void onRegister(const Library *library)
 {
+    const Contents *contents = &library->contents;
+    if (library->isHostCode)
+        STORE(hasGccCode, true);
     needsUnifiedMemory |= (contents->requirements & REQUIRES_UNIFIED_SHARED_MEMORY) != 0;
     FOR_EACH (image, contents->images) {
         FETCH_ADD(counters->cpuImages, image->plugin == PLUGIN_HOST);
         FETCH_ADD(counters->otherImages, image->plugin != PLUGIN_HOST);
     }
     FOR_EACH (symbol, contents->symbols) {
-        if (symbol->kind != SYMBOL_VARIABLE || !symbol->host || findExactly(&initialValues, symbol->host))
+        if (library->isHostCode || symbol->kind != SYMBOL_VARIABLE || !symbol->host ||
+            findExactly(&initialValues, symbol->host))
             continue;
         void *value = memcpy(resizeArray(NULL, symbol->size, 1), (const void *)symbol->host, symbol->size);
         insertKey(&initialValues, symbol->host, value);
@@ -163,6 +191,7 @@ static void enterRuntime(const Event *event)
     isInRuntime = true;
     suspendStretch();
     runningConstruct = event->construct;
+    wasOpenAccLatest = event->construct ? isOpenAcc(event->construct) : wasOpenAccLatest;
     isConstructWatched = shouldWatchConstruct(event->construct ? event->construct->callSite : NULL);
 }
 
@@ -188,8 +217,12 @@ static void readSpan(const Event *event)
         (event->isEnd ? endTransfer : beginTransfer)(event);
         followScalarCopy(event);
     }
+    if (!event->isEnd)
+        followQueues(event);
     if (isTransfer || isOutermost)
         followOrder(event);
+    if (event->isEnd)
+        followQueues(event);
     if (isOutermost && event->isEnd)
         leaveRuntime(event);
 }
@@ -198,7 +231,7 @@ static void dispatch(const Event *event)
 {
     switch (event->kind) {
     case EVENT_REGISTER:
-        onRegister(&event->library->contents);
+        onRegister(event->library);
         break;
     case EVENT_UNREGISTER:
         onUnregister(event->library->extent);
@@ -220,7 +253,8 @@ static void dispatch(const Event *event)
         onCreate(event, BUFFER_PRIVATE);
         break;
     case EVENT_ASSOCIATE:
-        onCreate(event, event->name ? BUFFER_GLOBAL : BUFFER_ASSOCIATION);
+        onCreate(event,
+                 event->name || isImageStorage(homeOf(event->deviceAddress)) ? BUFFER_GLOBAL : BUFFER_ASSOCIATION);
         break;
     case EVENT_USER_ALLOC:
         if (event->value != FERRY_MEMORY_DEVICE)
@@ -236,6 +270,7 @@ static void dispatch(const Event *event)
         onRemove(event, &userBlocks);
         break;
     case EVENT_ATTACH:
+    case EVENT_DETACH:
         noteAttachment(event);
         break;
     case EVENT_LAUNCH:

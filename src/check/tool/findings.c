@@ -35,7 +35,7 @@ SavedSite saveSite(Site site)
 
 CheckFinding *beginFinding(Cause cause, const char *name)
 {
-    current = (CheckFinding){.cause = cause, .process = getpid(), .rank = ownRank};
+    current = (CheckFinding){.cause = cause, .process = getpid(), .rank = ownRank, .isOpenAcc = wasOpenAccLatest};
     saveText(current.name, name);
     snprintf(current.mpiCall, sizeof current.mpiCall, "%s", runningMpiCall ? runningMpiCall : "");
     return &current;
@@ -46,6 +46,8 @@ CheckFinding *beginFindingOn(Cause cause, const Buffer *buffer)
     CheckFinding *finding = beginFinding(cause, buffer ? buffer->name : NULL);
     if (!buffer)
         return finding;
+    finding->isOpenAcc =
+        buffer->mapped.call && buffer->kind != BUFFER_USER_BLOCK ? buffer->isOpenAcc : finding->isOpenAcc;
     finding->isUserBlock = buffer->kind == BUFFER_USER_BLOCK;
     finding->isNamedByMember = buffer->isNamedByMember;
     finding->firstOffset = (int64_t)buffer->baseOffset;

@@ -1,4 +1,4 @@
-/* What flang's lists tell about an array besides its name: its bounds, and clues to a name that is missing. */
+/* What Fortran's lists tell about an array besides its name: its bounds, and clues to a name that is missing. */
 #include "check/tool/findings.h"
 #include "check/tool/host.h"
 
@@ -55,6 +55,50 @@ static ArrayBounds boundsOf(const Construct *construct, uintptr_t host)
     return (ArrayBounds){0};
 }
 
+typedef struct {
+    uintptr_t data;
+    int64_t offset; /* in elements, from the data to where all subscripts are zero */
+    size_t elementSize;
+    int32_t version;
+    uint8_t rank, type;
+    uint16_t attribute;
+    int64_t span;
+    struct {
+        int64_t stride, lowerBound, upperBound;
+    } dimensions[DIMENSION_LIMIT];
+} GfortranDescriptor;
+
+/* Nothing marks a pointer as the beginning of a descriptor, but the fields of one agree with each other. */
+static ArrayBounds readGfortranBounds(uintptr_t address)
+{
+    GfortranDescriptor copy;
+    size_t headerBytes = offsetof(GfortranDescriptor, dimensions);
+    if (!tryToReadHost(&copy, (Range){address, address + headerBytes}) || copy.version || copy.rank > DIMENSION_LIMIT ||
+        !tryToReadHost(&copy, (Range){address, address + headerBytes + copy.rank * sizeof *copy.dimensions}))
+        return (ArrayBounds){0};
+    ArrayBounds bounds = {.rank = copy.rank, .elementSize = copy.elementSize};
+    uint64_t stride = 1, first = (uint64_t)copy.offset;
+    for (size_t at = 0; at < bounds.rank; at++) {
+        uint64_t lowerBound = (uint64_t)copy.dimensions[at].lowerBound;
+        uint64_t extent = (uint64_t)copy.dimensions[at].upperBound - lowerBound + 1;
+        if ((uint64_t)copy.dimensions[at].stride != stride)
+            return (ArrayBounds){0};
+        bounds.dimensions[at] = (ArrayDimension){(int64_t)lowerBound, (int64_t)extent};
+        first += lowerBound * stride;
+        stride *= extent;
+    }
+    return first == 0 && bounds.rank && bounds.elementSize ? bounds : (ArrayBounds){0};
+}
+
+static ArrayBounds gfortranBoundsOf(const Construct *construct, uintptr_t host)
+{
+    ArrayBounds bounds = {0};
+    FOR_EACH (attach, construct->attaches)
+        if (!bounds.rank && construct->items.at[attach->pointee].begin == host)
+            bounds = readGfortranBounds(attach->pointer);
+    return bounds;
+}
+
 /* They are the same each time that the directive runs, so they are gathered once. */
 static const ItemClues *cluesFor(const Construct *construct, uintptr_t host)
 {
@@ -81,7 +125,7 @@ static uint64_t regionCount;
 void noteRegionValues(void)
 {
     const Construct *region = runningConstruct;
-    if (!region->clauses.count || !isFlangName(region->clauses.at[0].name))
+    if (region->gcc.convention != FERRY_CALL_LLVM || !region->clauses.count || !isFlangName(region->clauses.at[0].name))
         return;
     regionCount++;
     regions[regionCount % REGION_LIMIT].site = siteOf(region);
@@ -111,6 +155,10 @@ void saveRegionValues(CheckFinding *finding, const Buffer *buffer)
 
 void learnFortranVariable(Buffer *buffer, const Event *event)
 {
+    if (event->construct->gcc.convention != FERRY_CALL_LLVM) {
+        buffer->bounds = gfortranBoundsOf(event->construct, event->host);
+        return;
+    }
     Range host = {event->host, event->host + event->size};
     buffer->isDescriptor = readDescriptorAt(host.begin, host.end, &(DescriptorCopy){0});
     buffer->bounds = boundsOf(event->construct, event->host);

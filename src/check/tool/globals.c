@@ -58,3 +58,13 @@ HostBlock findGlobal(uintptr_t address)
     return variable && isWithin(address, range) ? (HostBlock){range, variable->name, object.isWritable, false}
                                                 : (HostBlock){0};
 }
+
+void forEachGlobal(uintptr_t object, void (*visit)(HostBlock global, uintptr_t argument), uintptr_t argument)
+{
+    LoadedObject loaded;
+    if (!findLoadedObject(object, &loaded))
+        return;
+    FOR_EACH_HIT (hit, variablesOf(loaded.path))
+        if (!isConstantData(loaded.bias + hit.key))
+            visit(findGlobal(loaded.bias + hit.key), argument);
+}

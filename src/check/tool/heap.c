@@ -2,6 +2,7 @@
  * be closed. So a block of a page or more lies within a larger allocation, its room, and the first small blocks get
  * a page each. */
 #include "check/tool/buffers.h"
+#include "support/loaded.h"
 
 #include <malloc.h>
 #include <pthread.h>
@@ -13,6 +14,7 @@ enum { SMALL_BLOCK_PAGES = 4096 };
 
 static pthread_mutex_t heapLock = PTHREAD_MUTEX_INITIALIZER;
 static Index blocks;
+static bool hasLibgomp;
 /* The index itself calls malloc, and those calls must not be recorded. */
 static THREAD_LOCAL bool holdsHeapLock;
 /* The lock is taken for the whole fork, during which other libraries' handlers may free their blocks. */
@@ -42,6 +44,18 @@ static void afterFork(void)
 {
     isForking = false;
     pthread_mutex_unlock(&heapLock);
+}
+
+static bool isLibgomp(void *unused, const LoadedObject *object)
+{
+    (void)unused;
+    return strstr(object->path, "libgomp") != NULL;
+}
+
+/* The checker starts only at a GCC program's first directive, by when its arrays have been allocated. */
+__attribute__((constructor)) static void lookForLibgomp(void)
+{
+    hasLibgomp = searchLoadedObjects(isLibgomp, NULL);
 }
 
 __attribute__((constructor)) static void watchForks(void)
@@ -152,7 +166,7 @@ static void *takeOwnPage(size_t size)
     void *kept = takeKeptBlock(size);
     if (kept)
         return kept;
-    if (!size || size >= PAGE_BYTES || !LOAD(counters) || isInRuntime || !isProgramsCall() ||
+    if (!size || size >= PAGE_BYTES || !(LOAD(counters) || hasLibgomp) || isInRuntime || !isProgramsCall() ||
         LOAD(taken) >= SMALL_BLOCK_PAGES)
         return NULL;
     FETCH_ADD(taken, 1);

@@ -17,11 +17,14 @@ struct FerryDevice {
 
 struct FerryModule {
     void *remote;
-    uintptr_t home; /* of its variables */
+    uintptr_t home;                /* of its variables */
+    const FerryHostCode *hostCode; /* while GCC's code is being loaded; null for an image */
+    uintptr_t shift;
 };
 
 const FerryCore *core;
 bool needsUnifiedMemory;
+bool hasGccCode;
 static const FerryPlugin *hostPlugin;
 /* Null without libomp. */
 static int (*getMaxTeams)(void), (*getTeamsThreadLimit)(void);
@@ -108,16 +111,22 @@ static FerryStatus loadRemotely(const FerryDevice *device, const char *path, Fer
 {
     static const char lead[] = "undefined symbol: ";
     CHANNEL->number = device->number;
-    FerryStatus status = askWithText(ASK_LOAD_IMAGE, NULL, path);
+    const FerryHostCode *code = module->hostCode;
+    CHANNEL->hostCode = code ? *code : (FerryHostCode){0};
+    FerryStatus status = askWithText(code ? ASK_LOAD_HOST_CODE : ASK_LOAD_IMAGE, NULL, path);
     const char *symbol = status == FERRY_OK ? NULL : strstr(CHANNEL->text, lead);
     *missing = symbol ? strndup(symbol + strlen(lead), strcspn(symbol + strlen(lead), ", ")) : NULL;
     TRY(status);
     module->remote = CHANNEL->handle;
     if (!sizeOf(CHANNEL->range))
         return FERRY_OK;
+    bool isNamedByHome = code && isAtHostAddresses(code, CHANNEL->address);
     enterChecker();
-    CHANNEL->address = module->home = addImageStorage(CHANNEL->range);
+    module->home = addImageStorage(CHANNEL->range, isNamedByHome);
     leaveChecker();
+    if (code)
+        module->shift = isNamedByHome ? module->home - CHANNEL->range.begin : CHANNEL->address - code->begin;
+    CHANNEL->address = module->home;
     return module->home ? ask(ASK_SHARE) : core->fail(FERRY_OUT_OF_MEMORY, "the image's variables are too large");
 }
 
@@ -144,6 +153,35 @@ static FerryStatus loadImage(FerryDevice *device, const FerryImage *image, Ferry
     TRY(loadWithLibraries(device, path, &module));
     *out = memcpy(allocZeroed(1, sizeof module), &module, sizeof module);
     return FERRY_OK;
+}
+
+static FerryStatus loadHostCode(FerryDevice *device, const FerryHostCode *code, FerryModule **out, uintptr_t *shift)
+{
+    FerryModule module = {.hostCode = code};
+    TRY(loadWithLibraries(device, code->path, &module));
+    enterChecker();
+    if (module.home)
+        followStatics(code->begin, module.shift);
+    leaveChecker();
+    module.hostCode = NULL;
+    *shift = module.shift;
+    *out = memcpy(allocZeroed(1, sizeof module), &module, sizeof module);
+    return FERRY_OK;
+}
+
+static FerryStatus findFunction(FerryModule *module, uintptr_t host, FerryKernel **kernel)
+{
+    TRY(lockDevice());
+    CHANNEL->address = host;
+    FerryStatus status = askWithText(ASK_FIND_FUNCTION, module->remote, "");
+    *kernel = CHANNEL->handle;
+    unlockDevice();
+    return status;
+}
+
+static int findRunningDevice(void)
+{
+    return -1;
 }
 
 static FerryStatus findVariable(FerryModule *module, const char *name, void **address, size_t *size)
@@ -217,6 +255,7 @@ static FerryStatus launch(FerryQueue *queue, FerryKernel *kernel, const FerryLau
     TRY(lockDevice());
     CHANNEL->number = queue ? ((const FerryDevice *)queue)->number : 0;
     CHANNEL->launch = *request;
+    CHANNEL->deviceCount = toolCore->options->hostDevices;
     CHANNEL->teams = (TeamsSettings){getMaxTeams ? getMaxTeams() : 0, getTeamsThreadLimit ? getTeamsThreadLimit() : 0};
     FerryStatus status =
         runWithWords(ASK_LAUNCH, kernel, request->arguments, request->argumentCount * sizeof *request->arguments);
@@ -270,6 +309,9 @@ const FerryPlugin *standInFor(const FerryPlugin *original)
         .startModule = startModule,
         .stopModule = stopModule,
         .unloadImage = unloadImage,
+        .loadHostCode = loadHostCode,
+        .findFunction = findFunction,
+        .findRunningDevice = findRunningDevice,
         .launch = launch,
         .createQueue = createQueue,
         .waitQueue = finishQueue,

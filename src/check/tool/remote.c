@@ -26,8 +26,8 @@ void noteProcessors(void)
 }
 
 /* An image brings Ferry into the device process too, where it must not start another check. Nor do the host's limits on
- * threads bind a GPU. The caller frees the list. */
-static char **deviceEnvironment(void)
+ * threads bind a GPU. `added` is one more setting, or null. The caller frees the list. */
+static char **deviceEnvironment(char *added)
 {
     static const char *const dropped[] = {"FERRY_",          "LD_PRELOAD=",   "OMP_TOOL",          "OMP_DISPLAY_ENV=",
                                           "OFFLOAD_REPORT=", "LIBOMPTARGET_", "OMP_THREAD_LIMIT=", "OMP_DYNAMIC="};
@@ -39,6 +39,7 @@ static char **deviceEnvironment(void)
         if (at == COUNT_OF(dropped))
             *PUSH(kept) = *setting;
     }
+    *PUSH(kept) = added;
     *PUSH(kept) = NULL;
     return kept.at;
 }
@@ -69,7 +70,7 @@ static void prepareChannel(Channel *channel)
 }
 
 /* Returns an error number. */
-static int spawnDevice(char *program, const char *pluginPath, int startup, SharedFile memory)
+static int spawnDevice(char *program, char *preload, const char *pluginPath, int startup, SharedFile memory)
 {
     int spare = (int)maxSize((size_t)startup, MEMORY_DESCRIPTOR) + 1;
     posix_spawn_file_actions_t actions;
@@ -80,7 +81,7 @@ static int spawnDevice(char *program, const char *pluginPath, int startup, Share
     posix_spawn_file_actions_addclosefrom_np(&actions, MEMORY_DESCRIPTOR + (memory.descriptor >= 0));
     char segment[16];
     snprintf(segment, sizeof segment, "%d", memory.segment);
-    char *arguments[] = {program, (char *)pluginPath, segment, NULL}, **environment = deviceEnvironment();
+    char *arguments[] = {program, (char *)pluginPath, segment, NULL}, **environment = deviceEnvironment(preload);
     pid_t child;
     int error = posix_spawn(&child, program, &actions, NULL, arguments, environment);
     while (!error && waitpid(child, NULL, 0) < 0 && errno == EINTR)
@@ -90,14 +91,33 @@ static int spawnDevice(char *program, const char *pluginPath, int startup, Share
     return error;
 }
 
+/* See device/preloaded.c. The link's path has no space, at which the dynamic loader would split it. */
+static Status prepareSecondRun(char program[NAME_BYTES], char preload[NAME_BYTES])
+{
+    char library[NAME_BYTES + sizeof ".so"], link[NAME_BYTES / 2];
+    snprintf(library, sizeof library, "%s.so", program);
+    snprintf(link, sizeof link, "%s/" DEVICE_PROGRAM ".so", journalDirectory);
+    const char *path = strpbrk(library, " :") ? link : library;
+    /* Without the library, the program's main would run again. */
+    if ((path == link && symlink(library, link) != 0 && errno != EEXIST) || access(path, R_OK) != 0)
+        return fail(FERRY_FAILED, "cannot use %s: %m", library);
+    if (strpbrk(path, " :") || snprintf(preload, NAME_BYTES, "LD_PRELOAD=%s", path) >= NAME_BYTES)
+        return fail(FERRY_FAILED, "cannot preload %s, whose path has a space or is too long", path);
+    snprintf(program, NAME_BYTES, "/proc/self/exe");
+    return FERRY_OK;
+}
+
 static Status spawnAndAwaitDevice(const char *pluginPath, SharedFile memory)
 {
-    char program[NAME_BYTES], unused;
+    char program[NAME_BYTES], preload[NAME_BYTES], unused;
     snprintf(program, sizeof program, "%.*s/" DEVICE_PROGRAM, (int)(strrchr(pluginPath, '/') - pluginPath), pluginPath);
+    bool runsAgain = LOAD(hasGccCode);
+    if (runsAgain)
+        TRY(prepareSecondRun(program, preload));
     int startup[2];
     if (pipe2(startup, O_CLOEXEC) != 0)
         return fail(FERRY_FAILED, "cannot run %s: %m", program);
-    int error = spawnDevice(program, pluginPath, startup[1], memory);
+    int error = spawnDevice(program, runsAgain ? preload : NULL, pluginPath, startup[1], memory);
     close(startup[1]);
     /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): no request can be made until then */
     while (read(startup[0], &unused, 1) < 0 && errno == EINTR)

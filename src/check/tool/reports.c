@@ -47,7 +47,9 @@ bool reportKernelFault(const Fault *fault)
     }
     Buffer *buffer = fault->state == BYTE_OUTSIDE ? findNearestBuffer(fault->address) : findBuffer(fault->address);
     Cause cause = fault->state == BYTE_OUTSIDE ? causeOfStray(buffer, fault->address) : byState[fault->state];
-    if (cause == CAUSE_STALE_DEVICE && !(buffer && isStillStale(buffer, fault->address)))
+    if (cause == CAUSE_STALE_DEVICE && !buffer)
+        return reportUnsentStatic(fault);
+    if (cause == CAUSE_STALE_DEVICE && !isStillStale(buffer, fault->address))
         return false;
     if (buffer && fault->state == BYTE_OUTSIDE && fault->isWrite)
         buffer->hasOverrun = true;
@@ -141,7 +143,7 @@ static void judgeAtExit(Buffer *buffer, bool looksForLeaks)
 void reportAtExit(int status)
 {
     FOR_EACH_BUFFER (buffer, &liveBuffers)
-        judgeAtExit(buffer, status == 0 && buffer->kind == BUFFER_MAPPING);
+        judgeAtExit(buffer, status == 0 && buffer->kind == BUFFER_MAPPING && !buffer->isDeclaredLocal);
     FOR_EACH_BUFFER (buffer, &userBlocks)
         judgeAtExit(buffer, status == 0);
 }

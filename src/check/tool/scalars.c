@@ -11,18 +11,45 @@
 
 enum { LARGEST_SCALAR = 32 };
 
+static bool holdsValueOf(const MapItem *clause, const Buffer *buffer)
+{
+    uint64_t value;
+    size_t size = sizeOf(buffer->host);
+    return size <= sizeof value && tryToReadHost(&value, buffer->host) && memcmp(&value, &clause->base, size) == 0;
+}
+
+static bool isListed(const Buffer *buffer)
+{
+    FOR_EACH (clause, runningConstruct->clauses)
+        if (!(clause->flags & MAP_FIRSTPRIVATE) && isWithin(clause->begin, buffer->host))
+            return true;
+    return false;
+}
+
+/* GCC does not mark what is implicit. OpenACC's copy is an item that is copied in, and OpenMP's mostly a bare value. */
+static bool mayBeGccCopyOf(const MapItem *clause, const Buffer *buffer)
+{
+    bool isItself = clause->begin == buffer->host.begin && clause->size == sizeOf(buffer->host);
+    if (isOpenAcc(runningConstruct))
+        return isItself && clause->flags == MAP_TO && isImplicitName(clause->name);
+    return (clause->flags & MAP_FIRSTPRIVATE) &&
+           (clause->size ? isItself : holdsValueOf(clause, buffer) && !isListed(buffer));
+}
+
 static bool mayBeCopyOf(const MapItem *clause, const Buffer *buffer)
 {
     size_t size = sizeOf(buffer->host);
+    if (runningConstruct->gcc.convention != FERRY_CALL_LLVM)
+        return mayBeGccCopyOf(clause, buffer);
+    if (!(clause->flags & MAP_FIRSTPRIVATE) || !(clause->flags & MAP_IMPLICIT))
+        return false;
     if (clause->size != size)
         return false;
     if (size > sizeof(uint64_t)) /* passed by its address */
         return clause->begin == buffer->host.begin;
     if (!isFlangName(clause->name))
         return clause->name && strcmp(clause->name, buffer->name) == 0;
-    /* flang passes the value, with no name. */
-    uint64_t value;
-    return tryToReadHost(&value, buffer->host) && memcmp(&value, &clause->base, size) == 0;
+    return holdsValueOf(clause, buffer); /* flang passes it with no name */
 }
 
 static void reportCandidate(Cause cause, const Buffer *buffer)
@@ -31,6 +58,7 @@ static void reportCandidate(Cause cause, const Buffer *buffer)
         return;
     CheckFinding *finding = beginFindingOn(cause, buffer);
     finding->construct = saveSite(buffer->firstprivateIn);
+    finding->isMatchedByValue = buffer->isMatchedByValue;
     writeFinding();
 }
 
@@ -42,9 +70,9 @@ void findFirstprivateScalars(void)
             sizeOf(buffer->host) > LARGEST_SCALAR)
             continue;
         FOR_EACH (clause, runningConstruct->clauses) {
-            bool isImplicitCopy = (clause->flags & MAP_FIRSTPRIVATE) && (clause->flags & MAP_IMPLICIT);
-            if (isImplicitCopy && mayBeCopyOf(clause, buffer)) {
+            if (mayBeCopyOf(clause, buffer)) {
                 buffer->firstprivateIn = siteOf(runningConstruct);
+                buffer->isMatchedByValue = !clause->size || (isFlangName(clause->name) && !isOpenAcc(runningConstruct));
                 reportCandidate(CAUSE_FIRSTPRIVATE, buffer);
             }
         }

@@ -65,7 +65,7 @@ void followHost(Buffer *buffer, Range host)
     refreshHostSnapshot(buffer, host);
 }
 
-static void markStale(uintptr_t home, const uint8_t *restrict now, const uint8_t *restrict before, size_t size)
+void markStale(uintptr_t home, const uint8_t *restrict now, const uint8_t *restrict before, size_t size)
 {
     uint8_t *restrict states = viewOf(VIEW_STATES, home);
     for (size_t at = 0; at < size; at++)
@@ -212,7 +212,7 @@ static void checkEdge(Buffer *buffer, Range edge)
 /* Finds the stray writes of kernels that had the first or last page unwatched. */
 void checkEdges(Buffer *buffer)
 {
-    if (buffer->kind == BUFFER_GLOBAL || buffer->kind == BUFFER_ASSOCIATION || !buffer->home)
+    if (buffer->kind == BUFFER_GLOBAL || buffer->kind == BUFFER_ASSOCIATION || buffer->isStatic || !buffer->home)
         return;
     Range around = surroundingsOf(buffer->home);
     checkEdge(buffer, (Range){buffer->device.end, around.end});
@@ -267,6 +267,7 @@ void beforeKernel(void)
         findAllDeviceChanges();
     forAllBuffers(watchAgain);
     forAllBuffers(compareHostCopy);
+    findUnsentStatics();
     requestClosingAll();
     channel->accessAllowance = accessAllowance();
 }

@@ -11,6 +11,7 @@
 #define LARGEST_FRAME (1024 * MIB)
 
 Range libcCode, libompCode;
+static Range libgompCode;
 bool hasMpi;
 THREAD_LOCAL sigjmp_buf *faultEscape;
 
@@ -31,6 +32,19 @@ static struct {
     {"__tgt_target_data_begin_mapper", LANDMARK_CONSTRUCT, 0},
     {"__tgt_target_data_end_mapper", LANDMARK_CONSTRUCT, 0},
     {"__tgt_target_data_update_mapper", LANDMARK_CONSTRUCT, 0},
+    {"GOMP_target_ext", LANDMARK_CONSTRUCT, 0},
+    {"GOMP_target_data_ext", LANDMARK_CONSTRUCT, 0},
+    {"GOMP_target_enter_exit_data", LANDMARK_CONSTRUCT, 0},
+    {"GOMP_target_update_ext", LANDMARK_CONSTRUCT, 0},
+    {"GOACC_parallel_keyed", LANDMARK_CONSTRUCT, 0},
+    {"GOACC_data_start", LANDMARK_CONSTRUCT, 0},
+    {"GOACC_enter_data", LANDMARK_CONSTRUCT, 0},
+    {"GOACC_exit_data", LANDMARK_CONSTRUCT, 0},
+    {"GOACC_update", LANDMARK_CONSTRUCT, 0},
+    {"GOMP_parallel", LANDMARK_FORK, 0},
+    {"GOMP_barrier", LANDMARK_END, 0},
+    {"GOMP_taskwait", LANDMARK_END, 0},
+    {"GOMP_taskgroup_end", LANDMARK_END, 0},
     {"__kmpc_fork_call", LANDMARK_FORK, 0},
     {"__kmpc_fork_teams", LANDMARK_FORK, 0},
     {"__kmpc_barrier", LANDMARK_END, 0},
@@ -120,6 +134,11 @@ static Landmark landmarkAt(const ucontext_t *context)
     return LANDMARK_NONE;
 }
 
+static bool isHostRuntime(uintptr_t instruction)
+{
+    return isWithin(instruction, libompCode) || isWithin(instruction, libgompCode);
+}
+
 /* SIGTRAP would be fatal if the call blocked it, and a new thread or program must not inherit the stepping. */
 static bool endsStepping(const Instruction *instruction, const ucontext_t *context)
 {
@@ -134,7 +153,7 @@ static bool endsStepping(const Instruction *instruction, const ucontext_t *conte
     case SYS_execveat:
         return true;
     default:
-        return landmarkAt(context) == LANDMARK_END || (beganAtFault && isWithin(instructionOf(context), libompCode));
+        return landmarkAt(context) == LANDMARK_END || (beganAtFault && isHostRuntime(instructionOf(context)));
     }
 }
 
@@ -324,6 +343,7 @@ void prepareHostWatch(void)
 {
     prepareTrails();
     libompCode = segmentAround(dlsym(RTLD_DEFAULT, "__kmpc_global_num_threads"));
+    libgompCode = segmentAround(dlsym(RTLD_DEFAULT, "GOACC_get_num_threads"));
     hasMpi = isMpiLinked();
     libcCode = segmentAround((const void *)NEXT(sigaction));
     for (size_t at = 0; at < COUNT_OF(landmarks); at++)

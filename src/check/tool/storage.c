@@ -132,15 +132,21 @@ void releaseStorage(uintptr_t home)
     recycleRecord(&records, block);
 }
 
-uintptr_t addImageStorage(Range variables)
+uintptr_t addImageStorage(Range variables, bool isNamedByHome)
 {
     Block *block = addBlock(sizeOf(variables), false);
     if (!block)
         return 0;
-    block->variables = variables;
-    insertKey(&imageBlocks, variables.begin, block);
+    block->variables = isNamedByHome ? block->bytes : variables;
+    insertKey(&imageBlocks, block->variables.begin, block);
     setStates(block->bytes, BYTE_VALID);
     return block->bytes.begin;
+}
+
+bool isImageStorage(uintptr_t home)
+{
+    const Block *block = findAtOrBelow(&blocks, home).value;
+    return block && block->variables.end;
 }
 
 void removeImageStorage(uintptr_t home)

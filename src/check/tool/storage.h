@@ -10,8 +10,9 @@ void releaseStorage(uintptr_t home);
 /* The bytes that were taken with it, of which those before and after it are no other buffer's. */
 Range surroundingsOf(uintptr_t home);
 
-/* Gives a home to the pages of an image's variables; zero if there is no room. */
-uintptr_t addImageStorage(Range variables);
+/* Gives a home to the pages of an image's variables; zero if there is no room. See isAtHostAddresses for the flag. */
+uintptr_t addImageStorage(Range variables, bool isNamedByHome);
+bool isImageStorage(uintptr_t home);
 void removeImageStorage(uintptr_t home);
 
 /* Zero for an address that is not device memory. It needs no lock. */

@@ -33,6 +33,7 @@ void noteEnding(void);
 /* plugin.c */
 extern const FerryCore *core;
 extern bool needsUnifiedMemory;
+extern bool hasGccCode;
 const FerryPlugin *standInFor(const FerryPlugin *hostPlugin);
 /* memory.c */
 void addMemoryCalls(FerryPlugin *plugin);
@@ -70,6 +71,8 @@ typedef struct {
 /* The tool is told when a block that was found here is freed. */
 HostBlock findHeapBlock(uintptr_t address);
 HostBlock findGlobal(uintptr_t address);
+/* The writable ones of the object that begins at the address. */
+void forEachGlobal(uintptr_t object, void (*visit)(HostBlock global, uintptr_t argument), uintptr_t argument);
 /* The loaded segment around an address. */
 Range segmentAround(const void *address);
 

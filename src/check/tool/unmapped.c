@@ -1,7 +1,9 @@
 /* Looks for the pointer that led a kernel to a host address: among its arguments, and in its data. Any word of that
  * data might hold such bits, so the journal gets several candidates, and `ferry check` chooses by their types. */
 #include "check/tool/findings.h"
+#include "check/tool/host.h"
 
+#include "dialect/names.h"
 #include "mapping/construct.h"
 
 #include <string.h>
@@ -61,6 +63,15 @@ static void considerContents(Search *search, const Buffer *buffer)
     }
 }
 
+/* In OpenACC, GCC passes a pointer that no clause names as any other scalar. */
+static void considerScalar(Search *search, const MapItem *clause)
+{
+    uintptr_t pointer;
+    if (clause->flags == MAP_TO && clause->size == sizeof pointer && isImplicitName(clause->name) &&
+        !isFlangName(clause->name) && tryToReadHost(&pointer, rangeOf(clause)) && pointer)
+        consider(search, pointer, (Candidate){.item = clause, .offset = (int64_t)(search->address - pointer)});
+}
+
 static void findCandidates(Search *search)
 {
     if (runningConstruct) {
@@ -70,6 +81,8 @@ static void findCandidates(Search *search)
         FOR_EACH (clause, runningConstruct->clauses)
             if ((clause->flags & MAP_FIRSTPRIVATE) && clause->base)
                 considerItem(search, clause);
+            else
+                considerScalar(search, clause);
     }
     FOR_EACH_BUFFER (buffer, &liveBuffers)
         considerContents(search, buffer);

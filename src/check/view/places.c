@@ -58,7 +58,8 @@ static void considerSymbol(void *argument, const ElfSymbol *symbol)
 static const char *functionAt(const Frame *frame)
 {
     static const char *const systemPaths[] = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"};
-    static const char *const runtimes[] = {"libomp", "libmpi", "libflang", "libstdc++", "libc.so", "check-device"};
+    static const char *const runtimes[] = {"libomp",   "libgomp",   "libgfortran", "libmpi",
+                                           "libflang", "libstdc++", "libc.so",     "check-device"};
     static const char *const helpers[] = {"__", "_start", "_Fortran", "_ZN7Fortran", ".omp"};
     for (size_t at = 0; at < COUNT_OF(systemPaths); at++)
         if (beginsWith(frame->path, systemPaths[at]))

@@ -120,7 +120,9 @@ static const char *whyNoKernel(const Reading *reading, bool endedEarly)
     if (endedEarly)
         return counters->cpuImages ? "the program failed before its first kernel"
                                    : "the program failed, and had loaded no offloading code";
-    return counters->cpuImages ? NULL : "the program has no offloading code; build it with -fopenmp " CPU_FLAG;
+    return counters->cpuImages ? NULL
+                               : "the program has no offloading code; build it with -fopenmp " CPU_FLAG
+                                 ", or with GCC's -fopenmp or -fopenacc";
 }
 
 static void addFailures(const Reading *reading)

@@ -68,11 +68,25 @@ static bool isAssigned(const Token *name, const Region *region)
     return isShifted || isOneOf(name + 1, " = += -= *= /= %= |= &= ^= ++ -- ") || isOneOf(name - 1, " ++ -- ");
 }
 
-/* flang's copy was matched by its value alone, and the region's variable of that name may be another one. */
+/* No declaration of its name lies between its own and the region. */
+static bool isVisibleInC(const Subject *subject, const Region *region)
+{
+    if (strcmp(basename(subject->name.file), basename(region->source->path)) != 0 ||
+        subject->name.line > region->begin->line)
+        return false;
+    for (const Token *token = tokenFrom(region->source, subject->name.line + 1, 0); token < region->begin; token++)
+        if (isToken(token, subject->name.variable) && isMeantToBePrivate(token, region))
+            return false;
+    return true;
+}
+
+/* If the copy was matched by its value alone, the region's variable of that name may be another one. */
 static bool isSameVariable(const Subject *subject, const Region *region)
 {
-    if (!region->source->isFortran)
+    if (!subject->finding->isMatchedByValue)
         return true;
+    if (!region->source->isFortran)
+        return isVisibleInC(subject, region);
     const Unit *unit = unitAround(region->source, region->begin);
     const Token *declared = unit ? findDeclaration(region->source, unit, subject->name.variable).name : NULL;
     if (declared)
@@ -89,9 +103,10 @@ json_t *findAssignment(const Subject *subject)
     bool cameBackUnwritten = subject->finding->cause == CAUSE_FIRSTPRIVATE_UNWRITTEN;
     Directive directive = directiveOf(&subject->finding->construct);
     Region region = findRegion(findDirective(&directive));
-    /* flang's copy was matched by its value alone, which is too little without the source. */
+    /* A match by value is too little without the source. */
     if (!region.end || !subject->name.variable || !subject->name.file)
-        return cameBackUnwritten && !subject->isFortran ? placeOfSite(&subject->finding->construct) : NULL;
+        return cameBackUnwritten && !subject->finding->isMatchedByValue ? placeOfSite(&subject->finding->construct)
+                                                                        : NULL;
     const Token *mention = NULL, *assignment = NULL;
     for (const Token *token = region.begin; token < region.end; token++) {
         if (!isToken(token, subject->name.variable) || isOneOf(token - 1, region.source->isFortran ? " % " : " . -> "))

@@ -120,7 +120,9 @@ static const char *variableOf(const Subject *subject)
 {
     if (subject->name.variable)
         return subject->name.variable;
-    return subject->finding->isUserBlock ? "a block from omp_target_alloc" : "an unnamed variable";
+    if (!subject->finding->isUserBlock)
+        return "an unnamed variable";
+    return subject->finding->isOpenAcc ? "a block from acc_malloc" : "a block from omp_target_alloc";
 }
 
 /* Such as "a(0,3)". Null unless the bounds are known. What lies outside the array is so in its last subscript. */
@@ -223,7 +225,9 @@ static const char *wordField(char field, const Subject *subject, bool isCode)
                : finding->isCandidate ? "its scope has ended"
                                       : "its stack frame has ended";
     case 'N':
-        return finding->isDeferredByTask ? "a construct in a task" : "a nowait construct";
+        return finding->isOpenAcc          ? "an async construct"
+               : finding->isDeferredByTask ? "a construct in a task"
+                                           : "a nowait construct";
     case 'O':
         return other ? other : "another variable";
     case 'P':
@@ -232,6 +236,8 @@ static const char *wordField(char field, const Subject *subject, bool isCode)
                    : keepText("%s(i)%s", variable, subject->shape.members ? subject->shape.members : "");
     case 'S':
         return subject->isFortran ? variable : keepText("%s[first:length]", variable);
+    case 'T':
+        return keepText("%s%s", wordField('P', subject, isCode), subject->isFortran ? "" : "[0:length]");
     case 'X':
         return subject->name.item ? wordElement(subject) : keepText("address %#zx", finding->address);
     default:

@@ -1,7 +1,8 @@
 /* What each cause is called, and how it is explained. subject.c fills in the patterns:
  *   $E the element, $V the variable, $I the list item, $S a section of the variable, $B the item's bounds
  *   $K a kernel and $H the host, or else the MPI call; $A its access; $D the deferred construct's access
- *   $P the pointer in the variable, $X a bare address, $O the other item, $L how the host's storage has ended */
+ *   $P the pointer in the variable, $T its target, $X a bare address, $O the other item, $L how the host's storage has
+ * ended */
 #include "check/view/describe.h"
 #include "check/view/results.h"
 
@@ -49,6 +50,8 @@ static const Wording wordings[CAUSE_COUNT] = {
                                       "use map(to: ...) or tofrom for what $V is copied from, or write that first"},
     [CAUSE_STALE_DEVICE] = {"stale-device", false, "$K $A $E, which the host has changed since the last transfer",
                             "add target update to($I) after the change, or use map(always, to: $I)"},
+    [CAUSE_UNSENT_STATIC] = {"stale-device", false, "$K $A $E, which the host has changed and has not sent",
+                             "name $V in declare target, and add target update to($V) after the change"},
     [CAUSE_STALE_HOST] = {"stale-host", false, "$H $A $E, whose newer value is on the device",
                           "add target update from($I) before the read, or use map(always, from: $I)"},
     [CAUSE_DROPPED] = {"stale-host", false, "$H $A $E, whose newer value was dropped on the device",
@@ -116,18 +119,74 @@ static const char *const fortranFixes[CAUSE_COUNT] = {
     [CAUSE_OVERSIZED] = "shorten the section, or correct the bounds with which $V is declared",
 };
 
+#define ACC_WAIT "put a wait for that queue before this"
+#define ACC_WAIT_IN_CONSTRUCT "put both on the same queue, or give this one a wait clause for the other's"
+#define ACC_UNMAP_IN_TIME "remove it before its storage ends, with exit data delete($I)"
+#define ACC_COPY_SCALAR "add copy($V) to the region, as a scalar that no visible clause names is firstprivate"
+
+static const char *const openAccFixes[CAUSE_COUNT] = {
+    [CAUSE_UNMAPPED_ITEM] = "add copy($S) to the region, or present($S) if it is on the device already",
+    [CAUSE_UNMAPPED_MEMBER] = "copy the pointer's target too, with copy($T), after the variable that holds it",
+    [CAUSE_UNMAPPED_ADDRESS] = "put the data that this statement uses on the device, with copy or enter data",
+    [CAUSE_BEFORE_SECTION] = "begin the section earlier in the data clause for $V, or correct the index",
+    [CAUSE_AFTER_SECTION] = "lengthen the section in the data clause for $V, or correct the index",
+    [CAUSE_UNWRITTEN] = "use copyin($I) or copy where it first goes to the device, or add update device($I)",
+    [CAUSE_UNWRITTEN_ON_HOST] = "use copy($I), or copy out only what the kernels write",
+    [CAUSE_UNWRITTEN_COPY_ON_HOST] = "use copyin or copy for what $V is copied from, or write that first",
+    [CAUSE_STALE_DEVICE] = "add update device($I) after the change",
+    [CAUSE_UNSENT_STATIC] = "name $V in declare create, and add update device($V) after the change",
+    [CAUSE_STALE_HOST] = "add update self($I) before the read",
+    [CAUSE_DROPPED] = "use copyout($I) or copy where it leaves the device",
+    [CAUSE_RESENT] = "copy it back first, with copyout($I) or update self($I)",
+    [CAUSE_DEVICE_POINTER] = "use the host's copy outside host_data, after update self($I)",
+    [CAUSE_RELEASED] =
+        "keep $I on the device until its last use, or put it there again so that the pointer is attached anew",
+    [CAUSE_LEAK] = "add exit data delete($I), once for each enter data",
+    [CAUSE_UNORDERED_HOST] = ACC_WAIT,
+    [CAUSE_UNORDERED_CHANGE] = "put a wait for that queue before the change",
+    [CAUSE_UNORDERED_FREE] = ACC_WAIT,
+    [CAUSE_UNORDERED_KERNEL] = ACC_WAIT_IN_CONSTRUCT,
+    [CAUSE_UNORDERED_COPY] = "put both on the same queue, or a wait for that one before this",
+    [CAUSE_UNORDERED_RELEASE] = "put a wait for that queue before the release",
+    [CAUSE_OUTLIVED_OVERLAP] = ACC_UNMAP_IN_TIME,
+    [CAUSE_OUTLIVED_NO_UPLOAD] = ACC_UNMAP_IN_TIME,
+    [CAUSE_OUTLIVED_NO_DOWNLOAD] = ACC_UNMAP_IN_TIME,
+    [CAUSE_OUTLIVED_DOWNLOAD] = "copy it out before its storage ends, or use delete($I)",
+    [CAUSE_FIRSTPRIVATE] = ACC_COPY_SCALAR,
+    [CAUSE_FIRSTPRIVATE_UNWRITTEN] = ACC_COPY_SCALAR,
+};
+
+/* For memory from acc_malloc. */
+static const char *const openAccBlockFixes[CAUSE_COUNT] = {
+    [CAUSE_UNWRITTEN] = "fill it first, with acc_memcpy_to_device or in a kernel",
+    [CAUSE_DEVICE_POINTER] = "copy it with acc_memcpy_from_device, or use it in a region with deviceptr",
+    [CAUSE_RELEASED] = "call acc_free after the last kernel that uses it",
+    [CAUSE_LEAK] = "call acc_free",
+};
+
+static const char *chooseFix(const Subject *subject)
+{
+    const CheckFinding *finding = subject->finding;
+    const char *const *const tables[] = {finding->isUserBlock && finding->isOpenAcc ? openAccBlockFixes : NULL,
+                                         finding->isUserBlock ? userBlockFixes : NULL,
+                                         finding->isOpenAcc ? openAccFixes : NULL,
+                                         subject->isFortran ? fortranFixes : NULL};
+    for (size_t at = 0; at < COUNT_OF(tables); at++)
+        if (tables[at] && tables[at][finding->cause])
+            return tables[at][finding->cause];
+    return wordings[finding->cause].fix;
+}
+
 Wording wordingFor(const Subject *subject)
 {
     const CheckFinding *finding = subject->finding;
     Cause cause = finding->cause;
     Wording wording = wordings[cause];
-    if (finding->isUserBlock && userBlockFixes[cause])
-        wording.fix = userBlockFixes[cause];
-    else if (subject->isFortran && fortranFixes[cause])
-        wording.fix = fortranFixes[cause];
+    wording.fix = chooseFix(subject);
     if (cause == CAUSE_UNMAPPED_MEMBER && subject->shape.value != VALUE_POINTER) {
         wording.message = "$K $A host memory through a pointer in $E, whose target is not mapped";
-        wording.fix = "map the pointer's target too, or declare a mapper";
+        wording.fix = finding->isOpenAcc ? "copy the pointer's target too, after the variable that holds it"
+                                         : "map the pointer's target too, or declare a mapper";
     }
     if (subject->isOtherMember) {
         wording =
@@ -135,13 +194,15 @@ Wording wordingFor(const Subject *subject)
                       subject->shape.value == VALUE_POINTER ? "map it with the others, as in map(tofrom: $P[0:length])"
                                                             : "map $I with the others"};
     }
+    if (subject->isOtherMember && finding->isOpenAcc)
+        wording.fix = "name $I in a data clause with the others";
     if (*finding->mpiCall && cause == CAUSE_DEVICE_POINTER) {
         wording.message = "$H, which ferry check does not cover, uses $E through its device address";
         wording.fix = "to check this program, give that call host memory; if MPI is linked statically, no call is "
                       "covered, so link its shared library";
     } else if (*finding->mpiCall && cause == CAUSE_UNORDERED_COPY) {
         wording.message = wordings[CAUSE_UNORDERED_HOST].message;
-        wording.fix = WAIT_ON_HOST;
+        wording.fix = finding->isOpenAcc ? ACC_WAIT : WAIT_ON_HOST;
     }
     return wording;
 }

@@ -14,6 +14,9 @@ void omp_set_max_active_levels(int levels);
 void omp_get_schedule(int *kind, int *chunk);
 void omp_set_schedule(int kind, int chunk);
 
+/* libgomp runs teams one after another, so only a few can afford as many threads as on a GPU. */
+enum { FEW_TEAMS = 64, LARGEST_TEAM = 1024 };
+
 /* The settings that a program can change for a task. A region starts with those of the environment. */
 typedef struct {
     int threads;
@@ -57,6 +60,9 @@ static ALWAYS_INLINE void runBody(const GccRegion *region)
     LIBGOMP(omp_set_default_device)(RUNNING_DEVICE_MARK + region->kernel->module->device->number);
     /* Host threads that launch side by side share the cores. */
     int threads = LOAD(initial.threads) / region->hostThreads;
+    if (UNLIKELY(region->launch->grantsLikeGpu) && region->launch->threadLimit &&
+        region->launch->teamCount <= FEW_TEAMS)
+        threads = (int)minSize(region->launch->threadLimit, LARGEST_TEAM);
     LIBGOMP(omp_set_num_threads)(threads > 1 ? threads : 1);
     if (region->launch->threadLimit)
         LIBGOMP(GOMP_teams4)(1, 1, region->launch->threadLimit, true);

@@ -51,6 +51,7 @@ static void reportConflict(const Buffer *buffer, const Footprint *ours, const Pe
     finding->isWrite = isWriting(ours->kind);
     finding->isDeferredWrite = isWriting(theirs->kind);
     finding->isDeferredByTask = pending->runner;
+    finding->isOpenAcc = pending->isQueued;
     finding->deferred = saveSite(theirs->site);
     finding->moved = (SavedSite){0};
     if (instruction)
@@ -126,15 +127,17 @@ static void noteKernelAccesses(const Buffer *buffer, const TracedAccess *begin, 
     uint32_t flags = mapFlagsOn(buffer->host);
     bool hasHostAddresses = buffer->isRegionsOwn && sizeOf(buffer->host);
     uintptr_t shift = hasHostAddresses ? buffer->host.begin - buffer->device.begin : 0;
+    /* OpenACC's constructs map and unmap at once, so two never share a mapping that one has made for itself. */
+    bool mapsAtOnce = isOpenAcc(runningConstruct);
     Footprint footprints[TRACE_KIND_COUNT];
     for (TraceKind kind = 0; kind < TRACE_KIND_COUNT; kind++)
-        footprints[kind] =
-            (Footprint){.actor = ACTOR_KERNEL,
-                        .kind = kind,
-                        .device = runningConstruct->table->device->number,
-                        .hasHostAddresses = hasHostAddresses,
-                        .reachesHost = flags & (isWriting(kind) ? MAP_FROM : MAP_TO),
-                        .needsNoOuterMap = (flags & IS_LISTED) && !(isWriting(kind) && (flags & MAP_FROM))};
+        footprints[kind] = (Footprint){
+            .actor = ACTOR_KERNEL,
+            .kind = kind,
+            .device = mapsAtOnce ? SHARES_NO_MAPPING : runningConstruct->table->device->number,
+            .hasHostAddresses = hasHostAddresses,
+            .reachesHost = flags & (isWriting(kind) ? MAP_FROM : MAP_TO),
+            .needsNoOuterMap = !mapsAtOnce && (flags & IS_LISTED) && !(isWriting(kind) && (flags & MAP_FROM))};
     Range written = {UINTPTR_MAX, 0};
     for (const TracedAccess *access = begin; access < end; access++) {
         Range run = {access->address + shift, minSize(access->address + access->size, buffer->device.end) + shift};
@@ -236,6 +239,16 @@ static void noteDeviceSide(const Event *event, uintptr_t address, size_t pitch, 
         noteFootprint(buffer, footprintOfRows(event, address, pitch, kind), false);
 }
 
+static bool isAuxiliaryCopy(Range host)
+{
+    if (!runningConstruct || !(runningConstruct->itemFlags & MAP_AUXILIARY))
+        return false;
+    FOR_EACH (item, runningConstruct->items)
+        if ((item->flags & MAP_AUXILIARY) && (item->flags & MAP_TO) && containsRange(rangeOf(item), host))
+            return true;
+    return false;
+}
+
 static void noteHostCopy(const Event *event)
 {
     const Buffer *buffer = findBuffer(event->deviceAddress);
@@ -243,7 +256,8 @@ static void noteHostCopy(const Event *event)
     uint32_t flags = mapFlagsOn(host);
     /* flang sends these as if they were mapped, though they stand for values at the time of the directive. */
     bool isFirstprivate = (flags & (MAP_IMPLICIT | MAP_FROM)) == MAP_IMPLICIT;
-    if (!buffer || buffer->kind == BUFFER_PRIVATE || isFirstprivate || isPartOfDescriptor(buffer, host))
+    if (!buffer || buffer->kind == BUFFER_PRIVATE || isFirstprivate || isPartOfDescriptor(buffer, host) ||
+        isAuxiliaryCopy(host))
         return;
     bool isCompared = !buffer->isRegionsOwn && !(buffer->isOrderedByCount && followsCount(event));
     if (isCompared)
@@ -269,6 +283,14 @@ void noteDeviceUse(Range device, bool isWrite, uintptr_t instruction)
         judgeFootprint(buffer, &footprint, false, instruction);
 }
 
+/* GCC passes OpenACC's firstprivate scalars, and the bounds of arrays, as small items that are copied in. */
+static bool standsForValue(const Buffer *buffer)
+{
+    enum { LARGEST_VALUE = 16 };
+    return buffer->isRegionsOwn && isOpenAcc(runningConstruct) && sizeOf(buffer->host) <= LARGEST_VALUE &&
+           (mapFlagsOn(buffer->host) & (MAP_TO | MAP_FROM)) == MAP_TO;
+}
+
 /* When unordered tasks each enter and exit the same data, the reference count decides which of them copies. */
 static void noteMapping(const Event *event)
 {
@@ -282,7 +304,10 @@ static void noteMapping(const Event *event)
     if (event->kind == EVENT_MAP_CREATE) {
         buffer->isRegionsOwn = event->construct->kind == CONSTRUCT_TARGET;
         buffer->mappingThread = mapper;
-    } else if (event->construct->kind == CONSTRUCT_ENTER_DATA) {
+        Pending *own = runningPending();
+        if (own && standsForValue(buffer))
+            *PUSH(own->privateStorage) = buffer->host;
+    } else if (event->construct->kind == CONSTRUCT_ENTER_DATA && !isOpenAcc(event->construct)) {
         buffer->isOrderedByCount |= !mapper || mapper != buffer->mappingThread;
     }
 }

@@ -19,7 +19,8 @@ static bool shareStorage(const Footprint *a, const Footprint *b)
 {
     if (a->hasHostAddresses != b->hasHostAddresses || !rangesOverlap(hullOf(a), hullOf(b)))
         return false;
-    bool areKernelsOfOneDevice = a->actor == ACTOR_KERNEL && b->actor == ACTOR_KERNEL && a->device == b->device;
+    bool areKernelsOfOneDevice = a->actor == ACTOR_KERNEL && b->actor == ACTOR_KERNEL && a->device == b->device &&
+                                 a->device != SHARES_NO_MAPPING;
     return !a->hasHostAddresses || areKernelsOfOneDevice || (a->reachesHost && b->reachesHost);
 }
 

@@ -10,13 +10,15 @@ typedef enum {
     ACTOR_RELEASE, /* of the device's storage, which counts as a write */
 } Actor;
 
+enum { SHARES_NO_MAPPING = -1 };
+
 /* A mapping that a region makes for itself would be shared with another region that ran at the same time, and its
  * copies would happen once. So there the kernel's accesses count and the copies do not, at the host's addresses. */
 struct Footprint {
     Actor actor;
     TraceKind kind;
     Site site;
-    int device;
+    int device;            /* or SHARES_NO_MAPPING */
     bool hasHostAddresses; /* otherwise the device's, which tell the devices apart too */
     bool reachesHost;      /* the bytes come from the host's storage, or end up in it */
     bool followsCount;     /* a copy that happens only for the first to enter the mapping, or the last to leave */

@@ -47,6 +47,7 @@ typedef union {
 static THREAD_LOCAL Task *running, *implicit;
 /* The construct whose task this thread is about to create. */
 static THREAD_LOCAL uint64_t announced;
+THREAD_LOCAL uint64_t runningGccConstruct;
 static bool isFollowing;
 static int (*getTaskMemory)(void **address, size_t *size, int block);
 
@@ -112,25 +113,20 @@ Range runningTaskPrivates(void)
 
 Pending *runningPending(void)
 {
+    if (runningGccConstruct)
+        return findPending(runningGccConstruct);
     return running && running->construct ? findPending(running->construct) : pendingOfHostTask(runningHeadStart());
 }
 
 bool isOrderedAfter(const Pending *pending)
 {
-    if (!running || pending->isUnderWay)
+    if ((!running && !runningGccConstruct) || pending->isUnderWay)
         return pending->isUnderWay;
-    if (!running->construct)
+    if (!runningGccConstruct && !running->construct)
         return isAmong(&running->predecessors, pending);
     /* Nothing is known any more about a construct that has been forgotten. */
     const Pending *own = runningPending();
     return !own || own == pending || isAmong(&own->predecessors, pending);
-}
-
-static void forEachAmong(Predecessors predecessors, void (*act)(Pending *))
-{
-    FOR_EACH_PENDING (pending)
-        if (isAmong(&predecessors, pending))
-            act(pending);
 }
 
 /* What the task starts is ordered after its predecessors too, and is not followed further. */
@@ -259,6 +255,12 @@ static bool isCovered(const Pending *pending, const Task *waiter, int kind)
     return scope->team == waiter->scope.team && scope->barriers <= waiter->scope.barriers;
 }
 
+void watchWhatIsLeft(void)
+{
+    if (hasOpenGuards() && canAffordWatching())
+        beginStretch();
+}
+
 static void endCovered(const Task *waiter, int kind, void (*end)(Pending *))
 {
     if (!isAnyPending())
@@ -270,9 +272,8 @@ static void endCovered(const Task *waiter, int kind, void (*end)(Pending *))
             end(pending);
         }
     }
-    /* A wait ends the single steps, and this one may have left something out. */
-    if (kind == SYNC_TASKWAIT && hasOpenGuards() && canAffordWatching())
-        beginStretch();
+    if (kind == SYNC_TASKWAIT)
+        watchWhatIsLeft();
     leaveChecker();
 }
 

@@ -169,6 +169,7 @@ static void reportUse(Cause cause, Pending *pending, Guard *guard, uintptr_t add
         finding->isWrite = isWrite;
         finding->isDeferredWrite = isWithin(address, guard->written);
         finding->isDeferredByTask = pending->runner;
+        finding->isOpenAcc = pending->isQueued;
         finding->deferred = saveSite(guard->site);
         finding->moved = (SavedSite){0};
         if (instruction)

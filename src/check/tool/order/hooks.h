@@ -8,6 +8,10 @@
 /* tasks.c */
 extern const TargetTaskCalls targetTaskCalls;
 
+/* queues.c */
+/* Before followOrder, but for the end of a construct after it. */
+void followQueues(const Event *event);
+
 /* conflicts.c */
 /* Call it after the event has made its buffer, and before it retires one. */
 void followOrder(const Event *event);

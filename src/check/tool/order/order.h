@@ -9,6 +9,8 @@
  * The plain constructs of a deferred host task are deferred with it, and count together as one pending construct,
  * unless the task may hand their results over in some other way (epilogue.c).
  *
+ * GCC's programs have no OMPT. Their order comes from queues.c for OpenACC, and from gcctasks.c for OpenMP.
+ *
  * All of this needs the checker's lock, unless it says otherwise. */
 #ifndef FERRY_CHECK_ORDER_H
 #define FERRY_CHECK_ORDER_H
@@ -65,8 +67,11 @@ typedef struct {
     Predecessors predecessors;
     bool hasRun; /* on a device, and not as host code */
     bool isWatched;
-    Site site;   /* of its latest directive */
-    int creator; /* the id of the thread that went on without it */
+    Site site;     /* of its latest directive */
+    int creator;   /* the id of the thread that went on without it */
+    bool isQueued; /* by OpenACC */
+    bool isGccTask;
+    unsigned gccLevel; /* how many parallel regions enclose that task */
     /* For the constructs of a host task; zero otherwise. */
     int runner;         /* the id of the task's thread */
     uintptr_t stackTop; /* of the task */
@@ -93,6 +98,9 @@ uint64_t newestPending(void);
 
 bool isPrivateTo(const Pending *pending, Range host);
 bool isAmong(const Predecessors *predecessors, const Pending *pending);
+void addPredecessor(Predecessors *predecessors, const Pending *pending);
+Predecessors joinPredecessors(const Predecessors *first, const Predecessors *second);
+void forEachAmong(Predecessors predecessors, void (*act)(Pending *));
 /* Those that a new child of `parent` follows, directly or not. */
 Predecessors findPredecessors(uint64_t parent, const Dependence *dependences, size_t count);
 /* Host code is ordered after it from now on. Its guards are checked for a last time, or not. */
@@ -100,6 +108,10 @@ void endPending(Pending *pending);
 void forgetPending(Pending *pending);
 
 /* graph.c, about the calling thread's task. */
+/* The number of the pending construct from GCC that it is running, or zero. */
+extern THREAD_LOCAL uint64_t runningGccConstruct;
+/* After a wait, which ends the single steps and may have left something out. */
+void watchWhatIsLeft(void);
 /* Null unless it is the task of a pending construct. */
 Pending *runningPending(void);
 bool isOrderedAfter(const Pending *pending);
@@ -112,6 +124,17 @@ Range runningTaskPrivates(void);
 bool hasUnfinishedDependents(void);
 /* The next task that it creates is a deferred construct's. Returns its number. */
 uint64_t announceDeferredTask(const Dependence *dependences, size_t count);
+
+/* tasks.c. Without the lock: the host goes on, after the construct has been run at once. */
+void watchAfterDeferred(uint64_t number);
+
+/* gcctasks.c. These take the lock. */
+void startGccTask(void (*function)(void *), void *argument, void **depend);
+/* Host code is ordered after the siblings that libgomp's list names, now or in a task. */
+void orderHostAfter(void **depend, bool isTask);
+/* A wait has ended. `bound` is the level of the team, or the number of the newest construct that is not covered. */
+typedef enum { WAIT_FOR_CHILDREN, WAIT_FOR_TEAM, WAIT_FOR_LATER } GccWait;
+void endGccWait(GccWait wait, uint64_t bound);
 
 /* hosttasks.c */
 /* Null unless its constructs are pending. */

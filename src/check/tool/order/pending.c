@@ -44,6 +44,28 @@ bool isAmong(const Predecessors *predecessors, const Pending *pending)
            (predecessors->bits[wordOf(pending->number)] & bitOf(pending->number));
 }
 
+void addPredecessor(Predecessors *predecessors, const Pending *pending)
+{
+    predecessors->newest = maxSize(predecessors->newest, pending->number);
+    predecessors->bits[wordOf(pending->number)] |= bitOf(pending->number);
+}
+
+Predecessors joinPredecessors(const Predecessors *first, const Predecessors *second)
+{
+    Predecessors joined = {0};
+    FOR_EACH_PENDING (pending)
+        if (isAmong(first, pending) || isAmong(second, pending))
+            addPredecessor(&joined, pending);
+    return joined;
+}
+
+void forEachAmong(Predecessors predecessors, void (*act)(Pending *))
+{
+    FOR_EACH_PENDING (pending)
+        if (isAmong(&predecessors, pending))
+            act(pending);
+}
+
 bool isPrivateTo(const Pending *pending, Range host)
 {
     FOR_EACH (storage, pending->privateStorage)

@@ -53,16 +53,21 @@ static void *allocate(const void *ident, int32_t thread, int32_t flags, size_t s
     return task;
 }
 
-static void runAtOnce(const void *ident, int32_t thread, LibompTask *task, uint64_t number)
+void watchAfterDeferred(uint64_t number)
 {
-    LIBOMP(__kmpc_omp_task_begin_if0)(ident, thread, task);
-    task->routine(thread, task);
-    LIBOMP(__kmpc_omp_task_complete_if0)(ident, thread, task);
     enterChecker();
     const Pending *pending = findPending(number);
     if (pending && pending->isWatched)
         beginStretch();
     leaveChecker();
+}
+
+static void runAtOnce(const void *ident, int32_t thread, LibompTask *task, uint64_t number)
+{
+    LIBOMP(__kmpc_omp_task_begin_if0)(ident, thread, task);
+    task->routine(thread, task);
+    LIBOMP(__kmpc_omp_task_complete_if0)(ident, thread, task);
+    watchAfterDeferred(number);
 }
 
 static uint64_t announceWith(const LibompDependence *list, size_t count)
@@ -106,7 +111,7 @@ static int32_t submit(const void *ident, int32_t thread, void *task)
     return submitAfter(ident, thread, task, 0, NULL, 0, NULL);
 }
 
-const TargetTaskCalls targetTaskCalls = {allocate, submit, submitAfter};
+const TargetTaskCalls targetTaskCalls = {allocate, submit, submitAfter, startGccTask, orderHostAfter};
 
 /* When libomp tells a tool of a wait with one of these kinds, it writes beyond its list and damages its heap. So each
  * becomes `inout`, which waits for no less. */

@@ -1,0 +1,180 @@
+"""`ferry check` on GCC's OpenMP and OpenACC. The OpenMP cases are the ones that clang's programs are held to."""
+import json
+import re
+
+import pytest
+
+from gcc_tools import GCC_PROGRAMS, GCC_VERSIONS, build_text_with_gcc, build_with_gcc
+from harness import CHECK_FLAGS, FERRY, build, describe, libomp_directory, run
+from test_check import LARGE, SMALL, SOURCES, marked_bugs
+from test_check_causes import STORAGE_BUGS
+from test_gcc import C_FLAGS, build_library
+
+FLAGS = (*C_FLAGS, "-rdynamic", "-w", "-lm")
+FORTRAN = GCC_PROGRAMS / "bugs.f90"
+each_gcc = pytest.mark.parametrize("version", GCC_VERSIONS)
+
+
+@pytest.fixture
+def check(tmp_path):
+    """Runs `ferry check`, and gives its result and its findings."""
+    def run_check(*command, env=None):
+        saved = tmp_path / "findings.json"
+        result = run([FERRY, "check", "--json", saved, "--", *command], env)
+        return result, json.loads(saved.read_text())["findings"]
+    return run_check
+
+
+def cases_of(source, but=()):
+    return [case for case in re.findall(r"^(?:CASE\(|  subroutine )(\w+)", source.read_text(), re.MULTILINE) if case not in but]
+
+
+def summaries(findings):
+    return [(each["severity"], each["kind"], each["variable"], each["line"]) for each in findings]
+
+
+def assert_as_marked(outcome, source, case):
+    result, findings = outcome
+    expected = [marked_bugs(source)[case]] if case in marked_bugs(source) else []
+    assert summaries(findings) == expected, describe(result)
+    assert all(each["file"].endswith(source.name) for each in findings)
+    assert result.returncode == any(each[0] == "error" for each in expected), describe(result)
+
+
+def assert_speaks_openacc(outcome):
+    for finding in outcome[1]:
+        assert not re.search(r"map\(|target (data|update|exit)|taskwait|nowait|omp_", finding["message"] + finding["fix"])
+
+
+@pytest.mark.parametrize("version, length, flag", [(12, SMALL, "-O2"), (15, LARGE, "-O2"), (15, SMALL, "-no-pie")])
+@pytest.mark.parametrize("case", cases_of(FORTRAN))
+def test_openacc_in_fortran(check, case, version, length, flag):
+    outcome = check(build_with_gcc(FORTRAN, version, ("-fopenacc", flag)), case, length)
+    assert_as_marked(outcome, FORTRAN, case)
+    assert_speaks_openacc(outcome)
+
+
+@pytest.mark.parametrize("case", cases_of(GCC_PROGRAMS / "queues.c"))
+def test_openacc_in_c(check, case):
+    outcome = check(build_with_gcc(GCC_PROGRAMS / "queues.c", 12, FLAGS), case, SMALL)
+    assert_as_marked(outcome, GCC_PROGRAMS / "queues.c", case)
+    assert_speaks_openacc(outcome)
+
+
+@pytest.mark.parametrize("case, message, fix", [
+    ("short_section", "a kernel reads a(9), past the end of a(1:n-1) (a(1) to a(8))", "lengthen the section"),
+    ("forgotten_update_self", "the host reads a(9), whose newer value is on the device", "add update self(a)"),
+    ("forgotten_update_device", "a kernel reads a(9), which the host has changed", "add update device(a)"),
+    ("copyout_for_copy", "a kernel uses a(1), which nothing has written", "use copyin(a) or copy"),
+    ("released_component", "a kernel writes mesh%cells(9)", "keep mesh%cells on the device"),
+    ("host_does_not_wait", "the host reads a(9), but an async construct writes it", "put a wait"),
+])
+def test_wording(check, case, message, fix):
+    [finding] = check(build_with_gcc(FORTRAN, 12, ("-fopenacc", "-O2")), case, SMALL)[1]
+    assert finding["message"].startswith(message) and finding["fix"].startswith(fix)
+
+
+@pytest.mark.parametrize("version, length, flag", [(12, SMALL, "-no-pie"), (15, LARGE, "-O2")])
+@pytest.mark.parametrize("case", cases_of(SOURCES / "bugs.c"))
+def test_openmp(check, case, version, length, flag):
+    assert_as_marked(check(build_with_gcc(SOURCES / "bugs.c", version, (*FLAGS, flag)), case, length), SOURCES / "bugs.c", case)
+
+
+# libgomp does not show its host tasks, and GCC's asynchronous copies are made at once; see docs/check-gcc.md.
+UNSEEN_WAITS = ("taskwaitMissesGrandchild", "regionInAHostTask", "regionsInTwoHostTasks", "readBehindAHostTask",
+                "onlyAnotherTaskWaits", "asynchronousCopy")
+
+
+@pytest.mark.parametrize("name, case", [
+    *(("waits.c", case) for case in cases_of(SOURCES / "waits.c", but=UNSEEN_WAITS)),
+    *(("ordered.c", case) for case in cases_of(SOURCES / "ordered.c", but=["kernelWaitsForTheHost"])),
+    *(("correct.c", case) for case in cases_of(SOURCES / "correct.c"))])
+def test_openmp_waits_and_correct_programs(check, name, case):
+    assert_as_marked(check(build_with_gcc(SOURCES / name, 15, FLAGS), case, SMALL), SOURCES / name, case)
+
+
+@pytest.mark.parametrize("case", cases_of(SOURCES / "storage.c"))
+def test_openmp_storage(check, case):
+    result, findings = check(build_with_gcc(SOURCES / "storage.c", 12, (*FLAGS, "-O0")), case, SMALL)
+    found = [each for each in summaries(findings) if each[1] != "leak"]
+    assert found == ([STORAGE_BUGS[case]] if case in STORAGE_BUGS else []), describe(result)
+
+
+# These prove that memory is separate: they change one copy, and check that the other has kept its old value.
+ON_PURPOSE = {
+    "openacc.c": {"clausesCopyWhatTheySay", "presentDataStaysOnTheDevice", "theTwoCountsAreApart", "deviceAddressesGoBothWays"},
+    "openmp.c": {"mapTypesCopyWhatTheySay", "countsAndModifiers", "membersAndAttachedPointers"},
+    "variables.c": {"eachDeviceHasItsOwn", "theFirstValueIsTheInitializer", "aLibrarySeesTheDevicesCopy", "openAccDeclaresToo"},
+}
+
+
+@each_gcc
+@pytest.mark.parametrize("name", ON_PURPOSE)
+def test_own_programs(check, name, version):
+    libraries = [build_library(version)] * (name == "variables.c")
+    program = build_with_gcc(GCC_PROGRAMS / name, version, (*C_FLAGS, *libraries))
+    result, findings = check("sh", "-c", '"$0"; echo "status $?"', program)
+    assert result.stdout.endswith("status 0\n"), describe(result)
+    for finding in findings:
+        functions = {place["function"] for place in [*finding["stack"], finding["region"], finding["mapped"]] if place}
+        assert finding["kind"].startswith("stale-"), describe(result)
+        assert functions & {"beginGccChecks", "counterOn", *ON_PURPOSE[name]}, describe(result)
+
+
+@each_gcc
+@pytest.mark.parametrize("flags", [("-fopenacc", "-O0"), ("-fopenmp", "-O2")])
+def test_own_fortran_program(check, flags, version):
+    source = GCC_PROGRAMS / "arrays.F90"
+    result, findings = check(build_with_gcc(source, version, flags))
+    on_purpose = {line for line, text in enumerate(source.read_text().splitlines(), 1) if "the host has changed" in text}
+    assert {(each["kind"], each["line"]) for each in findings} == {("stale-host", line) for line in on_purpose}, describe(result)
+    assert "failed" not in result.stderr
+
+
+def test_a_library_that_a_clang_program_opens(check):
+    result, findings = check(build(GCC_PROGRAMS / "with_clang.c", flags=CHECK_FLAGS), build_library(12),
+                             env={"LD_LIBRARY_PATH": libomp_directory(22)})
+    assert {each["kind"] for each in findings} == {"stale-host"} and "failed" not in result.stderr, describe(result)
+
+
+@each_gcc
+def test_a_library_that_brings_libgomp_with_it(check, version):
+    library = build_text_with_gcc("""
+        int run(void) {
+            int values[4] = {0};
+            #pragma omp parallel num_threads(2)
+            {
+                #pragma omp single
+                #pragma omp target map(values) nowait
+                values[1] = 1;
+                #pragma omp master
+                values[2] = values[1];
+            }
+            #pragma omp target map(to: values)
+            values[3] = 1;
+            return values[2] + values[3];
+        }""", version=version, flags=("-fopenmp", "-fPIC", "-shared", "-O0"), name="librun.so")
+    program = build_text_with_gcc("""
+        #include <dlfcn.h>
+        #include <stdio.h>
+        __attribute__((constructor)) static void announce(void) { puts("once"); }
+        int main(int argc, char **argv) {
+            printf("%d\\n", ((int (*)(void))dlsym(dlopen(argv[1], RTLD_NOW), "run"))());
+        }""", flags=())
+    result, findings = check(program, library)
+    assert result.stdout == "once\n1\n"
+    assert summaries(findings) == [("error", "stale-host", "values", 14)], describe(result)
+
+
+@each_gcc
+def test_teams_get_their_threads(check, version):
+    result, _ = check(build_text_with_gcc("""
+        int main(void) {
+            int count = 0;
+            #pragma omp target teams num_teams(3) thread_limit(40) map(count)
+            #pragma omp parallel
+            #pragma omp atomic
+            count++;
+            return count != 120;
+        }""", version=version))
+    assert result.returncode == 0, describe(result)
