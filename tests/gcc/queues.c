@@ -54,6 +54,22 @@ CASE(inputIsOverwritten)
 #pragma acc wait
 }
 
+CASE(waitIsMissingAfterALongLoop)
+{
+    double *a = calloc(1000, sizeof *a);
+#pragma acc data copy(a[0 : 1000])
+    for (volatile int round = 0; round < 2; round++) {
+#pragma acc update self(a[0 : 1000]) // finds missing-wait a
+        for (int step = 0; step < 2000 && round == 0; step++) {
+#pragma acc parallel loop present(a[0 : 1000]) async
+            for (int i = 0; i < 1000; i++)
+                a[i] += 1;
+        }
+        if (round == 1)
+            acc_wait_all();
+    }
+}
+
 CASE(copiesTakeTheirTurn)
 {
     double *a = calloc(n, sizeof *a), *block = acc_malloc(n * sizeof *a);

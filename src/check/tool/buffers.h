@@ -146,6 +146,12 @@ bool reportUnsentStatic(const Fault *fault);
 void beginStaticMapping(const Buffer *buffer);
 void endStaticMapping(const Buffer *retired);
 
+/* values.c */
+/* Zero unless the running construct is allocating for such an item. */
+uintptr_t takeValueStorage(size_t size);
+bool isValueStorage(uintptr_t home);
+void releaseValueStorage(uintptr_t home);
+
 /* transfers.c */
 void beginTransfer(const Event *event);
 void endTransfer(const Event *event);

@@ -32,7 +32,7 @@ static Buffer *addBufferFor(const Event *event, BufferKind kind)
     if (!buffer || !buffer->home || kind == BUFFER_GLOBAL || kind == BUFFER_ASSOCIATION)
         return buffer;
     buffer->isStatic = isImageStorage(buffer->home);
-    if (!buffer->isStatic)
+    if (!buffer->isStatic && !isValueStorage(buffer->home))
         fillAsUnwritten(buffer->device);
     return buffer;
 }
@@ -192,7 +192,10 @@ static void enterRuntime(const Event *event)
     suspendStretch();
     runningConstruct = event->construct;
     wasOpenAccLatest = event->construct ? isOpenAcc(event->construct) : wasOpenAccLatest;
-    isConstructWatched = shouldWatchConstruct(event->construct ? event->construct->callSite : NULL);
+    /* A directive is new again when it first meets pending work, as after a long loop whose wait is missing. */
+    const Construct *construct = event->construct;
+    isConstructWatched =
+        shouldWatchConstruct(construct ? (const char *)construct->callSite + overtakesQueuedWork(construct) : NULL);
 }
 
 static void leaveRuntime(const Event *event)

@@ -1,7 +1,7 @@
 /* The stand-in plugin's allocations and copies. This process does them itself, through the open view. What they mean to
  * the checker follows from the core's events; see transfers.c. */
+#include "check/tool/buffers.h"
 #include "check/tool/host.h"
-#include "check/tool/storage.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -14,7 +14,9 @@ static FerryStatus allocate(FerryDevice *device, FerryMemoryKind kind, size_t si
         return lockDevice();
     size_t memoryBytes = (size_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES;
     enterChecker();
-    uintptr_t home = size <= memoryBytes ? takeStorage(size) : 0;
+    uintptr_t home = takeValueStorage(size);
+    if (!home && size <= memoryBytes)
+        home = takeStorage(size);
     leaveChecker();
     *address = kind == FERRY_MEMORY_DEVICE ? (void *)home : viewOf(VIEW_OPEN, home);
     return home ? FERRY_OK : core->fail(FERRY_OUT_OF_MEMORY, "the machine has no room for %zu bytes", size);
@@ -24,8 +26,9 @@ static FerryStatus release(FerryDevice *device, FerryMemoryKind kind, void *addr
 {
     (void)device, (void)size;
     enterChecker();
+    uintptr_t home = (uintptr_t)address - (kind == FERRY_MEMORY_DEVICE ? 0 : VIEW_BYTES);
     if (!isForkedChild)
-        releaseStorage((uintptr_t)address - (kind == FERRY_MEMORY_DEVICE ? 0 : VIEW_BYTES));
+        (isValueStorage(home) ? releaseValueStorage : releaseStorage)(home);
     leaveChecker();
     return FERRY_OK;
 }

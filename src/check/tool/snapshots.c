@@ -212,7 +212,8 @@ static void checkEdge(Buffer *buffer, Range edge)
 /* Finds the stray writes of kernels that had the first or last page unwatched. */
 void checkEdges(Buffer *buffer)
 {
-    if (buffer->kind == BUFFER_GLOBAL || buffer->kind == BUFFER_ASSOCIATION || buffer->isStatic || !buffer->home)
+    if (buffer->kind == BUFFER_GLOBAL || buffer->kind == BUFFER_ASSOCIATION || buffer->isStatic || !buffer->home ||
+        isValueStorage(buffer->home))
         return;
     Range around = surroundingsOf(buffer->home);
     checkEdge(buffer, (Range){buffer->device.end, around.end});

@@ -11,6 +11,8 @@ extern const TargetTaskCalls targetTaskCalls;
 /* queues.c */
 /* Before followOrder, but for the end of a construct after it. */
 void followQueues(const Event *event);
+/* Whether some other queue may have pending work. */
+bool overtakesQueuedWork(const struct Construct *construct);
 
 /* conflicts.c */
 /* Call it after the event has made its buffer, and before it retires one. */

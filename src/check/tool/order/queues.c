@@ -59,9 +59,22 @@ static void followWait(const Device *device, int32_t awaited, int32_t waiting)
     watchWhatIsLeft();
 }
 
+bool overtakesQueuedWork(const Construct *construct)
+{
+    FOR_EACH (queue, queues) {
+        bool isOwn = construct->gcc.isAsync && construct->gcc.asyncQueue == queue->number;
+        if (!isOwn && !isIdle(queue))
+            return true;
+    }
+    return false;
+}
+
 void followQueues(const Event *event)
 {
     bool isAsyncConstruct = event->kind == EVENT_CONSTRUCT && event->construct->gcc.isAsync;
+    /* One that is not watched leaves nothing to compare with, and would only crowd out those that do. */
+    if (isAsyncConstruct && !isConstructWatched)
+        return;
     if (event->kind == EVENT_ASYNC_WAIT)
         followWait(event->device, (int32_t)event->value, (int32_t)event->size);
     else if (isAsyncConstruct && !event->isEnd)
