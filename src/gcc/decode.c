@@ -257,13 +257,6 @@ static COLD Status failUnknownKind(const GccList *list, size_t at)
     return addAdvice(FERRY_UNSUPPORTED, "build the program with one of those releases");
 }
 
-static COLD Status failEmptyUpdate(void)
-{
-    fail(FERRY_UNSUPPORTED, "the compiler has left this directive's `declare` variables out of its list");
-    return addAdvice(FERRY_UNSUPPORTED,
-                     "name a section of each, such as a(:), or use acc_update_device and acc_update_self");
-}
-
 static COLD void recordValue(Construct *construct, const GccList *list, size_t at)
 {
     *PUSH(construct->clauses) = (MapItem){.begin = addressAt(list, at),
@@ -283,8 +276,6 @@ Status decodeGccList(Construct *construct, Target *target, const GccList *list, 
                        .isCountedApart = isOpenAcc(construct) && isUnstructured,
                        .span = NO_ITEM,
                        .latestData = NO_ITEM};
-    if (UNLIKELY(list->count == 0) && construct->kind == CONSTRUCT_UPDATE && isOpenAcc(construct))
-        return failEmptyUpdate();
     if (construct->kind == CONSTRUCT_TARGET) {
         RESERVE(construct->arguments, FIRST_ARGUMENT + list->count);
         construct->arguments.count = FIRST_ARGUMENT + list->count;

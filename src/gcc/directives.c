@@ -20,9 +20,21 @@ typedef struct DataRegion {
 
 static THREAD_LOCAL DataRegion *innermostRegion;
 
+static COLD Target *leaveNamedToHost(const Directive *directive, int number, Status lookup)
+{
+    Directive named;
+    bool isSpokenOf = OBSERVING || (lookup != FERRY_OK && lookup != FERRY_NOT_FOUND) ||
+                      (countTargets() ? lookup != FERRY_OK : options.offload == OFFLOAD_MANDATORY);
+    leaveToHost(&(isSpokenOf ? nameDirective(directive, &named) : directive)->site, &directive->traits, number, lookup);
+    return NULL;
+}
+
 ALWAYS_INLINE Target *findGccTarget(const Directive *directive, int number)
 {
-    return findTarget(&directive->site, number == INITIAL_DEVICE ? countTargets() : number);
+    Target *target;
+    number = number == INITIAL_DEVICE ? countTargets() : number;
+    Status status = getTarget(number, &target);
+    return LIKELY(status == FERRY_OK && target) ? target : leaveNamedToHost(directive, number, status);
 }
 
 /* With libgomp on a GPU, a synchronous construct follows the work of all queues, and programs have come to rely on it.
@@ -161,7 +173,7 @@ static void exitDataRegion(DataRegion *region, const void *callSite)
     Construct *construct =
         openConstruct(&(Site){CONSTRUCT_EXIT_DATA, false, region->place, callSite, NULL}, region->target);
     construct->gcc = region->traits;
-    const Directive beginning = {{.callSite = region->callSite}, region->traits, {0}};
+    const Directive beginning = {{.kind = CONSTRUCT_ENTER_DATA, .callSite = region->callSite}, region->traits, {0}};
     construct->gccDirective = &beginning;
     for (const MapItem *item = region->items; item < region->items + region->itemCount; item++) {
         addItem(construct, item->begin, item->size, item->base, item->name, item->flags);

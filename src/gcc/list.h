@@ -22,6 +22,7 @@ enum {
     KIND_FROM = 2,
     KIND_DELETE = 7,
     KIND_RELEASE = 0x17,
+    KIND_STRUCT = 0x1c,
     KIND_ATTACH = 0x50,
     KIND_DETACH = 0x51,
     KIND_FORCED = 0x80, /* added to others by OpenACC: an update's data must be present, and an exit is final */

@@ -11,6 +11,7 @@ typedef struct {
     bool isStructured;
     const char *routine;
     const void *callSite;
+    const void *laterSite;    /* at the end of a data region, the call that is running; otherwise null */
     const char *callerSymbol; /* null if the file is stripped */
     const void *function;     /* of a region */
     const GccList *list;
@@ -27,9 +28,25 @@ typedef struct {
 } GccNames;
 
 typedef struct {
+    void *address;
+    size_t size;
+    uint16_t kind;
+} DroppedItem;
+
+/* The variables that an `acc update` names and its list lacks. They last as long as the process. */
+typedef struct {
+    size_t count;
+    const DroppedItem *items;
+    const char *obstacle; /* why there may be more, or null */
+    bool isShared;        /* other directives may make the same call, with other lists */
+    unsigned rivalLine;   /* of one that would have the same list, and other variables; or zero */
+} DroppedItems;
+
+typedef struct {
     /* The return address in the program, of a call that has come through libgomp's Fortran routines. */
     const void *(*stepOut)(Range libgomp);
     GccNames (*name)(const GccCallFacts *facts);
+    DroppedItems (*findDropped)(const GccCallFacts *facts);
 } Namer;
 
 /* The name holds the version, so that another release's is not found. */

@@ -1,7 +1,6 @@
 #include "gcc/naming.h"
 
 #include "device/plugins.h"
-#include "gcc/namer.h"
 #include "mapping/diagnose.h"
 #include "support/loaded.h"
 #include "support/log.h"
@@ -9,19 +8,22 @@
 
 #include <errno.h>
 
-/* A call whose names hold only for some addresses is looked at this often. */
-enum { ATTEMPT_LIMIT = 16 };
+/* For one return address, which may have several lists: an optimiser may give two directives one call, and some names
+ * hold only for some addresses. */
+enum { LIST_LIMIT = 32 };
 
-/* Never changed or freed once it is published. */
-typedef struct {
+/* It is never freed, and only `next` changes once it is published. */
+typedef struct KnownCall {
     GccNames named;
-    const uint16_t *kinds; /* null if they were on the stack */
+    struct KnownCall *next; /* with the same return address */
+    const void *function;
+    const uint16_t *constantKinds; /* null if they were on the stack */
     size_t count;
-    unsigned attempts;
+    uint16_t kinds[];
 } KnownCall;
 
 DEFINE_LOCK(namingLock, RANK_SETUP, NULL); /* guards the namer, and changes to the next */
-static Index knownCalls;                   /* for each return address, a pointer to its latest KnownCall */
+static Index knownCalls;                   /* by return address */
 
 /* Null if it cannot be loaded. The failure that is being reported stays the thread's last. */
 static const Namer *loadNamer(void)
@@ -58,19 +60,25 @@ const void *findProgramsCall(const void *callSite)
     return outer ? outer : callSite;
 }
 
-/* All null without the namer. */
-static GccNames askNamer(const Directive *directive)
+static GccCallFacts factsOf(const Directive *directive, const void *laterSite)
 {
-    int programsError = errno;
-    const Namer *namer = loadNamer();
-    GccCallFacts facts = {.kind = directive->traits.isStructured ? CONSTRUCT_ENTER_DATA : directive->site.kind,
+    return (GccCallFacts){.kind = directive->traits.isStructured ? CONSTRUCT_ENTER_DATA : directive->site.kind,
                           .isOpenAcc = directive->traits.convention == FERRY_CALL_GCC_OPENACC,
                           .isStructured = directive->traits.isStructured,
                           .routine = directive->traits.routine,
                           .callSite = directive->site.callSite,
-                          .callerSymbol = findHostSymbol((uintptr_t)directive->site.callSite - 1).name,
+                          .laterSite = laterSite,
                           .function = directive->site.kernelKey,
                           .list = &directive->list};
+}
+
+/* All null without the namer. */
+static GccNames askNamer(const Directive *directive, const void *laterSite)
+{
+    int programsError = errno;
+    const Namer *namer = loadNamer();
+    GccCallFacts facts = factsOf(directive, laterSite);
+    facts.callerSymbol = findHostSymbol((uintptr_t)directive->site.callSite - 1).name;
     lock(&namingLock);
     GccNames named = namer ? namer->name(&facts) : (GccNames){0};
     unlock(&namingLock);
@@ -78,37 +86,73 @@ static GccNames askNamer(const Directive *directive)
     return named;
 }
 
-/* An optimiser may give two directives one call. */
-static bool holdsFor(const KnownCall *known, const Directive *directive)
+DroppedItems findDropped(const Directive *update)
 {
-    if ((known->kinds && known->kinds != directive->list.kinds) || known->count != directive->list.count)
+    int programsError = errno;
+    const Namer *namer = loadNamer();
+    GccCallFacts facts = factsOf(update, NULL);
+    lock(&namingLock);
+    DroppedItems dropped = namer ? namer->findDropped(&facts) : (DroppedItems){.obstacle = "names.so is not loaded"};
+    unlock(&namingLock);
+    errno = programsError;
+    return dropped;
+}
+
+static bool isSameDirective(const KnownCall *known, const Directive *directive)
+{
+    const GccList *list = &directive->list;
+    if (known->function != directive->site.kernelKey || known->count != list->count)
         return false;
+    return known->constantKinds
+               ? known->constantKinds == list->kinds
+               : !list->count || memcmp(known->kinds, list->kinds, list->count * sizeof *list->kinds) == 0;
+}
+
+static bool holdsAtAddresses(const KnownCall *known, const GccList *list)
+{
     for (size_t at = 0; known->named.names && at < known->count; at++)
-        if (known->named.validAt[at] != ANY_ADDRESS && known->named.validAt[at] != addressAt(&directive->list, at))
+        if (known->named.validAt[at] != ANY_ADDRESS && known->named.validAt[at] != addressAt(list, at))
             return false;
     return true;
 }
 
-static const KnownCall *learnCall(const Directive *directive, unsigned attempts)
+/* The last one keeps only the names that hold at any address. */
+static const KnownCall *learnCall(const Directive *directive, bool isLast)
 {
-    KnownCall *known = allocZeroed(1, sizeof *known);
-    const uint16_t *kinds =
-        findLoadedObject((uintptr_t)directive->list.kinds, &(LoadedObject){0}) ? directive->list.kinds : NULL;
-    *known = (KnownCall){askNamer(directive), kinds, directive->list.count, attempts};
-    for (size_t at = 0; attempts == ATTEMPT_LIMIT && known->named.names && at < known->count; at++) {
-        known->named.names[at] = known->named.validAt[at] == ANY_ADDRESS ? known->named.names[at] : NULL;
-        known->named.validAt[at] = ANY_ADDRESS;
+    const GccList *list = &directive->list;
+    KnownCall *known = allocZeroed(1, sizeof *known + list->count * sizeof *known->kinds);
+    bool isConstant = findLoadedObject((uintptr_t)list->kinds, &(LoadedObject){0});
+    *known = (KnownCall){askNamer(directive, NULL), NULL, directive->site.kernelKey, isConstant ? list->kinds : NULL,
+                         list->count};
+    for (size_t at = 0; at < list->count; at++) {
+        known->kinds[at] = list->kinds[at];
+        if (isLast && known->named.names && known->named.validAt[at] != ANY_ADDRESS) {
+            known->named.names[at] = NULL;
+            known->named.validAt[at] = ANY_ADDRESS;
+        }
     }
     lock(&namingLock);
-    KnownCall **latest = (KnownCall **)findExactly(&knownCalls, (uintptr_t)directive->site.callSite);
-    if (latest) {
-        STORE(*latest, known);
-    } else {
-        *(latest = (KnownCall **)allocZeroed(1, sizeof(KnownCall *))) = known;
-        insertKey(&knownCalls, (uintptr_t)directive->site.callSite, (void *)latest);
-    }
+    KnownCall *last = findExactly(&knownCalls, (uintptr_t)directive->site.callSite);
+    while (last && last->next)
+        last = last->next;
+    if (last)
+        STORE(last->next, known);
+    else
+        insertKey(&knownCalls, (uintptr_t)directive->site.callSite, known);
     unlock(&namingLock);
     return known;
+}
+
+static GccNames findNames(const Directive *directive)
+{
+    const KnownCall *first = findExactly(&knownCalls, (uintptr_t)directive->site.callSite);
+    size_t count = 0;
+    for (const KnownCall *known = first; known; known = LOAD(known->next), count++)
+        if (isSameDirective(known, directive) && holdsAtAddresses(known, &directive->list))
+            return known->named;
+    if (first && count >= LIST_LIMIT)
+        return (GccNames){.place = first->named.place};
+    return learnCall(directive, count + 1 == LIST_LIMIT)->named;
 }
 
 Directive *nameDirective(const Directive *directive, Directive *named)
@@ -118,24 +162,47 @@ Directive *nameDirective(const Directive *directive, Directive *named)
         return named;
     if (named->traits.routine)
         named->site.callSite = findProgramsCall(named->site.callSite);
-    KnownCall **latest = (KnownCall **)findExactly(&knownCalls, (uintptr_t)named->site.callSite);
-    const KnownCall *known = latest ? LOAD(*latest) : NULL;
-    if (!known || !holdsFor(known, named)) {
-        unsigned attempts = known ? known->attempts : 0;
-        if (attempts == ATTEMPT_LIMIT) {
-            named->site.place = known->named.place;
-            return named;
-        }
-        known = learnCall(named, attempts + 1);
-    }
-    named->site.place = known->named.place;
-    named->list.names = known->named.names;
+    GccNames found = findNames(named);
+    named->site.place = found.place;
+    named->list.names = found.names;
     return named;
+}
+
+/* The end of a data region has no list, so its items are put to the namer as one. */
+static void nameEndOfRegion(Construct *construct, Directive beginning)
+{
+    size_t count = construct->items.count;
+    void **addresses = (void **)allocZeroed(count + 1, sizeof *addresses);
+    size_t *sizes = allocZeroed(count + 1, sizeof *sizes);
+    uint16_t *kinds = allocZeroed(count + 1, sizeof *kinds);
+    for (size_t at = 0; at < count; at++) {
+        const MapItem *item = &construct->items.at[at];
+        addresses[at] = (void *)item->begin;
+        sizes[at] = item->size;
+        kinds[at] = item->flags & (MAP_AUXILIARY | MAP_SPANS_MEMBERS | MAP_PART) ? KIND_STRUCT
+                                                                                 : item->flags & (MAP_TO | MAP_FROM);
+    }
+    beginning.list = (GccList){count, addresses, sizes, kinds, NULL};
+    GccNames named = askNamer(&beginning, construct->callSite);
+    construct->place = named.place;
+    for (size_t at = 0; named.names && at < count; at++)
+        construct->items.at[at].name = named.names[at];
+    free((void *)named.names);
+    free(named.validAt);
+    free((void *)addresses);
+    free(sizes);
+    free(kinds);
 }
 
 static void nameForFailure(Construct *construct)
 {
-    const Directive *directive = nameDirective(construct->gccDirective, &(Directive){0});
+    const Directive *given = construct->gccDirective;
+    if (given->site.kind != construct->kind) {
+        nameEndOfRegion(construct, *given);
+        return;
+    }
+    Directive named;
+    const Directive *directive = nameDirective(given, &named);
     const GccList *list = &directive->list;
     construct->place = directive->site.place;
     FOR_EACH (item, construct->items)

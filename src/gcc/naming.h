@@ -3,11 +3,15 @@
 #define FERRY_GCC_NAMING_H
 
 #include "gcc/directives.h"
+#include "gcc/namer.h"
 
 /* Makes `named` a copy with its place and names, and returns it. */
 COLD Directive *nameDirective(const Directive *directive, Directive *named);
 
 /* For a routine's return address, which for Fortran lies in libgomp: the one in the program. */
 COLD const void *findProgramsCall(const void *callSite);
+
+/* Reads the source of an `acc update`. */
+COLD DroppedItems findDropped(const Directive *update);
 
 #endif

@@ -41,7 +41,7 @@ typedef VECTOR(NewObject) NewObjects;
 THREAD_LOCAL const Range *latestCaller;
 DEFINE_LOCK(searchLock, RANK_SETUP, NULL); /* guards changes to the next two */
 static const KnownObject *knownObjects;
-static bool hasTwins;
+bool mayHaveDeclared;
 static unsigned imageTypes; /* a bit for each; atomic */
 static enum { UNDECIDED, SERVED, LEFT_TO_LIBGOMP } decision;
 
@@ -129,10 +129,11 @@ static void createLibraries(NewObjects *objects)
     }
     /* One twin's variables may be used by another's routines. */
     FOR_EACH (object, *objects)
-        hasTwins |= object->library && (object->library->contents.symbols.count || !object->library->listsVariables);
+        if (object->library && (object->library->contents.symbols.count || !object->library->listsVariables))
+            STORE(mayHaveDeclared, true);
     FOR_EACH (object, *objects)
         if (object->library)
-            object->library->needsTwin = hasTwins;
+            object->library->needsTwin = mayHaveDeclared;
 }
 
 static void registerNewObjects(uintptr_t caller)

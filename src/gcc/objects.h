@@ -7,6 +7,9 @@
 /* The loaded object that this thread's latest call came from. */
 extern THREAD_LOCAL const Range *latestCaller;
 
+/* Whether any of them has `declare` variables, or does not say. */
+extern bool mayHaveDeclared;
+
 COLD void findCaller(uintptr_t address);
 
 /* Comes first in each call. If the address is in an object that is new, registers all that are. */

@@ -5,6 +5,7 @@
 #include "gcc/calls.h"
 #include "gcc/naming.h"
 #include "gcc/objects.h"
+#include "gcc/updates.h"
 #include "support/libgomp.h"
 
 #include <stdarg.h>
@@ -90,6 +91,14 @@ static void runCompute(int flags, GccFunction *function, LIST_PARAMETERS, ...)
 }
 SERVE(GOACC_parallel_keyed, runCompute);
 
+static ALWAYS_INLINE void runDataDirective(const Directive *directive, Target *target)
+{
+    if (directive->site.kind == CONSTRUCT_UPDATE && UNLIKELY(LOAD(mayHaveDeclared) || directive->list.count == 0))
+        runMendedUpdate(directive, target);
+    else
+        runGccData(directive, target, 0);
+}
+
 #define DEFINE_DATA_CALL(name, function, kind)                                      \
     static void function(int flags, LIST_PARAMETERS, int queue, int waitCount, ...) \
     {                                                                               \
@@ -101,7 +110,7 @@ SERVE(GOACC_parallel_keyed, runCompute);
         waitForListedQueues(directive, target, waitCount, &queues);                 \
         va_end(queues);                                                             \
         if (LIKELY(target))                                                         \
-            runGccData(directive, target, 0);                                       \
+            runDataDirective(directive, target);                                    \
     }                                                                               \
     SERVE(name, function)
 

@@ -8,6 +8,7 @@ enum { PART_DEPTH_LIMIT = 6, PART_LIMIT = 20000 };
 static void addWritten(Candidates *candidates, const Call *call, const Written *written)
 {
     candidates->hasAllWritten = written->first != NULL;
+    candidates->isOrderKnown = written->first && !isToken(written->first + 1, "declare");
     candidates->areReversed = !isFortranCall(call) && !written->isCombined;
     FOR_EACH (item, written->items) {
         Candidate added = {spellTokens(item->begin, item->end), item->clause, FROM_CLAUSE, .slot = NO_SLOT};

@@ -25,7 +25,8 @@ typedef struct {
     VECTOR(Candidate) all;
     bool hasAllWritten;  /* those of the source's clauses */
     bool hasAllOfRegion; /* those of the region's function */
-    bool areReversed;    /* GCC's list has the written ones from last to first */
+    bool isOrderKnown;
+    bool areReversed; /* GCC's list has the written ones from last to first */
 } Candidates;
 
 /* The caller frees `all`. */

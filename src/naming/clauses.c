@@ -2,6 +2,7 @@
 
 #include "tools/text.h"
 
+#include <ctype.h>
 #include <sys/stat.h>
 
 #define DIRECTIVE_WORDS \
@@ -71,8 +72,7 @@ bool hasClause(const Written *written, const char *name)
     return findToken(written->first, end, name) < end;
 }
 
-/* Optimised code may have the line of a neighbour. */
-static bool isOfKind(const Token *first, const GccCallFacts *facts)
+bool isOfKind(const Token *first, const GccCallFacts *facts)
 {
     const Token *word = first + 1 + !facts->isOpenAcc;
     if (facts->isOpenAcc ? !isOpenAccDirective(first) : !isOpenMpDirective(first) || !isToken(first + 1, "target"))
@@ -92,12 +92,26 @@ static bool isOfKind(const Token *first, const GccCallFacts *facts)
     }
 }
 
+/* Nothing is preprocessed, but a macro that makes a directive usually has list items for its arguments. */
+static Written readMacroUse(const Source *source, const Token *name)
+{
+    Written written = {.source = source};
+    if (isupper((unsigned char)*name->spelling) && isToken(name + 1, "(") && name[1].partner &&
+        findToken(name + 2, name[1].partner, ":") == name[1].partner)
+        addItems(&written, "", name + 2, name[1].partner);
+    return written;
+}
+
 /* gfortran gives a continued directive its last line. */
 static Written readDirective(const GccCallFacts *facts, const Source *source, unsigned line)
 {
     const Token *first = tokenFrom(source, line, 0);
     if (first->line != line)
         return (Written){.source = source};
+    Written ofMacro = readMacroUse(source, first);
+    if (ofMacro.items.count && (!source->isFortran || first == source->begin || isToken(first - 1, END_TOKEN)))
+        return ofMacro;
+    free(ofMacro.items.at);
     while (first > source->begin && !isToken(first, DIRECTIVE_TOKEN) && !isToken(first - 1, END_TOKEN))
         first--;
     if (!isOfKind(first, facts) ||

@@ -7,22 +7,24 @@
 #include "tools/source.h"
 
 typedef struct {
-    const char *clause; /* `copyin`, or in a map clause `to`; empty for a routine's argument */
+    const char *clause; /* `copyin`, or in a map clause `to`; empty for the argument of a routine or macro */
     const Token *begin;
     const Token *end;
 } WrittenItem;
 
 typedef struct {
-    const Source *source; /* null if it cannot be read, or is newer than the program */
-    const Token *first;   /* null if it has no such directive or call at the line */
-    const char *words;    /* of a directive, such as "acc parallel loop" */
-    bool isCombined;      /* such as `parallel loop` or `target teams` */
-    VECTOR(WrittenItem) items;
+    const Source *source;      /* null if it cannot be read, or is newer than the program */
+    const Token *first;        /* null if it has no such directive or call at the line */
+    const char *words;         /* of a directive, such as "acc parallel loop" */
+    bool isCombined;           /* such as `parallel loop` or `target teams` */
+    VECTOR(WrittenItem) items; /* without `first`, the arguments of a macro on that line */
 } Written;
 
 /* `line` is one of the directive's. The caller frees `items`. */
 Written readWritten(const GccCallFacts *facts, const Call *call, const char *file, unsigned line);
 Written readDirectiveAt(const Source *source, const Token *first);
+/* Whether the token begins a directive that would make such a call. */
+bool isOfKind(const Token *first, const GccCallFacts *facts);
 bool hasClause(const Written *written, const char *name);
 
 /* Whether GCC's list has an item for it. */

@@ -65,11 +65,11 @@ static bool findInnerScope(Dwarf_Die *parent, uint64_t offset, Dwarf_Die *found)
 Call describeCall(uintptr_t returnAddress, const Frame *frame)
 {
     Call call = {.frame = frame};
-    Dwarf_Die unit;
     if (!findLoadedObject(returnAddress - 1, &call.object))
         return call;
     call.offset = returnAddress - 1 - call.object.bias;
-    call.scopeCount = findUnit(call.object.path, call.offset, &unit) && findFunction(&unit, call.offset, call.scopes);
+    call.scopeCount =
+        findUnit(call.object.path, call.offset, &call.unit) && findFunction(&call.unit, call.offset, call.scopes);
     while (call.scopeCount && call.scopeCount < SCOPE_LIMIT &&
            findInnerScope(&call.scopes[call.scopeCount - 1], call.offset, &call.scopes[call.scopeCount]))
         call.scopeCount++;
@@ -146,16 +146,21 @@ static unsigned soleOperation(Dwarf_Attribute *attribute)
     return dwarf_getlocation(attribute, &operations, &count) == 0 && count == 1 ? operations->atom : 0;
 }
 
+bool readCallSite(Dwarf_Die *entry, uint64_t *returnOffset, Dwarf_Die *callee)
+{
+    Dwarf_Attribute found;
+    return (dwarf_tag(entry) == DW_TAG_call_site || dwarf_tag(entry) == DW_TAG_GNU_call_site) &&
+           dwarf_formaddr(eitherAttribute(entry, DW_AT_call_return_pc, DW_AT_low_pc, &found), returnOffset) == 0 &&
+           dwarf_formref_die(eitherAttribute(entry, DW_AT_call_origin, DW_AT_abstract_origin, &found), callee) &&
+           dwarf_diename(callee);
+}
+
 /* After a tail call, the site is that of another function. */
 static bool isSiteOfCall(Dwarf_Die *site, const Call *caller, Dwarf_Die *function)
 {
-    Dwarf_Attribute found;
-    Dwarf_Addr address;
+    uint64_t returnOffset;
     Dwarf_Die callee;
-    if ((dwarf_tag(site) != DW_TAG_call_site && dwarf_tag(site) != DW_TAG_GNU_call_site) ||
-        dwarf_formaddr(eitherAttribute(site, DW_AT_call_return_pc, DW_AT_low_pc, &found), &address) != 0 ||
-        address != caller->offset + 1 ||
-        !dwarf_formref_die(eitherAttribute(site, DW_AT_call_origin, DW_AT_abstract_origin, &found), &callee))
+    if (!readCallSite(site, &returnOffset, &callee) || returnOffset != caller->offset + 1)
         return false;
     const char *names[] = {dwarf_diename(function), textAttribute(function, DW_AT_linkage_name)};
     const char *called = dwarf_diename(&callee);

@@ -21,7 +21,8 @@ const Frame *captureFrames(void);
 /* A call in the program. */
 typedef struct {
     LoadedObject object;
-    uint64_t offset;    /* of the call's last byte, in the object's file */
+    uint64_t offset; /* of the call's last byte, in the object's file */
+    Dwarf_Die unit;
     const Frame *frame; /* null if its function has returned */
     /* The entries that hold the call: first the function's, and last the innermost. There are none without -g. */
     size_t scopeCount;
@@ -29,6 +30,9 @@ typedef struct {
 } Call;
 
 Call describeCall(uintptr_t returnAddress, const Frame *frame);
+/* False unless the entry records a call of a named function, as those of optimised code do. */
+bool readCallSite(Dwarf_Die *entry, uint64_t *returnOffset, Dwarf_Die *callee);
+
 bool isFortranCall(const Call *call);
 bool isFortranEntry(Dwarf_Die *entry);
 

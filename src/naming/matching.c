@@ -9,6 +9,7 @@ typedef struct {
     ItemMatch *matches;
     bool allowsAliases;
     bool hasChosenAlias;
+    bool isDeducing;
 } Matcher;
 
 static Role roleAt(const GccList *list, size_t at)
@@ -181,6 +182,7 @@ static void assign(Matcher *matcher, size_t at, Candidate *candidate)
 {
     matcher->matches[at].candidate = candidate;
     matcher->matches[at].isProvisional = matcher->hasChosenAlias || candidate->evidence == FROM_SCOPE;
+    matcher->matches[at].isDeduced = matcher->isDeducing;
     candidate->isTaken = true;
 }
 
@@ -300,7 +302,7 @@ static bool isTemporary(const Matcher *matcher, size_t at)
 {
     const GccList *list = matcher->list;
     if (!matcher->candidates->hasAllOfRegion || !isOpen(matcher, at) || !mayBeScalar(matcher, at) ||
-        (meaningAt(list, at).flags & (MAP_FROM | MAP_PRESENT)))
+        (meaningAt(list, at).flags & MAP_PRESENT))
         return false;
     FOR_EACH (candidate, matcher->candidates->all) {
         const Object *object = &candidate->what.object;
@@ -317,24 +319,56 @@ static bool isTemporary(const Matcher *matcher, size_t at)
     return true;
 }
 
-ItemMatch *matchItems(const GccCallFacts *facts, Candidates *candidates)
+static size_t countMisfits(const Matcher *matcher)
+{
+    size_t count = 0;
+    FOR_EACH (candidate, matcher->candidates->all)
+        count += candidate->clause && !candidate->isTaken;
+    for (size_t at = 0; at < matcher->list->count; at++) {
+        const Candidate *candidate = matcher->matches[at].candidate;
+        count += candidate ? candidate->clause && !goesSameWay(matcher, at, candidate)
+                           : isOpen(matcher, at) && !mayBeScalar(matcher, at);
+    }
+    return count;
+}
+
+static void matchByDeduction(Matcher *matcher)
+{
+    Candidates *candidates = matcher->candidates;
+    if (!candidates->hasAllWritten || (matcher->facts->function && !candidates->hasAllOfRegion))
+        return;
+    matcher->isDeducing = true;
+    for (bool hasAssigned = true; hasAssigned;) {
+        hasAssigned = false;
+        FOR_EACH (candidate, candidates->all)
+            hasAssigned |= matchByElimination(matcher, candidate);
+    }
+    FOR_EACH (candidate, candidates->all)
+        if (candidate->clause && candidates->isOrderKnown)
+            matchInOrder(matcher, candidate, candidates->areReversed);
+}
+
+Matching matchItems(const GccCallFacts *facts, const Call *call, const Written *written)
 {
     const GccList *list = facts->list;
-    Matcher matcher = {facts, list, candidates, allocZeroed(list->count + 1, sizeof(ItemMatch)), false, false};
-    findOwners(list, matcher.matches);
+    Matching matching = {findCandidates(facts, call, written), allocZeroed(list->count + 1, sizeof(ItemMatch)), 0,
+                         false};
+    Matcher matcher = {.facts = facts, .list = list, .candidates = &matching.candidates, .matches = matching.items};
+    findOwners(list, matching.items);
     matchByScore(&matcher);
     matcher.allowsAliases = true;
     matchByScore(&matcher);
-    bool isComplete = candidates->hasAllWritten && (!facts->function || candidates->hasAllOfRegion);
-    for (bool hasAssigned = isComplete; hasAssigned;) {
-        hasAssigned = false;
-        FOR_EACH (candidate, candidates->all)
-            hasAssigned |= matchByElimination(&matcher, candidate);
+    matchByDeduction(&matcher);
+    for (size_t at = 0; at < list->count; at++) {
+        matching.items[at].isTemporary = isTemporary(&matcher, at);
+        matching.hasDeduced |= matching.items[at].isDeduced;
     }
-    FOR_EACH (candidate, candidates->all)
-        if (isComplete && candidate->clause)
-            matchInOrder(&matcher, candidate, candidates->areReversed);
-    for (size_t at = 0; at < list->count; at++)
-        matcher.matches[at].isTemporary = isTemporary(&matcher, at);
-    return matcher.matches;
+    matching.misfits = countMisfits(&matcher);
+    return matching;
+}
+
+void destroyMatching(Matching *matching)
+{
+    free(matching->items);
+    free(matching->candidates.all.at);
 }

@@ -10,9 +10,17 @@ typedef struct {
     const Candidate *candidate;
     bool isTemporary;
     bool isProvisional; /* the candidate has the item's storage now, but need not have it next time */
+    bool isDeduced;     /* from the directive's other items, and not by its address */
 } ItemMatch;
 
-/* One for each item. The caller frees them. */
-ItemMatch *matchItems(const GccCallFacts *facts, Candidates *candidates);
+typedef struct {
+    Candidates candidates;
+    ItemMatch *items; /* one for each of the list's */
+    size_t misfits;   /* written items that the list lacks or sends another way, and listed ones that are not written */
+    bool hasDeduced;
+} Matching;
+
+Matching matchItems(const GccCallFacts *facts, const Call *call, const Written *written);
+void destroyMatching(Matching *matching);
 
 #endif

@@ -1,7 +1,8 @@
 /* names.so: gives GCC's directives the places and names that clang passes with its own. */
 #include "dialect/names.h"
+#include "naming/dropped.h"
 #include "naming/matching.h"
-#include "tools/places.h"
+#include "naming/merges.h"
 #include "tools/text.h"
 #include "tools/wording.h"
 
@@ -42,34 +43,6 @@ static const void *stepOut(Range libgomp)
     return NULL;
 }
 
-/* A deferred task, and the end of a data region, are no longer in the call. */
-static Call findCall(const void *callSite)
-{
-    const Frame *innermost = captureFrames();
-    for (const Frame *frame = innermost; frame; frame = frame->caller)
-        if (frame->returnAddress == (uintptr_t)callSite)
-            return describeCall(frame->returnAddress, frame);
-    return describeCall((uintptr_t)callSite, NULL);
-}
-
-static const char *functionOf(const Call *call)
-{
-    for (size_t at = call->scopeCount; at-- > 0;) {
-        Dwarf_Die scope = call->scopes[at], *around = NULL;
-        const char *name = dwarf_tag(&scope) == DW_TAG_lexical_block ? NULL : dwarf_diename(&scope);
-        /* The directive is within a host construct, whose code has a function of its own. */
-        int count = name && strstr(name, "._omp_fn.") ? dwarf_getscopes_die(&scope, &around) : 0;
-        for (int outer = 1; outer < count && strstr(name, "._omp_fn."); outer++)
-            name = dwarf_tag(&around[outer]) == DW_TAG_subprogram && dwarf_diename(&around[outer])
-                       ? dwarf_diename(&around[outer])
-                       : name;
-        free(around);
-        if (name)
-            return wordFunction(keepText("%.*s", SPAN_ARGUMENTS(nameOfGccSymbol(name))));
-    }
-    return "unknown";
-}
-
 /* In flang's order for Fortran, which is how the readers tell the language. */
 static const char *encodeItem(const Candidate *candidate, bool isOwner, bool isImplicit, const Call *call, Place place)
 {
@@ -97,25 +70,58 @@ static const char *encodeItem(const Candidate *candidate, bool isOwner, bool isI
     return name;
 }
 
-static void nameItems(const GccCallFacts *facts, const Call *call, const Written *written, Place place, GccNames *named)
+/* If the call may be another directive's too, takes the one that fits the list best. */
+static Matching matchBestDirective(const GccCallFacts *facts, Located *located)
+{
+    Matching best = matchItems(facts, &located->call, &located->written);
+    Directives others = best.misfits || best.hasDeduced ? findMergedDirectives(facts, located) : (Directives){0};
+    bool hasEqual = false;
+    FOR_EACH (first, others) {
+        Written written = readDirectiveAt(located->written.source, *first);
+        Matching other = matchItems(facts, &located->call, &written);
+        if (other.misfits == 0 && best.misfits > 0 && other.candidates.hasAllWritten) {
+            destroyMatching(&best);
+            best = other;
+            setWritten(located, written);
+            hasEqual = false;
+        } else {
+            hasEqual |= other.misfits <= best.misfits && other.candidates.hasAllWritten;
+            destroyMatching(&other);
+            free(written.items.at);
+        }
+    }
+    for (size_t at = 0; hasEqual && at < facts->list->count; at++)
+        best.items[at].candidate = best.items[at].isDeduced ? NULL : best.items[at].candidate;
+    free((void *)others.at);
+    return best;
+}
+
+/* Whether the item's next name may differ if its address does. An absent item may be told once it is present, and a
+ * static variable at another address shows that the call is shared. */
+static bool isProvisional(const GccList *list, size_t at, const ItemMatch *owner, bool isOwner)
+{
+    if (!owner->candidate)
+        return !list->addresses[at] && meaningAt(list, at).role != ROLE_VALUE;
+    const Designated *what = &owner->candidate->what;
+    return owner->isProvisional || (isOwner && what->isWhole && what->variable.isStatic && !isIndirect(&what->object) &&
+                                    what->object.location.word == addressAt(list, at));
+}
+
+static void nameItems(const GccCallFacts *facts, Located *located, GccNames *named)
 {
     const GccList *list = facts->list;
-    Candidates candidates = findCandidates(facts, call, written);
-    ItemMatch *matches = matchItems(facts, &candidates);
+    Matching matching = matchBestDirective(facts, located);
     for (size_t at = 0; at < list->count; at++) {
-        const ItemMatch *owner = &matches[matches[at].owner];
-        const Candidate *candidate = owner->candidate;
-        if (candidate)
-            named->names[at] = encodeItem(candidate, owner == &matches[at], candidates.hasAllWritten, call, place);
+        const ItemMatch *owner = &matching.items[matching.items[at].owner];
+        bool isOwner = matching.items[at].owner == at;
+        if (owner->candidate)
+            named->names[at] = encodeItem(owner->candidate, isOwner, matching.candidates.hasAllWritten, &located->call,
+                                          located->place);
         else if (owner->isTemporary)
             named->names[at] = keepName(TEMPORARY_NAME);
-        /* An absent item may be told once it is present. */
-        bool isProvisional =
-            candidate ? owner->isProvisional : !list->addresses[at] && meaningAt(list, at).role != ROLE_VALUE;
-        named->validAt[at] = isProvisional ? addressAt(list, at) : ANY_ADDRESS;
+        named->validAt[at] = isProvisional(list, at, owner, isOwner) ? addressAt(list, at) : ANY_ADDRESS;
     }
-    free(matches);
-    free(candidates.all.at);
+    destroyMatching(&matching);
 }
 
 static GccNames nameCall(const GccCallFacts *facts)
@@ -125,24 +131,18 @@ static GccNames nameCall(const GccCallFacts *facts)
                       allocZeroed(count + 1, sizeof(uintptr_t))};
     for (size_t at = 0; at < count; at++)
         named.validAt[at] = ANY_ADDRESS;
-    Call call = findCall(facts->callSite);
-    Places places = findPlaces(call.object.path, call.offset);
-    if (places.count == 0) {
-        if (facts->callerSymbol)
-            named.place =
-                keepName(keepText(";unknown;%.*s;0;0;;", SPAN_ARGUMENTS(nameOfGccSymbol(facts->callerSymbol))));
-        return named;
+    Located located = locateCall(facts);
+    if (located.place.file) {
+        nameItems(facts, &located, &named);
+        Place place = located.place;
+        named.place = keepName(keepText(";%s;%s;%u;%u;%s;", place.file, place.function, place.line, place.column,
+                                        located.written.words ? located.written.words : ""));
+    } else if (facts->callerSymbol) {
+        named.place = keepName(keepText(";unknown;%.*s;0;0;;", SPAN_ARGUMENTS(nameOfGccSymbol(facts->callerSymbol))));
     }
-    Place place = places.at[0];
-    Written written = readWritten(facts, &call, place.file, place.line);
-    if (written.first)
-        place = (Place){place.file, written.first->line, written.first->column, NULL};
-    named.place = keepName(keepText(";%s;%s;%u;%u;%s;", place.file, functionOf(&call), place.line, place.column,
-                                    written.words ? written.words : ""));
-    nameItems(facts, &call, &written, place, &named);
-    free(written.items.at);
+    free(located.written.items.at);
     closeMemory();
     return named;
 }
 
-EXPORT const Namer namer __asm__(NAMER_ENTRY_NAME) = {stepOut, nameCall};
+EXPORT const Namer namer __asm__(NAMER_ENTRY_NAME) = {stepOut, nameCall, findDroppedItems};

@@ -25,7 +25,7 @@ static int compareNames(const void *left, const void *right)
 static void addSymbol(void *context, const ElfSymbol *symbol)
 {
     SymbolTable *table = context;
-    if (symbol->type != STT_OBJECT || symbol->section == SHN_UNDEF)
+    if ((symbol->type != STT_OBJECT && symbol->type != STT_FUNC) || symbol->section == SHN_UNDEF)
         return;
     NamedRange *added = allocZeroed(1, sizeof *added);
     *added = (NamedRange){copyText(symbol->name), {symbol->address, symbol->address + symbol->size}};

@@ -59,12 +59,12 @@ static ALWAYS_INLINE void require(const Construct *construct, Status status)
         abandonConstruct(construct, status);
 }
 
-static NOINLINE void leaveToHost(const Site *site, int64_t deviceNumber, Status lookup)
+NOINLINE void leaveToHost(const Site *site, const GccTraits *traits, int64_t deviceNumber, Status lookup)
 {
     Status status =
         lookup == FERRY_OK || lookup == FERRY_NOT_FOUND ? fallBackWithoutDevice(site, deviceNumber, lookup) : lookup;
     if (status != FERRY_OK) {
-        addDirectiveContext(status, site->kind, &(GccTraits){0},
+        addDirectiveContext(status, site->kind, traits,
                             placeOfDirective(site->place, nameOfKernel(site->kernelKey), NULL), (int)deviceNumber);
         exitWithFailure();
     }
@@ -84,7 +84,7 @@ Target *findTarget(const Site *site, int64_t deviceNumber)
     Status status = getTarget(deviceNumber, &target);
     if (LIKELY(status == FERRY_OK && target))
         return target;
-    leaveToHost(site, deviceNumber, status);
+    leaveToHost(site, &(GccTraits){0}, deviceNumber, status);
     return NULL;
 }
 

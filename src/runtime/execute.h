@@ -21,6 +21,8 @@ int defaultDeviceNumber(void);
 
 /* Null if the directive is left to the host. */
 Target *findTarget(const Site *site, int64_t deviceNumber);
+/* What that does if getTarget gives none, with this status. */
+void leaveToHost(const Site *site, const GccTraits *traits, int64_t deviceNumber, Status lookup);
 Construct *openConstruct(const Site *site, Target *target);
 
 /* These take the construct, once its items have been added. */

@@ -29,6 +29,17 @@ contains
     !$acc exit data delete(op, work)
   end subroutine
 
+  subroutine double(state, shaped)
+    real :: state(10), shaped(:, :), half(4)
+    !expect acc declare: copy(state) create(half)
+    !$acc declare copy(state)
+    !$acc declare create(half)
+    !expect acc kernels: copy(shaped)*
+    !$acc kernels
+    shaped = 2 * shaped
+    !$acc end kernels
+  end subroutine
+
   ! The arguments are one array at first, and two later.
   subroutine both(x, y)
     real :: x(10), y(10)
@@ -58,6 +69,7 @@ program names
   !$acc copyin(view) create(renamed)
   call step(x, y, z, 10 + command_argument_count(), op, other)
   !$acc end data
+  call double(other, u)
   call both(y, y)
   call both(other, y)
   !expect acc enter data: copyin(shared_op) copyin(ops)
