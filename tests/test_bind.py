@@ -75,6 +75,11 @@ def test_each_command_binds_a_program_with_only_cpu_code(command, plugin, rank):
     assert f"device {rank % 4 if command == 'check' else rank}\n" in result.stdout, describe(result)
 
 
+def test_nothing_is_chosen_without_offloading():
+    env = {**ferry_env("host"), **hydra(1, 2), "OMP_TARGET_OFFLOAD": "disabled"}
+    assert assert_passed(run([FERRY, "run", "--bind", *SAY_DEVICE], env)).stdout == "\n"
+
+
 def test_a_launcher_inside_is_refused():
     result = run([FERRY, "run", "--bind", "/usr/bin/mpiexec.hydra", "true"])
     assert result.returncode == 2 and "put the launcher first" in result.stderr
@@ -90,7 +95,7 @@ def test_devices_shows_the_choice_and_free_memory(tmp_path):
 
 
 def write_topology(path, cores):
-    """Two sockets with a core each. The first has the double's GPUs 2 and 3, and the second 0 and 1."""
+    """Three sockets with a core each. The first has the double's GPUs 2 and 3, and the second 0 and 1."""
     def sets(cpus, nodes):
         words = ",".join(f"{cpus >> shift & 0xffffffff:#010x}" for shift in range(cpus.bit_length() // 32 * 32, -1, -32))
         return f'cpuset="{words}" complete_cpuset="{words}" nodeset="{nodes:#x}" complete_nodeset="{nodes:#x}"'
@@ -103,8 +108,8 @@ def write_topology(path, cores):
                 f'<object type="PU" os_index="{cores[number]}" {own}/>{cards}</object>')
 
     path.write_text('<?xml version="1.0"?>\n<topology version="2.0">'
-                    f'<object type="Machine" os_index="0" {sets(1 << cores[0] | 1 << cores[1], 3)}>'
-                    f'{socket(0, [30, 40])}{socket(1, [10, 20])}</object></topology>\n')
+                    f'<object type="Machine" os_index="0" {sets(sum(1 << core for core in cores), 7)}>'
+                    f'{socket(0, [30, 40])}{socket(1, [10, 20])}{socket(2, [])}</object></topology>\n')
     return path
 
 
@@ -113,16 +118,24 @@ def test_ranks_get_the_nearest_gpus_and_share_them_evenly(tmp_path):
     cores = sorted(os.sched_getaffinity(0))[:2]
     require(len(cores) == 2, "needs two cores")
     env = {**ferry_env("cuda"), "PATH": os.environ["PATH"], "TEST_DRIVER_DEVICES": 4, "HWLOC_THISSYSTEM": 1,
-           "HWLOC_XMLFILE": write_topology(tmp_path / "node.xml", cores)}
+           "HWLOC_XMLFILE": write_topology(tmp_path / "node.xml", [*cores, cores[1] + 1])}
 
-    def devices_of(sockets):
+    both = 2  # in place of a socket
+    core_lists = [str(cores[0]), str(cores[1]), f"{cores[0]},{cores[1]}"]
+
+    def start(running, socket, variables):
+        command = ["taskset", "-c", core_lists[socket], FERRY, "run", "--bind", "sh", "-c", f"{SAY_DEVICE[2]}; cat"]
+        process = subprocess.Popen(command, env={name: str(value) for name, value in {**env, **variables}.items()},
+                                   stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        return int(running.enter_context(process).stdout.readline())
+
+    def devices_of(sockets, views=({}, {}, {})):
         with contextlib.ExitStack() as running:
-            def start(rank, socket):
-                variables = {name: str(value) for name, value in {**env, **hydra(rank, len(sockets))}.items()}
-                command = ["taskset", "-c", str(cores[socket]), FERRY, "run", "--bind", "sh", "-c", f"{SAY_DEVICE[2]}; cat"]
-                process = subprocess.Popen(command, env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-                return int(running.enter_context(process).stdout.readline())
-            return [start(rank, socket) for rank, socket in enumerate(sockets)]
+            return [start(running, socket, {**hydra(rank, len(sockets)), **views[socket]})
+                    for rank, socket in enumerate(sockets)]
+
+    def seeing(*cards):
+        return {"CUDA_VISIBLE_DEVICES": ",".join(map(str, cards)), "TEST_DRIVER_DEVICES": len(cards)}
 
     assert devices_of([0]) == [2]
     assert devices_of([0, 0, 1, 1]) == [2, 3, 0, 1]
@@ -130,3 +143,7 @@ def test_ranks_get_the_nearest_gpus_and_share_them_evenly(tmp_path):
     assert devices_of([0, 0, 0, 0, 1, 1, 1, 1]) == [2, 3, 2, 3, 0, 1, 0, 1]
     assert sorted(devices_of([0, 0, 0, 0])) == [0, 1, 2, 3]
     assert sorted(Counter(devices_of([0, 0, 0, 0, 1])).values()) == [1, 1, 1, 2]
+    assert devices_of([both, 1, 1]) == [0, 1, 2]
+    assert devices_of([0, 1, 0, 1], [seeing(2, 3), seeing(0, 1)]) == [0, 1, 1, 0]  # srun --gpu-bind=closest
+    with contextlib.ExitStack() as running:  # two jobs of one rank, on different GPUs
+        assert [start(running, 0, seeing(*cards)) for cards in [(0, 2), (1, 3)]] == [1, 1]

@@ -66,7 +66,8 @@ static int takeDevice(const Devices *devices, const bool *isNear, bool wantsNear
     return -1;
 }
 
-/* Every device has the same number of places, and as many as there are ranks left over have one more. */
+/* Every device has the same number of places, and as many as there are ranks left over have one more. The turns for
+ * those are negative places of the first device, so that a job on other devices has its own. */
 static int shareEvenly(const Devices *devices, const bool *isNear, bool wantsNear, LocalRank rank)
 {
     int share = rank.count ? rank.count / devices->count : UNKNOWN_SHARE;
@@ -74,7 +75,7 @@ static int shareEvenly(const Devices *devices, const bool *isNear, bool wantsNea
     for (int place = 0; place < share && device < 0; place++)
         device = takeDevice(devices, isNear, wantsNear, rank.number, place);
     for (int at = 0; at < rank.count % devices->count && device < 0 && leftOver < 0; at++)
-        leftOver = takePlace("left-over", at);
+        leftOver = takePlace(devices->info->uid, -1 - at);
     if (leftOver >= 0)
         device = takeDevice(devices, isNear, wantsNear, rank.number, share);
     if (leftOver >= 0 && device < 0)
@@ -82,18 +83,28 @@ static int shareEvenly(const Devices *devices, const bool *isNear, bool wantsNea
     return device;
 }
 
+/* Slurm's --gpu-bind and --gpus-per-task show each rank some of the node's GPUs. */
+static bool maySeeOnlySome(const Devices *devices)
+{
+    bool isGpu = *devices->info->pciAddress;
+    return isGpu && (getenv("CUDA_VISIBLE_DEVICES") || getenv("ROCR_VISIBLE_DEVICES"));
+}
+
 static Binding chooseAmong(const Devices *devices)
 {
     Binding binding = {.deviceCount = devices->count, .rank = findLocalRank()};
-    bool isNear[MAX_DEVICES];
-    int nearCount = devices->count ? findNearDevices(devices->info, devices->count, isNear) : 0;
-    binding.device = nearCount < devices->count ? shareEvenly(devices, isNear, true, binding.rank) : -1;
-    binding.isNear = binding.device >= 0;
-    if (nearCount < devices->count && !binding.isNear)
-        binding.device = shareEvenly(devices, isNear, false, binding.rank);
-    /* All are equally near, or other jobs have the places. */
+    if (devices->count == 0)
+        return binding;
+    Nearness nearness = findNearDevices(devices->info, devices->count);
+    /* A rank's number decides only if all ranks choose among the same devices. */
+    bool mustAgree = !nearness.areAllNear || nearness.dependsOnCores || maySeeOnlySome(devices);
+    binding.device = mustAgree ? shareEvenly(devices, nearness.isNear, true, binding.rank) : -1;
+    binding.isNear = binding.device >= 0 && !nearness.areAllNear;
+    if (binding.device < 0 && !nearness.areAllNear)
+        binding.device = shareEvenly(devices, nearness.isNear, false, binding.rank);
+    /* Also if other jobs have the places. */
     if (binding.device < 0)
-        binding.device = devices->count ? binding.rank.number % devices->count : 0;
+        binding.device = binding.rank.number % devices->count;
     return binding;
 }
 
@@ -125,7 +136,8 @@ static const Devices *listApart(bool onlyCpuDevices)
         close(STDERR_FILENO); /* the program will complain of the same settings */
         preparePlugins();
         options.plugins = onlyCpuDevices ? 1 << PLUGIN_HOST : options.plugins;
-        listFirstDevices(devices);
+        if (options.offload != OFFLOAD_DISABLED)
+            listFirstDevices(devices);
         _exit(EXIT_SUCCESS);
     }
     int status = 0;

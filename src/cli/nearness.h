@@ -3,8 +3,14 @@
 #define FERRY_CLI_NEARNESS_H
 
 #include "ferry/plugin.h"
+#include "support/options.h"
 
-/* Returns their number, which is at least one. If nothing is known, all are. */
-int findNearDevices(const FerryDeviceInfo *devices, int count, bool *isNear);
+typedef struct {
+    bool isNear[MAX_DEVICES]; /* true of at least one; if nothing is known, of all */
+    bool areAllNear;
+    bool dependsOnCores; /* the process is bound, and one with other cores may find other devices near */
+} Nearness;
+
+Nearness findNearDevices(const FerryDeviceInfo *devices, int count);
 
 #endif

@@ -2,6 +2,7 @@
 #include "entry.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static struct CUctx_st contexts[MAX_DEVICES];
@@ -49,11 +50,22 @@ CUresult cuDeviceGetName(char *name, int length, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+/* CUDA_VISIBLE_DEVICES tells which of the node's cards the devices are. TEST_DRIVER_DEVICES still counts them. */
+static int cardOfDevice(CUdevice device)
+{
+    contextOfDevice(device);
+    const char *list = getenv("CUDA_VISIBLE_DEVICES");
+    for (int at = 0; list && at < device; at++) {
+        list = strchr(list, ',');
+        list = list ? list + 1 : NULL;
+    }
+    return list ? (int)strtol(list, NULL, 10) : device;
+}
+
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
 {
     ENTER(NEEDS_INIT, "device=%d", device);
-    contextOfDevice(device);
-    memset(uuid->bytes, 0xD0 + device, sizeof uuid->bytes);
+    memset(uuid->bytes, 0xD0 + cardOfDevice(device), sizeof uuid->bytes);
     return CUDA_SUCCESS;
 }
 
@@ -61,8 +73,7 @@ CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
 CUresult cuDeviceGetPCIBusId(char *address, int length, CUdevice device)
 {
     ENTER(NEEDS_INIT, "device=%d", device);
-    contextOfDevice(device);
-    snprintf(address, length, "0000:%X0:00.0", device + 1);
+    snprintf(address, length, "0000:%X0:00.0", cardOfDevice(device) + 1);
     return CUDA_SUCCESS;
 }
 
