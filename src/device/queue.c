@@ -73,18 +73,22 @@ static Queue *chooseQueue(Queues *queues)
 static THREAD_LOCAL const Device *latestDevice;
 
 /* A construct may make no other driver call. At exit, or in a forked child, a release must work without the driver. */
-static COLD Status turnTo(const Device *device)
+static COLD Status turnToAnother(const Device *device)
 {
     latestDevice = device;
     Status status = device->plugin->becomeCurrent ? device->plugin->becomeCurrent(device->handle) : FERRY_OK;
     return status == FERRY_SHUT_DOWN || status == FERRY_UNSUPPORTED ? FERRY_OK : status;
 }
 
+ALWAYS_INLINE Status turnToDevice(const Device *device)
+{
+    return LIKELY(device == latestDevice) ? FERRY_OK : turnToAnother(device);
+}
+
 static NOINLINE Status takePluginQueue(Device *device, bool isForConstruct, Queue **taken)
 {
     Queues *queues = &device->queues;
-    if (UNLIKELY(device != latestDevice))
-        TRY(turnTo(device));
+    TRY(turnToDevice(device));
     /* A tool may call a routine from inside a construct. */
     if (UNLIKELY(holdsBacklog(device)))
         TRY(shareBacklog(queues->backlog.queue));

@@ -57,6 +57,8 @@ static inline bool holdsMuchStaging(const Queues *queues)
 }
 
 void initQueues(struct Device *device);
+/* Makes it the device on which this thread's calls of MPI or cuBLAS work. Taking a queue does so too. */
+Status turnToDevice(const struct Device *device);
 /* Waits until the device's backlog is done. */
 Status takeQueue(struct Device *device, Queue **queue);
 /* Does not wait: the queue's work comes after the backlog. */

@@ -15,7 +15,9 @@ static ALWAYS_INLINE void *allocate(size_t size, int number, FerryMemoryKind kin
         return malloc(size);
     NOTE_ROUTINE_CALL(__builtin_return_address(0));
     void *address;
-    Status status = allocUserBlock(device, kind, size, &address);
+    Status status = kind == FERRY_MEMORY_DEVICE ? turnToDevice(device) : FERRY_OK;
+    if (LIKELY(status == FERRY_OK))
+        status = allocUserBlock(device, kind, size, &address);
     if (LIKELY(status == FERRY_OK))
         return address;
     if (status != FERRY_OUT_OF_MEMORY)

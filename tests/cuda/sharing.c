@@ -36,6 +36,15 @@ static void *offloadWithoutAContext(void *unused)
     }
 #pragma omp target data use_device_ptr(pointer) device(1)
     CHECK_EQUAL(currentDevice(), 1);
+    for (int round = 0; round < 2; round++) { /* the second block is one that was kept */
+        void *block = omp_target_alloc(BYTES, 0);
+        CHECK_EQUAL(currentDevice(), 0);
+#pragma omp target data use_device_ptr(pointer) device(1)
+        CHECK_EQUAL(currentDevice(), 1);
+        omp_target_free(block, 0);
+#pragma omp target data use_device_ptr(pointer) device(1)
+        CHECK_EQUAL(currentDevice(), 1);
+    }
     return unused;
 }
 

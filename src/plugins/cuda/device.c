@@ -112,9 +112,15 @@ FerryStatus openDevice(int ordinal, const FerryDeviceSettings *settings, FerryDe
     return status;
 }
 
+/* MPI and cuBLAS work on whichever GPU's context is current. One that the program has chosen stays. */
 FerryStatus becomeCurrent(FerryDevice *device)
 {
-    return IN_CONTEXT(device, FERRY_OK);
+    CUcontext former = NULL;
+    RETURN_IF_FAILED(enterContext(device, &former));
+    if (former != contextLeftByFerry)
+        return leaveContext(device, former, FERRY_OK);
+    contextLeftByFerry = device->context;
+    return FERRY_OK;
 }
 
 /* Threads may race here, with each other and with other libraries: enabling twice does no harm. */

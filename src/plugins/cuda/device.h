@@ -28,8 +28,7 @@ FerryStatus reachPeer(FerryDevice *device, const FerryDevice *peer);
 /* Null once the program has made another one current. */
 extern _Thread_local CUcontext contextLeftByFerry;
 
-/* Sets `former` to the context that leaveContext has to restore. Unless the program has chosen one, that is the
- * device's own: MPI and cuBLAS work on whichever GPU's is current. */
+/* Sets `former` to the context that leaveContext has to restore. A thread that had none keeps the device's. */
 static inline FerryStatus enterContext(const FerryDevice *device, CUcontext *former)
 {
     if (driverIsInParent)
@@ -37,9 +36,10 @@ static inline FerryStatus enterContext(const FerryDevice *device, CUcontext *for
     RETURN_IF_FAILED(CUDA(cuCtxGetCurrent, former));
     if (*former == device->context)
         return FERRY_OK;
-    bool isProgramsChoice = *former && *former != contextLeftByFerry;
-    contextLeftByFerry = isProgramsChoice ? NULL : device->context;
-    *former = isProgramsChoice ? *former : device->context;
+    if (!*former)
+        *former = contextLeftByFerry = device->context;
+    else if (*former != contextLeftByFerry)
+        contextLeftByFerry = NULL;
     return CUDA(cuCtxSetCurrent, device->context);
 }
 
