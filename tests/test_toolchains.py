@@ -132,6 +132,17 @@ def test_development_builds_are_served(tmp_path):
     assert_passed(run([FERRY, "run", tmp_path / "a.out"]))
 
 
+def test_a_script_may_put_another_runtime_first(tmp_path):
+    (tmp_path / "main.c").write_text("int main(void) { return 0; }")
+    for name in ["libomptarget.so", "libomptarget.so.22.1"]:
+        assert_passed(run(["gcc", "-shared", "main.c", "-o", name], cwd=tmp_path))
+    program, env = build_text(REGION, flags=CHECK_FLAGS), {"LD_LIBRARY_PATH": libomp_directory(22), "FERRY_PLUGINS": "host"}
+    added = run([FERRY, "run", "sh", "-c", 'LD_LIBRARY_PATH="$1:$LD_LIBRARY_PATH" exec "$0"', program, tmp_path], env)
+    assert not assert_passed(added).stderr
+    overwritten = run([FERRY, "run", "env", f"LD_LIBRARY_PATH={tmp_path}", program], env)
+    assert overwritten.returncode and overwritten.stderr.count("has lost Ferry's directory") == 1, describe(overwritten)
+
+
 def test_unknown_release_is_named(tmp_path):
     result = run_needing("libomptarget.so.31.1", tmp_path)
     assert result.returncode == 127 and "needs libomptarget.so.31.1, which is from a release of LLVM that" in result.stderr

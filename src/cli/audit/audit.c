@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <link.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #define RUNTIME "libomptarget.so"
 #define NOT_SERVED(compilers) \
@@ -29,10 +30,15 @@ static size_t lengthOf(const char *text)
     return length;
 }
 
+static long callSystem(long call, uintptr_t first, uintptr_t second, uintptr_t third)
+{
+    __asm__ volatile("syscall" : "+a"(call) : "D"(first), "S"(second), "d"(third) : "rcx", "r11", "memory");
+    return call;
+}
+
 static void print(const char *text)
 {
-    long call = SYS_write;
-    __asm__ volatile("syscall" : "+a"(call) : "D"(2L), "S"(text), "d"(lengthOf(text)) : "rcx", "r11", "memory");
+    callSystem(SYS_write, STDERR_FILENO, (uintptr_t)text, lengthOf(text));
 }
 
 /* What follows the prefix in the last part of the path; null if that begins otherwise. */
@@ -69,15 +75,31 @@ static bool isKnownRelease(const char *suffix)
     return release >= OLDEST_RELEASE && release <= NEWEST_RELEASE;
 }
 
-/* The loader holds its lock until it has opened the result. */
-static char *cutAt(const char *path, const char *end)
+/* Another file in the same directory. The loader holds its lock until it has opened the result. */
+static char *beside(const char *path, const char *name)
 {
-    static char shorter[PATH_MAX];
+    static char joined[PATH_MAX];
     size_t length = 0;
-    for (; path + length < end && length + 1 < sizeof shorter; length++)
-        shorter[length] = path[length];
-    shorter[length] = '\0';
-    return shorter;
+    for (const char *end = afterName(path, ""); path < end && length + 1 < sizeof joined; path++)
+        joined[length++] = *path;
+    for (; *name && length + 1 < sizeof joined; name++)
+        joined[length++] = *name;
+    joined[length] = '\0';
+    return joined;
+}
+
+static bool isInFerrysDirectory(const char *path)
+{
+    return callSystem(SYS_access, (uintptr_t)beside(path, "ferry/audit.so"), F_OK, 0) == 0;
+}
+
+static void mentionLostDirectory(void)
+{
+    static bool hasWarned;
+    if (!hasWarned)
+        print("ferry: warning: LD_LIBRARY_PATH has lost Ferry's directory, so this program does not run on Ferry; "
+              "put `ferry` after whatever overwrites the variable\n");
+    hasWarned = true;
 }
 
 unsigned la_version(unsigned version)
@@ -99,8 +121,14 @@ char *la_objsearch(const char *path, uintptr_t *cookie, unsigned origin)
         print(", which is from a release of LLVM that this Ferry does not know\n");
         return NULL;
     }
-    /* A program's RPATH would come before LD_LIBRARY_PATH, which begins with Ferry's directory. */
-    if (origin == LA_SER_RUNPATH)
-        return NULL;
-    return origin == LA_SER_LIBPATH ? cutAt(path, suffix) : (char *)path;
+    if (origin == LA_SER_ORIG)
+        return (char *)path;
+    if (isInFerrysDirectory(path))
+        return beside(path, RUNTIME);
+    /* An RPATH comes before Ferry's directory, and so does what a job script adds to LD_LIBRARY_PATH. The loader goes
+     * on after a file that does not exist, whereas after null it may give up the whole list. */
+    if (origin == LA_SER_RUNPATH || origin == LA_SER_LIBPATH)
+        return (char *)"";
+    mentionLostDirectory();
+    return (char *)path;
 }
