@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from harness import AHEAD, CHECK_FLAGS, DRIVER_DOUBLES, PLUGIN_TARGETS, PROGRAMS, assert_passed, build, run_on_ferry
+from harness import (AHEAD, CHECK_FLAGS, DRIVER_DOUBLES, FERRY, PLUGIN_TARGETS, PROGRAMS, assert_passed, build, ferry_env, run,
+                     run_on_ferry)
 
 PLUGINS = list(PLUGIN_TARGETS)
 GPUS = list(DRIVER_DOUBLES)
@@ -57,6 +58,10 @@ def test_granted_teams_are_those_that_ran(plugin, tmp_path):
 @pytest.mark.parametrize("plugin", PLUGINS)
 def test_records_come_before_the_device_is_finalized(plugin):
     assert "11 records and 0 buffers at finalize" in run_case(plugin, "recordsComeBeforeFinalize").stdout
+
+
+def test_the_device_of_ferry_check_is_traced_without_a_clock():
+    assert_passed(run([FERRY, "check", traced("host"), "manyShortRegions"], ferry_env()))
 
 
 def test_a_forked_child_has_only_its_own_records():

@@ -285,8 +285,10 @@ static FerryStatus createQueue(FerryDevice *device, FerryQueue **queue)
 
 static FerryStatus createEvent(FerryDevice *device, bool timed, FerryEvent **event)
 {
+    if (timed)
+        return core->fail(FERRY_UNSUPPORTED, "the device of `ferry check` has no clock");
     *event = (FerryEvent *)device;
-    return timed ? core->fail(FERRY_UNSUPPORTED, "the device of `ferry check` has no clock") : FERRY_OK;
+    return FERRY_OK;
 }
 
 static void getNativeHandles(FerryDevice *device, FerryQueue *queue, FerryNativeHandles *handles)
