@@ -190,8 +190,10 @@ const Pragma *pragmaOfRow(Row *row)
         return row->pragma;
     const Source *source = readSource(row->place.file);
     const Token *token = source ? tokenFrom(source, row->place.line, 0) : NULL;
-    if (token && token->line == row->place.line && isOpenAccDirective(token) == row->record->isOpenAcc)
-        row->pragma = readPragma(source, token);
+    /* gfortran may give a continued directive its last line. */
+    const Token *first = token && source->isFortran && row->record->isFromGcc ? statementOf(token) : token;
+    if (token && token->line == row->place.line && isOpenAccDirective(first) == row->record->isOpenAcc)
+        row->pragma = readPragma(source, first);
     row->hasReadPragma = true;
     return row->pragma;
 }
