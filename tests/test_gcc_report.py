@@ -31,6 +31,7 @@ OPENACC_FORTRAN = {
                            "!$acc data copy(u) copyin(table, v)", "!$acc end data"),
     "hostReads": marked("weigh", {DUPLICATE: "w", TRIP: "x", AGAIN: "w x"},
                         "!$acc data copyin(field, op%weights)", "!$acc update self(x(1:n)) if_present", "!$acc end data"),
+    "twoCalls": marked("halve", repeated("values"), "!$acc data copy(a, b)", "!$acc end data"),
     "inKernels": marked("inKernels", {TRIP: "old", AGAIN: "new old"}, "!$acc data copy(new, old)", "!$acc end data"),
     "hostWrites": marked("hostWrites", {AGAIN: "field"}, "!$acc data create(field)", "!$acc update device(field)",
                          "!$acc update self(field)", "!$acc end data"),

@@ -51,6 +51,26 @@ contains
     end do
   end subroutine
 
+  ! With optimisation, this has two copies of the continued directive.
+  subroutine two_calls()
+    real(8) :: a(length), b(length)
+    integer :: step
+    a = 1; b = 2
+    do step = 1, steps
+      call halve(a)
+      call halve(b)
+    end do
+    print *, sum(a), sum(b)
+  end subroutine
+
+  subroutine halve(values)
+    real(8) :: values(length)
+    !$acc kernels & ! @halve
+    !$acc copy(values)
+    values = values / 2
+    !$acc end kernels
+  end subroutine
+
   ! What looks like the host's code in the region runs on the device.
   subroutine in_kernels()
     real(8) :: old(length), new(length), change
@@ -345,6 +365,7 @@ program advice
   table = 0.5
   if (name == "loopInCaller") call loop_in_caller()
   if (name == "hostReads") call host_reads()
+  if (name == "twoCalls") call two_calls()
   if (name == "inKernels") call in_kernels()
   if (name == "hostWrites") call host_writes()
   if (name == "innerData") call inner_data()

@@ -5,12 +5,13 @@
 
 #include <gelf.h>
 
-static bool isAt(const char *file, unsigned line, Place directive)
+static bool isAt(const char *file, unsigned line, DirectiveLines directive)
 {
-    return line == directive.line && file && strcmp(basename(file), basename(directive.file)) == 0;
+    return line >= directive.place.line && line <= directive.lastLine && file &&
+           strcmp(basename(file), basename(directive.place.file)) == 0;
 }
 
-static bool isOfDirective(Dwarf_Line *row, Place directive)
+static bool isOfDirective(Dwarf_Line *row, DirectiveLines directive)
 {
     int line = 0;
     dwarf_lineno(row, &line);
@@ -18,7 +19,7 @@ static bool isOfDirective(Dwarf_Line *row, Place directive)
 }
 
 /* The functions that the compiler made of a region all have the directive's line. */
-static Places callsAround(const char *modulePath, uint64_t offset, Place directive)
+static Places callsAround(const char *modulePath, uint64_t offset, DirectiveLines directive)
 {
     Places places = findPlaces(modulePath, offset);
     size_t own = 0;
@@ -76,12 +77,12 @@ static uint64_t findHostVersion(const char *modulePath, uint64_t afterCall)
     return condition == 0 ? next : condition == 1 ? next + distance : 0;
 }
 
-bool findInlinedCalls(const char *modulePath, uint64_t offset, Place directive, Places *calls)
+bool findInlinedCalls(const char *modulePath, uint64_t offset, DirectiveLines directive, Places *calls)
 {
     enum { REACH = 128 };
     Dwarf_Die unit;
     *calls = (Places){0};
-    if (!modulePath || !directive.file || !findUnit(modulePath, offset, &unit))
+    if (!modulePath || !directive.place.file || !findUnit(modulePath, offset, &unit))
         return false;
     uint64_t found = isOfDirective(dwarf_getsrc_die(&unit, offset), directive) ? offset : 0;
     uint64_t host = found ? 0 : findHostVersion(modulePath, offset + 1);
@@ -110,5 +111,5 @@ bool findInlinedCalls(const char *modulePath, uint64_t offset, Place directive, 
         *calls = other;
         found = address;
     }
-    return found || (around.count && isSameText(around.at[around.count - 1].function, directive.function));
+    return found || (around.count && isSameText(around.at[around.count - 1].function, directive.place.function));
 }

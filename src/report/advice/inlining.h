@@ -5,8 +5,13 @@
 
 #include "tools/places.h"
 
+typedef struct {
+    Place place;
+    unsigned lastLine; /* which gfortran gives to the code of a continued directive */
+} DirectiveLines;
+
 /* `offset` is that of the last byte of the call of the runtime. The directive's own place is not among the calls.
  * False if they are not certain. */
-bool findInlinedCalls(const char *modulePath, uint64_t offset, Place directive, Places *calls);
+bool findInlinedCalls(const char *modulePath, uint64_t offset, DirectiveLines directive, Places *calls);
 
 #endif

@@ -1,5 +1,6 @@
 #include "report/advice/recording.h"
 
+#include "report/advice/clauses.h"
 #include "report/advice/inlining.h"
 #include "report/advice/symbols.h"
 #include "support/elf.h"
@@ -62,9 +63,11 @@ const Stack *stackOf(const Recording *run, Row *row)
         return &row->stack;
     const StackRecord *record = RECORD_AT(run, row->record->stack, StackRecord, RECORD_STACK);
     size_t depth = record ? minSize(record->depth, STACK_LIMIT) : 0;
+    const Pragma *pragma = row->record->isFromGcc ? pragmaOfRow(row) : NULL;
+    DirectiveLines lines = {row->place, pragma ? pragma->end->line : row->place.line};
     Places inlined;
     bool isKnown =
-        depth && findInlinedCalls(textAt(run, record->calls->modulePath), record->calls->offset, row->place, &inlined);
+        depth && findInlinedCalls(textAt(run, record->calls->modulePath), record->calls->offset, lines, &inlined);
     /* A library without lines has no inlined calls to miss. */
     bool hasNoLines = depth && !row->place.file;
     for (size_t at = depth; (isKnown || hasNoLines) && at-- > 1;)

@@ -201,7 +201,8 @@ static void checkExchanges(Resident *resident, const Walk *walk)
  * construct inside may use no others. */
 static void checkStruct(Resident *resident, const Residents *residents, const Walk *walk)
 {
-    if (!strchr(resident->storage.keys.at[0], '.'))
+    bool hasOwnPointers = resident->declarations.count == resident->items.count; /* which leave the struct unmapped */
+    if (!strchr(resident->storage.keys.at[0], '.') || hasOwnPointers)
         return;
     FOR_EACH (visit, walk->visits) {
         FOR_EACH (item, visit->pragma->items) {
