@@ -50,6 +50,28 @@ def test_fortran_arrays(language, level, version):
 
 
 @each_gcc
+@pytest.mark.parametrize("directive", ["acc kernels", "omp target"])
+def test_nothing_is_copied_back_to_a_constant_argument(directive, version):
+    program = build_text_with_gcc(f"""
+        subroutine add(total, weights, n)
+          integer :: total(1), n, weights(n)
+          !${directive}
+          total = total + sum(weights(1:n))
+          !${directive.replace(" ", " end ")}
+        end subroutine
+        integer, parameter :: few(3) = 1, many(3000) = 2
+        integer :: total(1) = 0
+        do i = 1, 3
+          call add(total, few, 3)
+          call add(total, many, 3000)
+        end do
+        if (total(1) /= 18009) error stop
+        end
+        """, "constants.f90", version=version, flags=["-fopenacc", "-fopenmp", "-O0"])
+    assert_passes_both_ways(program)
+
+
+@each_gcc
 def test_variables_have_a_copy_on_each_device(version):
     result = assert_passes_both_ways(build_with_gcc(GCC_PROGRAMS / "variables.c", version, (*C_FLAGS, build_library(version))))
     assert result.stderr.count("lists no `declare target`") == (version != 12)

@@ -3,6 +3,7 @@
  * copies, and only those that lie in something else that is mapped are attached there. */
 #include "gcc/decode.h"
 
+#include "gcc/objects.h"
 #include "mapping/presence.h"
 #include "runtime/hostcode.h"
 #include "runtime/launch.h"
@@ -83,6 +84,8 @@ static ALWAYS_INLINE void decodeData(Decoder *decoder, size_t at, uint32_t flags
     size_t size = decoder->list->sizes[at];
     if (decoder->isCountedApart)
         flags = adjustForOpenAcc(decoder, at, flags);
+    if ((flags & MAP_TO) && (flags & MAP_FROM) && UNLIKELY(liesInConstants(addressAt(decoder->list, at))))
+        flags &= ~(uint32_t)MAP_FROM;
     /* An array of no elements is never mapped, and so cannot be missed. */
     if (UNLIKELY(size == 0))
         flags = (flags & ~(uint32_t)MAP_PRESENT) | (isOpenAcc(construct) ? MAP_LOOKUP : 0);

@@ -23,6 +23,7 @@ typedef struct {
 
 typedef struct KnownObject {
     Range extent;
+    Range writable; /* spans all that the program can write there */
     const struct KnownObject *next;
 } KnownObject;
 
@@ -51,6 +52,25 @@ static const KnownObject *findKnown(uintptr_t address)
     while (known && !containsRange(known->extent, (Range){address, address + 1}))
         known = known->next;
     return known;
+}
+
+bool liesInConstants(uintptr_t address)
+{
+    const KnownObject *known = findKnown(address);
+    return known && !containsRange(known->writable, (Range){address, address + 1});
+}
+
+/* Constants that hold addresses come first in a writable segment, and are protected once they are relocated. */
+static Range findWritableSpan(const LoadedObject *object)
+{
+    Range span = {UINTPTR_MAX, 0}, relocated = {0};
+    for (const Elf64_Phdr *header = object->headers; header < object->headers + object->headerCount; header++) {
+        if (header->p_type == PT_LOAD && (header->p_flags & PF_W))
+            span = unionOf(span, segmentRange(object, header));
+        else if (header->p_type == PT_GNU_RELRO)
+            relocated = segmentRange(object, header);
+    }
+    return relocated.begin == span.begin ? (Range){relocated.end, span.end} : span;
 }
 
 static bool beginsWith(const char *text, const char *prefix)
@@ -161,7 +181,7 @@ static void registerNewObjects(uintptr_t caller)
         if (!object->staysLoaded)
             continue;
         KnownObject *known = allocZeroed(1, sizeof *known);
-        *known = (KnownObject){object->loaded.extent, knownObjects};
+        *known = (KnownObject){object->loaded.extent, findWritableSpan(&object->loaded), knownObjects};
         STORE(knownObjects, known);
     }
     unlock(&searchLock);

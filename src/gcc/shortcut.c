@@ -1,5 +1,6 @@
 #include "gcc/shortcut.h"
 
+#include "gcc/objects.h"
 #include "mapping/linked.h"
 #include "mapping/unlisted.h"
 
@@ -27,6 +28,8 @@ static bool passCopy(const Borrower *borrower, size_t at, size_t size)
 static ALWAYS_INLINE bool mapAbsentData(Loan *loan, const GccList *list, size_t at, uint32_t flags, uint64_t *words)
 {
     uintptr_t begin = addressAt(list, at), offset = 0;
+    if ((flags & MAP_FROM) && UNLIKELY(liesInConstants(begin)))
+        flags &= ~(uint32_t)MAP_FROM;
     bool isMapped = mapUnlisted(loan, &(MapItem){begin, list->sizes[at], begin, NULL, flags, 0}, &offset);
     words[at] = begin + offset;
     return isMapped;
