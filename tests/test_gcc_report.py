@@ -150,7 +150,7 @@ def test_the_printed_edits_keep_the_result_and_save_what_they_promise(tmp_path, 
     ("openacc.f90", "twoQueues", "another queue"), ("openacc.f90", "asksIfPresent", "asks what is mapped"),
     ("openacc.f90", "byRoutines", "make this call once"), ("openacc.c", "noRoomForUpdate", "no room"),
     ("openacc.c", "finalizes", "`finalize`"), ("openacc.c", "inHostTeam", "inside an OpenMP region"),
-    ("advice.f90", "typeBound", "before release 15")])
+    ("openacc.f90", "ofConstant", "is a constant"), ("advice.f90", "typeBound", "before release 15")])
 def test_no_directive_is_given_where_it_would_be_wrong(tmp_path, name, case, reason):
     (fix,) = report_on_case(tmp_path, name, case, "-O2")[1]["fixes"]
     assert (fix["edits"], fix["savedBytes"]) == ([], 0) and reason in fix["advice"]

@@ -146,6 +146,7 @@ typedef struct {
     uint64_t variableKey; /* a hash of the name without its section */
     bool isFortran;
     bool isPrivate;
+    bool isConstant;        /* its first mapping was of read-only memory */
     bool isTemporary;       /* GCC's own, such as a bound or a descriptor, and none of the program's variables */
     bool hasFetchedUploads; /* some that no kernel read were copied back, so they can go only with their mapping */
     bool isRequired;        /* a data directive, such as OpenACC's `update`, would have failed without its mapping */

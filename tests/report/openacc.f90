@@ -299,6 +299,24 @@ contains
     print *, sum(state)
   end subroutine
 
+  subroutine add_first(total, values)
+    real(8) :: total, values(length)
+    !$acc serial copy(total) copyin(values)
+    total = total + values(1)
+    !$acc end serial
+  end subroutine
+
+  subroutine of_constant()
+    real(8), parameter :: weights(length) = 2
+    real(8) :: total
+    integer :: step
+    total = 0
+    do step = 1, steps
+      call add_first(total, weights)
+    end do
+    print *, total
+  end subroutine
+
   subroutine by_routines()
     real(8) :: given(length), total
     integer :: step
@@ -382,6 +400,7 @@ program advice
   if (name == "onlyUpdated") call only_updated()
   if (name == "twoQueues") call two_queues()
   if (name == "asksIfPresent") call asks_if_present()
+  if (name == "ofConstant") call of_constant()
   if (name == "byRoutines") call by_routines()
   if (name == "byDeclare") call by_declare()
   if (name == "onlyDescriptors") call only_descriptors()

@@ -126,6 +126,8 @@ static void nameResident(Resident *resident, const Member *member)
         hinder(resident, "there is no way to name it there");
     if (outer.item && mayBeRefused(member, outer.item))
         hinder(resident, "gfortran before release 15 may not map a component there");
+    if (record->isConstant && record->isFortran && member->flow->row->record->isFromGcc)
+        hinder(resident, "it is a constant, which gfortran takes in no clause");
     if (!device || (resident->device && !isSameText(device, resident->device)))
         hinder(resident, "its device cannot be named there");
     if (record->isPrivate || !(member->item->isChangeable || !member->item->clause))

@@ -3,6 +3,7 @@
 #include "device/device.h"
 #include "mapping/construct.h"
 #include "report/recorder/contents.h"
+#include "support/loaded.h"
 
 enum { SET_BITS = 14, WAYS = 4, FIRST_SAMPLES = 4 };
 /* Most mappings are never made again, so a GPU is asked for a larger one only once it has been. */
@@ -203,7 +204,9 @@ void examineMapping(const Event *creation, Buffer *buffer)
 {
     FlowRecord *flow = buffer->flow;
     Range host = {creation->host, creation->host + creation->size};
+    bool isConstant = !LOAD(flow->mappings.count) && isConstantData(host.begin);
     lock(&sessionLock);
+    flow->isConstant |= isConstant;
     flow->host = flow->mappings.count ? unionOf(flow->host, host) : host;
     flow->isPrivate = buffer->isPrivate;
     addAmount(&flow->mappings, creation->size);
