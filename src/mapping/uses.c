@@ -149,7 +149,9 @@ Finding retainEntry(Construct *construct, MapItem *item, Retention retention, Si
     if (containsRange(construct->uses.at[construct->sharedUse].host, host) &&
         shareUse(construct, item, construct->sharedUse, raisesCount, seen) == FOUND_PRESENT)
         return FOUND_PRESENT;
-    bool isHolder = (item->flags & MAP_LOOKUP) && item->size;
+    /* A data directive's item of a pointer's size is usually there to hold one, too. */
+    bool isHolder = item->flags & MAP_LOOKUP ? item->size != 0
+                                             : item->size == sizeof(void *) && construct->kind != CONSTRUCT_TARGET;
     Hint *hint = isHolder ? &currentThread->aggregateHint : hintFor(currentThread, host.begin);
     /* A program that has very many mappings seldom names the same one in two data directives that are close together.
      */

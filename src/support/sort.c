@@ -15,6 +15,19 @@ static void insertionSort(SortKey *keys, size_t count)
     }
 }
 
+/* GCC lists a directive's items backwards. */
+static void reverseIfFalling(SortKey *keys, size_t count)
+{
+    for (size_t at = 1; at < count; at++)
+        if (keys[at - 1].address <= keys[at].address)
+            return;
+    for (size_t at = 0; at < count / 2; at++) {
+        SortKey key = keys[at];
+        keys[at] = keys[count - 1 - at];
+        keys[count - 1 - at] = key;
+    }
+}
+
 static void mergeSort(SortKey *keys, size_t count, SortKey *scratch)
 {
     if (count <= INSERTION_LIMIT) {
@@ -34,6 +47,7 @@ static void mergeSort(SortKey *keys, size_t count, SortKey *scratch)
 void sortByAddress(SortKeys *keys)
 {
     if (keys->count <= INSERTION_LIMIT) {
+        reverseIfFalling(keys->at, keys->count);
         insertionSort(keys->at, keys->count);
         return;
     }
