@@ -16,6 +16,7 @@ typedef struct {
     int32_t number; /* kept while the host is current */
     bool isHost;
     bool isSet;
+    uint8_t gpuType; /* that the program has asked for, or zero */
 } Choice;
 
 static THREAD_LOCAL Choice current;
@@ -39,7 +40,7 @@ static Choice initial;
 static void readInitialChoice(void)
 {
     initial = (Choice){readDeviceNumber("ACC_DEVICE_NUM", options.accDeviceNumber, firstDefaultDevice()),
-                       readIsHostType(), true};
+                       readIsHostType(), true, 0};
 }
 
 static Choice initialChoice(void)
@@ -101,6 +102,8 @@ static void choose(int number, int type, const char *routine)
         abandonRoutine(routine);
     }
     choice.number = choice.isHost ? choice.number : number;
+    if (type == ACC_DEVICE_NVIDIA || type == ACC_DEVICE_RADEON)
+        choice.gpuType = (uint8_t)type;
     current = choice;
     __atomic_store(&latest, &choice, __ATOMIC_RELEASE);
 }
@@ -125,7 +128,7 @@ SERVE(acc_set_device_num, setDeviceNumber);
 
 static int getDeviceType(void)
 {
-    return isHostType(ACC_DEVICE_CURRENT, NULL) ? ACC_DEVICE_HOST : ACC_DEVICE_NOT_HOST;
+    return isHostType(ACC_DEVICE_CURRENT, NULL) ? ACC_DEVICE_HOST : currentChoice().gpuType ?: ACC_DEVICE_NOT_HOST;
 }
 SERVE(acc_get_device_type, getDeviceType);
 

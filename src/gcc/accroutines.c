@@ -102,7 +102,7 @@ SERVE(acc_hostptr, getHostPointer);
 
 static int isPresent(void *host, size_t size)
 {
-    const Target *target = requireAccTarget("acc_is_present", CALLER);
+    Target *target = requireAccTarget("acc_is_present", CALLER);
     return host && (!target || isWhollyPresent(&target->table, (Range){(uintptr_t)host, (uintptr_t)host + size}));
 }
 SERVE(acc_is_present, isPresent);

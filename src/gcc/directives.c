@@ -4,6 +4,7 @@
 #include "gcc/decode.h"
 #include "gcc/naming.h"
 #include "gcc/shortcut.h"
+#include "mapping/openacc.h"
 #include "mapping/unlisted.h"
 
 /* What the end of a data region has to undo. */
@@ -113,9 +114,33 @@ static ALWAYS_INLINE bool runRegionOnLoan(const Directive *directive, Target *ta
     return true;
 }
 
+/* GCC copies the scalars of `kernels` and `serial` back, loop counters and its own temporaries too. By then the host
+ * may have moved on or returned. With libgomp on a GPU, such a copy makes the host wait. */
+static NOINLINE bool mayWriteDeadVariable(const GccList *list, Target *target)
+{
+    const size_t largestScalar = 256, stackReach = 64 * MIB;
+    for (size_t at = 0; at < list->count; at++) {
+        Range host = {addressAt(list, at), addressAt(list, at) + list->sizes[at]};
+        bool isOnStack = host.begin - (uintptr_t)__builtin_frame_address(0) < stackReach;
+        if ((meaningAt(list, at).flags & MAP_FROM) && host.begin && (isOnStack || list->sizes[at] <= largestScalar) &&
+            !isWhollyPresent(&target->table, host))
+            return true;
+    }
+    return false;
+}
+
+static NOINLINE bool runRegionAndWait(const Directive *directive, Target *target, const LaunchRequest *request)
+{
+    bool hasRun = runRegionFully(directive, target, request);
+    awaitAsync(&target->device, directive->traits.asyncQueue, NO_QUEUE);
+    return hasRun;
+}
+
 bool runGccRegion(const Directive *directive, Target *target, const LaunchRequest *request)
 {
     followAsyncWork(&directive->traits, target);
+    if (UNLIKELY(directive->traits.isAsync) && mayWriteDeadVariable(&directive->list, target))
+        return runRegionAndWait(directive, target, request);
     return runRegionOnLoan(directive, target, request) || runRegionFully(directive, target, request);
 }
 

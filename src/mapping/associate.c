@@ -42,7 +42,8 @@ static Status claimAssociation(MappingTable *table, uintptr_t host, Origin origi
             seen->host.begin != host || seen->state.origin != origin)
             return fail(FERRY_NOT_FOUND, "no association begins at %#zx", host);
         if (seen->state.hold && origin == ORIGIN_ASSOCIATED)
-            return fail(FERRY_FAILED, "%#zx is held by a region that maps it with ompx_hold", host);
+            return fail(FERRY_FAILED, "%#zx is held by an OpenACC data region, or by one that maps it with ompx_hold",
+                        host);
         EntryState dying = seen->state;
         dying.phase = PHASE_DYING;
         dying.pins++;

@@ -5,10 +5,16 @@
 #include "mapping/table.h"
 
 typedef struct {
+    Range host;
+    uint32_t dynamic;
+} CountedMember;
+
+typedef struct {
     uint32_t generation;     /* of the entry that they are about; they are reused with its memory */
     int64_t countDifference; /* see itemcounts.h: the count per item, minus the count per construct */
     const char *countPlace;  /* of the directive that last changed that */
     VECTOR(Range) members;   /* of a struct whose mapped members have others between them; otherwise empty */
+    VECTOR(CountedMember) countedMembers; /* see openacc.h */
 } EntryNotes;
 
 /* False only if the entry has none. Needs no lock. */
@@ -27,6 +33,7 @@ static inline EntryNotes *notesOf(MappingTable *table, const Mapping *mapping, u
     }
     if (notes->generation != generation) {
         free(notes->members.at);
+        free(notes->countedMembers.at);
         *notes = (EntryNotes){.generation = generation};
     }
     return notes;

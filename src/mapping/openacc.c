@@ -1,6 +1,8 @@
 #include "mapping/openacc.h"
 
 #include "device/transfer.h"
+#include "mapping/copy.h"
+#include "mapping/notes.h"
 #include "mapping/unlisted.h"
 
 #include <string.h>
@@ -17,17 +19,78 @@ static void changeDynamicCount(Mapping *mapping, bool raises)
     } while (!swapState(mapping, state, changed));
 }
 
-static void countFurtherItems(Construct *construct, bool raises)
+static bool isCounted(const Construct *construct, const MapItem *item)
+{
+    return useOf(construct, item)->mapping && !(item->flags & (MAP_LOOKUP | MAP_SPANS_MEMBERS | MAP_PART));
+}
+
+/* The caller holds the table's lock. Null unless the range is in a member that has its own count. */
+static CountedMember *findMember(MappingTable *table, const Mapping *mapping, Range host)
+{
+    FOR_EACH (member, notesOf(table, mapping, loadState(mapping).generation)->countedMembers)
+        if (containsRange(member->host, host))
+            return member;
+    return NULL;
+}
+
+static COLD void noteCountedMembers(Construct *construct, const MapItem *span)
+{
+    const Mapping *mapping = useOf(construct, span)->mapping;
+    lock(&construct->table->lock);
+    EntryNotes *notes = notesOf(construct->table, mapping, loadState(mapping).generation);
+    FOR_EACH (item, construct->items)
+        if (item->use == span->use && isCounted(construct, item) &&
+            !findMember(construct->table, mapping, rangeOf(item)))
+            *PUSH(notes->countedMembers) = (CountedMember){rangeOf(item), 0};
+    unlock(&construct->table->lock);
+}
+
+/* Changes the count of the item's member, if it has one. Returns by how much the entry's is to change. */
+static COLD uint32_t countMember(Construct *construct, MapItem *item, bool raises)
+{
+    Use *use = useOf(construct, item);
+    lock(&construct->table->lock);
+    CountedMember *member = findMember(construct->table, use->mapping, rangeOf(item));
+    uint32_t before = member ? member->dynamic : 0;
+    uint32_t change = !member || raises ? 1 : item->flags & MAP_DELETE ? before : before > 0;
+    if (member)
+        member->dynamic = raises ? before + change : before - change;
+    unlock(&construct->table->lock);
+    if (!member)
+        return change;
+    bool isHeld = loadState(use->mapping).hold > 0;
+    if (raises && before == 0 && !isHeld && (item->flags & MAP_TO) && !(use->flags & USE_CREATED))
+        copyItem(construct, item, true);
+    if (!raises && before == 0)
+        item->flags &= ~(uint32_t)MAP_FROM;
+    if (!raises && before == change && !isHeld) {
+        item->flags |= MAP_ALWAYS;
+        construct->itemFlags |= MAP_ALWAYS;
+    }
+    use->flags &= (uint16_t)~USE_DELETE;
+    return change;
+}
+
+/* The rules for all constructs make the first change to each entry's count, and this makes the others. */
+static void countEachItem(Construct *construct, bool raises)
 {
     if (construct->kind == CONSTRUCT_TARGET || construct->gcc.isStructured)
         return;
     FOR_EACH (item, construct->items) {
         Use *use = useOf(construct, item);
-        if (!use->mapping || (item->flags & (MAP_LOOKUP | MAP_SPANS_MEMBERS | MAP_PART)))
+        if (UNLIKELY(item->flags & MAP_SPANS_MEMBERS) && (use->flags & USE_CREATED) &&
+            containsRange(rangeOf(item), use->host))
+            noteCountedMembers(construct, item);
+        if (!isCounted(construct, item))
             continue;
-        if (use->flags & USE_NAMED)
-            changeDynamicCount(use->mapping, raises);
-        use->flags |= USE_NAMED;
+        uint32_t change =
+            UNLIKELY(mayHaveNotes(construct->table, use->mapping)) ? countMember(construct, item, raises) : 1;
+        for (; change > 0; change--) {
+            if (use->flags & USE_NAMED)
+                changeDynamicCount(use->mapping, raises);
+            use->flags |= USE_NAMED;
+        }
+        use->flags = (uint16_t)(use->flags & USE_NAMED ? use->flags | USE_DYNAMIC : use->flags & ~USE_DYNAMIC);
     }
 }
 
@@ -50,7 +113,7 @@ static const Use *countingHolderOf(const Construct *construct, const AttachItem 
 
 void raiseOpenAccCounts(Construct *construct)
 {
-    countFurtherItems(construct, true);
+    countEachItem(construct, true);
     FOR_EACH (attach, construct->attaches) {
         const Use *holder = countingHolderOf(construct, attach);
         if (!holder)
@@ -79,7 +142,7 @@ static bool lowerAttachmentCount(const Use *holder, const AttachItem *attach)
 
 void lowerOpenAccCounts(Construct *construct)
 {
-    countFurtherItems(construct, false);
+    countEachItem(construct, false);
     FOR_EACH (attach, construct->attaches) {
         const Use *holder = countingHolderOf(construct, attach);
         if (!holder || !lowerAttachmentCount(holder, attach))
@@ -92,12 +155,20 @@ void lowerOpenAccCounts(Construct *construct)
     }
 }
 
-bool isWhollyPresent(const MappingTable *table, Range host)
+bool isWhollyPresent(MappingTable *table, Range host)
 {
     revealUnlistedItems(table);
     Sighting seen;
     host.end = maxSize(host.end, host.begin + 1);
-    return lookupMapping(table, host, &seen) == MATCH_INSIDE && isPresentIn(seen.state);
+    if (lookupMapping(table, host, &seen) != MATCH_INSIDE || !isPresentIn(seen.state))
+        return false;
+    if (LIKELY(!mayHaveNotes(table, seen.mapping)) || seen.state.hold)
+        return true;
+    lock(&table->lock);
+    const CountedMember *member = findMember(table, seen.mapping, host);
+    bool isPresent = !member || member->dynamic > 0;
+    unlock(&table->lock);
+    return isPresent;
 }
 
 uintptr_t findHostAddress(MappingTable *table, uintptr_t device)

@@ -40,36 +40,52 @@ static void aQueueDefersCopiesAndKernels(void)
 
 static void aCopyInFollowsAnEarlierCopyOut(void)
 {
-    int gate = 0, total = 0;
+    int gate = 0, *values = newRising(COUNT, 0);
     holdUp(acc_async_noval, &gate);
     for (int step = 0; step < 5; step++) {
-#pragma acc serial copy(total) async
-        total += step;
+#pragma acc parallel copy(values[0 : COUNT]) async
+        values[0] += step;
     }
     openGate(&gate);
 #pragma acc wait
-    CHECK_EQUAL(total, 10);
+    CHECK_EQUAL(values[0], 10);
+    free(values);
 }
 
 static void queuesRunApartUnlessTheyWait(void)
 {
-    int gate = 0, first = 0, apart = 0, after = 0;
+    int gate = 0, first[1] = {0}, *apart = newRising(COUNT, 0), *after = newRising(COUNT, 0);
 #pragma acc enter data copyin(first)
     holdUp(1, &gate);
-#pragma acc serial present(first) async(1)
-    first = 7;
-#pragma acc serial copyout(apart) async(2)
-    apart = 1;
-#pragma acc serial present(first) copyout(after) async(3) wait(1)
-    after = first;
+#pragma acc parallel present(first) async(1)
+    first[0] = 7;
+#pragma acc parallel copy(apart[0 : COUNT]) async(2)
+    apart[0] = 1;
+#pragma acc parallel present(first) copy(after[0 : COUNT]) async(3) wait(1)
+    after[0] = first[0];
     while (!acc_async_test(2))
         sched_yield();
-    CHECK(apart == 1 && after == 0 && !acc_async_test(3));
+    CHECK(apart[0] == 1 && after[0] == 0 && !acc_async_test(3));
     acc_wait_all_async(4);
     openGate(&gate);
     acc_wait(4);
-    CHECK_EQUAL(after, 7);
+    CHECK_EQUAL(after[0], 7);
 #pragma acc exit data delete (first)
+    free(apart);
+    free(after);
+}
+
+/* GCC copies the loop's counter to the device and back. */
+static void scalarsComeBackBeforeTheHostMovesOn(void)
+{
+    int *values = newRising(COUNT, 0), rounds = 0;
+#pragma acc data copy(values[0 : COUNT])
+    for (int i = 0; i < COUNT; i++, rounds++) {
+#pragma acc kernels async(i % 3)
+        values[i] += 1;
+    }
+    CHECK(rounds == COUNT && isRising(values, COUNT, 1));
+    free(values);
 }
 
 static void addLater(int *values, int amount)
@@ -128,6 +144,7 @@ int main(int argc, char **argv)
     RUN(aQueueDefersCopiesAndKernels);
     RUN(aCopyInFollowsAnEarlierCopyOut);
     RUN(queuesRunApartUnlessTheyWait);
+    RUN(scalarsComeBackBeforeTheHostMovesOn);
     RUN(manyStepsOutliveTheirCallers);
     RUN(threadsHaveTheirOwnQueues);
     RUN(memoryRoutinesTakeTheirTurn);

@@ -78,14 +78,24 @@ static void theTwoCountsAreApart(void)
     CHECK(!acc_is_present(values, 0));
 }
 
-static void eachListItemIsCounted(void)
+static void eachMemberHasItsOwnCount(void)
 {
     Holder holder = {1, NULL, 2};
 #pragma acc enter data copyin(holder.count, holder.other)
+    acc_copyin(&holder.count, sizeof holder.count);
+#pragma acc serial present(holder.count, holder.other)
+    holder.count = holder.other = 5;
+#pragma acc exit data copyout(holder.count) finalize
+    CHECK(holder.count == 5 && holder.other == 2 && !acc_is_present(&holder.count, sizeof holder.count));
+    holder.count = 6;
+#pragma acc exit data copyout(holder.count)
+#pragma acc enter data copyin(holder.count)
+#pragma acc serial present(holder.count, holder.other)
+    holder.other += holder.count;
+#pragma acc exit data copyout(holder.other)
+    CHECK(holder.other == 11 && acc_is_present(&holder.count, sizeof holder.count));
 #pragma acc exit data delete (holder.count)
-    CHECK(acc_is_present(&holder.other, sizeof holder.other));
-#pragma acc exit data delete (holder.other)
-    CHECK(!acc_is_present(&holder.other, sizeof holder.other));
+    CHECK(!omp_target_is_present(&holder, 0));
 }
 
 static void noCreateFallsBackOnTheHost(void)
@@ -201,6 +211,7 @@ static void theHostCanBeChosen(void)
     CHECK(value == 2 && acc_get_device_type() == acc_device_host && acc_deviceptr(&value) == &value);
     acc_set_device_num(acc_get_num_devices(acc_device_nvidia) + 1, acc_device_nvidia);
     acc_copyin(&value, sizeof value);
+    CHECK_EQUAL(acc_get_device_type(), acc_device_nvidia);
     CHECK(omp_target_is_present(&value, 1) && !omp_target_is_present(&value, 0));
 #pragma acc serial copyout(where)
     where = acc_on_device(acc_device_not_host);
@@ -224,7 +235,7 @@ int main(int argc, char **argv)
     RUN(clausesCopyWhatTheySay);
     RUN(presentDataStaysOnTheDevice);
     RUN(theTwoCountsAreApart);
-    RUN(eachListItemIsCounted);
+    RUN(eachMemberHasItsOwnCount);
     RUN(noCreateFallsBackOnTheHost);
     RUN(attachmentsAreCounted);
     RUN(deviceAddressesGoBothWays);
