@@ -6,7 +6,7 @@ import pytest
 
 from gcc_tools import build_text_with_gcc, build_with_gcc, ferry_run
 from harness import assert_passed
-from report_tools import FILES, apply_edits, edits_of, moved_by, only, run_report
+from report_tools import FILES, apply_edits, edits_of, moved_by, run_report
 
 DUPLICATE, TRIP, AGAIN = "duplicate-transfer", "round-trip", "repeated-allocation"
 UNREAD, UNUSED = "unused-transfer", "unused-allocation"
@@ -148,9 +148,10 @@ def test_the_printed_edits_keep_the_result_and_save_what_they_promise(tmp_path, 
 
 @pytest.mark.parametrize("name, case, reason", [
     ("openacc.f90", "twoQueues", "another queue"), ("openacc.f90", "asksIfPresent", "asks what is mapped"),
-    ("openacc.f90", "byRoutines", "make this call once"), ("openacc.c", "noRoomForUpdate", "no room"),
+    ("openacc.f90", "byRoutines", "a routine maps it"), ("openacc.c", "noRoomForUpdate", "no room"),
     ("openacc.c", "finalizes", "`finalize`"), ("openacc.c", "inHostTeam", "inside an OpenMP region"),
-    ("openacc.f90", "ofConstant", "is a constant"), ("advice.f90", "typeBound", "before release 15")])
+    ("openacc.f90", "ofConstant", "is a constant"), ("openacc.f90", "byDeclare", "`declare`"),
+    ("advice.f90", "typeBound", "before release 15")])
 def test_no_directive_is_given_where_it_would_be_wrong(tmp_path, name, case, reason):
     (fix,) = report_on_case(tmp_path, name, case, "-O2")[1]["fixes"]
     assert (fix["edits"], fix["savedBytes"]) == ([], 0) and reason in fix["advice"]
@@ -174,7 +175,7 @@ def test_descriptors_and_bounds_are_no_waste(tmp_path, flag):
     report = report_on_case(tmp_path, "openacc.f90", "onlyDescriptors", flag)[1]
     assert report["waste"] == report["fixes"] == []
     if flag != "-g0":
-        assert [only(report["variables"], name=name)["transfersToDevice"] for name in "uv"] == [1, 1]
+        assert {row["name"]: row["transfersToDevice"] for row in report["variables"]} == {"u": 1, "v": 1}
 
 
 def test_a_loop_in_a_file_without_openacc_gets_no_directive(tmp_path):
@@ -189,6 +190,23 @@ def test_a_loop_in_a_file_without_openacc_gets_no_directive(tmp_path):
         }""", "main.c", flags=[kernel, "-lgomp"])
     (fix,) = report_on(tmp_path, program)[1]["fixes"]
     assert fix["edits"] == [] and "compiled without -fopenacc" in fix["advice"]
+
+
+def test_a_variable_that_is_also_sent_with_its_common_block_keeps_its_upload(tmp_path):
+    text = """
+        real(8) :: a(500), b(500)
+        common /block/ a, b
+        a = 1; b = 2
+        !$omp target
+        b(1) = a(1) + 5
+        !$omp end target
+        print *, sum(b)
+        end
+        """
+    before = report_on(tmp_path, build_text_with_gcc(text, "block.f90", flags=["-fopenmp"]))
+    edits = edits_of(before[1])
+    assert [edit["text"] for edit in edits] == ["!$omp target map(to: a)"]
+    check_promise(tmp_path, before, build_text_with_gcc(apply_edits(text, edits), "block.f90", flags=["-fopenmp"]))
 
 
 def test_fixed_form_with_a_common_block_gets_lines_that_fit(tmp_path):

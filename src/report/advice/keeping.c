@@ -244,7 +244,7 @@ static Fix *describeRepeats(Recording *run, const Enclosures *enclosures, const 
     if (flow->row->isRoutine)
         return findFix(
             run, flow->row->shownPlace, "keep ",
-            " on the device: make this call once, before the repeats, and the one that unmaps it after them");
+            " on the device from one of these calls to the next. There is no directive, as a routine maps it");
     if (isSameText(flow->row->kind, "acc declare"))
         return findFix(run, flow->row->shownPlace, "keep ",
                        " on the device between calls of this function. There is no directive, as `declare` maps it");

@@ -62,20 +62,25 @@ static bool overwrites(const Upload *later, const Upload *earlier)
     return hasSameRows || (isContiguous && containsRange(later->device, earlier->device));
 }
 
-void noteUpload(const DeviceState *device, Buffer *buffer, FlowRecord *flow, const Event *copy)
+void noteUpload(const DeviceState *device, Buffer *buffer, FlowRecord *flow, const Event *copy, uint64_t executionTag)
 {
     size_t extent = copy->size + (maxSize(copy->rows.count, 1) - 1) * copy->rows.devicePitch;
-    Upload upload = {
-        flow, {copy->deviceAddress, copy->deviceAddress + extent}, copy->size, bytesOf(copy), device->kernelEpoch,
-        false};
+    Upload upload = {flow,
+                     {copy->deviceAddress, copy->deviceAddress + extent},
+                     copy->size,
+                     bytesOf(copy),
+                     device->kernelEpoch,
+                     executionTag,
+                     false};
     size_t kept = 0;
     for (const Upload *earlier = buffer->unread; earlier < buffer->unread + buffer->unreadCount; earlier++) {
         if (!isUnread(device, buffer, earlier) || earlier->wasFetched)
             continue;
-        if (overwrites(&upload, earlier))
-            addWaste(earlier->flow, CAUSE_OVERWRITTEN, earlier->bytes);
-        else
+        /* Two items of one construct may share storage, and then each is right to ask for its copy. */
+        if (!overwrites(&upload, earlier))
             buffer->unread[kept++] = *earlier;
+        else if (earlier->executionTag != executionTag)
+            addWaste(earlier->flow, CAUSE_OVERWRITTEN, earlier->bytes);
     }
     if (kept < MAX_UNREAD)
         buffer->unread[kept++] = upload;

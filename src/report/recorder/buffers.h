@@ -39,6 +39,7 @@ typedef struct {
     size_t width;
     uint64_t bytes;
     uint64_t kernelEpoch;
+    uint64_t executionTag;
     bool wasFetched; /* back to the host, unchanged */
 } Upload;
 
@@ -71,7 +72,7 @@ void removeBuffer(DeviceState *device, uintptr_t address);
 void extendReach(const DeviceState *device, uintptr_t address, Reach reach);
 void noteAttachment(const DeviceState *device, uintptr_t pointer, uintptr_t pointee);
 
-void noteUpload(const DeviceState *device, Buffer *buffer, FlowRecord *flow, const Event *copy);
+void noteUpload(const DeviceState *device, Buffer *buffer, FlowRecord *flow, const Event *copy, uint64_t executionTag);
 /* A copy out of the buffer counts as a use of what was sent there. */
 void noteDownload(Buffer *buffer, bool hasChangedHost);
 /* At exit: counts the waste in buffers that are still mapped. */

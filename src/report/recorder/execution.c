@@ -101,7 +101,7 @@ static FlowRecord *countTransfer(Lane *lane, const Event *copy, Buffer **buffer)
     if (*buffer && isUpload)
         (*buffer)->hasPartialUploads = bytesOf(copy) < (*buffer)->device.end - (*buffer)->device.begin;
     if (*buffer && !isLargeEnough(flow, bytesOf(copy)))
-        isUpload ? noteUpload(lane->state, *buffer, flow, copy) : noteDownload(*buffer, true);
+        isUpload ? noteUpload(lane->state, *buffer, flow, copy, lane->execution.tag) : noteDownload(*buffer, true);
     unlock(&sessionLock);
     return flow;
 }
@@ -117,7 +117,7 @@ static void judgeUpload(Lane *lane, const Event *copy, Buffer *buffer, FlowRecor
     if (isRepeat)
         buffer->hasUploads = true;
     else
-        noteUpload(lane->state, buffer, flow, copy);
+        noteUpload(lane->state, buffer, flow, copy, lane->execution.tag);
     unlock(&sessionLock);
 }
 
