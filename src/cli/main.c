@@ -24,7 +24,7 @@ typedef struct {
 #define BIND_HELP "Give each rank of a node its own default device, near its cores\n"
 
 static const Command commands[] = {
-    {"run", runCommand, "[--ahead] [--bind] [--] PROGRAM [ARGUMENT...]", "Run an OpenMP program on Ferry",
+    {"run", runCommand, "[--ahead] [--bind] [--] PROGRAM [ARGUMENT...]", "Run an OpenMP or OpenACC program on Ferry",
      "  --ahead  Do not wait for a GPU construct that brings nothing back. Results are the same,\n"
      "           but the program's own timers see a kernel's launch and not its run\n"
      "  --bind   " BIND_HELP},

@@ -7,20 +7,6 @@
 #include "mapping/openacc.h"
 #include "mapping/unlisted.h"
 
-/* What the end of a data region has to undo. */
-typedef struct DataRegion {
-    struct DataRegion *outer;
-    Target *target;
-    const char *place;
-    const void *callSite; /* of its beginning */
-    GccTraits traits;
-    size_t itemCount;
-    size_t detachCount;
-    MapItem items[]; /* and after them, the pointers to detach */
-} DataRegion;
-
-static THREAD_LOCAL DataRegion *innermostRegion;
-
 static COLD Target *leaveNamedToHost(const Directive *directive, int number, Status lookup)
 {
     Directive named;
@@ -38,14 +24,6 @@ ALWAYS_INLINE Target *findGccTarget(const Directive *directive, int number)
     return LIKELY(status == FERRY_OK && target) ? target : leaveNamedToHost(directive, number, status);
 }
 
-/* With libgomp on a GPU, a synchronous construct follows the work of all queues, and programs have come to rely on it.
- */
-static ALWAYS_INLINE void followAsyncWork(const GccTraits *traits, Target *target)
-{
-    if (UNLIKELY(hasAsyncWork(&target->device)) && !traits->isAsync)
-        awaitAsync(&target->device, ALL_QUEUES, NO_QUEUE);
-}
-
 static COLD Status decodeWithNames(Construct *construct, Target *target, const Directive *directive,
                                    uint32_t extraFlags)
 {
@@ -55,7 +33,7 @@ static COLD Status decodeWithNames(Construct *construct, Target *target, const D
     return decodeGccList(construct, target, &named.list, extraFlags);
 }
 
-static ALWAYS_INLINE Construct *decodeDirective(const Directive *directive, Target *target, uint32_t extraFlags)
+ALWAYS_INLINE Construct *decodeDirective(const Directive *directive, Target *target, uint32_t extraFlags)
 {
     Construct *construct = openConstruct(&directive->site, target);
     construct->gcc = directive->traits;
@@ -151,76 +129,4 @@ void runGccData(const Directive *directive, Target *target, uint32_t extraFlags)
                   updateGccListOnLoan(target, &directive->list);
     if (!isDone)
         executeData(decodeDirective(directive, target, extraFlags), directive->list.addresses);
-}
-
-static uintptr_t *pointersOf(DataRegion *region)
-{
-    return (uintptr_t *)(region->items + region->itemCount);
-}
-
-static void keepForEnd(DataRegion *region, const Construct *construct)
-{
-    FOR_EACH (item, construct->items) {
-        if (item->flags & MAP_LOOKUP)
-            continue;
-        region->items[region->itemCount] = *item;
-        region->items[region->itemCount++].flags &= ~(uint32_t)MAP_PRESENT;
-    }
-    FOR_EACH (attach, construct->attaches)
-        if (attach->rule == ATTACH_COUNTED)
-            pointersOf(region)[region->detachCount++] = attach->pointer;
-}
-
-void beginDataRegion(const Directive *directive, Target *target)
-{
-    Construct *construct = NULL;
-    if (target) {
-        followAsyncWork(&directive->traits, target);
-        construct =
-            decodeDirective(directive, target, directive->traits.convention == FERRY_CALL_GCC_OPENACC ? MAP_HOLD : 0);
-    }
-    size_t size =
-        construct ? construct->items.count * sizeof(MapItem) + construct->attaches.count * sizeof(uintptr_t) : 0;
-    DataRegion *region = resizeArray(NULL, sizeof *region + size, 1);
-    *region = (DataRegion){.outer = innermostRegion, .target = target, .traits = directive->traits};
-    innermostRegion = region;
-    if (construct) {
-        region->place = construct->place;
-        region->callSite = construct->callSite;
-        keepForEnd(region, construct);
-        executeData(construct, directive->list.addresses);
-    }
-}
-
-static void exitDataRegion(DataRegion *region, const void *callSite)
-{
-    followAsyncWork(&region->traits, region->target);
-    Construct *construct =
-        openConstruct(&(Site){CONSTRUCT_EXIT_DATA, false, region->place, callSite, NULL}, region->target);
-    construct->gcc = region->traits;
-    const Directive beginning = {{.kind = CONSTRUCT_ENTER_DATA, .callSite = region->callSite}, region->traits, {0}};
-    construct->gccDirective = &beginning;
-    for (const MapItem *item = region->items; item < region->items + region->itemCount; item++) {
-        addItem(construct, item->begin, item->size, item->base, item->name, item->flags);
-        if (OBSERVING && !(item->flags & (MAP_AUXILIARY | MAP_SPANS_MEMBERS)))
-            *PUSH(construct->clauses) = *item;
-    }
-    for (const uintptr_t *pointer = pointersOf(region); pointer < pointersOf(region) + region->detachCount; pointer++) {
-        uint32_t holder = addItem(construct, *pointer, sizeof *pointer, *pointer, NULL, MAP_LOOKUP | MAP_AUXILIARY);
-        *PUSH(construct->attaches) = (AttachItem){*pointer, 0, holder, holder, DETACH_ONCE};
-    }
-    executeData(construct, NULL);
-}
-
-void endDataRegion(const void *callSite)
-{
-    DataRegion *region = innermostRegion;
-    if (!region) {
-        fail(FERRY_FAILED, "a data region ends on a thread that has begun none");
-        exitWithFailure();
-    }
-    innermostRegion = region->outer;
-    if (region->target)
-        exitDataRegion(region, callSite);
-    free(region);
 }

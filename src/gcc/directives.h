@@ -2,6 +2,7 @@
 #ifndef FERRY_GCC_DIRECTIVES_H
 #define FERRY_GCC_DIRECTIVES_H
 
+#include "device/async.h"
 #include "gcc/list.h"
 #include "runtime/execute.h"
 
@@ -14,12 +15,22 @@ typedef struct {
 /* Null if the directive is left to the host. The number is OpenMP's, and not a request for the default device. */
 Target *findGccTarget(const Directive *directive, int number);
 
+/* With libgomp on a GPU, a synchronous construct follows the work of all queues, and programs have come to rely on it.
+ */
+static ALWAYS_INLINE void followAsyncWork(const GccTraits *traits, Target *target)
+{
+    if (UNLIKELY(hasAsyncWork(&target->device)) && !traits->isAsync)
+        awaitAsync(&target->device, ALL_QUEUES, NO_QUEUE);
+}
+
+/* `extraFlags` are added to each item that the program names. */
+Construct *decodeDirective(const Directive *directive, Target *target, uint32_t extraFlags);
+
 /* False if the host must run the region. */
 bool runGccRegion(const Directive *directive, Target *target, const LaunchRequest *request);
-/* `extraFlags` are added to each item that the program names. */
 void runGccData(const Directive *directive, Target *target, uint32_t extraFlags);
 
-/* The end of a data region names nothing, so each thread has a stack of them. The target is null for the host. */
+/* dataregions.c. The target is null for the host. */
 void beginDataRegion(const Directive *directive, Target *target);
 void endDataRegion(const void *callSite);
 

@@ -78,6 +78,38 @@ static void theTwoCountsAreApart(void)
     CHECK(!acc_is_present(values, 0));
 }
 
+static void aDataRegionKeepsWhatWasPresent(void)
+{
+    int first[COUNT] = {0}, second[COUNT] = {0}, third[COUNT] = {0};
+#pragma acc enter data copyin(first, second, third)
+#pragma acc data copy(first, second, third)
+    {
+#pragma acc parallel present(first, second, third)
+        first[0] = second[0] = third[0] = 1;
+#pragma acc exit data delete (second)
+        CHECK(acc_is_present(second, sizeof second));
+    }
+    CHECK(first[0] == 0 && second[0] == 1 && third[0] == 0 && !acc_is_present(second, 1));
+#pragma acc exit data copyout(first, third)
+    CHECK(first[0] == 1 && third[0] == 1 && !acc_is_present(first, 1) && !acc_is_present(third, 1));
+}
+
+static void addInDataRegion(int *values, int at)
+{
+#pragma acc data copy(values[0 : COUNT])
+#pragma acc parallel present(values[0 : COUNT])
+    values[at]++;
+}
+
+static void threadsShareADataRegionsEntry(void)
+{
+    int values[COUNT] = {0};
+#pragma omp parallel num_threads(4)
+    for (int round = 0; round < 20000; round++)
+        addInDataRegion(values, omp_get_thread_num());
+    CHECK(values[0] == 20000 && values[3] == 20000 && !acc_is_present(values, 1));
+}
+
 static void eachMemberHasItsOwnCount(void)
 {
     Holder holder = {1, NULL, 2};
@@ -235,6 +267,8 @@ int main(int argc, char **argv)
     RUN(clausesCopyWhatTheySay);
     RUN(presentDataStaysOnTheDevice);
     RUN(theTwoCountsAreApart);
+    RUN(aDataRegionKeepsWhatWasPresent);
+    RUN(threadsShareADataRegionsEntry);
     RUN(eachMemberHasItsOwnCount);
     RUN(noCreateFallsBackOnTheHost);
     RUN(attachmentsAreCounted);

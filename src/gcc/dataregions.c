@@ -1,0 +1,170 @@
+/* The end of a data region names nothing, so each thread has a stack of what its regions have to undo. */
+#include "gcc/directives.h"
+#include "gcc/objects.h"
+#include "gcc/shortcut.h"
+#include "mapping/linked.h"
+#include "mapping/recount.h"
+#include "mapping/unlisted.h"
+
+/* Comparing more items with each other would cost more than the shortcut saves. */
+enum { RECOUNT_LIMIT = 64 };
+
+typedef struct {
+    MapItem item;
+    bool detaches; /* the item is a pointer that the region has attached */
+    /* Its entry, if the region took the shortcut; otherwise null. */
+    Mapping *mapping;
+    uint32_t generation;
+} Undoing;
+
+typedef struct DataRegion {
+    struct DataRegion *outer;
+    Target *target;
+    const char *place;
+    const void *callSite; /* of its beginning */
+    GccTraits traits;
+    size_t count;
+    Undoing undoings[];
+} DataRegion;
+
+static THREAD_LOCAL DataRegion *innermostRegion;
+
+static bool hasHoldCount(const DataRegion *region)
+{
+    return region->traits.convention == FERRY_CALL_GCC_OPENACC;
+}
+
+static DataRegion *createRegion(const Directive *directive, Target *target, size_t room)
+{
+    DataRegion *region = resizeArray(NULL, sizeof *region + room * sizeof(Undoing), 1);
+    *region =
+        (DataRegion){innermostRegion, target, directive->site.place, directive->site.callSite, directive->traits, 0};
+    return region;
+}
+
+static NOINLINE DataRegion *beginFully(const Directive *directive, Target *target)
+{
+    Construct *construct =
+        decodeDirective(directive, target, directive->traits.convention == FERRY_CALL_GCC_OPENACC ? MAP_HOLD : 0);
+    DataRegion *region = createRegion(directive, target, construct->items.count + construct->attaches.count);
+    region->place = construct->place;
+    region->callSite = construct->callSite;
+    FOR_EACH (item, construct->items) {
+        if (item->flags & MAP_LOOKUP)
+            continue;
+        region->undoings[region->count] = (Undoing){.item = *item};
+        region->undoings[region->count++].item.flags &= ~(uint32_t)MAP_PRESENT;
+    }
+    FOR_EACH (attach, construct->attaches)
+        if (attach->rule == ATTACH_COUNTED)
+            region->undoings[region->count++] = (Undoing){
+                .item = {attach->pointer, sizeof(void *), attach->pointer, NULL, MAP_LOOKUP | MAP_AUXILIARY, 0},
+                .detaches = true};
+    executeData(construct, directive->list.addresses);
+    return region;
+}
+
+/* A descriptor or pointer that is absent has no part in a data region. `gap` holds no entry. */
+static bool isAbsent(const MappingTable *table, Range host, Range *gap)
+{
+    Sighting seen;
+    if (!containsRange(*gap, host) && lookupMapping(table, host, &seen) == MATCH_ABSENT)
+        *gap = seen.host;
+    return containsRange(*gap, host) && !findLinkedRange(table, host);
+}
+
+/* False unless each item that matters has a ready entry to itself. */
+static bool sightItems(DataRegion *region, const GccList *list)
+{
+    const MappingTable *table = &region->target->table;
+    Range gap = {0, 0};
+    for (size_t at = 0; at < list->count; at++) {
+        Meaning meaning = meaningAt(list, at);
+        Range host = {addressAt(list, at),
+                      addressAt(list, at) + (meaning.role == ROLE_POINTER ? sizeof(void *) : list->sizes[at])};
+        if ((meaning.role == ROLE_POINTER || meaning.role == ROLE_DESCRIPTOR) && isAbsent(table, host, &gap))
+            continue;
+        Sighting seen;
+        if (meaning.role != ROLE_DATA || (meaning.flags & MAP_ACTS_WHEN_PRESENT) || host.end <= host.begin ||
+            !sightReadyEntry(table, host, &seen))
+            return false;
+        for (size_t earlier = 0; earlier < region->count; earlier++)
+            if (region->undoings[earlier].mapping == seen.mapping)
+                return false;
+        uint32_t flags = (meaning.flags & ~(uint32_t)MAP_PRESENT) | (hasHoldCount(region) ? MAP_HOLD : 0);
+        region->undoings[region->count++] = (Undoing){{host.begin, host.end - host.begin, host.begin, NULL, flags, 0},
+                                                      false,
+                                                      seen.mapping,
+                                                      seen.state.generation};
+    }
+    return true;
+}
+
+/* Returns how many of the first `count` entries it has changed. */
+static size_t recountEntries(const DataRegion *region, size_t count, bool raises)
+{
+    size_t at = 0;
+    for (const Undoing *undoing = region->undoings; at < count && undoing->mapping; at++, undoing++)
+        if (!recountEntry(undoing->mapping, undoing->generation, hasHoldCount(region), raises))
+            break;
+    return at;
+}
+
+static DataRegion *beginOnTarget(const Directive *directive, Target *target)
+{
+    followAsyncWork(&directive->traits, target);
+    if (!mayTryGccShortcut(target, &directive->list) || directive->list.count > RECOUNT_LIMIT)
+        return beginFully(directive, target);
+    revealUnlistedItems(&target->table);
+    DataRegion *region = createRegion(directive, target, directive->list.count);
+    bool isSighted = sightItems(region, &directive->list);
+    size_t raised = isSighted ? recountEntries(region, region->count, true) : 0;
+    if (LIKELY(isSighted && raised == region->count))
+        return region;
+    /* Once the full way has counted the entries, none can go by losing the shortcut's count. */
+    DataRegion *full = beginFully(directive, target);
+    recountEntries(region, raised, false);
+    free(region);
+    return full;
+}
+
+static NOINLINE void endFully(const DataRegion *region, size_t first, const void *callSite)
+{
+    Construct *construct =
+        openConstruct(&(Site){CONSTRUCT_EXIT_DATA, false, region->place, callSite, NULL}, region->target);
+    construct->gcc = region->traits;
+    const Directive beginning = {{.kind = CONSTRUCT_ENTER_DATA, .callSite = region->callSite}, region->traits, {0}};
+    construct->gccDirective = &beginning;
+    for (const Undoing *undoing = region->undoings + first; undoing < region->undoings + region->count; undoing++) {
+        const MapItem *item = &undoing->item;
+        uint32_t dropped = undoing->mapping && liesInConstants(item->begin) ? MAP_FROM : 0;
+        uint32_t position = addItem(construct, item->begin, item->size, item->base, item->name, item->flags & ~dropped);
+        if (undoing->detaches)
+            *PUSH(construct->attaches) = (AttachItem){item->begin, 0, position, position, DETACH_ONCE};
+        if (OBSERVING && !(item->flags & (MAP_AUXILIARY | MAP_SPANS_MEMBERS)))
+            *PUSH(construct->clauses) = *item;
+    }
+    executeData(construct, NULL);
+}
+
+void beginDataRegion(const Directive *directive, Target *target)
+{
+    innermostRegion = target ? beginOnTarget(directive, target) : createRegion(directive, NULL, 0);
+}
+
+void endDataRegion(const void *callSite)
+{
+    DataRegion *region = innermostRegion;
+    if (!region) {
+        fail(FERRY_FAILED, "a data region ends on a thread that has begun none");
+        exitWithFailure();
+    }
+    innermostRegion = region->outer;
+    if (region->target) {
+        followAsyncWork(&region->traits, region->target);
+        size_t lowered = recountEntries(region, region->count, false);
+        if (lowered < region->count || OBSERVING)
+            endFully(region, lowered, callSite);
+    }
+    free(region);
+}

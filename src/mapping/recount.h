@@ -1,0 +1,38 @@
+/* The shortcut for a data region on a CPU device whose items are all present, and stay so. The rules then ask for
+ * nothing but a count that goes up at its beginning and down at its end. Each function is false if there is more to do.
+ */
+#ifndef FERRY_MAPPING_RECOUNT_H
+#define FERRY_MAPPING_RECOUNT_H
+
+#include "mapping/construct.h"
+
+/* Changes nothing. */
+static ALWAYS_INLINE bool sightReadyEntry(const MappingTable *table, Range host, Sighting *seen)
+{
+    Hint *hint = hintFor(currentThread, host.begin);
+    if (UNLIKELY(hint->address != host.begin || !followHint(hint, table, host, seen))) {
+        if (lookupMapping(table, host, seen) != MATCH_INSIDE)
+            return false;
+        noteHint(hint, table, host.begin, seen->mapping);
+    }
+    return seen->state.phase == PHASE_READY;
+}
+
+/* For an entry that has been sighted. Other threads may have counted it since, or removed it. */
+static ALWAYS_INLINE bool recountEntry(Mapping *mapping, uint32_t generation, bool isHold, bool raises)
+{
+    for (;;) {
+        EntryState state = loadState(mapping), changed = state;
+        uint32_t count = isHold ? state.hold : state.dynamic;
+        bool isAtLimit = raises ? count == (isHold ? UINT16_MAX : UINT32_MAX)
+                                : count == 0 || (!isPermanent(state) && (uint64_t)state.dynamic + state.hold == 1);
+        if (UNLIKELY(state.generation != generation || state.phase != PHASE_READY || isAtLimit))
+            return false;
+        uint64_t one = isHold ? ONE_HOLD : ONE_DYNAMIC;
+        changed.counts = raises ? (state.counts + one) | IS_KEPT : state.counts - one;
+        if (LIKELY(swapState(mapping, state, changed)))
+            return true;
+    }
+}
+
+#endif
