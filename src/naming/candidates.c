@@ -138,6 +138,9 @@ static void addRegionVariables(Candidates *candidates, const GccCallFacts *facts
         if (name && !isPrivate(written, name))
             addRegionVariable(candidates, call, name, findSlot(region.scopes, &entry));
     }
+    FOR_EACH (item, written->items)
+        if (strcmp(item->clause, "reduction") == 0)
+            addRegionVariable(candidates, call, item->begin->text, NO_SLOT);
     if (!addStaticsInSource(candidates, call, written))
         candidates->hasAllOfRegion = false;
 }

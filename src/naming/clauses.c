@@ -44,7 +44,7 @@ static bool hasList(const Token *clause, bool isAccUpdate)
 {
     if (isOneOf(clause, " device self "))
         return isAccUpdate;
-    return isListedClause(clause->text) || isOneOf(clause, " map private ");
+    return isListedClause(clause->text) || isOneOf(clause, " map private reduction ");
 }
 
 Written readDirectiveAt(const Source *source, const Token *first)

@@ -233,6 +233,20 @@ static void matchByScore(Matcher *matcher)
     free(scores);
 }
 
+/* OpenMP's exit data lists an array's descriptor as if it were data. */
+static void findReleasedDescriptors(Matcher *matcher)
+{
+    for (size_t at = 0; at < matcher->list->count; at++) {
+        const Candidate *candidate = matcher->matches[at].candidate;
+        const Object *object = candidate ? &candidate->what.object : NULL;
+        if (!object || !isArray(object) || !isIndirect(object) || object->location.kind != IN_MEMORY)
+            continue;
+        for (size_t other = 0; other < matcher->list->count; other++)
+            if (isOpen(matcher, other) && addressAt(matcher->list, other) == object->location.word)
+                matcher->matches[other].owner = at;
+    }
+}
+
 /* A region's scalars are left out, as the compiler adds some of its own. */
 static bool isLeft(const Matcher *matcher, const Candidate *candidate)
 {
@@ -358,6 +372,7 @@ Matching matchItems(const GccCallFacts *facts, const Call *call, const Written *
     matchByScore(&matcher);
     matcher.allowsAliases = true;
     matchByScore(&matcher);
+    findReleasedDescriptors(&matcher);
     matchByDeduction(&matcher);
     for (size_t at = 0; at < list->count; at++) {
         matching.items[at].isTemporary = isTemporary(&matcher, at);
