@@ -187,6 +187,11 @@ def test_updates_that_an_optimiser_has_merged_are_refused(branches, version):
         assert_passed(ferry_run(build_text_with_gcc(text, "program.f90", version=version, flags=BOTH + advised.split())))
 
 
+def test_an_update_is_not_guessed_after_link_time_optimisation():
+    result = ferry_run(build_text_with_gcc(DECLARING % "!$acc update device(b)", "program.f90", version=15, flags=BOTH + ["-flto"]))
+    assert result.returncode == 1 and "-flto may have merged it" in result.stderr, result.stderr
+
+
 @pytest.mark.parametrize("items, is_empty", [("b", True), ("b, a(:)", False)])
 def test_an_update_whose_source_has_changed_is_not_guessed(items, is_empty, tmp_path):
     source = tmp_path / "program.f90"

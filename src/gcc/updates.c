@@ -54,7 +54,7 @@ static void reportDoubt(const Directive *directive, const Target *target, const 
              "the compiler has left this directive's `declare` variables out of its list, and Ferry cannot tell which "
              "they are: %s",
              dropped->obstacle);
-        addAdvice(FERRY_UNSUPPORTED, "compile it with -g and keep its source in place, or " SECTION_ADVICE);
+        addAdvice(FERRY_UNSUPPORTED, "compile it with -g -O1, and keep its source in place; or " SECTION_ADVICE);
     } else {
         if (!dropped->obstacle || __atomic_exchange_n(&hasWarned, true, __ATOMIC_SEQ_CST))
             return;

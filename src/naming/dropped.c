@@ -123,6 +123,10 @@ static const char *explainAbsence(const Located *located)
 {
     if (!located->place.file)
         return "it was compiled without -g";
+    if (located->isInCopy)
+        return "its procedure has the code of another that looks the same, which -fno-ipa-icf prevents";
+    if (located->written.source && !located->call.scopeCount)
+        return "its debugging information is incomplete, as with -gsplit-dwarf";
     return located->written.source ? "the preprocessor has made it, or has chosen among its lines"
                                    : "its source cannot be read, or is newer than the program";
 }
@@ -147,6 +151,8 @@ static DroppedItems findInDirective(const GccCallFacts *facts, const Located *lo
     dropped.count = reading.items.count;
     dropped.items = reading.items.at;
     dropped.obstacle = isComplete(&reading) ? NULL : "it names a variable that has no debugging information";
+    if (dropped.count && mayBeMergedAcrossFiles(&located->call))
+        dropped.obstacle = "-flto may have merged it with others";
     free((void *)others.at);
     return dropped;
 }
@@ -155,9 +161,9 @@ DroppedItems findDroppedItems(const GccCallFacts *facts)
 {
     Located located = locateCall(facts);
     DroppedItems dropped = {0};
-    if (located.written.first)
+    if (located.written.first && located.call.scopeCount)
         dropped = findInDirective(facts, &located);
-    else if (!hasAllArgumentsOfMacro(facts->list, &located))
+    else if (located.written.first || !hasAllArgumentsOfMacro(facts->list, &located))
         dropped.obstacle = explainAbsence(&located);
     free(located.written.items.at);
     closeMemory();

@@ -114,6 +114,7 @@ static void locateInCopy(const GccCallFacts *facts, Located *located)
         return;
     located->call.scopes[located->call.scopeCount++] = function;
     located->call.frame = NULL;
+    located->isInCopy = true;
     const Token *heading = tokenFrom(source, located->place.line, 0), *found = NULL;
     for (const Token *token = heading, *end = endOfFunction(source, heading); token < end; token++) {
         if (!isOfKind(token, facts))

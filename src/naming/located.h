@@ -8,6 +8,7 @@
 typedef struct {
     Call call;
     Place place;     /* its file is null without -g */
+    bool isInCopy;   /* its function has another's code, without the lines */
     Written written; /* the caller frees its items */
 } Located;
 

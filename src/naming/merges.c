@@ -38,6 +38,13 @@ static bool mayMerge(Dwarf_Die *unit)
              strstr(producer, "-fno-crossjumping"));
 }
 
+bool mayBeMergedAcrossFiles(const Call *call)
+{
+    Dwarf_Die unit = call->unit;
+    const char *producer = textAttribute(&unit, DW_AT_producer);
+    return producer && strstr(producer, "GNU GIMPLE") && mayMerge(&unit);
+}
+
 static void recordCalls(Evidence *evidence, Dwarf_Die *unit, Dwarf_Die *parent, RecordedCall around)
 {
     Dwarf_Die entry, callee;
