@@ -1,5 +1,7 @@
 #include "naming/frames.h"
 
+#include "support/memory.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -39,15 +41,42 @@ const Frame *captureFrames(void)
     return count ? frames : NULL;
 }
 
+typedef struct {
+    Range code; /* one piece of it, in its file */
+    Dwarf_Die entry;
+} Function;
+
+typedef struct {
+    const void *unit;
+    VECTOR(Function) functions;
+} UnitFunctions;
+
 /* Outlined regions and contained procedures lie within the entry of a function whose code they are not in. */
-static bool findFunction(Dwarf_Die *parent, uint64_t offset, Dwarf_Die *found)
+static void addFunctions(UnitFunctions *known, Dwarf_Die *parent)
 {
-    FOR_EACH_CHILD (found, parent) {
-        Dwarf_Die inner;
-        if (dwarf_tag(found) == DW_TAG_subprogram && dwarf_haspc(found, offset) > 0)
-            return true;
-        if (findFunction(found, offset, &inner)) {
-            *found = inner;
+    Dwarf_Die entry;
+    FOR_EACH_CHILD (&entry, parent) {
+        Dwarf_Addr base, begin, end;
+        ptrdiff_t next = dwarf_tag(&entry) == DW_TAG_subprogram ? dwarf_ranges(&entry, 0, &base, &begin, &end) : 0;
+        for (; next > 0; next = dwarf_ranges(&entry, next, &base, &begin, &end))
+            *PUSH(known->functions) = (Function){{begin, end}, entry};
+        addFunctions(known, &entry);
+    }
+}
+
+static bool findFunction(Dwarf_Die *unit, uint64_t offset, Dwarf_Die *found)
+{
+    static VECTOR(UnitFunctions) units;
+    UnitFunctions *known = NULL;
+    FOR_EACH (other, units)
+        known = other->unit == unit->addr ? other : known;
+    if (!known) {
+        *(known = PUSH(units)) = (UnitFunctions){.unit = unit->addr};
+        addFunctions(known, unit);
+    }
+    FOR_EACH (function, known->functions) {
+        if (containsRange(function->code, (Range){offset, offset + 1})) {
+            *found = function->entry;
             return true;
         }
     }

@@ -158,11 +158,10 @@ Directives findMergedDirectives(const GccCallFacts *facts, const Located *locate
         return merged;
     const Evidence *evidence = findEvidence(located);
     FOR_EACH (other, evidence->directives) {
-        if (other->first == located->written.first || !isOfKind(other->first, facts))
+        bool isAround = isAroundCall(&located->call, other->function);
+        if (other->first == located->written.first || (!isAround && !other->isLost) || !isOfKind(other->first, facts))
             continue;
-        if (isAroundCall(&located->call, other->function)
-                ? !hasOwnCall(evidence, other->first, located->call.scopes[0].addr, NULL)
-                : other->isLost)
+        if (!isAround || !hasOwnCall(evidence, other->first, located->call.scopes[0].addr, NULL))
             *PUSH(merged) = other->first;
     }
     return merged;

@@ -26,14 +26,14 @@ static bool addModulesIfNew(void *unused, const LoadedObject *object)
                 dwarf_hasattr(&entry, DW_AT_declaration))
                 continue;
             Module *module = *PUSH(modules) = allocZeroed(1, sizeof *module);
-            *module = (Module){dwarf_diename(&entry), *object, entry};
+            *module = (Module){.name = dwarf_diename(&entry), .object = *object, .entry = entry};
             module->object.path = path;
         }
     }
     return false;
 }
 
-const Module *findModule(const char *name)
+Module *findModule(const char *name)
 {
     for (int attempt = 0; name && attempt < 2; attempt++) {
         if (attempt)
@@ -54,17 +54,16 @@ bool searchAllModules(ModuleVisitor *visit, void *context)
     return false;
 }
 
-/* The statements before its `contains`. */
-static bool findSpecification(Dwarf_Die *module, const Token **begin, const Token **end)
+/* The statement after the module's first. False if its source cannot be read. */
+static bool findSpecification(Dwarf_Die *module, const Token **begin, const Token **endOfFile)
 {
     const Source *source = readSource(fileAttribute(module, DW_AT_decl_file));
-    if (!source)
+    const Token *heading = source ? tokenFrom(source, (unsigned)numberAttribute(module, DW_AT_decl_line), 0) : NULL;
+    if (!heading || !isOneOf(heading, " module submodule "))
         return false;
-    *begin = *end = statementOf(tokenFrom(source, (unsigned)numberAttribute(module, DW_AT_decl_line), 0));
-    while (*end < source->end && !isOneOf(*end, " contains endmodule ") &&
-           !(isToken(*end, "end") && isOneOf(*end + 1, " module submodule \n ")))
-        *end = endOfStatement(*end) + 1;
-    return isOneOf(*begin, " module submodule ");
+    *begin = endOfStatement(heading) + 1;
+    *endOfFile = source->end;
+    return true;
 }
 
 /* What the `use` statement calls the name in its module, or null if it does not bring it. */
@@ -84,12 +83,12 @@ bool searchUsedModules(Dwarf_Die *user, const char *name, ModuleVisitor *visit, 
     const Token *begin, *end;
     if (!findSpecification(user, &begin, &end))
         return false;
-    FOR_EACH_STATEMENT (statement, endOfStatement(begin) + 1, end) {
+    FOR_EACH_STATEMENT (statement, begin, end) {
         if (!isToken(statement, "use")) /* those after the first other statement are an interface's */
             break;
         const Token *colons = findToken(statement, endOfStatement(statement), "::");
         const Token *used = isToken(colons, "::") ? colons + 1 : statement + 1;
-        const Module *module = findModule(used->text);
+        Module *module = findModule(used->text);
         const char *there = nameInModule(used, name);
         if (module && there && visit(context, module, there))
             return true;
@@ -97,26 +96,44 @@ bool searchUsedModules(Dwarf_Die *user, const char *name, ModuleVisitor *visit, 
     return false;
 }
 
-bool isPrivateIn(const Module *module, const char *name)
+static bool endsSpecification(const Token *statement)
 {
-    Dwarf_Die entry = module->entry;
+    return isOneOf(statement, " contains endmodule ") ||
+           (isToken(statement, "end") && isOneOf(statement + 1, " module submodule \n "));
+}
+
+/* Reads the `private` and `public` statements and attributes. A type's are about its components. */
+static void readAccess(Module *module)
+{
     const Token *begin, *end;
-    bool isDefault = false, isInType = false;
-    if (!findSpecification(&entry, &begin, &end))
-        return false;
+    bool isInType = false;
+    if (!findSpecification(&module->entry, &begin, &end))
+        return;
     FOR_EACH_STATEMENT (statement, begin, end) {
+        if (!isInType && endsSpecification(statement))
+            break;
         const Token *last = endOfStatement(statement), *colons = findToken(statement, last, "::");
-        const Token *list = colons < last ? colons : statement + 1;
+        const Token *list = colons < last ? colons + 1 : statement + 1;
         bool isPrivate = findToken(statement, list, "private") < list;
         if (isToken(statement, "endtype") || (isToken(statement, "end") && isToken(statement + 1, "type")))
             isInType = false;
         else if (isToken(statement, "type") && !isToken(statement + 1, "("))
             isInType = true;
         else if (!isInType && list == last)
-            isDefault |= isPrivate;
-        else if (!isInType && findToken(list, last, name) < last &&
-                 (isPrivate || findToken(statement, list, "public") < list))
-            return isPrivate;
+            module->isPrivateByDefault |= isPrivate;
+        else if (!isInType && (isPrivate || findToken(statement, list, "public") < list))
+            for (const Token *name = list; name < last; name = findToken(name, last, ",") + 1)
+                *PUSH(module->accesses) = (Access){name->text, isPrivate};
     }
-    return isDefault;
+}
+
+bool isPrivateIn(Module *module, const char *name)
+{
+    if (!module->hasReadAccess)
+        readAccess(module);
+    module->hasReadAccess = true;
+    FOR_EACH (access, module->accesses)
+        if (strcmp(access->name, name) == 0)
+            return access->isPrivate;
+    return module->isPrivateByDefault;
 }

@@ -88,7 +88,7 @@ static bool searchOnce(Search *search, Home home, Dwarf_Die *module)
     return searchScope(search, home, module);
 }
 
-static bool searchUsedModule(void *context, const Module *module, const char *name)
+static bool searchUsedModule(void *context, Module *module, const char *name)
 {
     Search *search = context;
     const char *ownName = search->name;
@@ -102,7 +102,7 @@ static bool searchUsedModule(void *context, const Module *module, const char *na
 /* Fortran's `use`, or C++'s `using namespace`. */
 static bool searchImportedModule(Search *search, Home home, Dwarf_Die *entry)
 {
-    const Module *module = dwarf_tag(entry) == DW_TAG_module ? findModule(dwarf_diename(entry)) : NULL;
+    Module *module = dwarf_tag(entry) == DW_TAG_module ? findModule(dwarf_diename(entry)) : NULL;
     return module ? searchUsedModule(search, module, search->name)
                   : searchOnce(search, (Home){home.object, NULL}, entry);
 }
