@@ -188,7 +188,8 @@ def test_updates_that_an_optimiser_has_merged_are_refused(branches, version):
 
 
 def test_an_update_is_not_guessed_after_link_time_optimisation():
-    result = ferry_run(build_text_with_gcc(DECLARING % "!$acc update device(b)", "program.f90", version=15, flags=BOTH + ["-flto"]))
+    text = DECLARING % "!$acc update device(b)"
+    result = ferry_run(build_text_with_gcc(text, "program.f90", version=15, flags=BOTH + ["-flto"]))
     assert result.returncode == 1 and "-flto may have merged it" in result.stderr, result.stderr
 
 
