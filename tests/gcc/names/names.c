@@ -13,7 +13,7 @@ static Field fields[3];
 
 __attribute__((noinline)) static void step(double *in, double *out, Field *s, int low, int n)
 {
-    int scale = n / 4;
+    int scale = (n + low) / 4;
     /* expect acc parallel loop: copyin(in[low:n]) copyout(out[0:n]) copyin(s->p[0:n]) copyin(scale)* copy(table)* */
 #pragma acc parallel loop copyin(in[low : n]) copyout(out[0 : n]) copyin(s -> p[0 : n])
     for (int i = 0; i < 8; i++)
