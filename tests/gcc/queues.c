@@ -70,6 +70,18 @@ CASE(waitIsMissingAfterALongLoop)
     }
 }
 
+CASE(onlyTheLastWaitIsMissing)
+{
+    double *a = calloc(1000, sizeof *a);
+#pragma acc data copy(a[0 : 1000]) // finds missing-wait a
+    for (int step = 0; step < 2000; step++) {
+#pragma acc wait
+#pragma acc parallel loop present(a[0 : 1000]) async
+        for (int i = 0; i < 1000; i++)
+            a[i] += 1;
+    }
+}
+
 CASE(copiesTakeTheirTurn)
 {
     double *a = calloc(n, sizeof *a), *block = acc_malloc(n * sizeof *a);

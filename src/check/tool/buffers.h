@@ -58,7 +58,10 @@ typedef struct {
     bool isMatchedByValue;
     bool wasUploaded;
     /* check/tool/order */
-    bool isRegionsOwn;         /* a target region has mapped it, for no longer than it runs */
+    bool isRegionsOwn;        /* a target region has mapped it, for no longer than it runs */
+    const void *queuedWriter; /* the call site of the latest async region that was seen to write it, and where */
+    Range queuedWrite;
+    uint64_t repeatedWrite;    /* the number of the pending construct that stands for its unwatched runs */
     bool isOrderedByCount;     /* unordered tasks or threads have each entered it */
     const void *mappingThread; /* stands for the thread that made it; null if a deferred construct did */
 } Buffer;

@@ -277,8 +277,10 @@ static void dispatch(const Event *event)
         noteAttachment(event);
         break;
     case EVENT_LAUNCH:
-        if (!event->isEnd)
+        if (!event->isEnd) {
             onLaunch();
+            followQueues(event);
+        }
         break;
     default:
         readSpan(event);

@@ -122,7 +122,7 @@ static int compareTraced(const void *a, const void *b)
     return compareAddresses(((const TracedAccess *)a)->address, ((const TracedAccess *)b)->address);
 }
 
-static void noteKernelAccesses(const Buffer *buffer, const TracedAccess *begin, const TracedAccess *end)
+static void noteKernelAccesses(Buffer *buffer, const TracedAccess *begin, const TracedAccess *end)
 {
     uint32_t flags = mapFlagsOn(buffer->host);
     bool hasHostAddresses = buffer->isRegionsOwn && sizeOf(buffer->host);
@@ -146,6 +146,10 @@ static void noteKernelAccesses(const Buffer *buffer, const TracedAccess *begin, 
     }
     if (hasHostAddresses && sizeOf(written))
         *PUSH(kernelWrites) = written;
+    if (runningConstruct->gcc.isAsync && !hasHostAddresses && sizeOf(written)) {
+        buffer->queuedWriter = runningConstruct->callSite;
+        buffer->queuedWrite = written;
+    }
     bool hasAtomics = footprints[TRACE_ATOMIC].runs.count > 0;
     /* Writes come first, as they tell more. */
     for (TraceKind kind = TRACE_KIND_COUNT; kind-- > 0;)
@@ -161,7 +165,7 @@ void endKernelTrace(void)
     spend(COST_BYTE, 1000 * (uint64_t)(end - trace->accesses));
     qsort(trace->accesses, (size_t)(end - trace->accesses), sizeof *end, compareTraced);
     for (const TracedAccess *first = trace->accesses, *next; first < end; first = next) {
-        const Buffer *buffer = findBuffer(first->address);
+        Buffer *buffer = findBuffer(first->address);
         for (next = first + 1; buffer && next < end && next->address < buffer->device.end;)
             next++;
         if (buffer && buffer->kind != BUFFER_PRIVATE)

@@ -40,6 +40,9 @@ static bool isHarmless(const Footprint *writer, const Footprint *other)
 
 uintptr_t findConflict(const Footprint *a, const Footprint *b)
 {
+    if (sizeOf(b->wholeBuffer) &&
+        (a->actor == ACTOR_KERNEL || a->runs.count != 1 || !containsRange(hullOf(a), b->wholeBuffer)))
+        return 0;
     const Footprint *writer = isWriting(a->kind) ? a : b, *other = writer == a ? b : a;
     if (!isWriting(writer->kind) || !shareStorage(writer, other) || isHarmless(writer, other))
         return 0;

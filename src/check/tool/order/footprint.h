@@ -23,14 +23,15 @@ struct Footprint {
     bool reachesHost;      /* the bytes come from the host's storage, or end up in it */
     bool followsCount;     /* a copy that happens only for the first to enter the mapping, or the last to leave */
     bool needsNoOuterMap;  /* the region's own map would serve, if the present one were gone */
-    VECTOR(Range) runs;    /* in order, and apart */
+    Range wholeBuffer;  /* if the write was not watched this time; then only a copy or release of all this conflicts */
+    VECTOR(Range) runs; /* in order, and apart */
 };
 
 /* footprint.c */
 /* A run must not begin before the last one does. */
 void addRun(Footprint *footprint, Range run);
 Range hullOf(const Footprint *footprint);
-/* The first address at which one of them writes what the other uses, or zero. */
+/* The first address at which one of them writes what the other uses, or zero. `b` is the earlier. */
 uintptr_t findConflict(const Footprint *a, const Footprint *b);
 
 #endif

@@ -1,7 +1,7 @@
 /* Follows OpenACC's queues. An asynchronous construct is ordered after the earlier ones of its queue, and after what
  * that queue has waited for. By the specification nothing else waits for it, not even a synchronous construct. */
 #include "check/tool/host.h"
-#include "check/tool/order/order.h"
+#include "check/tool/order/footprint.h"
 
 #include "device/async.h"
 #include "mapping/construct.h"
@@ -59,6 +59,26 @@ static void followWait(const Device *device, int32_t awaited, int32_t waiting)
     watchWhatIsLeft();
 }
 
+/* A region that is not watched is taken to write the arrays that it wrote when it was. One such run is kept for each.
+ */
+static void noteUnwatchedRegion(const Event *event)
+{
+    const Construct *region = event->construct;
+    FOR_EACH (item, region->items) {
+        Buffer *buffer = item->use && item->size ? findBuffer(item->begin + useOf(region, item)->offset) : NULL;
+        if (!buffer || buffer->queuedWriter != region->callSite || findPending(buffer->repeatedWrite))
+            continue;
+        if (!runningGccConstruct)
+            beginQueuedWork(event->device, region->gcc.asyncQueue);
+        buffer->repeatedWrite = runningGccConstruct;
+        Footprint footprint = {
+            .actor = ACTOR_KERNEL, .kind = TRACE_WRITE, .site = siteOf(region), .wholeBuffer = buffer->device};
+        addRun(&footprint, buffer->queuedWrite);
+        *PUSH(runningPending()->footprints) = footprint;
+    }
+    runningGccConstruct = 0;
+}
+
 bool overtakesQueuedWork(const Construct *construct)
 {
     FOR_EACH (queue, queues) {
@@ -72,10 +92,12 @@ bool overtakesQueuedWork(const Construct *construct)
 void followQueues(const Event *event)
 {
     bool isAsyncConstruct = event->kind == EVENT_CONSTRUCT && event->construct->gcc.isAsync;
-    /* One that is not watched leaves nothing to compare with, and would only crowd out those that do. */
+    /* Otherwise the many that are not watched would crowd out those that are. */
     if (isAsyncConstruct && !isConstructWatched)
         return;
-    if (event->kind == EVENT_ASYNC_WAIT)
+    if (event->kind == EVENT_LAUNCH && event->construct && event->construct->gcc.isAsync && !isConstructWatched)
+        noteUnwatchedRegion(event);
+    else if (event->kind == EVENT_ASYNC_WAIT)
         followWait(event->device, (int32_t)event->value, (int32_t)event->size);
     else if (isAsyncConstruct && !event->isEnd)
         beginQueuedWork(event->device, event->construct->gcc.asyncQueue);
