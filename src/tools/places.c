@@ -42,7 +42,7 @@ static const char *functionName(Dwarf_Die *scope)
 {
     const char *name = dwarf_diename(scope);
     if (!name || strstr(name, "omp_outlined") || strstr(name, "__omp_offloading") || strstr(name, "..omp_par") ||
-        strncmp(name, ".omp", strlen(".omp")) == 0)
+        strstr(name, "._omp_fn.") || strncmp(name, ".omp", strlen(".omp")) == 0)
         return NULL;
     bool isNamedProgram = dwarf_hasattr_integrate(scope, DW_AT_main_subprogram) && *name != '_';
     return isNamedProgram ? inLowerCase(name) : wordFunction(name);
@@ -90,8 +90,11 @@ static bool walkScopes(Walk *walk, Dwarf_Die *parent)
     FOR_EACH_CHILD (&scope, parent) {
         int tag = dwarf_tag(&scope);
         bool holdsIt = dwarf_haspc(&scope, walk->address) > 0;
-        bool isInChild = (holdsIt || mayHoldFunctions(tag)) && walkScopes(walk, &scope);
-        if (!holdsIt && !isInChild)
+        /* gfortran describes a contained procedure inside its host, whose addresses are apart. */
+        bool isInChild = (holdsIt || mayHoldFunctions(tag) || tag == DW_TAG_subprogram) && walkScopes(walk, &scope);
+        if (!holdsIt && isInChild)
+            return true;
+        if (!holdsIt)
             continue;
         if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
             addPlace(walk, functionName(&scope));

@@ -312,7 +312,7 @@ contains
   end subroutine
 end module
 
-program main
+program bugs
   use cases
   character(32) :: name, length
   integer :: n

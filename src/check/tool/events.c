@@ -58,6 +58,15 @@ static const char *nameOfMember(const Construct *construct, Range host)
     return NULL;
 }
 
+/* GCC's item for them has no name either, but its event has the first member's. */
+static bool spansGccMembers(const Event *event)
+{
+    FOR_EACH (item, event->construct->items)
+        if ((item->flags & MAP_SPANS_MEMBERS) && item->begin == event->host)
+            return event->construct->gcc.convention != FERRY_CALL_LLVM;
+    return false;
+}
+
 static void learnVariable(Buffer *buffer, const Event *event)
 {
     /* Each of these searches the list, which a mapper can make very long. */
@@ -65,6 +74,8 @@ static void learnVariable(Buffer *buffer, const Event *event)
         return;
     if (isFlangName(event->name)) {
         learnFortranVariable(buffer, event);
+    } else if (spansGccMembers(event)) {
+        buffer->isNamedByMember = true;
     } else if (isNameless(event->name)) {
         buffer->name = keepText(nameOfMember(event->construct, (Range){event->host, event->host + event->size}));
         buffer->isNamedByMember = buffer->name;
