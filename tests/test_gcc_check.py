@@ -103,7 +103,7 @@ def test_openmp_storage(check, case):
 # These prove that memory is separate: they change one copy, and check that the other has kept its old value.
 ON_PURPOSE = {
     "openacc.c": {"clausesCopyWhatTheySay", "presentDataStaysOnTheDevice", "theTwoCountsAreApart", "eachMemberHasItsOwnCount",
-                  "deviceAddressesGoBothWays"},
+                  "aDataRegionKeepsWhatWasPresent", "deviceAddressesGoBothWays"},
     "openmp.c": {"mapTypesCopyWhatTheySay", "countsAndModifiers", "membersAndAttachedPointers"},
     "variables.c": {"eachDeviceHasItsOwn", "theFirstValueIsTheInitializer", "aLibrarySeesTheDevicesCopy", "openAccDeclaresToo"},
 }

@@ -16,7 +16,7 @@ static pthread_mutex_t heapLock = PTHREAD_MUTEX_INITIALIZER;
 static Index blocks;
 static bool hasLibgomp;
 /* The index itself calls malloc, and those calls must not be recorded. */
-static THREAD_LOCAL bool holdsHeapLock;
+THREAD_LOCAL bool holdsHeapLock;
 /* The lock is taken for the whole fork, during which other libraries' handlers may free their blocks. */
 static THREAD_LOCAL bool isForking;
 

@@ -244,6 +244,8 @@ static void onStep(int number, siginfo_t *info, void *context)
     }
     if (isInChecker) /* the checker is about to call pauseStepping */
         return;
+    if (holdsHeapLock) /* the checker's lock comes before that one */
+        return;
     if (openedAddress) {
         closeOpenedPage();
         setStepping(context, stepsLeft > 0);

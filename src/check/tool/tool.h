@@ -68,6 +68,7 @@ typedef struct {
     bool ownsItsPages; /* no other block shares its first or last page */
 } HostBlock;
 
+extern THREAD_LOCAL bool holdsHeapLock;
 /* The tool is told when a block that was found here is freed. */
 HostBlock findHeapBlock(uintptr_t address);
 HostBlock findGlobal(uintptr_t address);
