@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pytest
 
+from gcc_tools import GCC_PROGRAMS, build_with_gcc
 from harness import (BUILD, FERRY, TOOLCHAINS, assert_passed, build, build_text, describe, libomp_directory, locked,
                      require, require_tool, run)
 from test_check import FLAGS, SOURCES, check, marked_bugs  # noqa: F401
@@ -81,6 +82,17 @@ def test_bug(mpi, tmp_path, case):
     routine = {"sendsUnwritten": "MPI_Sendrecv", "windowOnTheDevice": "MPI_Win_create",
                "routineWithoutBuffers": "MPI_Comm_size"}.get(case, "")
     assert routine in findings[0][0]["message"]
+
+
+@pytest.mark.parametrize("language", ["-fopenacc", "-fopenmp"])
+def test_gfortrans_halos(mpi, tmp_path, language):
+    source = GCC_PROGRAMS / "halo.F90"
+    program = build_with_gcc(source, flags=[language, f"-I{mpi.include}", *mpi.fortran_libraries, *mpi.libraries])
+    result, findings = check_ranks(mpi, tmp_path, program)
+    assert result.stdout.count("status 0") == 2, describe(result)
+    for of_rank in findings:
+        assert [(each["severity"], each["kind"], each["variable"], each["line"]) for each in of_rank] == [
+            marked_bugs(source)["exchange"]], describe(result)
 
 
 def test_routine_of_a_static_library_is_named(check):  # noqa: F811
