@@ -145,6 +145,11 @@ bool isImplicitName(const char *encoded)
     return strcmp(parseItemPlace(encoded).note.begin, IMPLICIT_NOTE ";") == 0;
 }
 
+bool isFirstprivateName(const char *encoded)
+{
+    return strcmp(parseItemPlace(encoded).note.begin, "firstprivate;") == 0;
+}
+
 const char *survivingName(const char *encoded)
 {
     LoadedObject owner;

@@ -57,6 +57,8 @@ bool isTemporaryName(const char *encoded);
 /* The note of an item that no clause names. OpenACC's list does not mark these. */
 #define IMPLICIT_NOTE "implicit"
 bool isImplicitName(const char *encoded);
+/* Nor those of a `firstprivate` clause. */
+bool isFirstprivateName(const char *encoded);
 
 /* gfortran's `__grid_MOD_step._omp_fn.0` is `step`. Another compiler's symbol stays as it is. */
 Span nameOfGccSymbol(const char *symbol);

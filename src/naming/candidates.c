@@ -88,7 +88,7 @@ static void addRegionVariable(Candidates *candidates, const Call *call, const ch
         isWritten |= !other->what.isPart;
         other->slot = other->what.isPart || slot == NO_SLOT ? other->slot : slot;
     }
-    Candidate added = {name, NULL, FROM_REGION, {.isWhole = true}, slot, false};
+    Candidate added = {name, NULL, FROM_REGION, {.isWhole = true}, slot, false, false};
     if (isWritten)
         return;
     if (!findVariable(call, name, &added.what.variable)) {
@@ -138,9 +138,13 @@ static void addRegionVariables(Candidates *candidates, const GccCallFacts *facts
         if (name && !isPrivate(written, name))
             addRegionVariable(candidates, call, name, findSlot(region.scopes, &entry));
     }
-    FOR_EACH (item, written->items)
-        if (strcmp(item->clause, "reduction") == 0)
-            addRegionVariable(candidates, call, item->begin->text, NO_SLOT);
+    FOR_EACH (item, written->items) {
+        if (strcmp(item->clause, "reduction") != 0)
+            continue;
+        addRegionVariable(candidates, call, item->begin->text, NO_SLOT);
+        FOR_EACH (candidate, candidates->all)
+            candidate->isReduced |= strcmp(candidate->what.variable.name, item->begin->text) == 0;
+    }
     if (!addStaticsInSource(candidates, call, written))
         candidates->hasAllOfRegion = false;
 }
@@ -206,8 +210,8 @@ static void addParts(PartSearch *search, const Object *object, const char *text,
     uintptr_t address, own = object->location.word;
     if (holdsListedAddress(search->list, (Range){data.begin, maxSize(data.end, data.begin + 1)}, &address) ||
         holdsListedAddress(search->list, (Range){own, own + 1}, &address))
-        *PUSH(search->candidates->all) =
-            (Candidate){text, NULL, FROM_SCOPE, {*search->variable, !depth, depth, false, *object, 0}, NO_SLOT, false};
+        *PUSH(search->candidates->all) = (Candidate){
+            text, NULL, FROM_SCOPE, {*search->variable, !depth, depth, false, *object, 0}, NO_SLOT, false, false};
     addInnerParts(search, object, text, depth);
 }
 

@@ -19,6 +19,7 @@ typedef struct {
     Designated what;
     size_t slot; /* the position in the list that the region's function takes it from, or NO_SLOT */
     bool isTaken;
+    bool isReduced; /* by a clause of the directive itself */
 } Candidate;
 
 typedef struct {

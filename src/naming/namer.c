@@ -60,10 +60,11 @@ static const char *encodeItem(const Candidate *candidate, bool isOwner, bool isI
         if (*at != ';' && (*at != ' ' || (end > text && isNameCharacter(end[-1]) && isNameCharacter(at[1]))))
             *end++ = *at;
     *end = '\0';
-    const char *note = !isOwner            ? TEMPORARY_NOTE
-                       : candidate->clause ? candidate->clause
-                       : isImplicit        ? IMPLICIT_NOTE
-                                           : "";
+    const char *note = !isOwner               ? TEMPORARY_NOTE
+                       : candidate->clause    ? candidate->clause
+                       : candidate->isReduced ? "reduction"
+                       : isImplicit           ? IMPLICIT_NOTE
+                                              : "";
     const char *name = keepName(keepText(";%s;%s;%u;%u;%s;", isFortranCall(call) ? file : text,
                                          isFortranCall(call) ? text : file, line, column, note));
     free(text);

@@ -44,6 +44,8 @@ static const char *functionName(Dwarf_Die *scope)
     if (!name || strstr(name, "omp_outlined") || strstr(name, "__omp_offloading") || strstr(name, "..omp_par") ||
         strstr(name, "._omp_fn.") || strncmp(name, ".omp", strlen(".omp")) == 0)
         return NULL;
+    if (strcmp(name, "MAIN__") == 0)
+        return "the main program";
     bool isNamedProgram = dwarf_hasattr_integrate(scope, DW_AT_main_subprogram) && *name != '_';
     return isNamedProgram ? inLowerCase(name) : wordFunction(name);
 }

@@ -99,12 +99,18 @@ static bool liesUnder(const Frame *frame, const char *directory)
     return isUnder;
 }
 
+/* Some builds of these have debugging information. */
+static bool isInGccRuntime(const Frame *frame)
+{
+    return beginsWith(basename(frame->path), "libgfortran.") || beginsWith(basename(frame->path), "libgomp.");
+}
+
 json_t *placesOfStack(const CallStack *calls, const char *ferryLibraries)
 {
     json_t *stack = json_array();
     bool isInOutlinedCode = false;
     for (const Frame *frame = calls->frames; frame < calls->frames + FRAME_LIMIT; frame++) {
-        if (!*frame->path || liesUnder(frame, ferryLibraries))
+        if (!*frame->path || liesUnder(frame, ferryLibraries) || isInGccRuntime(frame))
             continue;
         Places places = findPlaces(frame->path, frame->address);
         const char *function = places.count ? NULL : functionAt(frame);

@@ -5,6 +5,7 @@
 #include "check/tool/order/footprint.h"
 
 #include "device/device.h"
+#include "dialect/names.h"
 #include "mapping/construct.h"
 
 #include <string.h>
@@ -287,12 +288,17 @@ void noteDeviceUse(Range device, bool isWrite, uintptr_t instruction)
         judgeFootprint(buffer, &footprint, false, instruction);
 }
 
-/* GCC passes OpenACC's firstprivate scalars, and the bounds of arrays, as small items that are copied in. */
+/* GCC passes OpenACC's firstprivate variables, and the bounds of arrays, as items that are copied in. `kernels` copies
+ * back all scalars that no clause names, loop counters too, and GCC's own code reads them at once. */
 static bool standsForValue(const Buffer *buffer)
 {
     enum { LARGEST_VALUE = 16 };
-    return buffer->isRegionsOwn && isOpenAcc(runningConstruct) && sizeOf(buffer->host) <= LARGEST_VALUE &&
-           (mapFlagsOn(buffer->host) & (MAP_TO | MAP_FROM)) == MAP_TO;
+    if (!buffer->isRegionsOwn || !isOpenAcc(runningConstruct))
+        return false;
+    uint32_t direction = mapFlagsOn(buffer->host) & (MAP_TO | MAP_FROM);
+    bool isInNoClause = !buffer->name || isImplicitName(buffer->name);
+    return isTemporaryName(buffer->name) || isFirstprivateName(buffer->name) ||
+           (sizeOf(buffer->host) <= LARGEST_VALUE && (direction == MAP_TO || isInNoClause));
 }
 
 /* When unordered tasks each enter and exit the same data, the reference count decides which of them copies. */
