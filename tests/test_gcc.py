@@ -72,6 +72,36 @@ def test_nothing_is_copied_back_to_a_constant_argument(directive, version):
 
 
 @each_gcc
+@pytest.mark.parametrize("name, language", [("allocatables.f90", "-fopenacc"), ("commons.f90", "-fopenmp")])
+def test_static_fortran_data(name, language, version):
+    assert_passes_both_ways(build_with_gcc(GCC_PROGRAMS / name, version, [language]))
+
+
+def test_a_common_block_that_cannot_be_kept_together_is_refused():
+    program = build_with_gcc(GCC_PROGRAMS / "commons.f90", flags=["-fopenmp", "-no-pie"])
+    assert_stops(ferry_run(program), "commons.f90:7", "common block", "-pie")
+
+
+@each_gcc
+def test_a_row_is_told_from_a_short_section(version):
+    program = build_text_with_gcc("""
+        real :: grid(10, 10) = 1
+        !$acc data copy(grid)
+        call clear(grid(3, :))
+        !$acc end data
+        contains
+        subroutine clear(row)
+          real :: row(:)
+          !$acc kernels present(row)
+          row = 0
+          !$acc end kernels
+        end subroutine
+        end
+        """, "row.f90", version=version, flags=["-fopenacc", "-O0"])
+    assert_stops(ferry_run(program), "only partly mapped", "a section with strides")
+
+
+@each_gcc
 def test_variables_have_a_copy_on_each_device(version):
     result = assert_passes_both_ways(build_with_gcc(GCC_PROGRAMS / "variables.c", version, (*C_FLAGS, build_library(version))))
     assert result.stderr.count("lists no `declare target`") == (version != 12)

@@ -132,6 +132,41 @@ def test_own_fortran_program(check, flags, version):
     assert "failed" not in result.stderr
 
 
+@each_gcc
+@pytest.mark.parametrize("name, language", [("allocatables.f90", "-fopenacc"), ("commons.f90", "-fopenmp")])
+def test_static_fortran_data(check, name, language, version):
+    result, findings = check(build_with_gcc(GCC_PROGRAMS / name, version, [language]))
+    assert (result.returncode, findings) == (0, []), describe(result)
+
+
+@each_gcc
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_only_the_named_scalars_of_async_kernels_need_a_wait(check, level, version):
+    result, findings = check(build_text_with_gcc("""
+        real :: a(100) = 0, step = 2, total = 0, weights(8) = 1
+        !$acc data copy(a)
+        !$acc kernels async
+        do i = 1, 100
+          a(i) = a(i) + step
+        end do
+        !$acc end kernels
+        !$acc parallel loop async firstprivate(weights)
+        do i = 1, 100
+          a(i) = a(i) * weights(mod(i, 8) + 1)
+        end do
+        weights = 0
+        !$acc kernels async copy(total)
+        total = sum(a)
+        !$acc end kernels
+        print *, total, weights
+        !$acc wait
+        !$acc end data
+        end
+        """, "scalars.f90", version=version, flags=["-fopenacc", level]))
+    assert summaries(findings) == [("error", "missing-wait", "total", 17)], describe(result)
+    assert "in the main program" in result.stderr and "main__" not in result.stderr
+
+
 def test_a_library_that_a_clang_program_opens(check):
     result, findings = check(build(GCC_PROGRAMS / "with_clang.c", flags=CHECK_FLAGS), build_library(12),
                              env={"LD_LIBRARY_PATH": libomp_directory(22)})

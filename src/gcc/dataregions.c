@@ -1,4 +1,5 @@
 /* The end of a data region names nothing, so each thread has a stack of what its regions have to undo. */
+#include "gcc/allocatables.h"
 #include "gcc/directives.h"
 #include "gcc/objects.h"
 #include "gcc/shortcut.h"
@@ -44,6 +45,7 @@ static DataRegion *createRegion(const Directive *directive, Target *target, size
 
 static NOINLINE DataRegion *beginFully(const Directive *directive, Target *target)
 {
+    noteDeclaredInRegion(&directive->list);
     Construct *construct =
         decodeDirective(directive, target, directive->traits.convention == FERRY_CALL_GCC_OPENACC ? MAP_HOLD : 0);
     DataRegion *region = createRegion(directive, target, construct->items.count + construct->attaches.count);
@@ -112,6 +114,7 @@ static size_t recountEntries(const DataRegion *region, size_t count, bool raises
 
 static DataRegion *beginOnTarget(const Directive *directive, Target *target)
 {
+    followAllocations(directive, target);
     followAsyncWork(&directive->traits, target);
     if (!mayTryGccShortcut(target, &directive->list) || directive->list.count > RECOUNT_LIMIT)
         return beginFully(directive, target);

@@ -3,6 +3,7 @@
  * copies, and only those that lie in something else that is mapped are attached there. */
 #include "gcc/decode.h"
 
+#include "gcc/commons.h"
 #include "gcc/objects.h"
 #include "mapping/presence.h"
 #include "runtime/hostcode.h"
@@ -22,11 +23,6 @@ typedef struct {
     uint32_t span;       /* that struct's item */
     uint32_t latestData;
 } Decoder;
-
-static Range rangeAt(const GccList *list, size_t at)
-{
-    return (Range){addressAt(list, at), addressAt(list, at) + list->sizes[at]};
-}
 
 static bool isPresent(const Decoder *decoder, Range host)
 {
@@ -297,6 +293,8 @@ Status decodeGccList(Construct *construct, Target *target, const GccList *list, 
             taken += meaning.role == ROLE_STRUCT ? minSize(list->sizes[at], list->count) : 0;
         } else if (LIKELY(meaning.role == ROLE_DATA)) {
             decodeData(&decoder, at, meaning.flags);
+            if ((meaning.flags & MAP_IMPLICIT) && UNLIKELY(isPartlyPresentBlock(construct, list, at)))
+                TRY(completeBlock(construct, list, at, meaning.flags));
         } else if (meaning.role == ROLE_STRUCT) {
             TRY(decodeStruct(&decoder, at));
         } else {

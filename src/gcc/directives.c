@@ -1,6 +1,7 @@
 #include "gcc/directives.h"
 
 #include "device/async.h"
+#include "gcc/allocatables.h"
 #include "gcc/decode.h"
 #include "gcc/naming.h"
 #include "gcc/shortcut.h"
@@ -116,14 +117,22 @@ static NOINLINE bool runRegionAndWait(const Directive *directive, Target *target
 
 bool runGccRegion(const Directive *directive, Target *target, const LaunchRequest *request)
 {
+    followAllocations(directive, target);
     followAsyncWork(&directive->traits, target);
     if (UNLIKELY(directive->traits.isAsync) && mayWriteDeadVariable(&directive->list, target))
         return runRegionAndWait(directive, target, request);
     return runRegionOnLoan(directive, target, request) || runRegionFully(directive, target, request);
 }
 
+void runGccDataPlainly(const Directive *directive, Target *target)
+{
+    followAsyncWork(&directive->traits, target);
+    executeData(decodeDirective(directive, target, 0), NULL);
+}
+
 void runGccData(const Directive *directive, Target *target, uint32_t extraFlags)
 {
+    followAllocations(directive, target);
     followAsyncWork(&directive->traits, target);
     bool isDone = directive->site.kind == CONSTRUCT_UPDATE && !directive->traits.isAsync &&
                   updateGccListOnLoan(target, &directive->list);

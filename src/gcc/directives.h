@@ -25,6 +25,8 @@ static ALWAYS_INLINE void followAsyncWork(const GccTraits *traits, Target *targe
 
 /* `extraFlags` are added to each item that the program names. */
 Construct *decodeDirective(const Directive *directive, Target *target, uint32_t extraFlags);
+/* For one that followAllocations makes up. */
+void runGccDataPlainly(const Directive *directive, Target *target);
 
 /* False if the host must run the region. */
 bool runGccRegion(const Directive *directive, Target *target, const LaunchRequest *request);

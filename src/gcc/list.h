@@ -20,6 +20,8 @@ enum {
     KIND_ALLOC = 0,
     KIND_TO = 1,
     KIND_FROM = 2,
+    KIND_POINTER = 4,
+    KIND_DESCRIPTOR = 5,
     KIND_DELETE = 7,
     KIND_RELEASE = 0x17,
     KIND_STRUCT = 0x1c,
@@ -60,6 +62,11 @@ static inline Meaning meaningAt(const GccList *list, size_t at)
 static inline uintptr_t addressAt(const GccList *list, size_t at)
 {
     return (uintptr_t)list->addresses[at];
+}
+
+static inline Range rangeAt(const GccList *list, size_t at)
+{
+    return (Range){addressAt(list, at), addressAt(list, at) + list->sizes[at]};
 }
 
 static inline const char *gccNameAt(const GccList *list, size_t at)

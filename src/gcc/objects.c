@@ -1,6 +1,7 @@
 #include "gcc/objects.h"
 
 #include "gcc/acctypes.h"
+#include "gcc/allocatables.h"
 #include "observe/event.h"
 #include "runtime/hostcode.h"
 #include "support/elf.h"
@@ -30,6 +31,8 @@ typedef struct KnownObject {
 typedef struct {
     LoadedObject loaded;
     Range variables; /* its list of them, in memory */
+    Range commons;   /* spans what may be Fortran's common blocks */
+    bool hasTargetRegions;
     bool hasList;
     bool hasDirectives;
     bool callsRoutines;
@@ -60,6 +63,12 @@ bool liesInConstants(uintptr_t address)
     return known && !containsRange(known->writable, (Range){address, address + 1});
 }
 
+bool liesInStatics(uintptr_t address)
+{
+    const KnownObject *known = findKnown(address);
+    return known && containsRange(known->writable, (Range){address, address + 1});
+}
+
 /* Constants that hold addresses come first in a writable segment, and are protected once they are relocated. */
 static Range findWritableSpan(const LoadedObject *object)
 {
@@ -87,12 +96,23 @@ static bool collectIfNew(void *objects, const LoadedObject *object)
     return false;
 }
 
-static void examineImport(void *context, const ElfSymbol *symbol)
+static bool isNameOfCommonBlock(const char *name)
+{
+    return strcmp(name, "__BLNK__") == 0 || (*name && *name != '_' && name[strlen(name) - 1] == '_');
+}
+
+static void examineSymbol(void *context, const ElfSymbol *symbol)
 {
     NewObject *object = context;
+    if (symbol->type == STT_OBJECT && symbol->size && isNameOfCommonBlock(symbol->name)) {
+        Range block = {object->loaded.bias + symbol->address, object->loaded.bias + symbol->address + symbol->size};
+        if (containsRange(findWritableSpan(&object->loaded), block))
+            object->commons = object->commons.end ? unionOf(object->commons, block) : block;
+    }
     if (!symbol->isDynamic || symbol->section != SHN_UNDEF)
         return;
     object->hasDirectives |= beginsWith(symbol->name, "GOACC_") || beginsWith(symbol->name, "GOMP_target");
+    object->hasTargetRegions |= beginsWith(symbol->name, "GOMP_target_ext");
     object->callsRoutines |= beginsWith(symbol->name, "acc_") || beginsWith(symbol->name, "omp_");
 }
 
@@ -106,7 +126,7 @@ static void examineFile(void *context, FerryImage file)
     const char *names = findElfSection(file, ".dynstr", &size);
     if (names && (memmem(names, size, "libgomp", strlen("libgomp")) ||
                   memmem(names, size, "libferry-gcc", strlen("libferry-gcc"))))
-        forEachElfSymbol(file, examineImport, object);
+        forEachElfSymbol(file, examineSymbol, object);
 }
 
 static Library *requireLibrary(NewObject *object)
@@ -116,6 +136,8 @@ static Library *requireLibrary(NewObject *object)
         object->library->path = copyText(object->loaded.isProgram ? "" : object->loaded.path);
         object->library->extent = object->loaded.extent;
         object->library->listsVariables = object->hasList || !object->hasDirectives;
+        if (object->hasTargetRegions)
+            object->library->commons = object->commons;
         object->library->contents.hasState = true;
         *PUSH(object->library->contents.images) = (Image){.isHostCode = true, .plugin = PLUGIN_HOST};
     }
@@ -128,6 +150,8 @@ static void addVariable(NewObjects *objects, ListedVariable listed)
     FOR_EACH (object, *objects) {
         if (!containsRange(object->loaded.extent, (Range){listed.address, listed.address + 1}))
             continue;
+        if (!(listed.size & IS_LINK))
+            noteDeclaredVariable((Range){listed.address, listed.address + listed.size});
         Contents *contents = &requireLibrary(object)->contents;
         *PUSH(contents->symbols) =
             (Symbol){listed.size & IS_LINK ? SYMBOL_LINKED : SYMBOL_VARIABLE, listed.address, listed.size & ~IS_LINK,
@@ -153,7 +177,7 @@ static void createLibraries(NewObjects *objects)
             STORE(mayHaveDeclared, true);
     FOR_EACH (object, *objects)
         if (object->library)
-            object->library->needsTwin = mayHaveDeclared;
+            object->library->needsTwin = mayHaveDeclared || object->library->commons.end;
 }
 
 static void registerNewObjects(uintptr_t caller)

@@ -23,6 +23,8 @@ static ALWAYS_INLINE void noteCaller(const void *address)
 /* Whether it is read-only memory of the program, or of a library with directives. GCC asks for a copy back to whatever
  * a dummy argument stands for, even if that is a constant. */
 bool liesInConstants(uintptr_t address);
+/* Whether it is writable memory of one of those. */
+bool liesInStatics(uintptr_t address);
 
 /* `type` is one of OpenACC's device types. */
 void noteGpuImage(int type);

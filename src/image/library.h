@@ -18,6 +18,7 @@ typedef struct Library {
     bool isHostCode;
     bool needsTwin;      /* see FerryHostCode */
     bool listsVariables; /* otherwise any of its variables may be `declare target` */
+    Range commons;       /* if it has OpenMP regions, spans its common blocks; see gcc/commons.h */
     bool isRegistered;
     bool hasExitMarker;
     bool outlivesProcess; /* exit has begun, so its memory is there to the end */

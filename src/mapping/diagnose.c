@@ -73,6 +73,14 @@ static const char *adviseOnAbsence(const Construct *construct)
     return "put it on the device earlier, with copyin or create in acc enter data or an enclosing acc data";
 }
 
+/* gfortran gives the size of a strided array as if its last stride were whole, and as negative if it runs backwards. */
+#define STRIDED_ADVICE "if it is a section with strides, such as a row, pass the whole array or a contiguous copy"
+
+static bool isFromGfortran(const Construct *construct, const MapItem *item)
+{
+    return construct->gcc.convention && isFlangName(item->name);
+}
+
 Status failToMap(const Construct *construct, const MapItem *item, Finding finding, const Sighting *seen)
 {
     requireNames(construct);
@@ -90,11 +98,13 @@ Status failToMap(const Construct *construct, const MapItem *item, Finding findin
          item->flags & MAP_PRESENT ? ", but is only partly mapped"
                                    : "overlaps a mapped section and extends beyond it; a mapping cannot be extended",
          describeEntry(construct, seen).text);
-    return addAdvice(FERRY_FAILED,
+    bool mayBeStrided = isFromGfortran(construct, item) && item->begin > seen->host.begin;
+    return addAdvice(FERRY_FAILED, "%s%s",
                      isOpenAcc(construct)
                          ? "name the whole section in the first data clause, or delete the smaller one with acc exit "
                            "data before this"
-                         : "map the whole section the first time, or unmap the smaller one before this construct");
+                         : "map the whole section the first time, or unmap the smaller one before this construct",
+                     mayBeStrided ? "; " STRIDED_ADVICE : "");
 }
 
 Status failBadRange(const Construct *construct, const MapItem *item)
@@ -108,7 +118,8 @@ Status failBadRange(const Construct *construct, const MapItem *item)
     fail(FERRY_FAILED, "%.*s at %#zx has %s size, %td bytes", SPAN_ARGUMENTS(name), item->begin,
          (ptrdiff_t)item->size < 0 ? "a negative" : "an impossible", (ptrdiff_t)item->size);
     if (isFlangName(item->name))
-        return addAdvice(FERRY_FAILED, "check the section's bounds, and those of the array, for an overflow");
+        return addAdvice(FERRY_FAILED, "check the section's bounds, and those of the array, for an overflow%s",
+                         isFromGfortran(construct, item) ? "; " STRIDED_ADVICE : "");
     return addAdvice(FERRY_FAILED,
                      "a section is written [first:length]; check the length for a wrong sign or an overflow");
 }

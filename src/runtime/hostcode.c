@@ -47,6 +47,8 @@ Status loadHostCode(Module *module)
         else
             *PUSH(module->variables) = (Variable){symbol, symbol->host + module->shift, symbol->size};
     }
+    if (module->hasTwin && library->commons.end)
+        addLinkedRange(&target->table, library->commons, module->shift);
     if (library->listsVariables)
         return FERRY_OK;
     LoadedObject object;
