@@ -77,6 +77,12 @@ def test_static_fortran_data(name, language, version):
     assert_passes_both_ways(build_with_gcc(GCC_PROGRAMS / name, version, [language]))
 
 
+@each_gcc
+@pytest.mark.parametrize("flags", [("-fopenacc", "-O0"), ("-fopenacc", "-O2"), ("-fopenmp", "-O2")])
+def test_variables_that_a_contained_procedure_shares(flags, version):
+    assert_passes_both_ways(build_with_gcc(GCC_PROGRAMS / "contains.f90", version, flags))
+
+
 def test_a_common_block_that_cannot_be_kept_together_is_refused():
     program = build_with_gcc(GCC_PROGRAMS / "commons.f90", flags=["-fopenmp", "-no-pie"])
     assert_stops(ferry_run(program), "commons.f90:7", "common block", "-pie")

@@ -133,8 +133,9 @@ def test_own_fortran_program(check, flags, version):
 
 
 @each_gcc
-@pytest.mark.parametrize("name, language", [("allocatables.f90", "-fopenacc"), ("commons.f90", "-fopenmp")])
-def test_static_fortran_data(check, name, language, version):
+@pytest.mark.parametrize("name, language", [("allocatables.f90", "-fopenacc"), ("commons.f90", "-fopenmp"),
+                                            ("contains.f90", "-fopenacc"), ("contains.f90", "-fopenmp")])
+def test_fortran_storage(check, name, language, version):
     result, findings = check(build_with_gcc(GCC_PROGRAMS / name, version, [language]))
     assert (result.returncode, findings) == (0, []), describe(result)
 

@@ -12,14 +12,18 @@ static bool isMemberOf(const GccList *list, size_t at, size_t block)
            containsRange(rangeAt(list, block), rangeAt(list, at));
 }
 
-bool isPartlyPresentBlock(const Construct *construct, const GccList *list, size_t at)
+bool hasListedMember(const GccList *list, size_t at)
 {
-    if (!liesInStatics(addressAt(list, at)) || findPresence(construct, rangeAt(list, at), &(Range){0}) != MATCH_PARTIAL)
-        return false;
     for (size_t other = 0; other < list->count; other++)
         if (isMemberOf(list, other, at))
             return true;
     return false;
+}
+
+bool isPartlyPresentBlock(const Construct *construct, const GccList *list, size_t at)
+{
+    return liesInStatics(addressAt(list, at)) &&
+           findPresence(construct, rangeAt(list, at), &(Range){0}) == MATCH_PARTIAL && hasListedMember(list, at);
 }
 
 /* The part that is present is enough if it has all the members that the region uses. */

@@ -6,6 +6,9 @@
 
 #include "gcc/list.h"
 
+/* Whether another item lies within this one. */
+bool hasListedMember(const GccList *list, size_t at);
+
 /* Whether the implicit item at this position is such a block, and only some of it is present. */
 bool isPartlyPresentBlock(const Construct *construct, const GccList *list, size_t at);
 
