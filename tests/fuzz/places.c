@@ -8,7 +8,8 @@
 static void checkSpan(Span span, const char *text)
 {
     bool isInText = span.begin >= text && span.begin + span.length <= text + strlen(text);
-    INSIST(span.length > 0 && (isInText || strncmp(span.begin, "unknown", (size_t)span.length) == 0));
+    INSIST(span.length > 0 &&
+           (isInText || strcmp(span.begin, "unknown") == 0 || strcmp(span.begin, "the main program") == 0));
 }
 
 static void readAsC(const char *name)
