@@ -88,6 +88,23 @@ def test_a_common_block_that_cannot_be_kept_together_is_refused():
     assert_stops(ferry_run(program), "commons.f90:7", "common block", "-pie")
 
 
+def test_an_equivalence_that_is_mapped_apart_is_refused():
+    program = build_text_with_gcc("""
+        real(8) :: whole(100), front(50), back(50)
+        equivalence (whole(1), front(1)), (whole(51), back(1))
+        whole = 1
+        !$omp target data map(front, back)
+        !$omp target teams distribute parallel do
+        do i = 1, 50
+          back(i) = 2 * front(i)
+        end do
+        !$omp end target data
+        print *, sum(whole)
+        end
+        """, "equivalence.f90", flags=["-fopenmp"])
+    assert_stops(ferry_run(program), "equivalence.f90:6", "mapped apart")
+
+
 @each_gcc
 def test_a_row_is_told_from_a_short_section(version):
     program = build_text_with_gcc("""

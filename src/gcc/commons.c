@@ -22,7 +22,7 @@ bool hasListedMember(const GccList *list, size_t at)
 
 bool isPartlyPresentBlock(const Construct *construct, const GccList *list, size_t at)
 {
-    return liesInStatics(addressAt(list, at)) &&
+    return (liesInStatics(addressAt(list, at)) || addressAt(list, at) > (uintptr_t)__builtin_frame_address(0)) &&
            findPresence(construct, rangeAt(list, at), &(Range){0}) == MATCH_PARTIAL && hasListedMember(list, at);
 }
 
@@ -34,9 +34,10 @@ static Status requireOneEntry(const Construct *construct, const GccList *list, s
     for (size_t other = 0; other < list->count; other++) {
         if (!isMemberOf(list, other, at) || containsRange(entry, rangeAt(list, other)))
             continue;
-        fail(FERRY_UNSUPPORTED, "the region reaches its variables through their common block, whose members have been "
-                                "mapped apart");
-        return addAdvice(FERRY_UNSUPPORTED, "compile with -fPIE, link with -pie, and do not strip the program");
+        fail(FERRY_UNSUPPORTED, "the region reaches its variables through their common block or equivalence, whose "
+                                "members have been mapped apart");
+        return addAdvice(FERRY_UNSUPPORTED, "map one variable that spans them all; for a common block, compile with "
+                                            "-fPIE, link with -pie, and do not strip the program");
     }
     return FERRY_OK;
 }

@@ -1,6 +1,6 @@
 /* In an OpenMP region with teams or threads, gfortran lists a whole common block beside the members that are used, and
  * reaches them through the block. So members that were mapped one by one must keep their distances on the device, and
- * the region must bring the rest. */
+ * the region must bring the rest. The variables of an `equivalence` are listed in the same way. */
 #ifndef FERRY_GCC_COMMONS_H
 #define FERRY_GCC_COMMONS_H
 
