@@ -17,6 +17,7 @@ $(GCC_LIBRARY): src/preload/gcc.c src/preload/gcc.map src/gcc/binding.h $(GCC_FO
 
 # clang-tidy ignores OpenACC's directives, and takes its header from GCC.
 tidy/tests/gcc/%: TIDY_FLAGS += $(TIDY_OPENMP_FLAGS) -idirafter $(shell gcc -print-file-name=include)
+tidy/tests/gcc/gpu/%: TIDY_FLAGS += -isystem $(CUDA_INCLUDE)
 
 # `make bench-gcc` times GCC's programs beside libgomp; see docs/benchmarks.md.
 .PHONY: bench-gcc bench-gcc-programs

@@ -7,10 +7,17 @@ from harness import BUILD, FERRY, PROGRAMS, ROOT, TOOLCHAINS, assert_passed, dig
 GCC_PROGRAMS = ROOT / "tests" / "gcc"
 # Debian's lists a program's `declare target` variables, and conda-forge's does not.
 GCC_VERSIONS = (12, 15)
+# In place of a version: Debian's GCC 12, with code for NVIDIA GPUs.
+NVPTX = "nvptx"
+GCC_NVPTX = TOOLCHAINS / "gcc-nvptx"
 DRIVERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran", ".f": "gfortran"}
 
 
 def gcc_driver(name, version):
+    if version == NVPTX:
+        require_tool(f"{name}-12")
+        require(GCC_NVPTX.exists(), "GCC's compiler for NVIDIA GPUs is not unpacked (scripts/setup test)")
+        return [ROOT / "scripts" / "gcc-nvptx", name]
     if version == 12:
         require_tool(f"{name}-12")
         return [f"{name}-12", "-foffload=disable"]

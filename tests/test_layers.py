@@ -31,7 +31,7 @@ MAY_USE = {
     "plugins/amdgpu": "plugins/common",
     "plugins/common": "",
     "preload": "gcc/binding.h",
-    "gcc": "abi/exports.h routines runtime readers/tool.h image mapping device observe support",
+    "gcc": "abi/exports.h routines runtime readers/tool.h image mapping device observe dialect/nvptx.h support",
     "routines": "abi/exports.h runtime readers mapping device observe support",
     "abi": "runtime readers image mapping observe dialect support",
     "runtime": "devicertl/cpu readers image mapping device observe dialect devicertl support",

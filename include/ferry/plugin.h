@@ -5,7 +5,8 @@
  * grid are the core's.
  *
  * Any function may be called from any thread, and from several at once. A queue is used by one
- * thread at a time, though not always the same one. Events are shared between threads.
+ * thread at a time, though not always the same one; only a plugin with linkTexts must let any thread record an
+ * event on it meanwhile. Events are shared between threads.
  */
 #ifndef FERRY_PLUGIN_H
 #define FERRY_PLUGIN_H
@@ -14,7 +15,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define FERRY_PLUGIN_ABI 5
+#define FERRY_PLUGIN_ABI 6
 
 /* Every status after FERRY_NOT_READY is returned through FerryCore.fail, which records its cause. */
 typedef enum {
@@ -80,6 +81,7 @@ typedef struct {
     uint32_t maxBlocks;
     uint32_t maxSharedBytes; /* per block, static and dynamic together */
     uint64_t clockHertz;     /* of the counter that device code reads for omp_get_wtime */
+    uint32_t cycleKilohertz; /* of an NVIDIA GPU's cores */
 } FerryDeviceInfo;
 
 /* A size of zero keeps the driver's default. */
@@ -87,6 +89,7 @@ typedef struct {
     int number; /* the OpenMP device number */
     uint64_t stackBytes;
     uint64_t heapBytes;
+    bool followsDefaultQueue; /* its queues keep their order with the vendor's default one, as GCC's programs expect */
 } FerryDeviceSettings;
 
 typedef struct {
@@ -134,6 +137,16 @@ typedef struct {
     bool grantsLikeGpu; /* a region gets as many threads as its limit allows, even at a cost in speed */
     uint64_t tripCount; /* of its distributed loop */
 } FerryLaunch;
+
+/* How much of a kernel a GPU can run at once. */
+typedef struct {
+    uint32_t registersPerThread;
+    uint32_t registersPerUnit;
+    uint32_t blocks; /* the smallest grid that fills the device, and the size of its blocks */
+    uint32_t threads;
+} FerryOccupancy;
+
+enum { FERRY_DEFAULT_LEVEL = -1 };
 
 /* The vendor's own objects, for OpenMP interop. Null where it has none. */
 typedef struct {
@@ -230,6 +243,15 @@ typedef struct {
     void (*getNativeHandles)(FerryDevice *device, FerryQueue *queue, FerryNativeHandles *handles);
     /* The shared memory that each block of the kernel has before any dynamic part. */
     uint32_t (*measureSharedBytes)(const FerryKernel *kernel);
+
+    /* Only the CUDA plugin has the rest, which is for GCC's code. Each text's size counts its terminating zero, `level`
+     * is that of optimization, and the caller frees the image. */
+    FerryStatus (*linkTexts)(FerryDevice *device, const FerryImage *texts, size_t count, int level, FerryImage *linked);
+    /* For blocks of at most `threadLimit` threads, or of any size if that is zero. */
+    FerryStatus (*measureOccupancy)(FerryDevice *device, const FerryKernel *kernel, uint32_t threadLimit,
+                                    FerryOccupancy *occupancy);
+    /* The queue is idle. Its work goes to this one of the program's from now on. */
+    void (*setNativeQueue)(FerryQueue *queue, void *native);
 } FerryPlugin;
 
 __attribute__((visibility("default"))) const FerryPlugin *ferryPlugin(void);

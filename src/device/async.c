@@ -1,6 +1,7 @@
 #include "device/async.h"
 
 #include "device/hostcopy.h"
+#include "device/numbered.h"
 #include "support/thread.h"
 
 #include <stdlib.h>
@@ -45,11 +46,6 @@ typedef struct {
 } Lane;
 
 typedef struct {
-    Storage storage;
-    uint64_t ticket; /* of the last step that might use it */
-} Parked;
-
-typedef struct {
     Lanes common;
     Device *device;
     Lock lock; /* guards the rest; a change is the end of a step, or work for a lane that is asleep */
@@ -86,10 +82,10 @@ static Lane *findUnfinished(AsyncWork *work, int32_t number, uint64_t ticket)
     return found;
 }
 
-static void require(Status status, const AsyncWork *work)
+static void require(Status status, const Device *device)
 {
     if (status != FERRY_OK) {
-        addContext(status, "asynchronous work on device %d", work->device->number);
+        addContext(status, "asynchronous work on device %d", device->number);
         exitWithFailure();
     }
 }
@@ -103,7 +99,7 @@ static void releaseParked(AsyncWork *work)
         memmove(work->parked.at, work->parked.at + 1, --work->parked.count * sizeof *work->parked.at);
         work->parkedBytes -= storage.size;
         unlock(&work->lock);
-        require(returnToPool(&work->device->pool, &storage, 1), work);
+        require(returnToPool(&work->device->pool, &storage, 1), work->device);
         lock(&work->lock);
     }
 }
@@ -119,7 +115,7 @@ static void runFirstStep(AsyncWork *work, Lane *lane)
     } else {
         unlock(&work->lock);
         if (step->kind == STEP_KERNEL)
-            require(work->device->plugin->launch(NULL, step->kernel, &step->launch), work);
+            require(work->device->plugin->launch(NULL, step->kernel, &step->launch), work->device);
         else
             copyBytes(step->copy.to, step->copy.from, step->copy.width);
         lock(&work->lock);
@@ -290,18 +286,25 @@ static COLD AsyncWork *createWork(Device *device)
     return workOf(device);
 }
 
-Queue *deferOn(Queue *queue, int32_t number)
+Status takeAsyncQueue(Device *device, int32_t number, Queue **queue)
 {
-    if (!queue->isImmediate || READERS_NEED(NEEDS_EVERY_STEP))
-        return queue;
-    AsyncWork *work = workOf(queue->device);
-    return &laneOf(LIKELY(work) ? work : createWork(queue->device), number)->queue;
+    if (!device->info.hostAddressable)
+        return takeNumberedQueue(device, number, queue);
+    if (READERS_NEED(NEEDS_EVERY_STEP))
+        return takeQueueForConstruct(device, queue);
+    AsyncWork *work = workOf(device);
+    *queue = &laneOf(LIKELY(work) ? work : createWork(device), number)->queue;
+    return FERRY_OK;
 }
 
 void awaitAsync(Device *device, int32_t awaited, int32_t waiting)
 {
     if (!hasAsyncWork(device))
         return;
+    if (!device->info.hostAddressable) {
+        require(awaitNumbered(device, awaited, waiting), device);
+        return;
+    }
     AsyncWork *work = workOf(device);
     lock(&work->lock);
     if (waiting == NO_QUEUE) {
@@ -318,6 +321,11 @@ bool isAsyncDone(Device *device, int32_t number)
 {
     if (!hasAsyncWork(device))
         return true;
+    if (!device->info.hostAddressable) {
+        bool isDone;
+        require(pollNumbered(device, number, &isDone), device);
+        return isDone;
+    }
     AsyncWork *work = workOf(device);
     lock(&work->lock);
     const Lane *lane = findUnfinished(work, number, work->latestTicket);
@@ -329,6 +337,8 @@ bool isAsyncDone(Device *device, int32_t number)
 
 Status releaseAfterAsyncWork(Device *device, const Storage *pieces, size_t count)
 {
+    if (!device->info.hostAddressable)
+        return releaseAfterNumbered(device, pieces, count);
     AsyncWork *work = workOf(device);
     lock(&work->lock);
     bool isTooMuch = work->parkedBytes > PARKED_BYTE_LIMIT;

@@ -1,6 +1,6 @@
-/* OpenACC's numbered queues, on a device that the host can address.
+/* OpenACC's numbered queues. An asynchronous construct changes the mapping table at once.
  *
- * An asynchronous construct changes the mapping table at once. Its copies and its kernel become the steps of a lane,
+ * For a GPU, see numbered.h. On a device that the host can address, copies and kernels become the steps of a lane,
  * which runs them in order: on a thread of its own, or on one that waits for them before that thread has begun. */
 #ifndef FERRY_DEVICE_ASYNC_H
 #define FERRY_DEVICE_ASYNC_H
@@ -14,15 +14,21 @@ typedef struct Lanes {
     size_t stepCount; /* of all lanes, the running ones too; atomic */
 } Lanes;
 
+/* Storage that is not mapped any more, but which the pool cannot have yet. */
+typedef struct {
+    Storage storage;
+    uint64_t ticket; /* of the last step that might use it */
+} Parked;
+
 static inline bool hasAsyncWork(const Device *device)
 {
     const Lanes *lanes = LOAD(device->lanes);
     return lanes && LOAD(lanes->stepCount);
 }
 
-/* The queue for the work of an asynchronous construct that has been given `queue`. It is the same one if the work has
- * to be done at once, as for a reader that times or checks each step. */
-Queue *deferOn(Queue *queue, int32_t number);
+/* The queue for the work of an asynchronous construct, until returnQueue. It does that work at once for a reader that
+ * times or checks each step. */
+Status takeAsyncQueue(Device *device, int32_t number, Queue **queue);
 
 /* These take a queue that isAsync. Large uploads read the host's bytes when their turn comes, unless `readsNow`. */
 void uploadLater(Queue *queue, uintptr_t device, uintptr_t host, size_t size, bool readsNow);

@@ -34,7 +34,10 @@ static Status queueContiguous(Queue *queue, bool isUpload, uintptr_t device, voi
 static bool isPinned(const Queue *queue, uintptr_t host, size_t size)
 {
     const Device *device = queue->device;
-    return size >= PINNED_QUERY_MINIMUM && device->plugin->isPinned(device->handle, (const void *)host, size);
+    /* Staging would read the bytes before a running download has written them. */
+    bool mustAsk = queue->isNumbered && LOAD(device->queues.leavesDownloadsRunning);
+    return (size >= PINNED_QUERY_MINIMUM || mustAsk) &&
+           device->plugin->isPinned(device->handle, (const void *)host, size);
 }
 
 static int compareRanges(const void *left, const void *right)
@@ -149,7 +152,7 @@ static Status sendPinnedPieces(Queue *queue, const Batch *batch)
 {
     size_t stagedCount = 0;
     FOR_EACH (piece, *batch->pieces) {
-        if (!isPinned(queue, piece->host, piece->size)) {
+        if (piece->isValue || !isPinned(queue, piece->host, piece->size)) {
             batch->pieces->at[stagedCount++] = *piece;
             continue;
         }

@@ -1,6 +1,6 @@
-/* Small blocks that a queue's kernels only read, such as Fortran's descriptors. A block that the device has had before
- * is not sent again, and the others lie side by side, so they travel in one copy. A queue runs its work in order, so it
- * may overwrite old blocks whenever it needs the room. */
+/* Small blocks that a queue's kernels only read, such as Fortran's descriptors and GCC's arguments. A block that the
+ * device has had before is not sent again, and the others lie side by side, so they travel in one copy. A queue runs
+ * its work in order, so it may overwrite old blocks whenever it needs the room. */
 #ifndef FERRY_DEVICE_CONSTANTS_H
 #define FERRY_DEVICE_CONSTANTS_H
 

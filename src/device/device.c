@@ -1,5 +1,6 @@
 #include "device/device.h"
 
+#include "device/numbered.h"
 #include "support/log.h"
 
 /* Only grows, at the front, and only in startDevice. */
@@ -19,7 +20,7 @@ static ChunkCache *chooseChunkCache(const Device *device, size_t ceiling)
 
 Status startDevice(Device *device)
 {
-    FerryDeviceSettings settings = {device->number, options.stackSize, options.heapSize};
+    FerryDeviceSettings settings = {device->number, options.stackSize, options.heapSize, device->followsDefaultQueue};
     Status status = device->plugin->openDevice(device->ordinal, &settings, &device->handle);
     if (status != FERRY_OK)
         return addContext(status, "starting %s", device->info.name);
@@ -28,6 +29,7 @@ Status startDevice(Device *device)
     initQueues(device);
     initUserBlocks(&device->blocks, ceiling, options.poolThreshold);
     initLock(&device->suspects.lock, RANK_LEAF, NULL);
+    initStacks(&device->stacks);
     device->nextStarted = startedDevices;
     STORE(startedDevices, device);
     return FERRY_OK;
@@ -38,6 +40,7 @@ static COLD Status giveBackCaches(const Device *needy)
 {
     for (Device *device = LOAD(startedDevices); device; device = device->nextStarted) {
         if (device->pool.chunks.cache == needy->pool.chunks.cache) {
+            TRY(releaseStacks(device));
             TRY(dropCachedBlocks(device));
             TRY(trimPool(&device->pool));
         }
@@ -69,6 +72,7 @@ void sweepOnTimer(void)
 /* The storage that it has freed is then the pool's again. */
 static COLD Status awaitBacklog(Device *device)
 {
+    TRY(settleNumberedQueues(device));
     return holdsBacklog(device) ? finishBacklog(device->queues.backlog.queue) : settleDevice(device);
 }
 

@@ -6,6 +6,7 @@
 #include "device/locked.h"
 #include "device/pool.h"
 #include "device/queue.h"
+#include "device/stacks.h"
 #include "device/suspects.h"
 #include "support/options.h"
 
@@ -15,13 +16,15 @@ typedef struct Device {
     PluginKind kind;
     const FerryPlugin *plugin;
     FerryDevice *handle;
+    bool followsDefaultQueue; /* see FerryDeviceSettings */
     FerryDeviceInfo info;
     struct Device *nextStarted;
     _Alignas(CACHE_LINE) Queues queues;
     _Alignas(CACHE_LINE) Pool pool;
     _Alignas(CACHE_LINE) UserBlocks blocks;
     Suspects suspects;
-    size_t firstRoom; /* see measureRoomForProgram; atomic */
+    Stacks stacks;
+    size_t firstRoom;    /* see measureRoomForProgram; atomic */
     struct Lanes *lanes; /* null until it has had asynchronous work; see async.h */
 } Device;
 

@@ -3,6 +3,15 @@
 #include "device/async.h"
 #include "device/batch.h"
 
+static ALWAYS_INLINE Status submitKernel(Queue *queue, const Kernel *kernel, const FerryLaunch *launch)
+{
+    if (UNLIKELY(queue->isAsync))
+        return launchLater(queue, kernel->handle, launch);
+    if (!queue->isImmediate && launch->convention == FERRY_CALL_GCC_OPENMP)
+        return launchWithStacks(queue, kernel->handle, launch);
+    return queue->device->plugin->launch(queue->handle, kernel->handle, launch);
+}
+
 Status launchKernel(Queue *queue, const Kernel *kernel, const FerryLaunch *launch, const struct Construct *construct)
 {
     if (!queue->isImmediate) {
@@ -11,8 +20,6 @@ Status launchKernel(Queue *queue, const Kernel *kernel, const FerryLaunch *launc
             TRY(prepareBacklogForKernel(queue));
         queue->isBusy = queue->hasSent = true;
     }
-    return IN_SPAN(UNLIKELY(queue->isAsync) ? launchLater(queue, kernel->handle, launch)
-                                            : queue->device->plugin->launch(queue->handle, kernel->handle, launch),
-                   .kind = EVENT_LAUNCH, .construct = construct, .device = queue->device, .queue = queue,
-                   .kernel = kernel, .launch = launch);
+    return IN_SPAN(submitKernel(queue, kernel, launch), .kind = EVENT_LAUNCH, .construct = construct,
+                   .device = queue->device, .queue = queue, .kernel = kernel, .launch = launch);
 }

@@ -12,6 +12,7 @@ typedef struct Kernel {
     bool mayPrint;         /* through the driver; known only if isRunAheadConsidered, or the image has a print buffer */
     bool callsHost;        /* its image does; see runtime/hostcalls.h */
     uintptr_t printBuffer; /* on the device; zero if this kernel cannot use one */
+    const struct GccKernel *gcc; /* null unless it is GCC's, on a GPU */
 } Kernel;
 
 /* What the construct asks for. Zero leaves the choice open. */

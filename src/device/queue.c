@@ -1,6 +1,7 @@
 #include "device/batch.h"
 #include "device/device.h"
 #include "device/exposure.h"
+#include "device/numbered.h"
 
 enum { TURNS_TO_FORGET_CONTENTION = 64 };
 
@@ -19,7 +20,7 @@ void initQueues(Device *device)
     initLock(&device->queues.lock, RANK_LEAF, dropBacklogInChild);
 }
 
-static COLD Status createQueue(Device *device, Queue **created)
+Status createQueue(Device *device, Queue **created)
 {
     Queues *queues = &device->queues;
     FerryQueue *handle;
@@ -156,6 +157,10 @@ void returnQueue(Queue *queue)
     if (UNLIKELY(queue->sweptAt != LOAD(queues->now)))
         catchUpOnSweeps(queue);
     STORE(queue->turn, queue->turn + 1);
+    if (UNLIKELY(queue->isNumbered)) {
+        returnNumberedQueue(queue);
+        return;
+    }
     bool isParked = queue->hasBacklog && parkBacklog(queue);
     if (isParked)
         return;
@@ -217,6 +222,8 @@ void endOpenSpans(Queue *queue)
 
 static NOINLINE Status finishPluginQueue(Queue *queue)
 {
+    if (UNLIKELY(queue->isNumbered) && !OBSERVING)
+        return leaveCopiesRunning(queue);
     if (queue->hasBacklog && LOAD(queue->device->queues.backlog.contention))
         TRY(shareBacklog(queue));
     TRY(flushCopies(queue));

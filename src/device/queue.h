@@ -14,6 +14,7 @@ typedef struct Queue {
     bool isAsync; /* immediate, but for its copies and kernels; see async.h */
     bool isBusy;  /* the plugin has been given work since the last wait */
     bool hasBacklog;
+    bool isNumbered; /* then it has a `number`, and is never idle; see numbered.h */
     /* The next six describe its present user. */
     bool mayDefer;      /* a construct, whose uploads may join the backlog */
     bool mayRunAhead;   /* and its other work too, if the program has asked for that */
@@ -23,6 +24,7 @@ typedef struct Queue {
     KernelInFlight kernel;
     uint32_t turn; /* counts its users; atomic */
     uint32_t id;
+    int32_t number;
     uint32_t sweptAt; /* when its staging was last looked at */
     FerryQueue *handle;
     FerryEvent *uploadsDone;
@@ -41,10 +43,11 @@ typedef struct Queue {
 
 typedef struct {
     Queue immediate;
-    size_t stagingBytes; /* of all queues; atomic */
-    uint32_t now;        /* in sweeps; atomic */
-    Lock lock;           /* guards the rest */
-    unsigned inUse;      /* with a parked one */
+    size_t stagingBytes;         /* of all queues; atomic */
+    uint32_t now;                /* in sweeps; atomic */
+    bool leavesDownloadsRunning; /* a numbered queue has done so, to the program's pinned memory; atomic */
+    Lock lock;                   /* guards the rest */
+    unsigned inUse;              /* with a parked one */
     pthread_t latestUser;
     Queue *idle;
     VECTOR(Queue *) byId;
@@ -83,6 +86,7 @@ Status queueAfterUploads(Queue *queue, uint32_t otherId);
 
 /* Steps of those, for this directory. The first waits only for what the plugin has been given. */
 Status waitForQueue(Queue *queue);
+COLD Status createQueue(struct Device *device, Queue **created);
 Status recordUploadsDone(Queue *queue);
 void endOpenSpans(Queue *queue);
 

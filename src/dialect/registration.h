@@ -26,7 +26,7 @@ enum { REQUIRES_REVERSE_OFFLOAD = 0x2, REQUIRES_UNIFIED_SHARED_MEMORY = 0x8 };
 typedef enum {
     SYMBOL_KERNEL,
     SYMBOL_VARIABLE,
-    SYMBOL_LINKED,      /* GCC's `link` variable, which is mapped as any other but always to the same storage */
+    SYMBOL_LINKED,      /* GCC's `link` variable, which is mapped as any other; see mapping/linked.h */
     SYMBOL_REFERENCE,   /* a variable that points at the real one, for `link` and unified memory */
     SYMBOL_CONSTRUCTOR, /* a kernel without arguments, from clang 14 to 16 */
     SYMBOL_DESTRUCTOR,
@@ -42,8 +42,9 @@ typedef struct {
 
 typedef struct {
     FerryImage elf;
-    bool isPtx;      /* then those bytes are text, which the driver makes into an ELF file */
-    bool isHostCode; /* then there are none, and the library's own functions are the kernels */
+    bool isPtx;                    /* then those bytes are text, which the driver makes into an ELF file */
+    bool isHostCode;               /* then there are none, and the library's own functions are the kernels */
+    const struct NvptxCode *nvptx; /* null unless it is GCC's; then those bytes are its first text */
     PluginKind plugin;
     char *whyUnusable; /* null if it is sound */
 } Image;

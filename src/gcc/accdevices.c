@@ -3,6 +3,7 @@
 #include "abi/exports.h"
 #include "device/async.h"
 #include "gcc/calls.h"
+#include "gcc/images.h"
 #include "gcc/objects.h"
 #include "gcc/openacc.h"
 #include "gcc/openmp.h"
@@ -110,7 +111,8 @@ static void choose(int number, int type, const char *routine)
 
 static int countAccDevices(int type)
 {
-    return type == ACC_DEVICE_NONE ? 0 : isHostType(type, "acc_get_num_devices") ? 1 : countTargets();
+    bool hasNone = type == ACC_DEVICE_NONE || (type == ACC_DEVICE_RADEON && findRunner() == RUNNER_NVIDIA);
+    return hasNone ? 0 : isHostType(type, "acc_get_num_devices") ? 1 : countTargets();
 }
 SERVE(acc_get_num_devices, countAccDevices);
 
@@ -128,7 +130,9 @@ SERVE(acc_set_device_num, setDeviceNumber);
 
 static int getDeviceType(void)
 {
-    return isHostType(ACC_DEVICE_CURRENT, NULL) ? ACC_DEVICE_HOST : currentChoice().gpuType ?: ACC_DEVICE_NOT_HOST;
+    if (isHostType(ACC_DEVICE_CURRENT, NULL))
+        return ACC_DEVICE_HOST;
+    return findRunner() == RUNNER_NVIDIA ? ACC_DEVICE_NVIDIA : currentChoice().gpuType ?: ACC_DEVICE_NOT_HOST;
 }
 SERVE(acc_get_device_type, getDeviceType);
 

@@ -2,6 +2,7 @@
 #include "abi/exports.h"
 #include "device/async.h"
 #include "device/direct.h"
+#include "device/transfer.h"
 #include "gcc/calls.h"
 #include "gcc/naming.h"
 #include "gcc/openacc.h"
@@ -157,6 +158,28 @@ SERVE(acc_unmap_data, unmapData);
 
 enum { TO_DEVICE = 1, FROM_DEVICE = 2 };
 
+static Status copyOnQueue(Device *device, int number, unsigned sides, uintptr_t to, uintptr_t from, size_t size)
+{
+    Queue *queue;
+    TRY(takeAsyncQueue(device, number, &queue));
+    if (queue->isAsync && sides == TO_DEVICE) {
+        uploadLater(queue, to, from, size, false);
+    } else if (queue->isAsync) {
+        (sides == FROM_DEVICE ? downloadLater : copyLater)(queue, to, from, size);
+    } else if (sides == TO_DEVICE) {
+        submitData(queue, to, from, size, to + size);
+    } else if (sides == FROM_DEVICE) {
+        retrieveData(queue, to, from, size, from + size);
+    } else {
+        queue->isBusy = true;
+        TRY(device->plugin->copyBetween(queue->handle, device->handle,
+                                        &(FerryCopy){(void *)to, (const void *)from, size, 1, 0, 0}));
+    }
+    TRY(finishQueue(queue));
+    returnQueue(queue);
+    return FERRY_OK;
+}
+
 static void copyMemory(const char *routine, const void *callSite, unsigned sides, void *to, const void *from,
                        size_t size, int number)
 {
@@ -169,22 +192,21 @@ static void copyMemory(const char *routine, const void *callSite, unsigned sides
         fail(FERRY_FAILED, "a pointer is null");
         abandonRoutine(routine);
     }
-    Queue *queue =
-        isAsync && device && device->info.hostAddressable ? deferOn(&device->queues.immediate, number) : NULL;
-    if (!queue || !queue->isAsync) {
+    Status status;
+    /* A reader that times or checks each step sees only the copies that are made at once. */
+    if (isAsync && device && !READERS_NEED(NEEDS_EVERY_STEP)) {
+        status = copyOnQueue(device, number, sides, (uintptr_t)to, (uintptr_t)from, size);
+    } else {
         requireIdleTarget(routine, callSite);
         Section section = {.to = (uintptr_t)to, .from = (uintptr_t)from, .elementSize = size};
         if (isAsync && device)
             EMIT(.kind = EVENT_ASYNC_COPY, .device = device, .value = (uintptr_t)number);
-        if (copySection(sides & TO_DEVICE ? device : NULL, sides & FROM_DEVICE ? device : NULL, &section) != FERRY_OK)
-            abandonRoutine(routine);
+        status = copySection(sides & TO_DEVICE ? device : NULL, sides & FROM_DEVICE ? device : NULL, &section);
         if (isAsync && device)
             EMIT(.kind = EVENT_ASYNC_COPY, .device = device, .value = (uintptr_t)NO_QUEUE);
-    } else if (sides == TO_DEVICE) {
-        uploadLater(queue, (uintptr_t)to, (uintptr_t)from, size, false);
-    } else {
-        (sides == FROM_DEVICE ? downloadLater : copyLater)(queue, (uintptr_t)to, (uintptr_t)from, size);
     }
+    if (status != FERRY_OK)
+        abandonRoutine(routine);
 }
 
 #define DEFINE_COPY_ROUTINES(name, sides)                                       \

@@ -3,7 +3,7 @@
 
 #include "abi/exports.h"
 #include "gcc/binding.h"
-#include "gcc/objects.h"
+#include "gcc/images.h"
 #include "support/libgomp.h"
 #include "support/log.h"
 
@@ -27,7 +27,7 @@ static void registerImage(unsigned version, const void *hostTable, int type, con
         exitWithFailure();
     }
     LIBGOMP(GOMP_offload_register_ver)(version, hostTable, type, image);
-    noteGpuImage(type);
+    noteGpuImage(version, hostTable, type, image);
 }
 SERVE(GOMP_offload_register_ver, registerImage);
 
@@ -55,7 +55,8 @@ EXPORT GccBinder bindGccCall __asm__(GCC_BINDER_NAME);
 void *bindGccCall(const char *name)
 {
     /* Registration runs before main, which may yet choose the GPUs that the driver will see. */
-    void *function = strcmp(name, REGISTRATION) != 0 && isLeftToLibgomp() ? findLibgompFunction(name) : NULL;
+    void *function =
+        strcmp(name, REGISTRATION) != 0 && findRunner() == RUNNER_LIBGOMP ? findLibgompFunction(name) : NULL;
     for (const GccCall *call = __start_ferry_gcc_calls; !function && call < __stop_ferry_gcc_calls; call++)
         if (strcmp(call->name, name) == 0)
             function = (void *)call->function;

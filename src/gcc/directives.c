@@ -130,6 +130,18 @@ void runGccDataPlainly(const Directive *directive, Target *target)
     executeData(decodeDirective(directive, target, 0), NULL);
 }
 
+Construct *startGccRegion(const Directive *directive, Target *target, const LaunchRequest *request)
+{
+    followAsyncWork(&directive->traits, target);
+    Construct *construct = decodeDirective(directive, target, 0);
+    construct->gcc.staysRunning = true;
+    Region region = regionOf(directive, request);
+    if (!executeRegion(construct, &region))
+        return NULL;
+    construct->gccDirective = NULL; /* it is on the caller's stack */
+    return construct;
+}
+
 void runGccData(const Directive *directive, Target *target, uint32_t extraFlags)
 {
     followAllocations(directive, target);

@@ -23,6 +23,7 @@ enum {
     KIND_POINTER = 4,
     KIND_DESCRIPTOR = 5,
     KIND_DELETE = 7,
+    KIND_VALUE = 13,
     KIND_RELEASE = 0x17,
     KIND_STRUCT = 0x1c,
     KIND_ATTACH = 0x50,

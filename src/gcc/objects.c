@@ -1,11 +1,10 @@
 #include "gcc/objects.h"
 
-#include "gcc/acctypes.h"
+#include "dialect/nvptx.h"
 #include "gcc/allocatables.h"
 #include "observe/event.h"
 #include "runtime/hostcode.h"
 #include "support/elf.h"
-#include "support/libgomp.h"
 #include "support/loaded.h"
 #include "support/lock.h"
 #include "support/log.h"
@@ -13,14 +12,6 @@
 
 #include <dlfcn.h>
 #include <string.h>
-
-#define IS_LINK ((size_t)1 << 63)
-
-/* An entry of .gnu.offload_vars. */
-typedef struct {
-    uintptr_t address;
-    size_t size; /* with IS_LINK */
-} ListedVariable;
 
 typedef struct KnownObject {
     Range extent;
@@ -46,8 +37,7 @@ THREAD_LOCAL const Range *latestCaller;
 DEFINE_LOCK(searchLock, RANK_SETUP, NULL); /* guards changes to the next two */
 static const KnownObject *knownObjects;
 bool mayHaveDeclared;
-static unsigned imageTypes; /* a bit for each; atomic */
-static enum { UNDECIDED, SERVED, LEFT_TO_LIBGOMP } decision;
+static bool servesHostCode;
 
 static const KnownObject *findKnown(uintptr_t address)
 {
@@ -197,7 +187,11 @@ static void registerNewObjects(uintptr_t caller)
     FOR_EACH (object, found)
         if (!findKnown(object->loaded.extent.begin))
             *PUSH(objects) = *object;
-    createLibraries(&objects);
+    if (LOAD(servesHostCode))
+        createLibraries(&objects);
+    else
+        FOR_EACH (object, objects)
+            STORE(mayHaveDeclared, mayHaveDeclared || object->variables.end > object->variables.begin);
     FOR_EACH (object, objects)
         if (object->library)
             registerHostCode(object->library);
@@ -213,41 +207,10 @@ static void registerNewObjects(uintptr_t caller)
     free(objects.at);
 }
 
-int acc_get_num_devices(int type);
-
-static bool hasUsableGpuCode(void)
+void findFirstObjects(bool isForCpuDevice)
 {
-    unsigned types = LOAD(imageTypes);
-    bool hasNvidia = (types >> ACC_DEVICE_NVIDIA & 1) && (options.plugins >> PLUGIN_CUDA & 1);
-    bool hasAmd = (types >> ACC_DEVICE_RADEON & 1) && (options.plugins >> PLUGIN_AMDGPU & 1);
-    return options.offload != OFFLOAD_DISABLED && ((hasNvidia && LIBGOMP(acc_get_num_devices)(ACC_DEVICE_NVIDIA) > 0) ||
-                                                   (hasAmd && LIBGOMP(acc_get_num_devices)(ACC_DEVICE_RADEON) > 0));
-}
-
-void noteGpuImage(int type)
-{
-    __atomic_fetch_or(&imageTypes, 1U << (unsigned)type % 32, __ATOMIC_SEQ_CST);
-    if (LOAD(decision) == SERVED && hasUsableGpuCode()) {
-        fail(FERRY_UNSUPPORTED, "a library that is being loaded has GCC's code for this machine's GPU, but the program "
-                                "has begun to use the CPU device");
-        addAdvice(FERRY_UNSUPPORTED, "load it earlier, or choose the CPU device with FERRY_PLUGINS=host");
-        exitWithFailure();
-    }
-}
-
-bool isLeftToLibgomp(void)
-{
-    __typeof__(decision) undecided = UNDECIDED;
-    if (LOAD(decision) == UNDECIDED) {
-        __typeof__(decision) chosen = hasUsableGpuCode() ? LEFT_TO_LIBGOMP : SERVED;
-        if (chosen == SERVED)
-            registerNewObjects(0);
-        if (__atomic_compare_exchange_n(&decision, &undecided, chosen, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST) &&
-            chosen == LEFT_TO_LIBGOMP)
-            say("the program has GCC's code for this machine's GPU, so libgomp runs it; FERRY_PLUGINS=host chooses "
-                "Ferry's CPU device");
-    }
-    return LOAD(decision) == LEFT_TO_LIBGOMP;
+    STORE(servesHostCode, isForCpuDevice);
+    registerNewObjects(0);
 }
 
 void findCaller(uintptr_t address)

@@ -26,9 +26,7 @@ bool liesInConstants(uintptr_t address);
 /* Whether it is writable memory of one of those. */
 bool liesInStatics(uintptr_t address);
 
-/* `type` is one of OpenACC's device types. */
-void noteGpuImage(int type);
-/* Decided at the first call: whether the program has GPU code that libgomp can run here. Otherwise registers it. */
-bool isLeftToLibgomp(void);
+/* Only for the CPU device are they registered, with their own functions as kernels. */
+void findFirstObjects(bool isForCpuDevice);
 
 #endif

@@ -28,7 +28,10 @@ GccTraits accTraits(int queue, const char *routine)
 {
     if (UNLIKELY(queue < ACC_ASYNC_SYNC))
         refuseQueue(queue);
-    return (GccTraits){FERRY_CALL_GCC_OPENACC, false, queue != ACC_ASYNC_SYNC, queue, routine};
+    return (GccTraits){.convention = FERRY_CALL_GCC_OPENACC,
+                       .isAsync = queue != ACC_ASYNC_SYNC,
+                       .asyncQueue = queue,
+                       .routine = routine};
 }
 
 void waitForAccQueue(Target *target, int awaited, int waiting, const void *callSite)
@@ -58,15 +61,24 @@ static void waitForListedQueues(const Directive *directive, Target *target, int 
     }
 }
 
+/* The mask has a bit each for gangs, workers and lanes. On the CPU device, the host function is one of each. */
+static ALWAYS_INLINE void readDimensions(const Target *target, unsigned mask, va_list *values, LaunchRequest *request)
+{
+    for (; mask; mask &= mask - 1) {
+        unsigned value = va_arg(*values, unsigned);
+        if (target && !target->device.info.hostAddressable)
+            *(mask & 1 ? &request->teams[0] : mask & 2 ? &request->threads[1] : &request->threads[0]) = value;
+    }
+}
+
 /* Each tag has a subject and an operand, and some are followed by values. The queue comes before the waits. */
-static ALWAYS_INLINE void readLaunchTags(Directive *directive, Target *target, va_list *tags)
+static ALWAYS_INLINE void readLaunchTags(Directive *directive, Target *target, va_list *tags, LaunchRequest *request)
 {
     enum { DIMENSIONS = 1, QUEUE = 2, WAITS = 3, VALUE_FOLLOWS = 0xffff };
     for (unsigned tag; (tag = va_arg(*tags, unsigned));) {
         unsigned subject = tag >> 28, operand = tag & 0xffff;
-        if (subject == DIMENSIONS) { /* the host function is one gang, worker and lane */
-            for (; operand; operand &= operand - 1)
-                (void)va_arg(*tags, unsigned);
+        if (subject == DIMENSIONS) {
+            readDimensions(target, operand, tags, request);
         } else if (subject == QUEUE) {
             directive->traits = accTraits(operand == VALUE_FOLLOWS ? va_arg(*tags, int) : (int)operand, NULL);
         } else if (subject == WAITS) {
@@ -84,9 +96,10 @@ static void runCompute(int flags, GccFunction *function, LIST_PARAMETERS, ...)
     Target *target = chooseTarget(directive, flags);
     va_list tags;
     va_start(tags, kinds);
-    readLaunchTags(directive, target, &tags);
+    LaunchRequest request = {0};
+    readLaunchTags(directive, target, &tags, &request);
     va_end(tags);
-    if (UNLIKELY(!target || !runGccRegion(directive, target, &(LaunchRequest){0})))
+    if (UNLIKELY(!target || !runGccRegion(directive, target, &request)))
         function((void *)addresses);
 }
 SERVE(GOACC_parallel_keyed, runCompute);

@@ -138,11 +138,60 @@ void awaitGccDependences(void **depend)
         toolsTaskCalls->noteGccDependences(depend, false);
 }
 
+/* libgomp may not begin a task until the program waits for it, and outside a team it runs one to its end at once. So a
+ * GPU's kernel is launched now, unless that means a wait for dependences which a team could do without. */
+static bool isLaunchedAtOnce(const Directive *directive, const Target *target, void **depend)
+{
+    return directive->site.kind == CONSTRUCT_TARGET && !target->device.info.hostAddressable && !OBSERVING &&
+           mayLeaveRegionRunning() && (!depend || LIBGOMP(omp_get_level)() == 0);
+}
+
+/* Running regions keep their storage until the program waits, so they may have only this share of a GPU's memory. */
+enum { RUNNING_SHARE = 8 };
+static size_t runningBytes[MAX_DEVICES]; /* atomic */
+
+static size_t measureNewStorage(const Construct *construct)
+{
+    size_t bytes = 0;
+    FOR_EACH (request, construct->requests)
+        bytes += request->storage.size;
+    return bytes;
+}
+
+static void finishRegion(void *words)
+{
+    Construct *construct = *(Construct **)words;
+    FETCH_ADD(runningBytes[construct->table->device->number], -measureNewStorage(construct));
+    finishRunningRegion(construct);
+}
+
+/* The rest of the region is a `nowait` region for the host, which libgomp defers even outside a team. */
+static NOINLINE void launchAtOnce(const Directive *directive, Target *target, const LaunchRequest *request,
+                                  void **depend)
+{
+    if (depend)
+        LIBGOMP(GOMP_taskwait_depend)(depend);
+    void *construct = startGccRegion(directive, target, request);
+    if (!construct) {
+        runOnHost(directive, 0, NULL, NO_LAUNCH_WORDS);
+        return;
+    }
+    size_t bytes = measureNewStorage(construct), others = FETCH_ADD(runningBytes[target->device.number], bytes);
+    if (others + bytes > target->device.info.memoryBytes / RUNNING_SHARE)
+        finishRegion((void *)&construct);
+    else
+        LIBGOMP(GOMP_target_ext)(GOMP_HOST_DEVICE, finishRegion, 1, &construct, &(size_t){0}, &(uint16_t){KIND_VALUE},
+                                 FLAG_NOWAIT, depend, NO_LAUNCH_WORDS);
+}
+
 static ALWAYS_INLINE void runNowOrInTask(const Directive *directive, Target *target, const LaunchRequest *request,
                                          void **depend)
 {
     if (UNLIKELY(directive->site.isNowait)) {
-        startTask(directive, target, request, depend);
+        if (isLaunchedAtOnce(directive, target, depend))
+            launchAtOnce(directive, target, request, depend);
+        else
+            startTask(directive, target, request, depend);
         return;
     }
     if (UNLIKELY(depend))

@@ -129,6 +129,7 @@ typedef struct {
     uint8_t convention; /* a FerryConvention */
     bool isStructured;  /* the beginning or end of a data region */
     bool isAsync;
+    bool staysRunning; /* a nowait region on a GPU, which its caller will finish */
     int32_t asyncQueue;
     const char *routine; /* such as acc_copyin; null for a directive */
 } GccTraits;

@@ -4,6 +4,7 @@
 #include "mapping/descriptors.h"
 #include "mapping/events.h"
 #include "mapping/itemcounts.h"
+#include "mapping/linked.h"
 #include "mapping/openacc.h"
 #include "mapping/rules.h"
 #include "mapping/uses.h"
@@ -113,6 +114,8 @@ static NOINLINE void sendData(Construct *construct)
         if (isCopiedOnEntry(item->flags, isOwnStorage(useOf(construct, item))))
             sendItem(construct, item);
     attachPointers(construct, true);
+    if (UNLIKELY(LOAD(construct->table->linkPointers)))
+        sendLinkPointers(construct);
 }
 
 static COLD Status lockNewEntries(Construct *construct)

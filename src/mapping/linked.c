@@ -1,5 +1,7 @@
 #include "mapping/linked.h"
 
+#include "device/transfer.h"
+
 void addLinkedRange(MappingTable *table, Range host, uintptr_t offset)
 {
     LinkedRange *linked = allocZeroed(1, sizeof *linked);
@@ -35,4 +37,27 @@ size_t dropLinkedStorage(const MappingTable *table, Storage *pieces, size_t coun
         if (!isLinkedStorage(table, pieces[at].address))
             pieces[kept++] = pieces[at];
     return kept;
+}
+
+void addLinkPointer(MappingTable *table, Range host, uintptr_t pointer)
+{
+    LinkPointer *link = allocZeroed(1, sizeof *link);
+    lock(&table->lock);
+    *link = (LinkPointer){host, pointer, table->linkPointers};
+    STORE(table->linkPointers, link);
+    unlock(&table->lock);
+}
+
+void sendLinkPointers(const Construct *construct)
+{
+    FOR_EACH (request, construct->requests) {
+        const Use *use = &construct->uses.at[request->owner];
+        /* A region's private copy of a descriptor is the only one that it has. */
+        if (!use->mapping && !(construct->items.at[use->firstItem].flags & MAP_AUXILIARY))
+            continue;
+        for (const LinkPointer *link = LOAD(construct->table->linkPointers); link; link = link->next)
+            if (rangesOverlap(link->host, use->host))
+                submitPointer(construct->queue, link->pointer, link->host.begin + use->offset,
+                              link->pointer + sizeof(void *));
+    }
 }

@@ -28,4 +28,15 @@ void grantLinkedStorage(Construct *construct);
 /* Leaves only the pieces that are the pool's, and returns their number. */
 size_t dropLinkedStorage(const MappingTable *table, Storage *pieces, size_t count);
 
+/* On a GPU, GCC's code reaches a `link` variable through a pointer instead, which is set whenever it is mapped. */
+typedef struct LinkPointer {
+    Range host;
+    uintptr_t pointer; /* on the device */
+    const struct LinkPointer *next;
+} LinkPointer;
+
+void addLinkPointer(MappingTable *table, Range host, uintptr_t pointer);
+/* For the storage that the construct has allocated. */
+void sendLinkPointers(const Construct *construct);
+
 #endif

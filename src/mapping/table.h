@@ -7,9 +7,10 @@
 
 typedef struct MappingTable {
     _Alignas(CACHE_LINE) Device *device;
-    bool isUnified;                     /* under unified_shared_memory, absent items stay in host memory */
-    const struct LinkedRange *linked;   /* see linked.h */
-    _Alignas(CACHE_LINE) Index byBegin; /* each entry is tagged with its size, as far as that fits */
+    bool isUnified;                         /* under unified_shared_memory, absent items stay in host memory */
+    const struct LinkedRange *linked;       /* see linked.h */
+    const struct LinkPointer *linkPointers; /* the same */
+    _Alignas(CACHE_LINE) Index byBegin;     /* each entry is tagged with its size, as far as that fits */
     /* Guards changes to the indexes and the slabs. Never held across a copy or a driver call. */
     _Alignas(CACHE_LINE) Lock lock;
     Slab entries;

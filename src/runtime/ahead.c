@@ -1,6 +1,7 @@
 #include "runtime/ahead.h"
 
 #include "device/exposure.h"
+#include "device/numbered.h"
 #include "mapping/diagnose.h"
 #include "support/libomp.h"
 #include "support/log.h"
@@ -96,10 +97,19 @@ void explainEndOfRunningAhead(const Construct *construct)
     debug("no construct runs ahead from now on: %s", failureText());
 }
 
+static Status settleTarget(Target *target)
+{
+    if (!LOAD(target->isStarted))
+        return FERRY_OK;
+    TRY(closeBacklog(&target->device));
+    TRY(settleNumberedQueues(&target->device));
+    return awaitStacks(&target->device);
+}
+
 static void settleAll(void)
 {
     for (int number = 0; number < MAX_DEVICES && LOAD(targets[number]); number++) {
-        Status status = LOAD(targets[number]->isStarted) ? closeBacklog(&targets[number]->device) : FERRY_OK;
+        Status status = settleTarget(targets[number]);
         if (status == FERRY_OK || status == FERRY_SHUT_DOWN)
             continue;
         addKernelsInFlight();

@@ -9,6 +9,7 @@
 #include "runtime/described.h"
 #include "runtime/duplicates.h"
 #include "runtime/fallback.h"
+#include "runtime/gccmodule.h"
 #include "runtime/groupprivate.h"
 #include "runtime/module.h"
 #include "runtime/reduction.h"
@@ -106,9 +107,10 @@ static Target *targetOf(const Construct *construct)
 
 ALWAYS_INLINE void beginWork(Construct *construct)
 {
-    require(construct, takeQueueForConstruct(construct->table->device, &construct->queue));
-    if (UNLIKELY(construct->gcc.isAsync))
-        construct->queue = deferOn(construct->queue, construct->gcc.asyncQueue);
+    Device *device = construct->table->device;
+    require(construct, UNLIKELY(construct->gcc.isAsync)
+                           ? takeAsyncQueue(device, construct->gcc.asyncQueue, &construct->queue)
+                           : takeQueueForConstruct(device, &construct->queue));
     if (UNLIKELY(construct->queue->mayRunAhead))
         restrictRunningAhead(targetOf(construct), construct);
     construct->span.id = 0;
@@ -184,6 +186,10 @@ static NOINLINE KeptReduction *prepareGpuLaunch(Construct *construct, const Regi
 {
     Target *target = targetOf(construct);
     const KernelTraits *traits = &prepared->kernel->traits;
+    if (prepared->kernel->gcc) {
+        require(construct, prepareGccLaunch(construct, &region->request, prepared));
+        return NULL;
+    }
     if (UNLIKELY(hasGroupMemory(region))) {
         require(construct, prepareGroupMemory(construct, region, prepared));
         return NULL;
@@ -193,14 +199,23 @@ static NOINLINE KeptReduction *prepareGpuLaunch(Construct *construct, const Regi
     return isReducing ? prepareReduction(target, construct, prepared) : NULL;
 }
 
+bool mayLeaveRegionRunning(void)
+{
+    return LOAD(runningRegions) < RUNNING_REGION_LIMIT;
+}
+
 /* Hands the region to libomp, which polls it between other tasks, so that its thread is free meanwhile. */
 static NOINLINE bool leaveRunning(Construct *construct)
 {
+    if (construct->gcc.convention != FERRY_CALL_LLVM) {
+        FETCH_ADD(runningRegions, construct->gcc.staysRunning);
+        return construct->gcc.staysRunning;
+    }
     __auto_type getThread = LIBOMP(__kmpc_global_thread_num);
     __auto_type hasTaskTeam = LIBOMP(__kmpc_omp_has_task_team);
     __auto_type getHandle = LIBOMP(__kmpc_omp_get_target_async_handle_ptr);
     bool staysOnThread = toolsTaskCalls || READERS_NEED(NEEDS_ONE_THREAD);
-    if (!getHandle || staysOnThread || LOAD(runningRegions) >= RUNNING_REGION_LIMIT || !hasTaskTeam(getThread(NULL)))
+    if (!getHandle || staysOnThread || !mayLeaveRegionRunning() || !hasTaskTeam(getThread(NULL)))
         return false;
     void **handle = getHandle(getThread(NULL));
     if (!handle)
@@ -210,13 +225,18 @@ static NOINLINE bool leaveRunning(Construct *construct)
     return true;
 }
 
+void finishRunningRegion(Construct *construct)
+{
+    FETCH_ADD(runningRegions, -1);
+    require(construct, leaveRegion(construct));
+    endWork(construct);
+}
+
 bool tryToFinishRegion(Construct *construct)
 {
     if (!isQueueReady(construct->queue))
         return false;
-    FETCH_ADD(runningRegions, -1);
-    require(construct, leaveRegion(construct));
-    endWork(construct);
+    finishRunningRegion(construct);
     return true;
 }
 
@@ -254,6 +274,8 @@ bool executeRegion(Construct *construct, const Region *region)
         examineUnmappedPointers(construct, kernel);
     if (UNLIKELY(hasDuplicates))
         require(construct, reconcileBeforeKernel(target, construct, moduleOf(kernel)));
+    if (isGpu && kernel->gcc)
+        require(construct, passArgumentBlock(construct, &prepared));
     require(construct, launchPrepared(construct->queue, &prepared, construct));
     if (UNLIKELY(hasDuplicates))
         require(construct, reconcileAfterKernel(target, construct, moduleOf(kernel)));

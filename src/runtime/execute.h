@@ -42,5 +42,9 @@ uintptr_t exposeDeviceAddress(Target *target, uintptr_t host);
 
 /* Finishes a nowait region that was left running, if its kernel has ended. */
 bool tryToFinishRegion(Construct *construct);
+/* False if too many are. */
+bool mayLeaveRegionRunning(void);
+/* Waits for its kernel. */
+void finishRunningRegion(Construct *construct);
 
 #endif

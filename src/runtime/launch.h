@@ -17,13 +17,14 @@ typedef struct {
 } Region;
 
 /* A region's argument words begin with one that is kept for a launch environment that comes first. */
-enum { FIRST_ARGUMENT = 1, NO_ENVIRONMENT_SLOT = -1 };
+enum { FIRST_ARGUMENT = 1, NO_ENVIRONMENT_SLOT = -1, NO_BLOCK_ITEM = INT32_MAX };
 
 /* A launch that has been described, and for which only the argument words may still change. */
 typedef struct {
     const Kernel *kernel;
     FerryLaunch launch;
     int environmentSlot; /* a position among the argument words */
+    uint32_t blockItem;  /* the item that holds GCC's arguments on a GPU */
 } PreparedLaunch;
 
 COLD Status failUnknownEnvironment(const Kernel *kernel);

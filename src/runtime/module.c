@@ -3,6 +3,7 @@
 #include "device/exposure.h"
 #include "dialect/externs.h"
 #include "runtime/duplicates.h"
+#include "runtime/gccmodule.h"
 #include "runtime/hostcalls.h"
 #include "runtime/hostcode.h"
 #include "runtime/printing.h"
@@ -70,6 +71,8 @@ static Status loadAndStart(Module *module, const Image *image)
     const Device *device = &module->target->device;
     if (image->isHostCode)
         return claimStart(module) ? loadHostCode(module) : FERRY_OK;
+    if (image->nvptx)
+        return claimStart(module) ? loadGccModule(module, image->nvptx) : FERRY_OK;
     module->image = image->elf;
     if (image->isPtx) {
         unsigned machine;
@@ -202,8 +205,9 @@ static Status addKernel(Target *target, Library *library, uintptr_t key, const K
     Module *module;
     TRY(getModule(target, library, &module));
     Kernel found;
-    TRY(library->isHostCode ? findHostFunction(module, key, &found)
-                            : findKernel(module, nameOfKey(library, key), &found));
+    TRY(module->nvptx         ? findGccKernel(module, key, &found)
+        : library->isHostCode ? findHostFunction(module, key, &found)
+                              : findKernel(module, nameOfKey(library, key), &found));
     lock(&target->lock);
     *kernel = findExactly(&target->kernelsByKey, key);
     if (!*kernel) {

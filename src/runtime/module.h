@@ -38,6 +38,8 @@ typedef struct Module {
     VECTOR(FerryIndirectCall) indirectCalls;
     VECTOR(Storage) storage;       /* for the device runtime's own use */
     VECTOR(KeyedKernel *) kernels; /* those launched so far */
+    const struct NvptxCode *nvptx; /* null unless the image is GCC's; see gccmodule.h */
+    bool mayPrint;                 /* some of that code */
     /* The rest is for host code; see hostcode.h. */
     bool hasTwin;
     uintptr_t shift; /* from the library to its twin */
@@ -81,5 +83,8 @@ void retireModules(Library *library, bool isClosing);
 Status startModule(Module *module);
 Status stopModule(Module *module);
 Status findKernel(const Module *module, const char *name, Kernel *kernel);
+/* The address is zero if the image has no such variable, and then writeNow writes nothing. */
+Status findVariable(const Module *module, const char *name, Range *variable);
+Status writeNow(Queue *queue, Range variable, const void *value, size_t size);
 
 #endif

@@ -7,8 +7,7 @@
 #include "runtime/printing.h"
 #include "support/log.h"
 
-/* The address is zero if the image has no such variable. */
-static Status findVariable(const Module *module, const char *name, Range *variable)
+Status findVariable(const Module *module, const char *name, Range *variable)
 {
     void *address = NULL;
     size_t size = 0;
@@ -17,7 +16,7 @@ static Status findVariable(const Module *module, const char *name, Range *variab
     return status == FERRY_NOT_FOUND ? FERRY_OK : status;
 }
 
-static Status writeNow(Queue *queue, Range variable, const void *value, size_t size)
+Status writeNow(Queue *queue, Range variable, const void *value, size_t size)
 {
     if (variable.begin)
         submitData(queue, variable.begin, (uintptr_t)value, minSize(size, variable.end - variable.begin), variable.end);
@@ -128,6 +127,7 @@ Status findKernel(const Module *module, const char *name, Kernel *kernel)
     if (status != FERRY_OK)
         return addContext(FERRY_FAILED, "finding the kernel %s", name);
     kernel->name = name;
+    kernel->gcc = NULL;
     kernel->mayPrint = module->printfImport && mayCallImport(module->image, name, module->printfImport);
     kernel->printBuffer = module->printBuffer && mayUsePrintBuffer(module, kernel) ? module->printBuffer : 0;
     kernel->callsHost = module->hostCalls != NULL;

@@ -89,6 +89,7 @@ static Status considerDevice(const Library *library, PluginKind kind, const Plug
         free(target);
         return status;
     }
+    device->followsDefaultQueue = library->isHostCode;
     debug("device %d is %s (%s), from the %s plugin", targetCount, device->info.name, device->info.architecture,
           pluginNames[kind]);
     STORE(targets[targetCount], target);
@@ -145,6 +146,15 @@ int countTargets(void)
     if (UNLIKELY(LOAD(numberedLibrary) < latest) && options.offload != OFFLOAD_DISABLED)
         numberNewDevices(latest);
     return LOAD(targetCount);
+}
+
+bool hasDevices(PluginKind kind)
+{
+    loadPlugin(kind);
+    lock(&setupLock);
+    int count = getPlugin(kind)->deviceCount;
+    unlock(&setupLock);
+    return count > 0;
 }
 
 Target *peekTarget(int number)

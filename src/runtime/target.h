@@ -39,6 +39,8 @@ static inline void updateAllowsLoans(Target *target)
 
 /* Also the host's device number. */
 int countTargets(void);
+/* Starts the plugin's driver, and numbers nothing. */
+bool hasDevices(PluginKind kind);
 /* A numbered device that may not have started. */
 Target *peekTarget(int number);
 

@@ -23,6 +23,8 @@
     X(defaultDevice, Text, "OMP_DEFAULT_DEVICE", "", "The first default device; libomp reads it for clang's and flang's programs") \
     X(accDeviceNumber, Text, "ACC_DEVICE_NUM", "", "The same for OpenACC; empty follows OMP_DEFAULT_DEVICE") \
     X(accDeviceType, Text, "ACC_DEVICE_TYPE", "", "host leaves OpenACC's constructs to the host") \
+    X(accDimensions, Text, "GOMP_OPENACC_DIM", "", "GANGS:WORKERS for the OpenACC kernels on a GPU that leave them open") \
+    X(ptxOptions, Text, "GOMP_NVPTX_JIT", "", "-O0 to -O4: how far the driver optimizes GCC's PTX") \
     X(teamLimit, Count, "OMP_NUM_TEAMS", "0", "Most teams in a GPU kernel; 0 is no limit") \
     X(threadLimit, Count, "OMP_TEAMS_THREAD_LIMIT", "0", "Most threads in a GPU team; 0 is no limit") \
     X(info, Mask, "LIBOMPTARGET_INFO", "0", "Events to print: 1 kernel arguments, 2 mapping exists, 4 table dump, 8 mapping changed, 16 launches, 32 transfers, 64 no counterpart, or all") \

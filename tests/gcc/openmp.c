@@ -191,6 +191,7 @@ int main(int argc, char **argv)
     RUN(nowaitKeepsItsOrderAndItsValues);
     RUN(theDefaultDeviceBelongsToATask);
     RUN(devicePointers);
-    RUN(bothLanguagesShareTheirMappings);
+    if (HAS_BOTH_LANGUAGES)
+        RUN(bothLanguagesShareTheirMappings);
     return endChecks();
 }

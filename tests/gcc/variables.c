@@ -6,8 +6,10 @@ int counter = 3, linked[4], declared[4];
 #pragma acc declare create(declared)
 
 #pragma omp declare target
+#if HAS_BOTH_LANGUAGES
 extern int libraryValue;
 int readLibraryValue(void);
+#endif
 
 static int readLinked(void)
 {
@@ -53,6 +55,8 @@ static void aLinkVariableIsMapped(void)
     }
 }
 
+/* A GPU's code cannot call another library's. */
+#if HAS_BOTH_LANGUAGES
 static void aLibrarySeesTheDevicesCopy(void)
 {
     int value = 0;
@@ -76,6 +80,7 @@ static void openAccDeclaresToo(void)
 #pragma acc update self(declared[0 : 4])
     CHECK(declared[0] == 1 && declared[1] == 2);
 }
+#endif
 
 int main(int argc, char **argv)
 {
@@ -84,7 +89,9 @@ int main(int argc, char **argv)
     if (__GNUC__ == 12)
         RUN(theFirstValueIsTheInitializer);
     RUN(aLinkVariableIsMapped);
+#if HAS_BOTH_LANGUAGES
     RUN(aLibrarySeesTheDevicesCopy);
     RUN(openAccDeclaresToo);
+#endif
     return endChecks();
 }

@@ -47,6 +47,7 @@ static FerryStatus readLimits(CUdevice handle, FerryDeviceInfo *info)
         {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, &info->maxThreadsPerBlock},
         {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, &info->maxBlocks},
         {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &info->maxSharedBytes},
+        {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, &info->cycleKilohertz},
         {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &readsHostMemory},
     };
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
@@ -104,6 +105,8 @@ FerryStatus openDevice(int ordinal, const FerryDeviceSettings *settings, FerryDe
         return failForHostMemory();
     device->ordinal = ordinal;
     device->handle = handle;
+    /* Non-blocking, so that another library's work on the default stream does not hold a queue up. */
+    device->streamFlags = settings->followsDefaultQueue ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING;
     FerryStatus status = startDevice(device, settings);
     if (status == FERRY_OK)
         *opened = device;

@@ -12,6 +12,7 @@ struct FerryDevice {
     CUcontext context;
     size_t maxPitch;
     int maxSharedBytes;
+    unsigned streamFlags;
     bool triedRowKernel; /* these two are set once, under the lock in rowcopy.c */
     CUfunction rowKernel;
     _Atomic PeerAccess peers[]; /* by ordinal */

@@ -35,6 +35,7 @@
     X(cuModuleGetGlobal_v2)              \
     X(cuFuncGetAttribute)                \
     X(cuFuncSetAttribute)                \
+    X(cuOccupancyMaxPotentialBlockSize)  \
     X(cuLaunchKernel)                    \
     X(cuMemAlloc_v2)                     \
     X(cuMemAllocHost_v2)                 \

@@ -3,7 +3,6 @@
 #include "device.h"
 #include "support/cubin.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* From sm_100 on, and for all in CUDA 13, a cubin has this ELF ABI version, with another layout of e_flags. */
@@ -57,48 +56,4 @@ FerryStatus checkImage(int ordinal, const FerryImage *image)
     return core->fail(FERRY_UNSUPPORTED,
                       "the image is for sm_%d%s, but the GPU is sm_%d; build with --offload-arch=sm_%d", built.number,
                       built.reach == THIS_GPU ? "a" : "", present, present);
-}
-
-/* The driver's cubin lasts only as long as its linker. */
-static FerryStatus linkText(CUlinkState linker, char *text, const char *log, FerryImage *compiled)
-{
-    void *cubin = NULL;
-    size_t size = 0;
-    CUresult result = driver.cuLinkAddData_v2(linker, CU_JIT_INPUT_PTX, text, strlen(text) + 1, "image", 0, NULL, NULL);
-    const char *call = result == CUDA_SUCCESS ? "cuLinkComplete" : "cuLinkAddData_v2";
-    if (result == CUDA_SUCCESS)
-        result = driver.cuLinkComplete(linker, &cubin, &size);
-    if (result != CUDA_SUCCESS) {
-        char attempt[512];
-        snprintf(attempt, sizeof attempt, "compiling its PTX%s%.*s: %s", *log ? ": " : "", (int)strcspn(log, "\n"), log,
-                 call);
-        return failWithResult(result, attempt);
-    }
-    void *copy = malloc(size);
-    if (!copy)
-        return failForHostMemory();
-    *compiled = (FerryImage){memcpy(copy, cubin, size), size};
-    return FERRY_OK;
-}
-
-static FerryStatus compileText(char *text, FerryImage *compiled)
-{
-    char log[400] = "";
-    CUjit_option names[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    void *values[] = {log, (void *)(sizeof log - 1)};
-    CUlinkState linker = NULL;
-    RETURN_IF_FAILED(CUDA(cuLinkCreate_v2, 2, names, values, &linker));
-    FerryStatus status = linkText(linker, text, log, compiled);
-    driver.cuLinkDestroy(linker);
-    return status;
-}
-
-FerryStatus compileImage(FerryDevice *device, const FerryImage *text, FerryImage *compiled)
-{
-    char *terminated = strndup(text->bytes, text->size);
-    if (!terminated)
-        return failForHostMemory();
-    FerryStatus status = IN_CONTEXT(device, compileText(terminated, compiled));
-    free(terminated);
-    return status;
 }

@@ -116,3 +116,19 @@ uint32_t measureSharedBytes(const FerryKernel *kernel)
 {
     return (uint32_t)kernel->staticSharedBytes;
 }
+
+static FerryStatus readOccupancy(CUdevice device, CUfunction function, uint32_t threadLimit, FerryOccupancy *occupancy)
+{
+    RETURN_IF_FAILED(
+        CUDA(cuFuncGetAttribute, (int *)&occupancy->registersPerThread, CU_FUNC_ATTRIBUTE_NUM_REGS, function));
+    RETURN_IF_FAILED(CUDA(cuDeviceGetAttribute, (int *)&occupancy->registersPerUnit,
+                          CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, device));
+    return CUDA(cuOccupancyMaxPotentialBlockSize, (int *)&occupancy->blocks, (int *)&occupancy->threads, function, NULL,
+                0, (int)threadLimit);
+}
+
+FerryStatus measureOccupancy(FerryDevice *device, const FerryKernel *kernel, uint32_t threadLimit,
+                             FerryOccupancy *occupancy)
+{
+    return IN_CONTEXT(device, readOccupancy(device->handle, kernel->function, threadLimit, occupancy));
+}

@@ -17,5 +17,7 @@ FerryStatus findGlobal(FerryModule *module, const char *name, void **address, si
 FerryStatus findKernel(FerryModule *module, const char *name, FerryKernel **found, uint32_t *maxThreads);
 FerryStatus launchKernel(FerryQueue *queue, FerryKernel *kernel, const FerryLaunch *launch);
 uint32_t measureSharedBytes(const FerryKernel *kernel);
+FerryStatus measureOccupancy(FerryDevice *device, const FerryKernel *kernel, uint32_t threadLimit,
+                             FerryOccupancy *occupancy);
 
 #endif

@@ -1,5 +1,6 @@
 #include "copy.h"
 #include "image.h"
+#include "link.h"
 #include "memory.h"
 #include "module.h"
 #include "queue.h"
@@ -44,6 +45,9 @@ const FerryPlugin *ferryPlugin(void)
         .isDriverMemory = isDriverMemory,
         .getNativeHandles = getNativeHandles,
         .measureSharedBytes = measureSharedBytes,
+        .linkTexts = linkTexts,
+        .measureOccupancy = measureOccupancy,
+        .setNativeQueue = setNativeQueue,
     };
     return &plugin;
 }

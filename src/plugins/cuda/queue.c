@@ -9,9 +9,8 @@ struct FerryEvent {
 
 FerryStatus createQueue(FerryDevice *device, FerryQueue **created)
 {
-    /* Non-blocking, so that another library's work on the default stream does not hold it up. */
     CUstream stream = NULL;
-    RETURN_IF_FAILED(IN_CONTEXT(device, CUDA(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING)));
+    RETURN_IF_FAILED(IN_CONTEXT(device, CUDA(cuStreamCreate, &stream, device->streamFlags)));
     *created = malloc(sizeof **created);
     if (!*created)
         return failForHostMemory();
@@ -68,6 +67,12 @@ FerryStatus measureEvents(FerryEvent *earlier, FerryEvent *later, uint64_t *nano
         IN_CONTEXT(later->device, CUDA(cuEventElapsedTime, &milliseconds, earlier->handle, later->handle));
     *nanoseconds = milliseconds > 0 ? (uint64_t)(milliseconds * 1e6) : 0;
     return status;
+}
+
+/* The former stream is not destroyed, since the program may have given it to another queue. */
+void setNativeQueue(FerryQueue *queue, void *native)
+{
+    queue->stream = native;
 }
 
 void getNativeHandles(FerryDevice *device, FerryQueue *queue, FerryNativeHandles *handles)

@@ -19,6 +19,7 @@ FerryStatus queueAfterEvent(FerryQueue *queue, FerryEvent *event);
 FerryStatus waitEvent(FerryEvent *event);
 FerryStatus measureEvents(FerryEvent *earlier, FerryEvent *later, uint64_t *nanoseconds);
 
+void setNativeQueue(FerryQueue *queue, void *native);
 void getNativeHandles(FerryDevice *device, FerryQueue *queue, FerryNativeHandles *handles);
 
 #endif

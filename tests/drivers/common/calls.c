@@ -79,25 +79,37 @@ static bool isDueToFail(const char *name)
     return failure.andLater ? number >= failure.first : number == failure.first;
 }
 
+__attribute__((format(printf, 3, 0))) static void writeLine(const char *name, const char *ending, const char *format,
+                                                            va_list arguments)
+{
+    if (logFile < 0)
+        return;
+    char details[768];
+    vsnprintf(details, sizeof details, format, arguments);
+    /* One write, so that the lines of several threads do not mix. */
+    char line[1024];
+    int length = snprintf(line, sizeof line, "%s%s%s%s\n", name, *details ? " " : "", details, ending);
+    if (write(logFile, line, length) != length)
+        misuse("cannot write to TEST_DRIVER_LOG");
+}
+
 bool enterCall(const char *name, const char *format, ...)
 {
     pthread_once(&once, setUp);
     bool fails = isDueToFail(name);
-    if (logFile < 0)
-        return fails;
-
-    char details[768];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(details, sizeof details, format, arguments);
+    writeLine(name, fails ? " injected-failure" : "", format, arguments);
     va_end(arguments);
-    /* One write, so that the lines of several threads do not mix. */
-    char line[1024];
-    int length =
-        snprintf(line, sizeof line, "%s%s%s%s\n", name, *details ? " " : "", details, fails ? " injected-failure" : "");
-    if (write(logFile, line, length) != length)
-        misuse("cannot write to TEST_DRIVER_LOG");
     return fails;
+}
+
+void noteInLog(const char *name, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    writeLine(name, "", format, arguments);
+    va_end(arguments);
 }
 
 uint64_t readSetting(const char *variable, uint64_t fallback)

@@ -19,6 +19,9 @@ enum { MAX_DEVICES = 8 };
 /* Logs "NAME DETAILS" and counts the call. True if it is to fail; its line then ends in "injected-failure". */
 bool enterCall(const char *name, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* A line for something that is no call. */
+void noteInLog(const char *name, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* Prints "driver double: ..." and aborts. */
 _Noreturn void misuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

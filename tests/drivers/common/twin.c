@@ -7,6 +7,7 @@
 #include "twinsearch.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <ffi.h>
 #include <link.h>
 #include <stdio.h>
@@ -85,6 +86,12 @@ static int getDeviceCount(void)
 static int isInitialDevice(void)
 {
     return 0;
+}
+
+static int isOnAccDevice(int type)
+{
+    enum { NONE = 0, NOT_HOST = 4, NVIDIA = 5 };
+    return type == NONE || type == NOT_HOST || type == NVIDIA;
 }
 
 static int getThreadLimit(void)
@@ -174,6 +181,7 @@ static void *findReplacement(const char *name)
         {"omp_get_num_devices", (void *)getDeviceCount},
         {"omp_get_initial_device", (void *)getDeviceCount},
         {"omp_is_initial_device", (void *)isInitialDevice},
+        {"acc_on_device", (void *)isOnAccDevice},
         {"omp_get_thread_limit", (void *)getThreadLimit},
         {"__kmpc_parallel_60", (void *)startParallel},
         {"__llvm_omp_indirect_call_lookup", (void *)lookUpIndirectCall},
@@ -213,9 +221,12 @@ static void rebindImports(const Twin *twin, const char *sectionName)
 static void hideInitializersFromLoader(void *image)
 {
     const Elf64_Shdr *section = elfSectionNamed(image, ".dynamic");
-    for (Elf64_Dyn *entry = (Elf64_Dyn *)((char *)image + section->sh_offset); entry->d_tag != DT_NULL; entry++)
+    for (Elf64_Dyn *entry = (Elf64_Dyn *)((char *)image + section->sh_offset); entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag == DT_INIT_ARRAYSZ || entry->d_tag == DT_FINI_ARRAYSZ)
             entry->d_un.d_val = 0;
+        if (entry->d_tag == DT_FLAGS_1) /* the loader opens no program */
+            entry->d_un.d_val &= ~(uint64_t)DF_1_PIE;
+    }
 }
 
 static void findDataPages(Twin *twin)
@@ -246,11 +257,8 @@ static void openImage(Twin *twin, size_t size)
     twin->base = (char *)map->l_addr;
 }
 
-Twin *loadTwin(int device, const void *gpuImage, size_t size)
+static Twin *createTwin(int device, ImageBytes image)
 {
-    ImageBytes image = findTwinImage((ImageBytes){gpuImage, size});
-    if (!image.bytes)
-        return NULL;
     Twin *twin = allocateOrAbort(sizeof *twin);
     twin->device = device;
     twin->image = memcpy(allocateOrAbort(image.size), image.bytes, image.size);
@@ -260,6 +268,25 @@ Twin *loadTwin(int device, const void *gpuImage, size_t size)
     rebindImports(twin, ".rela.plt");
     findDataPages(twin);
     guardPages(device, twin->base + twin->dataBegin, twin->end - twin->dataBegin);
+    return twin;
+}
+
+Twin *loadTwin(int device, const void *gpuImage, size_t size)
+{
+    ImageBytes image = findTwinImage((ImageBytes){gpuImage, size});
+    return image.bytes ? createTwin(device, image) : NULL;
+}
+
+Twin *loadTwinOfObject(int device, const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    size_t size = (size_t)lseek(file, 0, SEEK_END);
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (bytes == MAP_FAILED)
+        misuse("cannot read %s", path);
+    Twin *twin = createTwin(device, (ImageBytes){bytes, size});
+    munmap(bytes, size);
+    close(file);
     return twin;
 }
 

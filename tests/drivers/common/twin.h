@@ -10,6 +10,8 @@ typedef struct Twin Twin;
 
 /* Null if no loaded object holds this GPU image together with an x86-64 one. Runs no constructor. */
 Twin *loadTwin(int device, const void *gpuImage, size_t size);
+/* For GCC's code, whose twin is a copy of the position-independent program or library itself. */
+Twin *loadTwinOfObject(int device, const char *path);
 void unloadTwin(Twin *twin);
 
 /* The twin answers omp_get_device_num and the like from this device variable. */

@@ -53,7 +53,8 @@ static size_t sizeOfRegionAt(const void *address)
 CUresult cuMemFree(CUdeviceptr pointer)
 {
     ENTER(NEEDS_CONTEXT, "bytes=%zu", sizeOfRegionAt((void *)pointer));
-    releaseRegion(__func__, REGION_DEVICE | REGION_MANAGED, (void *)pointer);
+    if (pointer)
+        releaseRegion(__func__, REGION_DEVICE | REGION_MANAGED, (void *)pointer);
     return CUDA_SUCCESS;
 }
 

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { SYMBOL_IS_KERNEL = 0x10, REGISTERS_PER_BLOCK = 65536, RESERVED_SHARED_BYTES = 1024 };
+enum { SYMBOL_IS_KERNEL = 0x10, RESERVED_SHARED_BYTES = 1024 };
 
 /* The .nv.info sections are lists of these. Only the sized format has bytes after the header. */
 enum { FORMAT_SIZED = 4 };
@@ -56,7 +56,7 @@ static const Elf64_Shdr *findKernelSection(const void *image, const char *prefix
 }
 
 /* Registers go to a warp in eights per thread, and warps to a block in fours. */
-static unsigned threadsThatFit(unsigned registers)
+unsigned threadsThatFit(unsigned registers)
 {
     return REGISTERS_PER_BLOCK / roundup(MAX(registers, 1), 8) / 128 * 128;
 }

@@ -14,9 +14,11 @@ typedef struct {
         uint16_t offset, size;
     } parameters[MAX_PARAMETERS];
     unsigned maxThreads; /* by its launch bounds and its registers */
+    unsigned registers;  /* per thread; set only for GCC's kernels */
     unsigned staticSharedBytes;
 } KernelInfo;
 
+unsigned threadsThatFit(unsigned registers);
 bool isCubin(const void *image);
 int cubinArchitecture(const void *image);
 bool canRunCubin(const void *image);

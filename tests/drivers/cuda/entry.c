@@ -7,6 +7,7 @@
 
 const char *currentCall;
 _Thread_local CUcontext currentContext;
+_Thread_local bool isInCallback;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static enum { NOT_STARTED, RUNNING, SHUT_DOWN } state;
@@ -30,6 +31,8 @@ Entry beginCall(const char *name, Needs needs, bool failsByInjection)
 {
     if (isForkedChild())
         return (Entry){CUDA_ERROR_NOT_INITIALIZED, false};
+    if (isInCallback)
+        return (Entry){CUDA_ERROR_NOT_PERMITTED, false};
     pthread_mutex_lock(&lock);
     currentCall = name;
     CUresult result = checkNeeds(needs);

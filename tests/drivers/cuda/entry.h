@@ -25,6 +25,8 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
 
 enum { MAX_BLOCK_THREADS = 1024, DEFAULT_SHARED_BYTES = 48 << 10, MAX_SHARED_BYTES = 227 << 10, MAX_PITCH = INT32_MAX };
 
+enum { REGISTERS_PER_BLOCK = 65536, UNIT_COUNT = 132 };
+
 struct CUctx_st {
     int retains;
     unsigned flags;
@@ -53,6 +55,8 @@ void endCall(const Entry *entry);
 /* The name of the call that holds the lock. */
 extern const char *currentCall;
 extern _Thread_local CUcontext currentContext;
+/* A stream's callback may make no call. */
+extern _Thread_local bool isInCallback;
 
 CUcontext contextOfDevice(CUdevice device);
 /* Aborts unless the context is live. */

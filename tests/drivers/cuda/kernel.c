@@ -2,15 +2,18 @@
 #include "../common/elfview.h"
 #include "../common/memory.h"
 #include "cubin.h"
+#include "nvptx.h"
 #include "stream.h"
 #include "structors.h"
 #include "transfer.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 struct CUmod_st {
     Handle handle;
-    Module *module; /* null for the PTX of the row kernel */
+    Module *module; /* null for the PTX of the row kernel, and for GCC's */
+    GccModule *gcc;
     CUfunction functions;
 };
 
@@ -27,12 +30,17 @@ typedef struct {
     Work work;
     CUfunction function;
     KernelLaunch launch;
-    const void *reductionEnvironment;
+    const void *exclusive; /* a reduction's launch environment, or the device runtime of GCC's OpenMP kernels */
     uint64_t arguments[];
 } Launch;
 
 static CUresult load(CUmodule *module, const void *image)
 {
+    if (isLinkedGccImage(image)) {
+        *module = createHandle(HANDLE_MODULE, sizeof **module);
+        (*module)->gcc = loadGccModule(deviceOfContext(currentContext), image);
+        return CUDA_SUCCESS;
+    }
     if (!isCubin(image) && strstr(image, ".entry " ROW_KERNEL "(")) {
         *module = createHandle(HANDLE_MODULE, sizeof **module);
         return CUDA_SUCCESS;
@@ -77,7 +85,9 @@ CUresult cuModuleGetGlobal(CUdeviceptr *pointer, size_t *size, CUmodule module, 
     ENTER(NEEDS_CONTEXT, "name=%s", name);
     requireOwnHandle(module, HANDLE_MODULE);
     size_t length;
-    void *address = module->module ? findModuleGlobal(module->module, name, &length) : NULL;
+    void *address = module->gcc      ? findGccGlobal(module->gcc, name, &length)
+                    : module->module ? findModuleGlobal(module->module, name, &length)
+                                     : NULL;
     if (!address)
         return CUDA_ERROR_NOT_FOUND;
     if (pointer)
@@ -89,6 +99,8 @@ CUresult cuModuleGetGlobal(CUdeviceptr *pointer, size_t *size, CUmodule module, 
 
 static bool describeKernel(CUmodule module, const char *name, KernelInfo *info)
 {
+    if (module->gcc)
+        return readGccKernelInfo(module->gcc, name, info);
     if (module->module)
         return readKernelInfo(moduleImage(module->module), name, info);
     *info =
@@ -128,8 +140,23 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
         *value = (int)function->info.maxThreads;
     else if (attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)
         *value = (int)function->info.staticSharedBytes;
+    else if (attribute == CU_FUNC_ATTRIBUTE_NUM_REGS && function->info.registers)
+        *value = (int)function->info.registers;
     else
         misuse("cuFuncGetAttribute: attribute %d is not modelled", attribute);
+    return CUDA_SUCCESS;
+}
+
+/* Only registers limit it here. */
+CUresult cuOccupancyMaxPotentialBlockSize(int *blocks, int *threads, CUfunction function,
+                                          CUoccupancyB2DSize sharedBytesOf, size_t sharedBytes, int threadLimit)
+{
+    ENTER(NEEDS_CONTEXT, "name=%s limit=%d", function->name, threadLimit);
+    requireOwnHandle(function, HANDLE_FUNCTION);
+    if (sharedBytesOf || sharedBytes)
+        misuse("cuOccupancyMaxPotentialBlockSize: shared memory is not modelled");
+    *threads = MIN((int)function->info.maxThreads, threadLimit ? threadLimit : MAX_BLOCK_THREADS);
+    *blocks = UNIT_COUNT * MIN((int)threadsThatFit(function->info.registers) / *threads, 32);
     return CUDA_SUCCESS;
 }
 
@@ -148,10 +175,9 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
 static void requireOwnEnvironment(Work *work, bool blocked, const void *argument)
 {
     const Launch *running = argument, *other = (Launch *)work;
-    if (!blocked && work->stream != running->work.stream &&
-        other->reductionEnvironment == running->reductionEnvironment)
-        misuse("%s and %s may run at once, but share a launch environment", running->function->name,
-               other->function->name);
+    if (!blocked && work->stream != running->work.stream && other->exclusive == running->exclusive)
+        misuse("%s and %s may run at once, but share %s", running->function->name, other->function->name,
+               running->function->owner->gcc ? "their device runtime" : "a launch environment");
 }
 
 static CUresult runLaunch(Work *work)
@@ -160,8 +186,11 @@ static CUresult runLaunch(Work *work)
     CUfunction function = launch->function;
     if (function->handle.kind != HANDLE_FUNCTION)
         misuse("%s was still queued when its module was unloaded", function->name);
-    if (launch->reductionEnvironment)
+    if (launch->exclusive)
         visitPendingWork(runLaunch, requireOwnEnvironment, launch);
+    if (function->owner->gcc)
+        return runGccKernel(function->owner->gcc, function->name, &launch->launch) ? CUDA_SUCCESS
+                                                                                   : CUDA_ERROR_ILLEGAL_ADDRESS;
     Region region;
     for (unsigned i = 0; i < launch->launch.argumentCount; i++)
         if (findRegion((void *)launch->arguments[i], 1, &region) && !(region.kind & REGION_ON_DEVICE))
@@ -225,7 +254,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, uns
     KernelLaunch shape = {NULL, count, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}};
     if (!fitsDevice(function, &shape, sharedBytes))
         return CUDA_ERROR_INVALID_VALUE;
-    if (!function->owner->module) {
+    if (!function->owner->module && !function->owner->gcc) {
         uint64_t arguments[ROW_KERNEL_PARAMETERS];
         readArguments(function, pointers, extra, arguments);
         return submitRowKernel(arguments, (uint64_t)gridX * blockX, stream);
@@ -236,7 +265,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, uns
     launch->function = function;
     launch->launch = shape;
     launch->launch.arguments = launch->arguments;
-    launch->reductionEnvironment = reductionEnvironment(function->owner->module, function->name, &launch->launch);
+    if (function->owner->gcc)
+        launch->exclusive = isGccOpenMp(&shape) ? function->owner->gcc : NULL;
+    else
+        launch->exclusive = reductionEnvironment(function->owner->module, function->name, &launch->launch);
     enqueue(stream, &launch->work, runLaunch);
     return CUDA_SUCCESS;
 }

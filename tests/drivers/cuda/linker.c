@@ -1,5 +1,7 @@
-/* The driver's PTX compiler, for which the toolkit's assembler stands in. TEST_DRIVER_PTXAS is its path. */
+/* The driver's PTX compiler, for which the toolkit's assembler stands in. TEST_DRIVER_PTXAS is its path.
+ * For GCC's texts, see nvptx.h. */
 #include "entry.h"
+#include "nvptx.h"
 
 #include <spawn.h>
 #include <stdio.h>
@@ -9,6 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 struct CUlinkState_st {
     char *log;
     size_t logSize;
@@ -16,13 +21,33 @@ struct CUlinkState_st {
     size_t size;
 };
 
+/* Null if it is not given. */
+static void **findOption(CUjit_option wanted, unsigned count, const CUjit_option *options, void **values)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (options[i] == wanted)
+            return &values[i];
+    return NULL;
+}
+
+static bool isAboutLogs(CUjit_option option)
+{
+    return (option >= CU_JIT_WALL_TIME && option <= CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES) || option == CU_JIT_LOG_VERBOSE;
+}
+
 CUresult cuLinkCreate(unsigned count, CUjit_option *options, void **values, CUlinkState *linker)
 {
-    ENTER(NEEDS_CONTEXT, "");
-    if (count != 2 || options[0] != CU_JIT_ERROR_LOG_BUFFER || options[1] != CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES)
-        misuse("cuLinkCreate: only an error log is modelled");
+    void **level = findOption(CU_JIT_OPTIMIZATION_LEVEL, count, options, values);
+    ENTER(NEEDS_CONTEXT, "level=%d", level ? (int)(intptr_t)*level : -1);
+    for (unsigned i = 0; i < count; i++)
+        if (!isAboutLogs(options[i]) && options[i] != CU_JIT_OPTIMIZATION_LEVEL)
+            misuse("cuLinkCreate: option %d is not modelled", options[i]);
+    void **log = findOption(CU_JIT_ERROR_LOG_BUFFER, count, options, values);
+    void **logSize = findOption(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, count, options, values);
+    if (!log || !logSize)
+        misuse("cuLinkCreate: only a linker with an error log is modelled");
     *linker = allocateOrAbort(sizeof **linker);
-    **linker = (struct CUlinkState_st){.log = values[0], .logSize = (size_t)values[1]};
+    **linker = (struct CUlinkState_st){.log = *log, .logSize = (size_t)*logSize};
     return CUDA_SUCCESS;
 }
 
@@ -45,10 +70,16 @@ static bool assemble(char *assembler, const int files[3])
 CUresult cuLinkAddData(CUlinkState linker, CUjitInputType type, void *data, size_t size, const char *name,
                        unsigned count, CUjit_option *options, void **values)
 {
-    ENTER(NEEDS_CONTEXT, "bytes=%zu name=%s", size, name);
+    ENTER(NEEDS_CONTEXT, "bytes=%zu hash=%zx name=%s", size, (size_t)XXH64(data, size, 0), name ? name : "");
     (void)options, (void)values;
-    if (type != CU_JIT_INPUT_PTX || count || linker->cubin || strnlen(data, size) == size)
-        misuse("cuLinkAddData: only one input is modelled, which is PTX and ends in a zero");
+    if (type != CU_JIT_INPUT_PTX || count || strnlen(data, size) == size)
+        misuse("cuLinkAddData: only PTX is modelled, which ends in a zero");
+    if (isGccText(data)) {
+        linkGccText(&linker->cubin, &linker->size, data);
+        return CUDA_SUCCESS;
+    }
+    if (linker->cubin)
+        misuse("cuLinkAddData: only one input is modelled, unless they are GCC's");
     char *assembler = getenv("TEST_DRIVER_PTXAS");
     if (!assembler)
         return CUDA_ERROR_JIT_COMPILER_NOT_FOUND;

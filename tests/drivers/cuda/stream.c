@@ -5,8 +5,7 @@
 
 struct CUstream_st {
     Handle handle;
-    /* A blocking stream shares the default stream's list, which is one of the orders that the driver allows. */
-    bool blocking;
+    bool blocking; /* its work and the default stream's wait for each other */
     Work *first, *last;
     uint64_t queued, finished;
     CUstream older;
@@ -61,12 +60,10 @@ static bool isDefault(CUstream stream)
 
 static CUstream resolve(CUstream stream)
 {
-    if (!isDefault(stream)) {
-        requireHandle(stream, HANDLE_STREAM);
-        if (!stream->blocking)
-            return stream;
-    }
-    return defaultStreamOf(isDefault(stream) ? currentContext : stream->handle.context);
+    if (isDefault(stream))
+        return defaultStreamOf(currentContext);
+    requireHandle(stream, HANDLE_STREAM);
+    return stream;
 }
 
 CUcontext contextOfStream(CUstream stream)
@@ -74,13 +71,33 @@ CUcontext contextOfStream(CUstream stream)
     return resolve(stream)->handle.context;
 }
 
-static void append(CUstream stream, Work *work, CUresult (*run)(Work *work))
+static void appendAlone(CUstream stream, Work *work, CUresult (*run)(Work *work))
 {
-    stream = resolve(stream);
     *work = (Work){run, currentCall, stream, NULL};
     *(stream->first ? &stream->last->next : &stream->first) = work;
     stream->last = work;
     stream->queued++;
+}
+
+static CUresult runWait(Work *work);
+
+static void followBlockingStreams(CUstream stream)
+{
+    CUstream defaultStream = defaultStreams[deviceOfContext(stream->handle.context)];
+    for (CUstream other = newestStream; other; other = other->older) {
+        bool isBound = stream == defaultStream ? other->blocking : stream->blocking && other == defaultStream;
+        if (!isBound || !other->first || other->handle.context != stream->handle.context)
+            continue;
+        Wait *wait = allocateOrAbort(sizeof *wait);
+        wait->mark = (Mark){other, other->queued};
+        appendAlone(stream, &wait->work, runWait);
+    }
+}
+
+static void append(CUstream stream, Work *work, CUresult (*run)(Work *work))
+{
+    followBlockingStreams(resolve(stream));
+    appendAlone(resolve(stream), work, run);
 }
 
 void enqueue(CUstream stream, Work *work, CUresult (*run)(Work *work))
@@ -126,6 +143,8 @@ static Mark endOf(CUstream stream)
 
 CUresult finishStream(CUstream stream)
 {
+    if (isDefault(stream))
+        followBlockingStreams(resolve(stream));
     return runUntil(endOf(stream));
 }
 

@@ -1,0 +1,173 @@
+"""GCC's code for NVIDIA GPUs, on the CUDA double. libgomp's own plugin runs there too, as the reference."""
+import pytest
+
+from cuda_programs import DRIVER_FLAGS, WAITS
+from driver_log import named, read_calls, read_parts
+from gcc_tools import GCC_NVPTX, GCC_PROGRAMS, NVPTX, build_text_with_gcc, build_with_gcc, ferry_run
+from harness import DRIVERS, FERRY, assert_passed, require_plugin, run, search_path, ways_to_run
+
+each_language = pytest.mark.parametrize("language", ["-fopenacc", "-fopenmp"])
+C_FLAGS = ("-D_GNU_SOURCE", "-fno-builtin-acc_on_device", "-fno-builtin-omp_is_initial_device")
+# These only read the thread's context.
+UNCOUNTED = ("cuCtxGetCurrent", "cuCtxGetDevice", "kernel")
+
+COUNTS_DEVICES = """
+#include <omp.h>
+#include <stdio.h>
+int main(void) {
+    int value = 1;
+    #pragma omp target map(to: value)
+    value++;
+    printf("%d %d", value, omp_get_num_devices());
+}
+"""
+
+
+def build(name, *flags):
+    return build_with_gcc(GCC_PROGRAMS / name, NVPTX, (*C_FLAGS, *flags))
+
+
+def double_env(**variables):
+    require_plugin("cuda")
+    return {"LD_LIBRARY_PATH": search_path(DRIVERS, GCC_NVPTX / "lib/x86_64-linux-gnu"), **variables}
+
+
+def run_on_double(program, *arguments, **variables):
+    return ferry_run(program, *arguments, env=double_env(**variables))
+
+
+def log_of(directory, command, **variables):
+    log = directory / f"{len(list(directory.iterdir()))}.log"
+    assert assert_passed(run(command, double_env(TEST_DRIVER_LOG=log, **variables))).stderr == ""
+    return log
+
+
+def ferrys_log(directory, program, *arguments, **variables):
+    return log_of(directory, [FERRY, "run", "--", program, *arguments], **variables)
+
+
+def counted(calls):
+    return [call.name for call in calls if call.name not in UNCOUNTED]
+
+
+@pytest.mark.parametrize("name, flags", [
+    ("openacc.c", ["-fopenacc"]), ("openmp.c", ["-fopenmp"]), ("variables.c", ["-fopenmp"]),
+    ("arrays.F90", ["-fopenacc", "-foffload-options=-lgfortran"]), ("arrays.F90", ["-fopenmp", "-foffload-options=-lgfortran"]),
+    ("gpu/queues.c", ["-fopenacc", *DRIVER_FLAGS]), ("gpu/regions.c", ["-fopenmp"])])
+def test_program(name, flags):
+    for way in ways_to_run("cuda"):
+        result = run_on_double(build(name, *flags), TEST_DRIVER_DEVICES=3, TEST_DRIVER_MEMORY="400M", **way)
+        assert assert_passed(result).stderr == ""
+
+
+@each_language
+def test_driver_calls(language, tmp_path):
+    program = build("gpu/constructs.c", language)
+    ferry, libgomp = read_parts(ferrys_log(tmp_path, program)), read_parts(log_of(tmp_path, [program]))
+    upload, launch, download, wait = "cuMemcpyHtoDAsync_v2", "cuLaunchKernel", "cuMemcpyDtoHAsync_v2", "cuStreamSynchronize"
+    assert counted(ferry["present"]) == [launch, wait]
+    assert counted(ferry["changing"]) == [upload, launch, wait]
+    assert counted(ferry["fresh"]) == counted(ferry["reduction"]) == [upload, launch, download, wait]
+    counts = [len(counted(libgomp[part])) for part in ("present", "changing", "fresh", "reduction")]
+    assert counts == {"-fopenmp": [], "-fopenacc": []}[language]
+
+
+@each_language
+def test_fortrans_bounds_travel_with_the_arguments(language, tmp_path):
+    calls = counted(read_calls(ferrys_log(tmp_path, build("gpu/dummies.F90", language))))
+    launches = [at for at, name in enumerate(calls) if name == "cuLaunchKernel"]
+    assert calls[launches[-2]:launches[-1]] == ["cuLaunchKernel", "cuStreamSynchronize", "cuMemcpyHtoDAsync_v2"]
+
+
+def what_reaches_the_driver(log):
+    calls = named(read_calls(log), "cuLink", "cuLaunchKernel", "cuCtxSetLimit", "cuFuncSetAttribute", "kernel")
+    return [(call.name, {key: value for key, value in call.fields.items() if key != "stream"}) for call in calls]
+
+
+@each_language
+@pytest.mark.parametrize("settings", [{}, {"GOMP_OPENACC_DIM": "77:2", "GOMP_NVPTX_JIT": "-O1", "TEST_DRIVER_DEVICES": 2}])
+def test_the_driver_gets_what_libgomp_gives_it(language, settings, tmp_path):
+    program = build("gpu/constructs.c", language)
+    reference = what_reaches_the_driver(log_of(tmp_path, [program], **settings))
+    assert what_reaches_the_driver(ferrys_log(tmp_path, program, **settings)) == reference
+    kernels = [fields for name, fields in reference if name == "kernel"]
+    assert len(kernels) > 20 and sorted(kernels[0]["block"].split(",")[:7]) == [f"@{first}" for first in range(1, 8)]
+
+
+@pytest.mark.parametrize("name, flags", [("gpu/queues.c", ["-fopenacc", *DRIVER_FLAGS]), ("gpu/regions.c", ["-fopenmp"])])
+def test_the_host_goes_on_while_two_streams_work(name, flags, tmp_path):
+    parts = read_parts(ferrys_log(tmp_path, build(name, *flags)))
+    assert len({call.fields["stream"] for call in named(parts["queued"], "cuLaunchKernel")}) == 2
+    assert not named(parts["queued"] + parts.get("pinned", []), *WAITS, "cuMemAlloc", "kernel")
+
+
+def test_regions_run_ahead_unless_they_may_print(tmp_path):
+    for statement, waits in [("", 1), ('if (step < 0) __builtin_printf("%d", step);', 21)]:
+        program = build_text_with_gcc(f"""
+            int values[99];
+            int main(void) {{
+                #pragma omp target data map(values)
+                for (int step = 0; step < 20; step++) {{
+                    #pragma omp target teams distribute parallel for
+                    for (int i = 0; i < 99; i++) {{ values[i] += step; {statement} }}
+                }}
+                return values[9] != 190;
+            }}""", version=NVPTX, flags=["-fopenmp"])
+        calls = counted(read_calls(ferrys_log(tmp_path, program, FERRY_RUN_AHEAD="on")))
+        assert calls[calls.index("cuLaunchKernel"):].count("cuStreamSynchronize") == waits
+
+
+def test_the_devices_are_gpus_or_else_cpu_devices():
+    program = build_text_with_gcc(COUNTS_DEVICES, version=NVPTX, flags=["-fopenmp"])
+    for settings, output in [({}, "1 1"), ({"TEST_DRIVER_DEVICES": 0}, "1 4"), ({"FERRY_PLUGINS": "host"}, "1 4")]:
+        result = assert_passed(run_on_double(program, **settings))
+        assert (result.stdout, result.stderr) == (output, "")
+
+
+def test_check_uses_the_cpu_device_and_report_the_gpu(tmp_path):
+    program = build("gpu/constructs.c", "-fopenacc")
+    for tool, launches in [("check", False), ("report", True)]:
+        (tmp_path / tool).touch()
+        result = assert_passed(run([FERRY, tool, "--", program], double_env(TEST_DRIVER_LOG=tmp_path / tool), cwd=tmp_path))
+        assert bool(named(read_calls(tmp_path / tool), "cuLaunchKernel")) == launches
+    assert "constructs.c:" in result.stdout + result.stderr
+
+
+def test_a_library_brings_its_own_image():
+    library = build_text_with_gcc("""
+        int onDevice(void) {
+            int value = 0;
+            #pragma omp target map(value)
+            value = !omp_is_initial_device();
+            return value;
+        }""", version=NVPTX, flags=["-w", "-fopenmp", "-fPIC", "-shared", *C_FLAGS])
+    program = build_text_with_gcc("""
+        #include <dlfcn.h>
+        int main(int argc, char **argv) {
+            #pragma omp target map(argc)
+            argc = 0;
+            for (int round = 0; round < 2; round++) {
+                void *library = dlopen(argv[1], RTLD_NOW);
+                argc += ((int (*)(void))dlsym(library, "onDevice"))();
+                dlclose(library);
+            }
+            return argc != 2;
+        }""", version=NVPTX, flags=["-fopenmp"])
+    assert assert_passed(run_on_double(program, library)).stderr == ""
+
+
+def test_a_later_releases_image_is_left_to_libgomp():
+    # libgomp 12 would refuse a higher version of the library at once, so the device's half is raised instead.
+    program = build_text_with_gcc("""
+        int main(void) {
+            GOMP_offload_register_ver(0x10002, (void *[4]){0}, 5, main);
+            return omp_get_num_devices() != 1;
+        }""", flags=("-w", "-lgomp"))
+    assert "libgomp runs the program: its code for NVIDIA GPUs is from GCC 13" in assert_passed(run_on_double(program)).stderr
+
+
+@pytest.mark.parametrize("settings, text", [
+    ({"TEST_DRIVER_FAIL": "cuLinkComplete"}, "compiling its PTX"), ({"TEST_DRIVER_MEMORY": "100M"}, "for the kernel's stacks")])
+def test_failures_are_named(settings, text):
+    result = run_on_double(build("gpu/constructs.c", "-fopenmp"), **settings)
+    assert result.returncode == 1 and text in result.stderr, result.stderr
