@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Optional
 
-from gpu_rows import HARDWARE_TABLES, TABLES
+from gpu_rows import GCC, HARDWARE_TABLES, TABLES
 from sides import Side
 from table import Lineup, Row, add_options, choose, print_names, print_tables
 
@@ -83,7 +83,10 @@ def line_up_by_title(lineup: Lineup, ledgers: str) -> dict[str, Lineup]:
     """For the tables that do not compare Ferry as it comes with LLVM."""
     ferry = lineup.ferry
     against_itself = replace(lineup, peers=[], bound=ferry, bound_program=None)
-    return {"Ahead": replace(lineup, peers=[*lineup.peers, ferry], ferry=running_ahead(ferry)),
+    libgomp = Side("libgomp 12", ferry.programs, (ferry.programs.parent / "libgomp", *ferry.libraries[1:]), "libgomp", "gpu")
+    preloaded = replace(with_setting(ferry, "Ferry", "LD_PRELOAD", "libferry-gcc.so"), processor="gpu")
+    return {"GCC": replace(lineup, peers=[libgomp] if lineup.peers else [], ferry=preloaded, bound=None),
+            "Ahead": replace(lineup, peers=[*lineup.peers, ferry], ferry=running_ahead(ferry)),
             "Fortran": replace(against_itself, bound=replace(ferry, label="In C")),
             "Tracing": replace(against_itself, bound=replace(ferry, label="Callbacks alone")),
             "Report": replace(against_itself, ferry=with_setting(ferry, "With a report", "FERRY_REPORT_DIRECTORY", ledgers))}
@@ -156,7 +159,8 @@ def choose_tests(tests: list[dict], names: Optional[list[str]]) -> list[dict]:
 
 
 def tables_of(manifest: dict) -> dict[str, list[Row]]:
-    return TABLES if manifest["twins"] else HARDWARE_TABLES
+    has_gcc = manifest["gcc"] and not is_on_stand_in(manifest["plugin"])
+    return {**(TABLES if manifest["twins"] else HARDWARE_TABLES), **({"GCC": GCC} if has_gcc else {})}
 
 
 def run_kit(options: argparse.Namespace, manifest: dict, work: Path) -> bool:

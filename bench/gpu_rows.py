@@ -68,6 +68,17 @@ TRACING = [Row(f"traced-{name}", description, None, "tool", f"tool-{name}", 1.1)
            for name, description in [("present", "region with 7 present arrays"),
                                      ("tofrom", "region that maps 7 small arrays tofrom")]]
 
+# Beside libgomp, in a kit for NVIDIA.
+GCC = [Row(f"{language}-{name}", description, target if name == "loop" else None, f"gcc-{language}", workload=name)
+       for language, target in [("openmp", 5), ("openacc", 2)] for name, description in [
+    ("loop", "short parallel loop over a present array"),
+    ("sum", "the same with a reduction"),
+    ("present", "region with 7 present arrays"),
+    ("fresh", "region that maps 7 small arrays"),
+    ("fortran", "7 present assumed-shape arguments"),
+    ("later", "`nowait` or `async` region, with a wait after every ten"),
+]]
+
 TABLES = {"Ahead": AHEAD, "GPU": GPU, "Report": REPORT, "Tracing": TRACING}
 # Twins say nothing about a device runtime.
 HARDWARE_TABLES = {"Ahead": AHEAD, "GPU": GPU, "Fortran": FORTRAN, "Kernels": KERNELS, "Tracing": TRACING,

@@ -20,6 +20,7 @@ DRIVER_FILES = ["gpu.py", "gpu_rows.py", "report_cost.py", "sides.py", "table.py
 # Every machine has its own, and a GPU driver may need newer ones than these.
 SYSTEM_LIBRARIES = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
 LLVM = Path(os.environ["TOOLCHAINS"]) / f"llvm-{GPU_CLANG_VERSION}"
+GCC_PLUGIN = LLVM.parent / "gcc-nvptx/lib/x86_64-linux-gnu/libgomp-plugin-nvptx.so.1"
 CLANG_23 = LLVM.parent / "clang-23/.complete"
 
 
@@ -68,6 +69,10 @@ def pack_llvm(level: str) -> Path:
     return archive
 
 
+def is_from_gcc(program: Path) -> bool:
+    return program.name.startswith("gcc-")
+
+
 def pack_ferry(options: argparse.Namespace, tests: list[Path], archive: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch)
@@ -77,7 +82,12 @@ def pack_ferry(options: argparse.Namespace, tests: list[Path], archive: Path) ->
         copy_files([LLVM / "libomp/libomp.so.5", *needed_libraries(binaries)], tree / "common")
         (tree / "common/libomp.so").symlink_to("libomp.so.5")  # as clang 23 names it
         programs = copy_files(options.program, tree / "programs") + copy_files(tests, tree / "programs/tests")
-        run("strip", *programs)
+        gcc_programs = [file for file in programs if is_from_gcc(file)]
+        if gcc_programs:  # a driver double finds their kernels by the symbols
+            libraries = [file for file in needed_libraries(gcc_programs) if not file.name.startswith("libcuda")]
+            copy_files(libraries, tree / "common")
+            copy_files([GCC_PLUGIN], tree / "libgomp")
+        run("strip", *(file for file in programs if not is_from_gcc(file)))
         compress(tree, archive, options.level)
 
 
@@ -108,14 +118,14 @@ def main() -> None:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         built = pool.map(lambda build: build_test(build, options.targets, options.objects), builds)
         tests = {test: build.env for test, build in zip(built, builds)}
-    tests.update({test: {} for test in options.test})
+    tests.update({test: {"LD_PRELOAD": "libferry-gcc.so"} if is_from_gcc(test) else {} for test in options.test})
 
     shutil.rmtree(options.output, ignore_errors=True)
     copy_files([ROOT / "bench" / name for name in DRIVER_FILES], options.output / "driver")
     shutil.copy(ROOT / "bench/run-kit", options.output / "run")
     shutil.copy(pack_llvm(options.level), options.output / "llvm.tar.xz")
     pack_ferry(options, list(tests), options.output / "ferry.tar.xz")
-    manifest = {"arch": arch, "plugin": plugin, "twins": has_twins,
+    manifest = {"arch": arch, "plugin": plugin, "twins": has_twins, "gcc": any(map(is_from_gcc, options.program)),
                 "tests": [{"name": test.name, "env": env} for test, env in tests.items()]}
     (options.output / "manifest.json").write_text(json.dumps(manifest, indent=1))
     size = sum(file.stat().st_size for file in options.output.rglob("*"))

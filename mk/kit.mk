@@ -17,6 +17,12 @@ KIT_CUDA := $(TOOLCHAINS)/cuda-12
 # The programs that flang builds rightly only with Ferry's flags.
 KIT_FORTRAN := $(addprefix $(KIT_OBJECTS)/flang-,numbers simd constructs)
 KIT_EXTRA_TESTS += $(if $(KIT_TESTS),,$(KIT_FORTRAN))
+# GCC's programs are built once for each language, and are their own twins.
+KIT_GCC ?= $(filter sm_%,$(GPU_ARCH))
+KIT_GCC_TESTS := $(addprefix $(KIT_OBJECTS)/gcc-,constructs-openmp constructs-openacc arrays-openmp arrays-openacc \
+    regions-openmp queues-openacc)
+KIT_PROGRAMS += $(if $(KIT_GCC),$(KIT_OBJECTS)/gcc-openmp $(KIT_OBJECTS)/gcc-openacc)
+KIT_EXTRA_TESTS += $(if $(KIT_GCC),$(if $(KIT_TESTS),,$(KIT_GCC_TESTS)))
 
 .PHONY: gpu-kit pack-gpu-kit
 gpu-kit:
@@ -42,6 +48,20 @@ $(KIT_OBJECTS)/kernels-19 $(KIT_OBJECTS)/kernels-22: $(call benchSources,runtime
 $(KIT_FORTRAN): $(KIT_OBJECTS)/flang-%: tests/wrappers/%.f90 $(DEVICE_RUNTIME) $(COMPILE_DATA) $(FERRY) | $(CORE)
 	@mkdir -p $(@D)
 	BUILD=$(BUILD) scripts/ompcc 22 $(KIT_TARGETS) -O2 -g -fopenmp-version=52 -module-dir $(@D) $< -o $@
+
+$(KIT_OBJECTS)/gcc-openmp $(KIT_OBJECTS)/gcc-openacc: $(KIT_OBJECTS)/gcc-%: bench/gcc/workloads.c bench/gcc/fortran.F90 \
+                                                      $(BENCH)/rounds.o $(BENCH_HEADERS)
+	@mkdir -p $(@D)
+	scripts/gcc-nvptx gfortran -O2 -D_GNU_SOURCE -f$* $(filter-out %.h,$^) -lgomp -o $@
+
+$(filter %/gcc-constructs-openmp %/gcc-constructs-openacc,$(KIT_GCC_TESTS)): tests/gcc/gpu/constructs.c
+$(filter %/gcc-arrays-openmp %/gcc-arrays-openacc,$(KIT_GCC_TESTS)): tests/gcc/arrays.F90
+$(KIT_OBJECTS)/gcc-regions-openmp: tests/gcc/gpu/regions.c
+$(KIT_OBJECTS)/gcc-queues-openacc: tests/gcc/gpu/queues.c $(DRIVER_DIR)/libcuda.so
+$(KIT_GCC_TESTS):
+	@mkdir -p $@-modules
+	scripts/gcc-nvptx $(if $(filter %.F90,$^),gfortran -J$@-modules -foffload-options=-lgfortran,gcc) -O2 -w -D_GNU_SOURCE \
+	    -f$(lastword $(subst -, ,$@)) -Itests/programs -isystem $(KIT_CUDA)/include $^ -o $@
 
 $(KIT_OBJECTS)/%.o: bench/workloads/%.c $(BENCH_HEADERS) $(DEVICE_RUNTIME) $(FERRY)
 	@mkdir -p $(@D)

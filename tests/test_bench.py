@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from gcc_tools import NVPTX, gcc_driver
 from harness import (BUILD, DRIVERS, FERRY, ROOT, assert_passed, build_text, describe, libomp_directory, locked,
                      require_plugin, require_tool, require_toolchain, run, search_path)
 
@@ -113,6 +114,9 @@ def test_target_is_met_by_speedup_or_by_bound(ferry, fastest, bound, met):
 def test_gpu_kit_runs_on_the_driver_double(plugin, arch, launch, tmp_path):
     require_toolchain(19, arch)
     require_plugin(plugin)
+    gcc_rows = gpu_rows.GCC if plugin == "cuda" else []
+    if gcc_rows:
+        gcc_driver("gfortran", NVPTX)
     make("pack-gpu-kit", f"GPU_ARCH={arch}", "KIT_TWINS=1", "KIT_XZ_LEVEL=0", "KIT_TESTS=map_types structs",
          f"KIT={tmp_path}/packed")
     kit = (tmp_path / "packed").rename(tmp_path / "moved kit")
@@ -122,9 +126,9 @@ def test_gpu_kit_runs_on_the_driver_double(plugin, arch, launch, tmp_path):
     result = assert_passed(run([kit / "run", "--quick", "--unpack", tmp_path / "work"], env, timeout=300))
     assert "2 passed, 0 failed" in result.stdout
     cells = cells_by_workload(result.stdout)
-    assert list(cells) == light_names(gpu_rows.AHEAD + gpu_rows.GPU + gpu_rows.REPORT + gpu_rows.TRACING)
+    assert list(cells) == light_names(gpu_rows.AHEAD + gpu_rows.GPU + gpu_rows.REPORT + gpu_rows.TRACING + gcc_rows)
     assert all(is_figure(cell) for row in gpu_rows.AHEAD for cell in cells[row.name][:3]), describe(result)
-    assert all(is_figure(cell) for row in gpu_rows.REPORT + gpu_rows.TRACING
+    assert all(is_figure(cell) for row in gpu_rows.REPORT + gpu_rows.TRACING + gcc_rows
                for cell in cells[row.name][:2]), describe(result)
     for row in (row for row in gpu_rows.GPU if not row.is_heavy):
         llvm, ferry, limit = map(is_figure, cells[row.name][:3])

@@ -12,6 +12,7 @@
 #define REGION_LATER(...) PRAGMA(acc parallel copy(__VA_ARGS__) async)
 #define AWAIT PRAGMA(acc wait)
 #define SUM_LOOP(sum, ...) PRAGMA(acc parallel loop copy(__VA_ARGS__) reduction(+ : sum))
+#define LOOP(...) PRAGMA(acc parallel loop copy(__VA_ARGS__))
 #define DATA(...) PRAGMA(acc data copy(__VA_ARGS__))
 #define ENTER(...) PRAGMA(acc enter data copyin(__VA_ARGS__))
 #define LEAVE(...) PRAGMA(acc exit data copyout(__VA_ARGS__))
@@ -21,6 +22,7 @@
 #define REGION_LATER(...) PRAGMA(omp target map(__VA_ARGS__) nowait)
 #define AWAIT PRAGMA(omp taskwait)
 #define SUM_LOOP(sum, ...) PRAGMA(omp target teams distribute parallel for map(__VA_ARGS__) reduction(+ : sum))
+#define LOOP(...) PRAGMA(omp target teams distribute parallel for map(__VA_ARGS__))
 #define DATA(...) PRAGMA(omp target data map(__VA_ARGS__))
 #define ENTER(...) PRAGMA(omp target enter data map(to : __VA_ARGS__))
 #define LEAVE(...) PRAGMA(omp target exit data map(from : __VA_ARGS__))
@@ -44,7 +46,8 @@ void printRuntime(void)
     CHECK(dladdr(dlsym(RTLD_DEFAULT, "GOMP_target_ext"), &library));
     void *peer = dlopen("libgomp-plugin-nvptx.so.1", RTLD_NOW | RTLD_NOLOAD);
     CHECK(!peer || dladdr(dlsym(peer, "GOMP_OFFLOAD_run"), &library));
-    printf("%s %s %s\n", peer ? "libgomp" : "ferry", hasOwnMemory ? "cpu" : "host", library.dli_fname);
+    const char *device = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD) ? "gpu" : "cpu";
+    printf("%s %s %s\n", peer ? "libgomp" : "ferry", hasOwnMemory ? device : "host", library.dli_fname);
 }
 
 static void startFresh(long count)
@@ -174,6 +177,16 @@ static void runSum(long count)
     }
 }
 
+static void runLoop(long count)
+{
+    double *values = arrays->values;
+    for (long i = 0; i < count; i++) {
+        LOOP(values [0:N])
+        for (int k = 0; k < N; k++)
+            values[k]++;
+    }
+}
+
 static void runUpdate(long count)
 {
     for (long i = 0; i < count; i++) {
@@ -212,6 +225,7 @@ WORKLOADS({"present", startPresent, runSeven, finishPresent, .size = REGION_ARRA
           {"data", startFresh, runInDataRegion, finishFresh, .size = REGION_ARRAYS},
           {"data-present", startPresent, runInDataRegion, finishPresent, .size = REGION_ARRAYS},
           {"sum", startPresent, runSum, finishUnchanged, .size = 1},
+          {"loop", startPresent, runLoop, finishOne, .size = 1},
           {"update", startPresent, runUpdate, finishUnchanged, .size = 1},
           {"remap", startPresent, runRemap, finishUnchanged, .size = GROUPS * REGION_ARRAYS},
           {"later", startPresent, runLater, finishOne, .size = 1})

@@ -3,27 +3,40 @@
 #include <stdio.h>
 #include <string.h>
 
+static bool isLinkName(const char *name)
+{
+    return strstr(name, "$linkptr") != NULL;
+}
+
+/* GCC's assembler moves the names of `link` variables behind the others, so each kind is matched by itself. */
+static bool addVariables(const GccHostTable *host, const NvptxCode *code, Contents *contents)
+{
+    size_t nextNames[2] = {0, 0};
+    for (const ListedVariable *listed = host->variables; listed < host->variablesEnd; listed++) {
+        bool isLink = (listed->size & IS_LINK) != 0;
+        size_t *next = &nextNames[isLink];
+        while (*next < code->variableCount && isLinkName(code->variableNames[*next]) != isLink)
+            ++*next;
+        if (*next == code->variableCount)
+            return false;
+        *PUSH(contents->symbols) = (Symbol){isLink ? SYMBOL_LINKED : SYMBOL_VARIABLE, listed->address,
+                                            listed->size & ~IS_LINK, code->variableNames[(*next)++]};
+    }
+    return host->variablesEnd - host->variables == code->variableCount;
+}
+
 void readNvptxImage(const GccHostTable *host, const NvptxCode *code, Contents *contents)
 {
+    bool isSound = code->textCount && host->functionsEnd - host->functions == code->kernelCount;
+    for (size_t at = 0; isSound && at < code->kernelCount; at++)
+        *PUSH(contents->symbols) = (Symbol){SYMBOL_KERNEL, host->functions[at], 0, code->kernels[at].name};
     Image *image = PUSH(contents->images);
     *image = (Image){.nvptx = code, .plugin = PLUGIN_CUDA};
-    size_t functionCount = (size_t)(host->functionsEnd - host->functions);
-    size_t variableCount = (size_t)(host->variablesEnd - host->variables);
-    if (!code->textCount || functionCount != code->kernelCount || variableCount != code->variableCount) {
-        fail(FERRY_FAILED, "the host has %zu regions and %zu variables, and GCC's %u texts of PTX have %u and %u",
-             functionCount, variableCount, code->textCount, code->kernelCount, code->variableCount);
-        image->whyUnusable = copyText(failureText());
-        return;
-    }
-    image->elf = code->texts[0];
-    for (size_t at = 0; at < functionCount; at++)
-        *PUSH(contents->symbols) = (Symbol){SYMBOL_KERNEL, host->functions[at], 0, code->kernels[at].name};
-    for (size_t at = 0; at < variableCount; at++) {
-        ListedVariable listed = host->variables[at];
-        *PUSH(contents->symbols) = (Symbol){listed.size & IS_LINK ? SYMBOL_LINKED : SYMBOL_VARIABLE, listed.address,
-                                            listed.size & ~IS_LINK, code->variableNames[at]};
-    }
-    contents->hasState = variableCount > 0;
+    if (isSound && addVariables(host, code, contents))
+        image->elf = code->texts[0];
+    else
+        image->whyUnusable = copyText("GCC's image for NVIDIA GPUs has other regions or variables than the host's code");
+    contents->hasState = code->variableCount > 0;
 }
 
 /* GCC marks each function with a comment, by which its own linker works. */

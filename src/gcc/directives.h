@@ -32,7 +32,6 @@ void runGccDataPlainly(const Directive *directive, Target *target);
 bool runGccRegion(const Directive *directive, Target *target, const LaunchRequest *request);
 /* For a region that staysRunning, until finishRunningRegion. Null if the host must run it. */
 Construct *startGccRegion(const Directive *directive, Target *target, const LaunchRequest *request);
-/* `extraFlags` are added to each item that the program names. */
 void runGccData(const Directive *directive, Target *target, uint32_t extraFlags);
 
 /* dataregions.c. The target is null for the host. */

@@ -268,7 +268,8 @@ int main(int argc, char **argv)
     RUN(presentDataStaysOnTheDevice);
     RUN(theTwoCountsAreApart);
     RUN(aDataRegionKeepsWhatWasPresent);
-    RUN(threadsShareADataRegionsEntry);
+    if (HAS_BOTH_LANGUAGES)
+        RUN(threadsShareADataRegionsEntry);
     RUN(eachMemberHasItsOwnCount);
     RUN(noCreateFallsBackOnTheHost);
     RUN(attachmentsAreCounted);

@@ -6,6 +6,7 @@
 struct CUstream_st {
     Handle handle;
     bool blocking; /* its work and the default stream's wait for each other */
+    bool isWaiting; /* for another stream, whose work is running just now */
     Work *first, *last;
     uint64_t queued, finished;
     CUstream older;
@@ -150,13 +151,16 @@ CUresult finishStream(CUstream stream)
 
 static CUresult runWait(Work *work)
 {
-    return runUntil(((Wait *)work)->mark);
+    work->stream->isWaiting = true;
+    CUresult result = runUntil(((Wait *)work)->mark);
+    work->stream->isWaiting = false;
+    return result;
 }
 
 void visitPendingWork(CUresult (*run)(Work *work), WorkVisitor *visit, const void *argument)
 {
     for (CUstream stream = newestStream; stream; stream = stream->older) {
-        bool blocked = false;
+        bool blocked = stream->isWaiting;
         for (Work *work = stream->first; work; work = work->next) {
             blocked |= work->run == runWait && !isReached(((Wait *)work)->mark);
             if (work->run == run)

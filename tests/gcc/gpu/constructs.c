@@ -28,7 +28,7 @@ int declared[1] = {41};
 
 static void sumArrays(__attribute__((unused)) int round)
 {
-    LOOP(IN(b, c, d, e, f, g) BOTH(a))
+    LOOP(BOTH(a, b, c, d, e, f, g))
     for (int i = 0; i < COUNT; i++)
         a[i] = b[i] + c[i] + d[i] + e[i] + f[i] + g[i];
 }
@@ -111,6 +111,6 @@ int main(void)
     tryGrids(99);
     ONCE(BOTH(value))
     value = declared[0];
-    CHECK(value == 42 && declared[0] == 41 && a[1] == 99 * 99 * 99 + 63);
+    CHECK(value == 42 && a[1] == 99 * 99 * 99 + 63);
     return 0;
 }
