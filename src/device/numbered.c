@@ -180,7 +180,7 @@ Status takeNumberedQueue(Device *device, int32_t number, Queue **queue)
     if (LOAD(queues->parked.count) > PARKED_LIMIT || LOAD(queues->parkedBytes) > PARKED_BYTE_LIMIT)
         TRY(awaitNumbered(device, ALL_QUEUES, NO_QUEUE));
     hold(queues, slot, HOLD_FOR_WORK);
-    Status status = slot->queue ? FERRY_OK : createQueue(device, &slot->queue);
+    Status status = slot->queue ? FERRY_OK : addPluginQueue(device, &slot->queue);
     if (status != FERRY_OK) {
         letGoOf(queues, slot);
         return status;

@@ -20,7 +20,7 @@ void initQueues(Device *device)
     initLock(&device->queues.lock, RANK_LEAF, dropBacklogInChild);
 }
 
-Status createQueue(Device *device, Queue **created)
+Status addPluginQueue(Device *device, Queue **created)
 {
     Queues *queues = &device->queues;
     FerryQueue *handle;
@@ -105,7 +105,7 @@ static NOINLINE Status takePluginQueue(Device *device, bool isForConstruct, Queu
         unlock(&queues->lock);
     }
     if (UNLIKELY(!queue))
-        TRY(createQueue(device, &queue));
+        TRY(addPluginQueue(device, &queue));
     queue->hasSent = queue->needsWait = false;
     queue->kernel.name = NULL;
     queue->mayDefer = isForConstruct && mayTakeShortcut(NEEDS_EVERY_ENTRY);

@@ -86,7 +86,7 @@ Status queueAfterUploads(Queue *queue, uint32_t otherId);
 
 /* Steps of those, for this directory. The first waits only for what the plugin has been given. */
 Status waitForQueue(Queue *queue);
-COLD Status createQueue(struct Device *device, Queue **created);
+COLD Status addPluginQueue(struct Device *device, Queue **created);
 Status recordUploadsDone(Queue *queue);
 void endOpenSpans(Queue *queue);
 
