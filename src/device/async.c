@@ -288,9 +288,9 @@ static COLD AsyncWork *createWork(Device *device)
 
 Status takeAsyncQueue(Device *device, int32_t number, Queue **queue)
 {
-    if (!device->info.hostAddressable)
+    if (isGpu(device))
         return takeNumberedQueue(device, number, queue);
-    if (READERS_NEED(NEEDS_EVERY_STEP))
+    if (!device->info.hostAddressable || READERS_NEED(NEEDS_EVERY_STEP))
         return takeQueueForConstruct(device, queue);
     AsyncWork *work = workOf(device);
     *queue = &laneOf(LIKELY(work) ? work : createWork(device), number)->queue;
@@ -301,7 +301,7 @@ void awaitAsync(Device *device, int32_t awaited, int32_t waiting)
 {
     if (!hasAsyncWork(device))
         return;
-    if (!device->info.hostAddressable) {
+    if (isGpu(device)) {
         require(awaitNumbered(device, awaited, waiting), device);
         return;
     }
@@ -321,7 +321,7 @@ bool isAsyncDone(Device *device, int32_t number)
 {
     if (!hasAsyncWork(device))
         return true;
-    if (!device->info.hostAddressable) {
+    if (isGpu(device)) {
         bool isDone;
         require(pollNumbered(device, number, &isDone), device);
         return isDone;
@@ -337,7 +337,7 @@ bool isAsyncDone(Device *device, int32_t number)
 
 Status releaseAfterAsyncWork(Device *device, const Storage *pieces, size_t count)
 {
-    if (!device->info.hostAddressable)
+    if (isGpu(device))
         return releaseAfterNumbered(device, pieces, count);
     AsyncWork *work = workOf(device);
     lock(&work->lock);

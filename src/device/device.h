@@ -28,6 +28,12 @@ typedef struct Device {
     struct Lanes *lanes; /* null until it has had asynchronous work; see async.h */
 } Device;
 
+/* Not the opposite of hostAddressable: the device of `ferry check` is neither. */
+static inline bool isGpu(const Device *device)
+{
+    return device->kind != PLUGIN_HOST;
+}
+
 /* The fields up to `info` are set, except `handle`, and the rest is zero. One thread at a time may start devices,
  * and they last as long as the process. */
 Status startDevice(Device *device);

@@ -7,7 +7,7 @@ static ALWAYS_INLINE Status submitKernel(Queue *queue, const Kernel *kernel, con
 {
     if (UNLIKELY(queue->isAsync))
         return launchLater(queue, kernel->handle, launch);
-    if (!queue->isImmediate && launch->convention == FERRY_CALL_GCC_OPENMP)
+    if (UNLIKELY(kernel->gcc) && launch->convention == FERRY_CALL_GCC_OPENMP)
         return launchWithStacks(queue, kernel->handle, launch);
     return queue->device->plugin->launch(queue->handle, kernel->handle, launch);
 }

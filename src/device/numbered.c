@@ -163,7 +163,7 @@ static Status awaitSlot(NumberedQueues *queues, Slot *slot, Purpose purpose)
 Status settleNumberedQueues(Device *device)
 {
     NumberedQueues *queues = queuesOf(device);
-    if (!queues || device->info.hostAddressable)
+    if (!queues || !isGpu(device))
         return FERRY_OK;
     for (Slot *slot = queues->slots; slot < queues->slots + QUEUE_COUNT; slot++) {
         bool isOwn = LOAD(slot->holder) == pthread_self();

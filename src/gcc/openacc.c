@@ -66,7 +66,7 @@ static ALWAYS_INLINE void readDimensions(const Target *target, unsigned mask, va
 {
     for (; mask; mask &= mask - 1) {
         unsigned value = va_arg(*values, unsigned);
-        if (target && !target->device.info.hostAddressable)
+        if (target && isGpu(&target->device))
             *(mask & 1 ? &request->teams[0] : mask & 2 ? &request->threads[1] : &request->threads[0]) = value;
     }
 }

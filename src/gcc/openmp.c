@@ -142,7 +142,7 @@ void awaitGccDependences(void **depend)
  * GPU's kernel is launched now, unless that means a wait for dependences which a team could do without. */
 static bool isLaunchedAtOnce(const Directive *directive, const Target *target, void **depend)
 {
-    return directive->site.kind == CONSTRUCT_TARGET && !target->device.info.hostAddressable && !OBSERVING &&
+    return directive->site.kind == CONSTRUCT_TARGET && isGpu(&target->device) && !OBSERVING &&
            mayLeaveRegionRunning() && (!depend || LIBGOMP(omp_get_level)() == 0);
 }
 

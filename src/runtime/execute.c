@@ -255,10 +255,9 @@ bool executeRegion(Construct *construct, const Region *region)
     PreparedLaunch prepared;
     require(construct, prepareLaunch(region, kernel, construct->arguments.at, construct->arguments.count, &prepared));
     beginWork(construct);
-    bool isGpu = target->device.info.vendor != FERRY_VENDOR_CPU;
     if (UNLIKELY(construct->queue->examinesWords))
         examineLiterals(construct);
-    KeptReduction *pinnedResults = isGpu ? prepareGpuLaunch(construct, region, &prepared) : NULL;
+    KeptReduction *pinnedResults = isGpu(&target->device) ? prepareGpuLaunch(construct, region, &prepared) : NULL;
 
     bool hasItems = construct->items.count > 0;
     bool hasDuplicates = LOAD(target->hasDuplicates);
@@ -274,7 +273,7 @@ bool executeRegion(Construct *construct, const Region *region)
         examineUnmappedPointers(construct, kernel);
     if (UNLIKELY(hasDuplicates))
         require(construct, reconcileBeforeKernel(target, construct, moduleOf(kernel)));
-    if (isGpu && kernel->gcc)
+    if (UNLIKELY(kernel->gcc))
         require(construct, passArgumentBlock(construct, &prepared));
     require(construct, launchPrepared(construct->queue, &prepared, construct));
     if (UNLIKELY(hasDuplicates))
