@@ -53,6 +53,7 @@ def counted(calls):
 @pytest.mark.parametrize("name, flags", [
     ("openacc.c", ["-fopenacc"]), ("openmp.c", ["-fopenmp"]), ("variables.c", ["-fopenmp"]),
     ("arrays.F90", ["-fopenacc", "-foffload-options=-lgfortran"]), ("arrays.F90", ["-fopenmp", "-foffload-options=-lgfortran"]),
+    ("allocatables.f90", ["-fopenacc", "-foffload-options=-lgfortran"]),
     ("gpu/queues.c", ["-fopenacc", *DRIVER_FLAGS]), ("gpu/regions.c", ["-fopenmp"])])
 def test_program(name, flags):
     for way in ways_to_run("cuda"):

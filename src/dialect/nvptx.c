@@ -35,7 +35,8 @@ void readNvptxImage(const GccHostTable *host, const NvptxCode *code, Contents *c
     if (isSound && addVariables(host, code, contents))
         image->elf = code->texts[0];
     else
-        image->whyUnusable = copyText("GCC's image for NVIDIA GPUs has other regions or variables than the host's code");
+        image->whyUnusable =
+            copyText("GCC's image for NVIDIA GPUs has other regions or variables than the host's code");
     contents->hasState = code->variableCount > 0;
 }
 

@@ -140,8 +140,6 @@ static void addVariable(NewObjects *objects, ListedVariable listed)
     FOR_EACH (object, *objects) {
         if (!containsRange(object->loaded.extent, (Range){listed.address, listed.address + 1}))
             continue;
-        if (!(listed.size & IS_LINK))
-            noteDeclaredVariable((Range){listed.address, listed.address + listed.size});
         Contents *contents = &requireLibrary(object)->contents;
         *PUSH(contents->symbols) =
             (Symbol){listed.size & IS_LINK ? SYMBOL_LINKED : SYMBOL_VARIABLE, listed.address, listed.size & ~IS_LINK,
@@ -163,11 +161,22 @@ static void createLibraries(NewObjects *objects)
     }
     /* One twin's variables may be used by another's routines. */
     FOR_EACH (object, *objects)
-        if (object->library && (object->library->contents.symbols.count || !object->library->listsVariables))
+        if (object->library && !object->library->listsVariables)
             STORE(mayHaveDeclared, true);
     FOR_EACH (object, *objects)
         if (object->library)
             object->library->needsTwin = mayHaveDeclared || object->library->commons.end;
+}
+
+static void noteListedVariables(const NewObject *object)
+{
+    const ListedVariable *first = (const ListedVariable *)object->variables.begin;
+    for (const ListedVariable *listed = first; (uintptr_t)(listed + 1) <= object->variables.end; listed++) {
+        if (listed->size & ~IS_LINK)
+            STORE(mayHaveDeclared, true);
+        if (!(listed->size & IS_LINK))
+            noteDeclaredVariable((Range){listed->address, listed->address + listed->size});
+    }
 }
 
 static void registerNewObjects(uintptr_t caller)
@@ -187,11 +196,10 @@ static void registerNewObjects(uintptr_t caller)
     FOR_EACH (object, found)
         if (!findKnown(object->loaded.extent.begin))
             *PUSH(objects) = *object;
+    FOR_EACH (object, objects)
+        noteListedVariables(object);
     if (LOAD(servesHostCode))
         createLibraries(&objects);
-    else
-        FOR_EACH (object, objects)
-            STORE(mayHaveDeclared, mayHaveDeclared || object->variables.end > object->variables.begin);
     FOR_EACH (object, objects)
         if (object->library)
             registerHostCode(object->library);

@@ -5,7 +5,7 @@
 
 struct CUstream_st {
     Handle handle;
-    bool blocking; /* its work and the default stream's wait for each other */
+    bool blocking;  /* its work and the default stream's wait for each other */
     bool isWaiting; /* for another stream, whose work is running just now */
     Work *first, *last;
     uint64_t queued, finished;
