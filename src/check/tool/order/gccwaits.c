@@ -5,25 +5,31 @@
 
 #include <dlfcn.h>
 
-#define BARRIERS(X)                                                                           \
-    X(GOMP_barrier)                                                                           \
-    X(GOMP_barrier_cancel)                                                                    \
-    X(GOMP_loop_end) X(GOMP_loop_end_cancel) X(GOMP_sections_end) X(GOMP_sections_end_cancel) \
-        X(GOMP_workshare_task_reduction_unregister)
+#define BARRIERS(X)        \
+    X(GOMP_barrier)        \
+    X(GOMP_barrier_cancel) \
+    X(GOMP_loop_end)       \
+    X(GOMP_loop_end_cancel) X(GOMP_sections_end) X(GOMP_sections_end_cancel) X(GOMP_workshare_task_reduction_unregister)
 /* These wait for all the tasks that are created inside them. */
-#define ENCLOSURES(X)                                                                                                 \
-    X(GOMP_parallel)                                                                                                  \
-    X(GOMP_parallel_reductions)                                                                                       \
-    X(GOMP_parallel_sections) X(GOMP_parallel_loop_static) X(GOMP_parallel_loop_dynamic) X(GOMP_parallel_loop_guided) \
-        X(GOMP_parallel_loop_runtime) X(GOMP_parallel_loop_nonmonotonic_dynamic)                                      \
-            X(GOMP_parallel_loop_nonmonotonic_guided) X(GOMP_parallel_loop_nonmonotonic_runtime)                      \
-                X(GOMP_parallel_loop_maybe_nonmonotonic_runtime) X(GOMP_teams_reg) X(GOMP_taskloop)                   \
-                    X(GOMP_taskloop_ull)
-#define ALL_CALLS(X)                                                                                             \
-    BARRIERS(X)                                                                                                  \
-    ENCLOSURES(X)                                                                                                \
-    X(GOMP_task) X(GOMP_taskwait) X(GOMP_taskwait_depend) X(GOMP_taskwait_depend_nowait) X(GOMP_taskgroup_start) \
-        X(GOMP_taskgroup_end) X(omp_get_level)
+#define ENCLOSURES(X)                          \
+    X(GOMP_parallel)                           \
+    X(GOMP_parallel_reductions)                \
+    X(GOMP_parallel_sections)                  \
+    X(GOMP_parallel_loop_static)               \
+    X(GOMP_parallel_loop_dynamic)              \
+    X(GOMP_parallel_loop_guided)               \
+    X(GOMP_parallel_loop_runtime)              \
+    X(GOMP_parallel_loop_nonmonotonic_dynamic) \
+    X(GOMP_parallel_loop_nonmonotonic_guided)  \
+    X(GOMP_parallel_loop_nonmonotonic_runtime) \
+    X(GOMP_parallel_loop_maybe_nonmonotonic_runtime) X(GOMP_teams_reg) X(GOMP_taskloop) X(GOMP_taskloop_ull)
+#define ALL_CALLS(X)        \
+    BARRIERS(X)             \
+    ENCLOSURES(X)           \
+    X(GOMP_task)            \
+    X(GOMP_taskwait)        \
+    X(GOMP_taskwait_depend) \
+    X(GOMP_taskwait_depend_nowait) X(GOMP_taskgroup_start) X(GOMP_taskgroup_end) X(omp_get_level)
 
 /* No call has more arguments, nor any that is not an integer or a pointer. */
 #define PARAMETERS long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k
