@@ -3,6 +3,7 @@
 #include "device/async.h"
 #include "gcc/naming.h"
 #include "gcc/objects.h"
+#include "gcc/references.h"
 #include "mapping/openacc.h"
 #include "support/symbols.h"
 
@@ -37,8 +38,14 @@ typedef struct {
     ptrdiff_t offset; /* the descriptor's, which changes with the bounds */
 } Copy;
 
-DEFINE_LOCK(arraysLock, RANK_LEAF, NULL); /* guards the copies, and changes to the list */
+/* The arrays that a region's code names directly, as its device routines do. It is never freed or changed. */
+typedef struct {
+    VECTOR(const DeclaredArray *) arrays;
+} DirectUses;
+
+DEFINE_LOCK(arraysLock, RANK_LEAF, NULL); /* guards the copies, and changes to the next two */
 DeclaredArray *declaredArrays;
+static Index directUses; /* by the region's function */
 static VECTOR(Copy) copies;
 
 static size_t descriptorSize(size_t rank)
@@ -167,6 +174,50 @@ static bool presumesPresence(const Directive *directive, size_t at)
            (directive->site.kind == CONSTRUCT_UPDATE || (meaning.flags & MAP_PRESENT));
 }
 
+static void noteReference(void *context, uintptr_t address)
+{
+    DirectUses *uses = context;
+    const DeclaredArray *array = LOAD(declaredArrays);
+    while (array && !containsRange(array->descriptor, (Range){address + 1, address + 2}))
+        array = array->next;
+    FOR_EACH (known, uses->arrays)
+        array = *known == array ? NULL : array;
+    if (array)
+        *PUSH(uses->arrays) = array;
+}
+
+static const DirectUses *findDirectUses(const void *function)
+{
+    const DirectUses *known = findExactly(&directUses, (uintptr_t)function);
+    if (known)
+        return known;
+    DirectUses *uses = allocZeroed(1, sizeof *uses);
+    forEachReference(function, noteReference, uses);
+    lock(&arraysLock);
+    known = findExactly(&directUses, (uintptr_t)function);
+    if (!known)
+        insertKey(&directUses, (uintptr_t)function, uses);
+    unlock(&arraysLock);
+    if (!known)
+        return uses;
+    free((void *)uses->arrays.at);
+    free(uses);
+    return known;
+}
+
+static bool listsPartOf(const GccList *list, Range data)
+{
+    for (size_t at = 0; at < list->count; at++)
+        if (meaningAt(list, at).role == ROLE_DATA && addressAt(list, at) - data.begin < data.end - data.begin)
+            return true;
+    return false;
+}
+
+static bool isAbsent(Target *target, Range data)
+{
+    return data.end > data.begin && lookupMapping(&target->table, data, &(Sighting){0}) == MATCH_ABSENT;
+}
+
 void followDeclaredArrays(const Directive *directive, Target *target)
 {
     for (Copy stale; takeStaleCopy(target, &stale);) {
@@ -182,7 +233,12 @@ void followDeclaredArrays(const Directive *directive, Target *target)
         Range first = {addressAt(list, at), addressAt(list, at) + 1};
         const DeclaredArray *array =
             presumesPresence(directive, at) && !isWhollyPresent(&target->table, first) ? findArrayWith(first) : NULL;
-        if (array && lookupMapping(&target->table, dataOf(array), &(Sighting){0}) == MATCH_ABSENT)
+        if (array && isAbsent(target, dataOf(array)))
             makeCopy(directive, target, array);
     }
+    if (directive->site.kind != CONSTRUCT_TARGET || directive->traits.convention != FERRY_CALL_GCC_OPENACC)
+        return;
+    FOR_EACH (array, findDirectUses(directive->site.kernelKey)->arrays)
+        if (isAbsent(target, dataOf(*array)) && !listsPartOf(list, dataOf(*array)))
+            makeCopy(directive, target, *array);
 }

@@ -1,6 +1,6 @@
 /* OpenACC gives an allocatable array in `declare create` a device copy from its `allocate` to its `deallocate`, but
- * gfortran makes no call for either. So the copy is made when a directive first takes the array for present, and goes
- * at the first directive after its descriptor has changed. */
+ * gfortran makes no call for either. So the copy is made when a directive first takes the array for present, or a
+ * region's routines use it, and goes at the first directive after its descriptor has changed. */
 #ifndef FERRY_GCC_ALLOCATABLES_H
 #define FERRY_GCC_ALLOCATABLES_H
 

@@ -52,6 +52,19 @@ program allocatables
     deallocate(other)
   end do
 
+  ! Only the routine uses these on the device.
+  allocate(u(10), v(10), source=1d0)
+  !$acc kernels
+  v = 4
+  !$acc end kernels
+  !$acc parallel loop
+  do i = 1, 10
+    call combine(i)
+  end do
+  !$acc update self(u)
+  if (any(u /= 6)) error stop 3
+  deallocate(u, v)
+
   allocate(u(10), source=1d0)
   !$acc update device(u)
 end program
