@@ -168,6 +168,45 @@ def test_only_the_named_scalars_of_async_kernels_need_a_wait(check, level, versi
     assert "in the main program" in result.stderr and "main__" not in result.stderr
 
 
+UNATTACHED = """
+template <class Body> void each(Body body) {
+    #pragma acc parallel loop copyin(body)
+    #pragma omp target teams distribute
+    for (int i = 0; i < 8; i++)
+        body(i);
+}
+struct Span { int *at; };
+int main() {
+    int *p = new int[8]();
+    Span span = {p};
+    #pragma acc data copy(p[0:8])
+    #pragma omp target data map(p[0:8])
+    {
+        %s
+    }
+    return p[7] != 7;
+}
+"""
+THROUGH_MEMBER = "#pragma acc serial copyin(span) %s\n#pragma omp target map(to: span) %s\nspan.at[7] = 7;"
+BY_VALUE = "{ each([=](int i) { p[i] = i; }); }"
+
+
+@each_gcc
+@pytest.mark.parametrize("language, wrong, advice, right", [
+    ("-fopenmp", "each([&](int i) { p[i] = i; });", "the host's copy of p, .* a lambda must capture it by value", BY_VALUE),
+    ("-fopenacc", "each([&](int i) { p[i] = i; });", "the lambda body .* by value, and inside host_data",
+     "#pragma acc host_data use_device(p)\n" + BY_VALUE),
+    ("-fopenmp", THROUGH_MEMBER % ("", ""), r"span.at, which is not attached .* map\(span.at\[0:length\]\)",
+     THROUGH_MEMBER % ("", "map(span.at[0:8])")),
+    ("-fopenacc", THROUGH_MEMBER % ("", ""), r"span.at, which is not attached .* present\(span.at\[0:length\]\)",
+     THROUGH_MEMBER % ("present(span.at[0:8])", ""))], ids=["omp-lambda", "acc-lambda", "omp-member", "acc-member"])
+def test_a_host_address_of_mapped_data_has_a_fix_that_works(check, language, wrong, advice, right, version):
+    [finding], fixed = (check(build_text_with_gcc(UNATTACHED % text, "program.cpp", version=version, flags=[language]))[part]
+                        for part, text in ((1, wrong), (0, right)))
+    assert finding["kind"] == "unmapped-access" and re.search(advice, f"{finding['message']} {finding['fix']}")
+    assert fixed.returncode == 0, describe(fixed)
+
+
 def test_a_library_that_a_clang_program_opens(check):
     result, findings = check(build(GCC_PROGRAMS / "with_clang.c", flags=CHECK_FLAGS), build_library(12),
                              env={"LD_LIBRARY_PATH": libomp_directory(22)})

@@ -107,6 +107,7 @@ typedef struct {
     bool isCandidate;      /* it has outlived it only if it and the other item are different local variables */
     bool isOpenAcc;        /* the directives that it is about */
     bool isMatchedByValue; /* nothing else shows that a region's firstprivate copy is of this variable */
+    bool isTargetMapped;   /* the host address of an unmapped access has a counterpart, which is the other item */
     bool isDescriptor;
     bool isUserBlock; /* from omp_target_alloc */
     bool isNamedByMember;

@@ -134,6 +134,16 @@ static void findValue(Dwarf_Die *type, uint64_t offset, bool isFortran, Variable
         shape->value = VALUE_UNKNOWN;
 }
 
+/* GCC leaves the type unnamed, but not its constructors. */
+static bool isClosure(Dwarf_Die *type)
+{
+    Dwarf_Die member;
+    FOR_EACH_CHILD (&member, type)
+        if (dwarf_diename(&member) && strstr(dwarf_diename(&member), "<lambda>"))
+            return true;
+    return false;
+}
+
 VariableShape findShape(const char *modulePath, uint64_t instruction, const ItemName *name, int64_t offset)
 {
     Dwarf_Die type;
@@ -150,6 +160,7 @@ VariableShape findShape(const char *modulePath, uint64_t instruction, const Item
     if (!size)
         return (VariableShape){0};
     shape.isKnown = true;
+    shape.isClosure = isClosure(&type);
     shape.elementSize = hasElements ? size : 0;
     if (offset >= 0 && (hasElements || (uint64_t)offset < size))
         findValue(&type, (uint64_t)offset % size, name->isFortran, &shape);

@@ -20,6 +20,7 @@ typedef enum {
 
 typedef struct {
     bool isKnown;
+    bool isClosure;     /* a lambda of GCC's */
     size_t elementSize; /* zero unless it is an array, or a pointer in C */
     size_t rank;        /* of a Fortran array */
     ShapeDimension dimensions[SHAPE_RANK_LIMIT];

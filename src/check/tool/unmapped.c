@@ -90,6 +90,9 @@ static void findCandidates(Search *search)
 
 static void writeCandidate(CheckFinding *finding, const Fault *fault)
 {
+    const Buffer *target = findLiveBufferOfHost(fault->address);
+    finding->isTargetMapped = target != NULL;
+    saveText(finding->otherName, target ? target->name : NULL);
     finding->address = fault->address;
     setFault(finding, fault);
     writeFinding();

@@ -177,17 +177,42 @@ static const char *chooseFix(const Subject *subject)
     return wordings[finding->cause].fix;
 }
 
+/* For a pointer that the program could not name, or that leads to the host's copy of mapped data. */
+static void rewordUnmapped(Wording *wording, const Subject *subject)
+{
+    const CheckFinding *finding = subject->finding;
+    bool isMember = finding->cause == CAUSE_UNMAPPED_MEMBER,
+         isNamed = isMember && subject->shape.value == VALUE_POINTER;
+    if (isMember && subject->shape.isClosure && finding->isOpenAcc) {
+        wording->message = "$K $A host memory through what the lambda $V has captured";
+        wording->fix = "capture by value, and inside host_data use_device for each pointer, as a lambda's captures are "
+                       "not put on the device";
+    } else if (finding->isTargetMapped && isNamed) {
+        wording->message =
+            "$K $A host memory through the pointer $P, which is not attached to its target on the device";
+        wording->fix = finding->isOpenAcc ? "add present($T) to the region, which attaches it"
+                                          : "add map($T) to the region, which attaches it";
+    } else if (finding->isTargetMapped) {
+        wording->message = "$K $A the host's copy of $O, through a pointer that is not attached to the device's";
+        wording->fix =
+            subject->isFortran
+                ? "name that pointer or component in a clause of the region"
+                : "name a section of that pointer in a clause of the region; a lambda must capture it by value";
+    } else if (isMember && !isNamed) {
+        wording->message = "$K $A host memory through a pointer in $E, whose target is not mapped";
+        wording->fix = finding->isOpenAcc ? "copy the pointer's target too, after the variable that holds it"
+                                          : "map the pointer's target too, or declare a mapper";
+    }
+}
+
 Wording wordingFor(const Subject *subject)
 {
     const CheckFinding *finding = subject->finding;
     Cause cause = finding->cause;
     Wording wording = wordings[cause];
     wording.fix = chooseFix(subject);
-    if (cause == CAUSE_UNMAPPED_MEMBER && subject->shape.value != VALUE_POINTER) {
-        wording.message = "$K $A host memory through a pointer in $E, whose target is not mapped";
-        wording.fix = finding->isOpenAcc ? "copy the pointer's target too, after the variable that holds it"
-                                         : "map the pointer's target too, or declare a mapper";
-    }
+    if (cause == CAUSE_UNMAPPED_MEMBER || cause == CAUSE_UNMAPPED_ADDRESS)
+        rewordUnmapped(&wording, subject);
     if (subject->isOtherMember) {
         wording =
             (Wording){"unmapped-access", false, "$K $A $P, which is not among the members that are mapped",
