@@ -83,6 +83,38 @@ def test_variables_that_a_contained_procedure_shares(flags, version):
     assert_passes_both_ways(build_with_gcc(GCC_PROGRAMS / "contains.f90", version, flags))
 
 
+@pytest.mark.parametrize("wait", ["", "nowait"])
+def test_a_firstprivate_allocatable_has_its_own_data(wait):
+    """GCC 12 passes only the descriptor."""
+    assert_passes_both_ways(build_text_with_gcc(f"""
+        integer, allocatable :: few(:), none(:), many(:, :), empty(:)
+        integer :: total
+        allocate(few(3), many(0:99, 50), empty(0), source=1)
+        !$omp parallel num_threads(1)
+        !$omp target firstprivate(few, none, many, empty) map(from: total) {wait}
+        few = few + 1
+        many = many + 2
+        total = merge(0, sum(few) + sum(many) + size(empty), allocated(none) .or. .not. allocated(empty))
+        !$omp end target
+        few(1) = 7
+        !$omp end parallel
+        if (total /= 15006 .or. sum(few) /= 9 .or. any(many /= 1)) error stop
+        end
+        """, "private.f90", version=15, flags=["-fopenmp"]))
+
+
+@pytest.mark.parametrize("directive", ["serial present(values)", "update self(values)"])
+def test_a_bare_pointer_is_told_from_its_target(directive):
+    program = build_text_with_gcc(f"""
+        int main(void) {{
+            int *values = __builtin_calloc(8, sizeof *values);
+            #pragma acc enter data copyin(values[0:8])
+            #pragma acc {directive}
+            values[0] = 1;
+        }}""", flags=["-fopenacc"])
+    assert_stops(ferry_run(program), "GCC takes a bare name for the pointer itself; write values[0:length]")
+
+
 def test_a_common_block_that_cannot_be_kept_together_is_refused():
     program = build_with_gcc(GCC_PROGRAMS / "commons.f90", flags=["-fopenmp", "-no-pie"])
     assert_stops(ferry_run(program), "commons.f90:7", "common block", "-pie")

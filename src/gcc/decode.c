@@ -190,6 +190,26 @@ static size_t decodeDescriptor(Decoder *decoder, size_t at)
     return 2;
 }
 
+/* The two latest items are the private copies of a descriptor and of its data. */
+static void attachPrivateCopy(const Decoder *decoder, size_t at)
+{
+    const GccList *list = decoder->list;
+    if (at < 2 || !list->addresses[at - 2] || !list->addresses[at - 1])
+        return;
+    uint32_t data = (uint32_t)decoder->construct->items.count - 1;
+    *PUSH(decoder->construct->attaches) =
+        (AttachItem){addressAt(list, at - 2) + list->sizes[at], addressAt(list, at - 1), data - 1, data, ATTACH_ALWAYS};
+}
+
+static void decodeAttach(const Decoder *decoder, size_t at)
+{
+    uintptr_t pointer = addressAt(decoder->list, at);
+    if (UNLIKELY(hasUnlistedVariables(decoder->target)))
+        noteUnlistedVariable(decoder->target, (Range){pointer, pointer + sizeof pointer}, STATIC_DESCRIBES);
+    addAttachment(decoder, at, findHolder(decoder, pointer),
+                  isOpenAcc(decoder->construct) ? ATTACH_COUNTED : ATTACH_ALWAYS);
+}
+
 static void decodeDetach(const Decoder *decoder, size_t at, bool isFinal)
 {
     uintptr_t pointer = addressAt(decoder->list, at);
@@ -232,9 +252,10 @@ static NOINLINE size_t decodeOther(Decoder *decoder, size_t at, Meaning meaning)
             addAttachment(decoder, at, addAuxiliary(decoder, at, sizeof(void *)), ATTACH_ALWAYS);
         break;
     case ROLE_ATTACH:
-        if (decoder->isEntering)
-            addAttachment(decoder, at, findHolder(decoder, addressAt(list, at)),
-                          isAcc ? ATTACH_COUNTED : ATTACH_ALWAYS);
+        if (pointsIntoList(list, at))
+            attachPrivateCopy(decoder, at);
+        else if (decoder->isEntering)
+            decodeAttach(decoder, at);
         break;
     case ROLE_DETACH: /* in OpenMP, a pointer stays attached as long as it is mapped */
         if (isAcc)

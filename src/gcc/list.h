@@ -90,6 +90,14 @@ static inline bool isFollowedByItsPointer(const GccList *list, size_t at)
            list->addresses[at + 1] == list->addresses[at];
 }
 
+/* From GCC 13 on, a firstprivate allocatable is its descriptor, its data, and an attachment whose address is that of
+ * the descriptor's place in the list. */
+static inline bool pointsIntoList(const GccList *list, size_t at)
+{
+    return meaningAt(list, at).role == ROLE_ATTACH &&
+           addressAt(list, at) - (uintptr_t)list->addresses < list->count * sizeof *list->addresses;
+}
+
 static inline bool isDevicePointerVariable(const GccList *list, size_t at)
 {
     bool isFortranArray = at + 1 < list->count && meaningAt(list, at + 1).role == ROLE_POINTER &&

@@ -112,6 +112,8 @@ static Work *copyWork(const Directive *directive, Target *target, const LaunchRe
         addresses[at] = list->addresses[at];
         sizes[at] = list->sizes[at];
         kinds[at] = list->kinds[at];
+        if (pointsIntoList(list, at))
+            addresses[at] = (void *)(addresses + ((void **)addresses[at] - list->addresses));
         if (bytesToKeep(list, at)) {
             addresses[at] = memcpy((void *)alignUp(unused, alignmentAt(list, at)), addresses[at], sizes[at]);
             unused = (uintptr_t)addresses[at] + sizes[at];

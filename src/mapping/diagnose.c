@@ -73,6 +73,19 @@ static const char *adviseOnAbsence(const Construct *construct)
     return "put it on the device earlier, with copyin or create in acc enter data or an enclosing acc data";
 }
 
+/* Other compilers take `present(p)` for what a C pointer leads to. GCC takes it for the pointer. */
+static bool isPointerToPresentData(const Construct *construct, const MapItem *item)
+{
+    Span name = itemName(item->name);
+    uintptr_t value;
+    if (!construct->gcc.convention || construct->gcc.routine || item->size != sizeof value || isNameless(item->name) ||
+        isFlangName(item->name) || name.begin[name.length - 1] == ']')
+        return false;
+    memcpy(&value, (const void *)item->begin, sizeof value);
+    return value < UINTPTR_MAX &&
+           lookupMapping(construct->table, (Range){value, value + 1}, &(Sighting){0}) == MATCH_INSIDE;
+}
+
 /* gfortran gives the size of a strided array as if its last stride were whole, and as negative if it runs backwards. */
 #define STRIDED_ADVICE "if it is a section with strides, such as a row, pass the whole array or a contiguous copy"
 
@@ -92,6 +105,11 @@ Status failToMap(const Construct *construct, const MapItem *item, Finding findin
                     wanted.text, PIN_LIMIT, UINT16_MAX);
     if (finding != FOUND_PARTIAL) {
         fail(FERRY_FAILED, "%s %s, but is not mapped on the device", wanted.text, inPresent);
+        if (isPointerToPresentData(construct, item))
+            return addAdvice(FERRY_FAILED,
+                             "what it points to is present, but GCC takes a bare name for the pointer itself; write "
+                             "%.*s[0:length]",
+                             SPAN_ARGUMENTS(itemName(item->name)));
         return addAdvice(FERRY_FAILED, "%s", adviseOnAbsence(construct));
     }
     fail(FERRY_FAILED, "%s %s%s\n  mapped: %s", wanted.text, item->flags & MAP_PRESENT ? inPresent : "",

@@ -19,7 +19,7 @@ static inline bool hasUnlistedVariables(const Target *target)
 
 typedef enum {
     STATIC_MAPPED,
-    STATIC_DESCRIBES, /* it is the descriptor of an array that is mapped */
+    STATIC_DESCRIBES, /* it is the descriptor of, or a pointer to, an array that is mapped */
     STATIC_PRESUMED,  /* the directive takes it for present */
 } StaticUse;
 

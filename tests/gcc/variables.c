@@ -1,8 +1,8 @@
 /* `declare target` variables, here and in library.c. */
 #include "gcc.h"
 
-int counter = 3, linked[4], declared[4];
-#pragma omp declare target to(counter) link(linked)
+int counter = 3, linked[4], declared[4], *cells;
+#pragma omp declare target to(counter, cells) link(linked)
 #pragma acc declare create(declared)
 
 #pragma omp declare target
@@ -14,6 +14,11 @@ int readLibraryValue(void);
 static int readLinked(void)
 {
     return linked[1];
+}
+
+static void doubleCell(int at)
+{
+    cells[at] *= 2;
 }
 #pragma omp end declare target
 
@@ -55,6 +60,15 @@ static void aLinkVariableIsMapped(void)
     }
 }
 
+static void aPointerIsAttached(void)
+{
+    int values[4] = {1, 2, 3, 4};
+    cells = values;
+#pragma omp target map(cells[0 : 4])
+    doubleCell(cells[1]); /* GCC attaches only a pointer that the region itself uses */
+    CHECK(values[2] == 6 && cells == values);
+}
+
 /* A GPU's code cannot call another library's. */
 #if HAS_BOTH_LANGUAGES
 static void aLibrarySeesTheDevicesCopy(void)
@@ -89,6 +103,7 @@ int main(int argc, char **argv)
     if (__GNUC__ == 12)
         RUN(theFirstValueIsTheInitializer);
     RUN(aLinkVariableIsMapped);
+    RUN(aPointerIsAttached);
 #if HAS_BOTH_LANGUAGES
     RUN(aLibrarySeesTheDevicesCopy);
     RUN(openAccDeclaresToo);
