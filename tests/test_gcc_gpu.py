@@ -102,6 +102,52 @@ def test_the_host_goes_on_while_two_streams_work(name, flags, tmp_path):
     assert not named(parts["queued"] + parts.get("pinned", []), *WAITS, "kernel")
 
 
+def test_cuda_libraries_find_the_chosen_gpu_current():
+    program = build_text_with_gcc("""
+        #include <cuda.h>
+        #include <openacc.h>
+        #include <stdio.h>
+        static void show(void) {
+            CUdevice device = -1;
+            cuCtxGetDevice(&device);
+            printf("%d ", device);
+        }
+        int main(void) {
+            acc_init(acc_device_nvidia);
+            show();
+            for (int number = 2; number > 0; number--) {
+                acc_set_device_num(number, acc_device_nvidia);
+                show();
+                #pragma acc serial async
+                ;
+                show();
+            }
+        }""", version=NVPTX, flags=["-fopenacc", *DRIVER_FLAGS])
+    assert assert_passed(run_on_double(program, TEST_DRIVER_DEVICES=3)).stdout == "0 2 2 1 1 "
+
+
+@each_language
+def test_finished_streams_are_left_alone_at_exit(language, tmp_path):
+    """By then the program may have destroyed them, as cudaDeviceReset does."""
+    program = build_text_with_gcc("""
+        #include "gpu/support.h"
+        #include <openacc.h>
+        int main(void) {
+            int value = 0;
+            #pragma omp target map(value) nowait
+            #pragma acc serial copy(value) async(1)
+            value++;
+            #ifdef _OPENACC
+            acc_get_cuda_stream(1);
+            #endif
+            #pragma omp taskwait
+            #pragma acc wait
+            mark("exit");
+            return value != 1;
+        }""", version=NVPTX, flags=[language, *C_FLAGS, f"-I{GCC_PROGRAMS.parent}"])
+    assert read_parts(ferrys_log(tmp_path, program))["exit"] == []
+
+
 def test_regions_run_ahead_unless_they_may_print(tmp_path):
     for statement, waits in [("", 1), ('if (step < 0) __builtin_printf("%d", step);', 21)]:
         program = build_text_with_gcc(f"""

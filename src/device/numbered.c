@@ -75,6 +75,7 @@ static void setState(NumberedQueues *queues, Slot *slot, uint64_t oldestTicket, 
     STORE(queues->common.stepCount, others + mayHaveWork(slot));
 }
 
+/* The last counts only Ferry's own work: by the time of exit, the program may have destroyed a stream that it has. */
 typedef enum { HOLD_FOR_WORK, HOLD_IF_BUSY, HOLD_IF_BUSY_AND_FREE } Purpose;
 
 static bool hold(NumberedQueues *queues, Slot *slot, Purpose purpose)
@@ -82,7 +83,8 @@ static bool hold(NumberedQueues *queues, Slot *slot, Purpose purpose)
     lock(&queues->lock);
     while (slot->holder && purpose != HOLD_IF_BUSY_AND_FREE)
         awaitChange(&queues->lock);
-    bool isHeld = !slot->holder && (purpose == HOLD_FOR_WORK || mayHaveWork(slot));
+    bool isBusy = purpose == HOLD_IF_BUSY ? mayHaveWork(slot) : slot->oldestTicket != 0;
+    bool isHeld = !slot->holder && (purpose == HOLD_FOR_WORK || isBusy);
     if (isHeld)
         slot->holder = pthread_self();
     if (isHeld && slot->isShared)
@@ -176,6 +178,7 @@ Status takeNumberedQueue(Device *device, int32_t number, Queue **queue)
 {
     Slot *slot = slotOf(device, number);
     NumberedQueues *queues = queuesOf(device);
+    TRY(turnToDevice(device));
     TRY(settleDevice(device));
     if (LOAD(queues->parked.count) > PARKED_LIMIT || LOAD(queues->parkedBytes) > PARKED_BYTE_LIMIT)
         TRY(awaitNumbered(device, ALL_QUEUES, NO_QUEUE));

@@ -77,7 +77,10 @@ int currentAccDevice(void)
 Target *requireAccTarget(const char *routine, const void *callSite)
 {
     noteCaller(callSite);
-    return countTargets() ? requireTarget(currentAccDevice(), routine) : NULL;
+    Target *target = countTargets() ? requireTarget(currentAccDevice(), routine) : NULL;
+    if (target && isGpu(&target->device) && turnToDevice(&target->device) != FERRY_OK)
+        abandonRoutine(routine);
+    return target;
 }
 
 static bool isHostType(int type, const char *routine)
@@ -125,6 +128,9 @@ SERVE(acc_set_device_type, setDeviceType);
 static void setDeviceNumber(int number, int type)
 {
     choose(number < 0 ? initialChoice().number : number, type, "acc_set_device_num");
+    /* MPI and cuBLAS may come before the first construct, and they use the GPU whose context is current. */
+    if (findRunner() == RUNNER_NVIDIA)
+        requireAccTarget("acc_set_device_num", __builtin_return_address(0));
 }
 SERVE(acc_set_device_num, setDeviceNumber);
 

@@ -3,6 +3,7 @@
 #include "device/exposure.h"
 #include "device/numbered.h"
 #include "mapping/diagnose.h"
+#include "runtime/execute.h"
 #include "support/libomp.h"
 #include "support/log.h"
 
@@ -103,7 +104,8 @@ static Status settleTarget(Target *target)
         return FERRY_OK;
     TRY(closeBacklog(&target->device));
     TRY(settleNumberedQueues(&target->device));
-    return awaitStacks(&target->device);
+    /* A program that has waited for everything may have reset the GPU, and its streams are then gone. */
+    return hasRunningRegions() ? awaitStacks(&target->device) : FERRY_OK;
 }
 
 static void settleAll(void)

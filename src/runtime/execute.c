@@ -199,6 +199,11 @@ static NOINLINE KeptReduction *prepareGpuLaunch(Construct *construct, const Regi
     return isReducing ? prepareReduction(target, construct, prepared) : NULL;
 }
 
+bool hasRunningRegions(void)
+{
+    return LOAD(runningRegions) > 0;
+}
+
 bool mayLeaveRegionRunning(void)
 {
     return LOAD(runningRegions) < RUNNING_REGION_LIMIT;

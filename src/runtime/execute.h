@@ -42,6 +42,7 @@ uintptr_t exposeDeviceAddress(Target *target, uintptr_t host);
 
 /* Finishes a nowait region that was left running, if its kernel has ended. */
 bool tryToFinishRegion(Construct *construct);
+bool hasRunningRegions(void);
 /* False if too many are. */
 bool mayLeaveRegionRunning(void);
 /* Waits for its kernel. */
