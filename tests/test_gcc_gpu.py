@@ -102,6 +102,24 @@ def test_the_host_goes_on_while_two_streams_work(name, flags, tmp_path):
     assert not named(parts["queued"] + parts.get("pinned", []), *WAITS, "kernel")
 
 
+def test_fortran_keeps_the_order_that_gfortran_drops():
+    program = build_text_with_gcc("""
+        real :: a(100) = 1
+        do k = 1, 3
+          !$omp target teams distribute parallel do nowait depend(inout: a) map(a)
+          do i = 1, 100
+            a(i) = a(i) * 2
+          end do
+        end do
+        !$omp task depend(in: a) shared(a)
+        if (a(1) /= 8) error stop
+        !$omp end task
+        !$omp taskwait
+        end
+        """, "combined.f90", version=NVPTX, flags=["-fopenmp"])
+    assert_passed(run_on_double(program))
+
+
 def test_cuda_libraries_find_the_chosen_gpu_current():
     program = build_text_with_gcc("""
         #include <cuda.h>

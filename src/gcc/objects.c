@@ -24,6 +24,7 @@ typedef struct {
     Range variables; /* its list of them, in memory */
     Range commons;   /* spans what may be Fortran's common blocks */
     bool hasTargetRegions;
+    bool hasFortran;
     bool hasList;
     bool hasDirectives;
     bool callsRoutines;
@@ -37,6 +38,7 @@ THREAD_LOCAL const Range *latestCaller;
 DEFINE_LOCK(searchLock, RANK_SETUP, NULL); /* guards changes to the next two */
 static const KnownObject *knownObjects;
 bool mayHaveDeclared;
+bool hasFortranRegions;
 static bool servesHostCode;
 
 static const KnownObject *findKnown(uintptr_t address)
@@ -99,6 +101,7 @@ static void examineSymbol(void *context, const ElfSymbol *symbol)
         if (containsRange(findWritableSpan(&object->loaded), block))
             object->commons = object->commons.end ? unionOf(object->commons, block) : block;
     }
+    object->hasFortran |= beginsWith(symbol->name, "_gfortran_") || strstr(symbol->name, "_MOD_");
     if (!symbol->isDynamic || symbol->section != SHN_UNDEF)
         return;
     object->hasDirectives |= beginsWith(symbol->name, "GOACC_") || beginsWith(symbol->name, "GOMP_target");
@@ -196,8 +199,11 @@ static void registerNewObjects(uintptr_t caller)
     FOR_EACH (object, found)
         if (!findKnown(object->loaded.extent.begin))
             *PUSH(objects) = *object;
-    FOR_EACH (object, objects)
+    FOR_EACH (object, objects) {
         noteListedVariables(object);
+        if (object->hasFortran && object->hasTargetRegions)
+            STORE(hasFortranRegions, true);
+    }
     if (LOAD(servesHostCode))
         createLibraries(&objects);
     FOR_EACH (object, objects)

@@ -9,6 +9,8 @@ extern THREAD_LOCAL const Range *latestCaller;
 
 /* Whether any of them has `declare` variables, or does not say. */
 extern bool mayHaveDeclared;
+/* Some object has both OpenMP regions and code from gfortran. Atomic. */
+extern bool hasFortranRegions;
 
 COLD void findCaller(uintptr_t address);
 

@@ -204,8 +204,11 @@ static ALWAYS_INLINE void runNowOrInTask(const Directive *directive, Target *tar
 static void runTarget(int device, GccFunction *function, LIST_PARAMETERS, unsigned flags, void **depend,
                       void *const *launchWords)
 {
-    const Directive *directive = DIRECTIVE(CONSTRUCT_TARGET, flags, (const void *)function);
+    Directive *directive = DIRECTIVE(CONSTRUCT_TARGET, flags, (const void *)function);
     Target *target = chooseTarget(directive, device);
+    /* gfortran drops `depend` from a combined construct. On a GPU, libgomp hides that by deferring no region. */
+    if (UNLIKELY(flags & FLAG_NOWAIT) && LOAD(hasFortranRegions) && target && isGpu(&target->device))
+        directive->site.isNowait = false;
     LaunchRequest request = readLaunchWords(launchWords);
     if (LIKELY(target))
         runNowOrInTask(directive, target, &request, depend);
