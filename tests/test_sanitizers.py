@@ -4,8 +4,10 @@ import functools
 import pytest
 
 from catalogue import CHECK_FLAGS, GPU_CLANG_VERSION, self_checking_programs
+from gcc_tools import GCC_PROGRAMS, build_with_gcc
 from harness import BUILD, PLUGIN_TARGETS, ROOT, assert_passed, build, ferry_env, run
 from report_tools import habits
+from test_gcc import C_FLAGS
 from test_lifetime import build_case, build_driven
 from test_unit import UNIT_TESTS
 
@@ -72,6 +74,13 @@ def test_cpu_teams_and_threads(tmp_path, tree, name):
     (tmp_path / "leaks").write_text("leak:libomp.so\n")
     run_sanitized(tree, "host", [program], TSAN_OPTIONS=options, LSAN_OPTIONS=f"suppressions={tmp_path / 'leaks'}",
                   KMP_TEAMS_THREAD_LIMIT=8)
+
+
+@pytest.mark.parametrize("tree, name", [("asan", "openacc.c"), ("asan", "openmp.c"), ("asan", "async.c"), ("asan", "nesting.c"),
+                                        ("tsan", "nesting.c")])
+def test_gcc(tree, name):
+    preloaded = f"{runtime_of(tree)} {BUILD / tree / 'lib' / 'libferry-gcc.so'}"
+    run_sanitized(tree, "host", [build_with_gcc(GCC_PROGRAMS / name, 12, C_FLAGS)], LD_PRELOAD=preloaded)
 
 
 # Only this sanitizer, because the other cannot see the dynamic loader's lock.

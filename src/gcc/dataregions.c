@@ -5,7 +5,8 @@
 #include "gcc/shortcut.h"
 #include "mapping/linked.h"
 #include "mapping/recount.h"
-#include "mapping/unlisted.h"
+#include "mapping/unindexed.h"
+#include "runtime/hostcode.h"
 
 /* Comparing more items with each other would cost more than the shortcut saves. */
 enum { RECOUNT_LIMIT = 64 };
@@ -25,6 +26,7 @@ typedef struct DataRegion {
     const void *callSite; /* of its beginning */
     GccTraits traits;
     size_t count;
+    size_t createdCount; /* the last so many began as unindexed entries */
     Undoing undoings[];
 } DataRegion;
 
@@ -39,7 +41,7 @@ static DataRegion *createRegion(const Directive *directive, Target *target, size
 {
     DataRegion *region = resizeArray(NULL, sizeof *region + room * sizeof(Undoing), 1);
     *region =
-        (DataRegion){innermostRegion, target, directive->site.place, directive->site.callSite, directive->traits, 0};
+        (DataRegion){innermostRegion, target, directive->site.place, directive->site.callSite, directive->traits, 0, 0};
     return region;
 }
 
@@ -66,8 +68,23 @@ static NOINLINE DataRegion *beginFully(const Directive *directive, Target *targe
     return region;
 }
 
-/* A descriptor or pointer that is absent has no part in a data region. `gap` holds no entry. */
-static bool isAbsent(const MappingTable *table, Range host, Range *gap)
+/* The items that have no entry yet. */
+typedef struct {
+    Range gap;    /* holds no entry */
+    Range bounds; /* of the items */
+    size_t count;
+    MapItem items[RECOUNT_LIMIT];
+} Absentees;
+
+static ALWAYS_INLINE bool overlapsAbsentee(const Absentees *absent, Range host)
+{
+    for (size_t at = 0; rangesOverlap(absent->bounds, host) && at < absent->count; at++)
+        if (rangesOverlap(rangeOf(&absent->items[at]), host))
+            return true;
+    return false;
+}
+
+static ALWAYS_INLINE bool isAbsent(const MappingTable *table, Range host, Range *gap)
 {
     Sighting seen;
     if (!containsRange(*gap, host) && lookupMapping(table, host, &seen) == MATCH_ABSENT)
@@ -75,30 +92,71 @@ static bool isAbsent(const MappingTable *table, Range host, Range *gap)
     return containsRange(*gap, host) && !findLinkedRange(table, host);
 }
 
-/* False unless each item that matters has a ready entry to itself. */
-static bool sightItems(DataRegion *region, const GccList *list)
+/* The first mention of a static variable may tell that device code names it; see noteUnlistedVariable. */
+static ALWAYS_INLINE bool isPlainlyAbsent(const Target *target, Range host, Absentees *absent)
 {
-    const MappingTable *table = &region->target->table;
-    Range gap = {0, 0};
-    for (size_t at = 0; at < list->count; at++) {
-        Meaning meaning = meaningAt(list, at);
-        Range host = {addressAt(list, at),
-                      addressAt(list, at) + (meaning.role == ROLE_POINTER ? sizeof(void *) : list->sizes[at])};
-        if ((meaning.role == ROLE_POINTER || meaning.role == ROLE_DESCRIPTOR) && isAbsent(table, host, &gap))
-            continue;
-        Sighting seen;
-        if (meaning.role != ROLE_DATA || (meaning.flags & MAP_ACTS_WHEN_PRESENT) || host.end <= host.begin ||
-            !sightReadyEntry(table, host, &seen))
-            return false;
+    return isAbsent(&target->table, host, &absent->gap) && !overlapsAbsentee(absent, host) &&
+           !(UNLIKELY(hasUnlistedVariables(target)) && liesInStatics(host.begin));
+}
+
+static ALWAYS_INLINE bool sightData(DataRegion *region, MapItem item, Absentees *absent)
+{
+    Range host = {item.begin, item.begin + item.size};
+    Sighting seen;
+    if ((item.flags & MAP_ACTS_WHEN_PRESENT) || host.end <= host.begin)
+        return false;
+    bool mustBePresent = item.flags & MAP_PRESENT;
+    item.flags = (item.flags & ~(uint32_t)MAP_PRESENT) | (hasHoldCount(region) ? MAP_HOLD : 0);
+    if (!containsRange(absent->gap, host) && sightReadyEntry(&region->target->table, host, &seen)) {
         for (size_t earlier = 0; earlier < region->count; earlier++)
             if (region->undoings[earlier].mapping == seen.mapping)
                 return false;
-        uint32_t flags = (meaning.flags & ~(uint32_t)MAP_PRESENT) | (hasHoldCount(region) ? MAP_HOLD : 0);
-        region->undoings[region->count++] = (Undoing){{host.begin, host.end - host.begin, host.begin, NULL, flags, 0},
-                                                      false,
-                                                      seen.mapping,
-                                                      seen.state.generation};
+        region->undoings[region->count++] = (Undoing){item, false, seen.mapping, seen.state.generation};
+        return true;
     }
+    if (mustBePresent || !isPlainlyAbsent(region->target, host, absent))
+        return false;
+    if ((item.flags & MAP_FROM) && UNLIKELY(liesInConstants(item.begin)))
+        item.flags &= ~(uint32_t)MAP_FROM;
+    absent->bounds = unionOf(absent->bounds, host);
+    absent->items[absent->count++] = item;
+    return true;
+}
+
+/* False unless each item that matters has a ready entry to itself, or can get one. A descriptor or pointer that is
+ * absent has no part in a data region. */
+static bool sightItems(DataRegion *region, const GccList *list, Absentees *absent)
+{
+    size_t dataCount = 0;
+    for (size_t at = 0; at < list->count; at++) {
+        Meaning meaning = meaningAt(list, at);
+        uintptr_t begin = addressAt(list, at);
+        if (meaning.role != ROLE_DATA)
+            continue;
+        if (!sightData(region, (MapItem){begin, list->sizes[at], begin, NULL, meaning.flags, 0}, absent))
+            return false;
+        dataCount++;
+    }
+    for (size_t at = 0; dataCount < list->count && at < list->count; at++) {
+        Role role = meaningAt(list, at).role;
+        size_t size = role == ROLE_POINTER ? sizeof(void *) : list->sizes[at];
+        if (role != ROLE_DATA &&
+            !((role == ROLE_POINTER || role == ROLE_DESCRIPTOR) &&
+              isPlainlyAbsent(region->target, (Range){addressAt(list, at), addressAt(list, at) + size}, absent)))
+            return false;
+    }
+    return true;
+}
+
+static bool mapAbsentees(DataRegion *region, const Absentees *absent, uint64_t version)
+{
+    Mapping *entries[RECOUNT_LIMIT];
+    if (options.lockMapped || !mapUnindexed(&region->target->table, version, absent->items, absent->count, entries))
+        return false;
+    for (size_t at = 0; at < absent->count; at++)
+        region->undoings[region->count++] =
+            (Undoing){absent->items[at], false, entries[at], loadState(entries[at]).generation};
+    region->createdCount = absent->count;
     return true;
 }
 
@@ -118,11 +176,15 @@ static DataRegion *beginOnTarget(const Directive *directive, Target *target)
     followAsyncWork(&directive->traits, target);
     if (!mayTryGccShortcut(target, &directive->list) || directive->list.count > RECOUNT_LIMIT)
         return beginFully(directive, target);
-    revealUnlistedItems(&target->table);
+    uint64_t version = LOAD(target->table.byBegin.version);
+    Absentees absent;
+    absent.gap = (Range){0, 0};
+    absent.bounds = (Range){UINTPTR_MAX, 0};
+    absent.count = 0;
     DataRegion *region = createRegion(directive, target, directive->list.count);
-    bool isSighted = sightItems(region, &directive->list);
+    bool isSighted = sightItems(region, &directive->list, &absent);
     size_t raised = isSighted ? recountEntries(region, region->count, true) : 0;
-    if (LIKELY(isSighted && raised == region->count))
+    if (LIKELY(isSighted && raised == region->count) && (!absent.count || mapAbsentees(region, &absent, version)))
         return region;
     /* Once the full way has counted the entries, none can go by losing the shortcut's count. */
     DataRegion *full = beginFully(directive, target);
@@ -165,6 +227,9 @@ void endDataRegion(const void *callSite)
     innermostRegion = region->outer;
     if (region->target) {
         followAsyncWork(&region->traits, region->target);
+        if (region->createdCount && !OBSERVING &&
+            unmapUnindexed(&region->target->table, region->undoings[region->count - 1].mapping, region->createdCount))
+            region->count -= region->createdCount;
         size_t lowered = recountEntries(region, region->count, false);
         if (lowered < region->count || OBSERVING)
             endFully(region, lowered, callSite);

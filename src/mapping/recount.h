@@ -1,6 +1,5 @@
-/* The shortcut for a data region on a CPU device whose items are all present, and stay so. The rules then ask for
- * nothing but a count that goes up at its beginning and down at its end. Each function is false if there is more to do.
- */
+/* The shortcut for the items of a data region on a CPU device that are present, and stay so. The rules then ask only
+ * for a count that goes up at its beginning and down at its end. Each function is false if there is more to do. */
 #ifndef FERRY_MAPPING_RECOUNT_H
 #define FERRY_MAPPING_RECOUNT_H
 

@@ -42,7 +42,7 @@ bool viewEntry(Mapping *mapping, EntryView *view)
     return isLinked && loadState(mapping).generation == view->seen.state.generation;
 }
 
-Match lookupMapping(const MappingTable *table, Range host, Sighting *seen)
+static ALWAYS_INLINE Match searchEntries(const MappingTable *table, Range host, Sighting *seen)
 {
     for (;;) {
         /* Entries never overlap, so the last one that begins before the range's end decides. */
@@ -62,6 +62,25 @@ Match lookupMapping(const MappingTable *table, Range host, Sighting *seen)
     }
 }
 
+/* An entry that has left the stack meanwhile is in the index, or gone. */
+static NOINLINE Match searchUnindexedFirst(const MappingTable *table, Range host, Sighting *seen)
+{
+    Range gap = {0, UINTPTR_MAX};
+    Mapping *mapping = findUnindexed(host, &gap);
+    if (mapping && sight(mapping, seen) && rangesOverlap(seen->host, host))
+        return containsRange(seen->host, host) ? MATCH_INSIDE : MATCH_PARTIAL;
+    Match match = searchEntries(table, host, seen);
+    if (match == MATCH_ABSENT)
+        seen->host = (Range){maxSize(seen->host.begin, gap.begin), minSize(seen->host.end, gap.end)};
+    return match;
+}
+
+Match lookupMapping(const MappingTable *table, Range host, Sighting *seen)
+{
+    return UNLIKELY(LOAD(table->unindexedCount)) ? searchUnindexedFirst(table, host, seen)
+                                                 : searchEntries(table, host, seen);
+}
+
 bool lookupExtended(const MappingTable *table, uintptr_t address, Sighting *seen)
 {
     Mapping *neighbours[] = {entryOf(findAbove(&table->byBegin, address)),
@@ -79,6 +98,13 @@ bool lookupExtended(const MappingTable *table, uintptr_t address, Sighting *seen
     return false;
 }
 
+ALWAYS_INLINE void indexMapping(MappingTable *table, Mapping *mapping)
+{
+    Range host = hostRangeOf(mapping);
+    insertKey(&table->byBegin, host.begin,
+              (void *)withTag((uintptr_t)mapping, minSize(host.end - host.begin, LARGEST_TAG)));
+}
+
 Mapping *insertMapping(MappingTable *table, Range host, uintptr_t hostBase, uintptr_t device, const char *name,
                        EntryState state)
 {
@@ -86,8 +112,7 @@ Mapping *insertMapping(MappingTable *table, Range host, uintptr_t hostBase, uint
     state.generation = loadState(mapping).generation;
     writeDetails(mapping, &(EntryDetails){host, hostBase, device, name, NULL}, false, &table->details);
     storeState(mapping, state);
-    insertKey(&table->byBegin, host.begin,
-              (void *)withTag((uintptr_t)mapping, minSize(host.end - host.begin, LARGEST_TAG)));
+    indexMapping(table, mapping);
     return mapping;
 }
 

@@ -10,6 +10,7 @@ typedef struct MappingTable {
     bool isUnified;                         /* under unified_shared_memory, absent items stay in host memory */
     const struct LinkedRange *linked;       /* see linked.h */
     const struct LinkPointer *linkPointers; /* the same */
+    size_t unindexedCount;                  /* see unindexed.h; atomic */
     _Alignas(CACHE_LINE) Index byBegin;     /* each entry is tagged with its size, as far as that fits */
     /* Guards changes to the indexes and the slabs. Never held across a copy or a driver call. */
     _Alignas(CACHE_LINE) Lock lock;
@@ -64,6 +65,9 @@ bool lookupExtended(const MappingTable *table, uintptr_t address, Sighting *seen
 /* The caller holds the lock, and the range is absent. */
 Mapping *insertMapping(MappingTable *table, Range host, uintptr_t hostBase, uintptr_t device, const char *name,
                        EntryState state);
+
+/* The same, for an entry that is complete but for that. */
+void indexMapping(MappingTable *table, Mapping *mapping);
 
 /* These two are for an entry that the caller has pinned, and take the lock if need be. */
 EntryDetails *requireDetails(MappingTable *table, Mapping *mapping);

@@ -41,9 +41,11 @@ OffloadThread *registerThread(void)
     pthread_setspecific(threadEndKey, currentThread);
     lock(&offloadThreads.lock);
     LIST_INSERT_HEAD(&offloadThreads.list, currentThread, amongThreads);
-    unsigned count = __atomic_add_fetch(&offloadThreads.count, 1, __ATOMIC_SEQ_CST); /* pairs with mapUnlisted */
-    if (count == 2)
+    unsigned count = __atomic_add_fetch(&offloadThreads.count, 1, __ATOMIC_SEQ_CST); /* pairs with openLoanAlone */
+    if (count == 2) {
         listItemsOf(LIST_NEXT(currentThread, amongThreads));
+        indexEntries();
+    }
     unlock(&offloadThreads.lock);
     return currentThread;
 }

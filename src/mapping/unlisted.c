@@ -41,17 +41,8 @@ static bool isSmallWholeVariable(const MapItem *item)
 /* Once for each loan. */
 static NOINLINE bool beginUnlisted(Loan *loan)
 {
-    if (OBSERVING || LOAD(loan->table->isUnified))
+    if (!openLoanAlone(loan) || LOAD(unlisted.entryCount) || !mayAllocateAside(loan->table))
         return false;
-    /* This thread stores its status and then loads the count; a new one does the reverse, so one sees the other. */
-    openLoan(loan);
-    if (__atomic_load_n(&offloadThreads.count, __ATOMIC_SEQ_CST) != 1 || LOAD(unlisted.entryCount))
-        return false;
-    /* It stands for an allocation, and those pace the sweeps of idle memory. The full way makes the one that sweeps. */
-    Pool *pool = &loan->table->device->pool;
-    if (isSweepNext(pool))
-        return false;
-    countAllocation(pool);
     unlisted.table = loan->table;
     unlisted.gap = (Range){0, 0};
     return true;
@@ -133,7 +124,7 @@ void listOwnItems(OffloadThread *thread)
 bool releaseIfOnceUnlisted(uintptr_t storage)
 {
     if (storage - (uintptr_t)unlisted.storage >= sizeof unlisted.storage)
-        return false;
+        return releaseIfOnceUnindexed(storage);
     FETCH_ADD(unlisted.entryCount, -1);
     return true;
 }

@@ -5,7 +5,27 @@
 #ifndef FERRY_MAPPING_UNLISTED_H
 #define FERRY_MAPPING_UNLISTED_H
 
-#include "mapping/loan.h"
+#include "mapping/unindexed.h"
+#include "observe/event.h"
+
+/* If true, no other thread can use a table until the loan is closed or set running. This thread stores its status and
+ * then loads the count; a new one does the reverse, so one sees the other. */
+static ALWAYS_INLINE bool openLoanAlone(Loan *loan)
+{
+    openLoan(loan);
+    return __atomic_load_n(&offloadThreads.count, __ATOMIC_SEQ_CST) == 1;
+}
+
+/* For storage that is not the pool's. It counts as an allocation, since those pace the sweeps of idle memory, and
+ * leaves the one that sweeps to the full way. */
+static ALWAYS_INLINE bool mayAllocateAside(const MappingTable *table)
+{
+    Pool *pool = &table->device->pool;
+    if (OBSERVING || LOAD(table->isUnified) || isSweepNext(pool))
+        return false;
+    countAllocation(pool);
+    return true;
+}
 
 /* False if the item has to go the full way. `offset` gets the device address minus the host address. */
 bool mapUnlisted(Loan *loan, const MapItem *item, uintptr_t *offset);
@@ -20,8 +40,12 @@ COLD void listOwnItems(OffloadThread *thread);
  * for the rest of its life. */
 static inline void revealUnlistedItems(const MappingTable *table)
 {
-    if (table->device->info.hostAddressable && UNLIKELY(LOAD(thisThread()->unlistedCount)))
+    if (!table->device->info.hostAddressable)
+        return;
+    if (UNLIKELY(LOAD(thisThread()->unlistedCount)))
         listOwnItems(currentThread);
+    if (UNLIKELY(LOAD(table->unindexedCount)))
+        indexEntries();
 }
 
 /* The caller holds offloadThreads.lock, and is `first` or has just become the second offloading thread. */
