@@ -133,7 +133,9 @@ static bool sightItems(DataRegion *region, const GccList *list, Absentees *absen
         uintptr_t begin = addressAt(list, at);
         if (meaning.role != ROLE_DATA)
             continue;
-        if (!sightData(region, (MapItem){begin, list->sizes[at], begin, NULL, meaning.flags, 0}, absent))
+        if (!sightData(region,
+                       (MapItem){begin, list->sizes[at], begin, NULL, meaning.flags | alignmentFlagAt(list, at), 0},
+                       absent))
             return false;
         dataCount++;
     }

@@ -41,7 +41,8 @@ static ALWAYS_INLINE void passAddress(const Decoder *decoder, size_t at, uint32_
 static ALWAYS_INLINE uint32_t addListed(const Decoder *decoder, size_t at, size_t size, uint32_t flags)
 {
     uintptr_t begin = addressAt(decoder->list, at);
-    uint32_t item = addItem(decoder->construct, begin, size, begin, gccNameAt(decoder->list, at), flags);
+    uint32_t item = addItem(decoder->construct, begin, size, begin, gccNameAt(decoder->list, at),
+                            flags | alignmentFlagAt(decoder->list, at));
     passAddress(decoder, at, item);
     if (OBSERVING && !(flags & MAP_AUXILIARY))
         *PUSH(decoder->construct->clauses) = decoder->construct->items.at[item];
@@ -109,7 +110,7 @@ static Status decodeStruct(Decoder *decoder, size_t at)
     if (!decoder->isEntering || !isNamed || span.begin > span.end)
         return FERRY_OK;
     decoder->span = addItem(decoder->construct, span.begin, span.end - span.begin, addressAt(list, at), NULL,
-                            MAP_SPANS_MEMBERS | (decoder->extraFlags & MAP_HOLD));
+                            MAP_SPANS_MEMBERS | alignmentFlagAt(list, at) | (decoder->extraFlags & MAP_HOLD));
     passAddress(decoder, at, decoder->span);
     return FERRY_OK;
 }

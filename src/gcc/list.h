@@ -70,6 +70,11 @@ static inline Range rangeAt(const GccList *list, size_t at)
     return (Range){addressAt(list, at), addressAt(list, at) + list->sizes[at]};
 }
 
+static inline uint32_t alignmentFlagAt(const GccList *list, size_t at)
+{
+    return list->kinds[at] >> 8 > floorLog2(KEPT_ALIGNMENT) ? MAP_OVERALIGNED : 0;
+}
+
 static inline const char *gccNameAt(const GccList *list, size_t at)
 {
     return list->names ? list->names[at] : NULL;

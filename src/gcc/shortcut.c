@@ -18,7 +18,7 @@ static bool passCopy(const Borrower *borrower, size_t at, size_t size)
 {
     uintptr_t begin = addressAt(borrower->list, at);
     unsigned alignmentBits = borrower->list->kinds[at] >> 8;
-    if (size > KEPT_ALIGNMENT || alignmentBits > floorLog2(KEPT_ALIGNMENT))
+    if (size > KEPT_ALIGNMENT || alignmentFlagAt(borrower->list, at))
         return false;
     borrower->words[at] =
         (uintptr_t)copyAbsent(borrower->privates, (Range){begin, begin + size}, (size_t)1 << alignmentBits);
@@ -30,6 +30,7 @@ static ALWAYS_INLINE bool mapAbsentData(Loan *loan, const GccList *list, size_t 
     uintptr_t begin = addressAt(list, at), offset = 0;
     if ((flags & MAP_FROM) && UNLIKELY(liesInConstants(begin)))
         flags &= ~(uint32_t)MAP_FROM;
+    flags |= alignmentFlagAt(list, at);
     bool isMapped = mapUnlisted(loan, &(MapItem){begin, list->sizes[at], begin, NULL, flags, 0}, &offset);
     words[at] = begin + offset;
     return isMapped;

@@ -41,6 +41,7 @@ enum {
     MAP_COUNTED_APART = 0x2000000, /* see itemcounts.h */
     MAP_DESCRIPTOR = 0x4000000,    /* on a GPU, a part of a Fortran descriptor; see descriptors.h */
     MAP_AUXILIARY = 0x8000000,     /* a descriptor or pointer that GCC has added to the program's own items */
+    MAP_OVERALIGNED = 0x10000000,  /* its type asks for more than KEPT_ALIGNMENT, however small it is */
 };
 
 /* An item without these needs only its count changed, if it is present and stays so. */

@@ -11,12 +11,14 @@
 /* In a list this short, sorting the items inside an absent one costs less than looking them up later. */
 enum { FEW_ITEMS = 32 };
 
-/* The compiler passes no alignment, so whatever the item and its base have on the host is kept. */
+/* clang and flang pass no alignment, so whatever the item and its base have on the host is kept. */
 static ALWAYS_INLINE size_t hostAlignment(const MapItem *item)
 {
     size_t alignment = maxSize(maxSize(item->begin & -item->begin, item->base & -item->base), GRANULE);
     if (LIKELY(alignment <= KEPT_ALIGNMENT))
         return alignment;
+    if (item->flags & MAP_OVERALIGNED)
+        return minSize(alignment, MAX_ALIGNMENT);
     size_t lead = item->begin - item->base < MAX_ALIGNMENT ? item->begin - item->base : 0;
     return minSize(alignment, maxSize(powerOfTwoAtLeast(minSize(lead + item->size, MAX_ALIGNMENT)), KEPT_ALIGNMENT));
 }

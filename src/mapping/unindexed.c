@@ -26,9 +26,9 @@ static struct {
 } stack;
 
 /* A counterpart keeps at least as much of its host address's alignment as on the full way. */
-static size_t alignmentFor(size_t size)
+static size_t alignmentFor(const MapItem *item)
 {
-    return size <= KEPT_ALIGNMENT ? KEPT_ALIGNMENT : MAX_ALIGNMENT;
+    return item->size <= KEPT_ALIGNMENT && !(item->flags & MAP_OVERALIGNED) ? KEPT_ALIGNMENT : MAX_ALIGNMENT;
 }
 
 static bool haveRoom(const MappingTable *table, const MapItem *items, size_t count)
@@ -37,7 +37,7 @@ static bool haveRoom(const MappingTable *table, const MapItem *items, size_t cou
     for (const MapItem *item = items; item < items + count; item++) {
         if (item->size > ITEM_SIZE_LIMIT || (intptr_t)item->begin <= 0 || tagOf(item->begin))
             return false;
-        bytes += item->size + alignmentFor(item->size);
+        bytes += item->size + alignmentFor(item);
     }
     return table->unindexedCount + count <= ENTRY_LIMIT && stack.used + bytes <= STORAGE_BYTES;
 }
@@ -45,7 +45,7 @@ static bool haveRoom(const MappingTable *table, const MapItem *items, size_t cou
 static ALWAYS_INLINE Mapping *pushEntry(const Loan *loan, Unindexed *entry, const MapItem *item)
 {
     Range host = {item->begin, item->begin + item->size};
-    size_t start = stack.used + ((host.begin - stack.used) & (alignmentFor(item->size) - 1));
+    size_t start = stack.used + ((host.begin - stack.used) & (alignmentFor(item) - 1));
     uintptr_t device = (uintptr_t)stack.storage + start;
     if (item->flags & MAP_TO)
         memcpy((void *)device, (const void *)host.begin, item->size);

@@ -90,6 +90,18 @@ static void firstprivateStaysBehind(void)
     }
 }
 
+static void smallVariablesKeepALargeAlignment(void)
+{
+    static _Alignas(1024) int alone[2], enclosed[2], copied[2];
+    for (int round = 0; round < 3; round++) {
+        volatile uintptr_t addresses = 1;
+#pragma omp target data map(enclosed)
+#pragma omp target map(alone, enclosed) firstprivate(copied) map(from : addresses)
+        addresses = (uintptr_t)alone | (uintptr_t)enclosed | (uintptr_t)copied;
+        CHECK_EQUAL(addresses % 1024, 0);
+    }
+}
+
 static void aRegionHasItsOwnThreadsAndTeams(void)
 {
     int counts[8] = {0}, onHost = 0, numbers = 0, threads = 0, hostThreads = omp_get_max_threads();
@@ -187,6 +199,7 @@ int main(int argc, char **argv)
     RUN(countsAndModifiers);
     RUN(membersAndAttachedPointers);
     RUN(firstprivateStaysBehind);
+    RUN(smallVariablesKeepALargeAlignment);
     RUN(aRegionHasItsOwnThreadsAndTeams);
     RUN(nowaitKeepsItsOrderAndItsValues);
     RUN(theDefaultDeviceBelongsToATask);
