@@ -42,6 +42,52 @@ def test_every_directive_has_its_line_and_its_names(language, version, flags):
             if (words or expected[line][0], sorted(items)) != expected[line]] == []
 
 
+LOOPS = {"program.f90": """module meshes
+  type block
+    real, allocatable :: a(:), b(:)
+  end type
+  type mesh
+    type(block) :: blocks(3)
+  end type
+  type(mesh) :: whole
+contains
+  subroutine send(m)
+    type(mesh) :: m
+    do k = 1, size(m%blocks(1)%a)
+      !$acc enter data copyin(m%blocks(k)%b, m%blocks(k)%a)
+    end do
+    do k = 1, size(whole%blocks(1)%a)
+      !$acc update self(whole%blocks(k)%b, whole%blocks(k)%a)
+    end do
+  end subroutine
+end module
+use meshes
+do k = 1, 3
+  allocate(whole%blocks(k)%a(3), whole%blocks(k)%b(5))
+end do
+call send(whole)
+end
+""", "program.c": """struct block { float *a, *b; };
+__attribute__((noipa)) void send(struct block *blocks, int count) {
+    for (int k = 0; k < count; k++) {
+        #pragma acc enter data copyin(blocks[k].b[0:5], blocks[k].a[0:3])
+    }
+}
+int main(void) {
+    static float cells[2][8];
+    send((struct block[]){{cells[0], cells[0] + 3}, {cells[1], cells[1] + 3}}, 2);
+}
+"""}
+
+
+@pytest.mark.parametrize("version", GCC_VERSIONS)
+@pytest.mark.parametrize("filename", LOOPS)
+def test_members_of_an_element_have_names_when_its_subscript_is_optimised_away(filename, version):
+    program = build_text_with_gcc(LOOPS[filename], filename, version=version)
+    said = assert_passed(ferry_run(program, env={"LIBOMPTARGET_INFO": "1"})).stderr
+    assert "unknown" not in said and set(re.findall(r"k[])][%.](\w).*\[(\d+)\]$", said, re.M)) == {("a", "12"), ("b", "20")}
+
+
 def compile_in(directory, version, *arguments):
     """For a test that changes its sources, or has several files to make."""
     name = "gfortran" if any(str(argument).endswith(".f90") for argument in arguments) else "gcc"

@@ -178,6 +178,32 @@ def test_descriptors_and_bounds_are_no_waste(tmp_path, flag):
         assert {row["name"]: row["transfersToDevice"] for row in report["variables"]} == {"u": 1, "v": 1}
 
 
+@pytest.mark.parametrize("version", [12, 15])
+def test_a_declared_allocatable_and_a_dummy_have_one_row_each(tmp_path, version):
+    program = build_text_with_gcc("""module fields
+          real, allocatable :: u(:)
+          !$acc declare create(u)
+        contains
+          subroutine add(v)
+            real :: v(:)
+            !$acc update device(u(1:2))
+            !$acc kernels copyin(v) present(u)
+            u = u + v
+            !$acc end kernels
+            !$acc kernels copyout(v) present(u)
+            v = u
+            !$acc end kernels
+          end subroutine
+        end module
+        use fields
+        real :: w(100) = 1
+        allocate(u(100), source=1.0)
+        call add(w)
+        end
+        """, "rows.f90", version=version, flags=["-fopenacc"])
+    assert sorted((row["name"], row["line"]) for row in report_on(tmp_path, program)[1]["variables"]) == [("u", 2), ("v", 5)]
+
+
 def test_a_loop_in_a_file_without_openacc_gets_no_directive(tmp_path):
     kernel = build_text_with_gcc("void step(double *u)\n{\n#pragma acc serial copy(u[0:100])\nu[0]++;\n}\n",
                                  flags=["-fopenacc", "-c"])

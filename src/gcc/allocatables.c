@@ -24,10 +24,11 @@ typedef struct {
     } dimensions[RANK_LIMIT];
 } ArrayDescriptor;
 
-/* It is never freed or changed. */
+/* It is never freed. */
 typedef struct DeclaredArray {
     Range descriptor;
     struct DeclaredArray *next;
+    const char *const *names; /* atomic; of the items that make its copy, once they are asked for */
 } DeclaredArray;
 
 /* A device copy that was made here. */
@@ -98,7 +99,7 @@ void noteDeclaredVariable(Range host)
         known = known->next;
     if (!known) {
         DeclaredArray *array = allocZeroed(1, sizeof *array);
-        *array = (DeclaredArray){host, declaredArrays};
+        *array = (DeclaredArray){host, declaredArrays, NULL};
         STORE(declaredArrays, array);
     }
     unlock(&arraysLock);
@@ -120,12 +121,21 @@ static void runForCopy(const Directive *cause, const Copy *copy, uint16_t itemKi
     void *addresses[] = {(void *)copy->data.begin, (void *)descriptor.begin, (void *)descriptor.begin};
     size_t sizes[] = {copy->data.end - copy->data.begin, descriptor.end - descriptor.begin, 0};
     uint16_t kinds[] = {itemKind, KIND_DESCRIPTOR, KIND_POINTER};
-    const char *name = OBSERVING ? findHostSymbol(descriptor.begin).name : NULL, *names[] = {name, name, name};
     Site site = nameDirective(cause, &(Directive){0})->site;
-    runGccDataPlainly(&(Directive){{.kind = kind, .place = site.place, .callSite = site.callSite},
-                                   {.convention = FERRY_CALL_GCC_OPENACC, .isStructured = true, .asyncQueue = NO_QUEUE},
-                                   {kind == CONSTRUCT_ENTER_DATA ? 3 : 1, addresses, sizes, kinds, names}},
-                      copy->target);
+    Directive directive = {{.kind = kind, .place = site.place, .callSite = site.callSite},
+                           {.convention = FERRY_CALL_GCC_OPENACC, .isStructured = true, .asyncQueue = NO_QUEUE},
+                           {kind == CONSTRUCT_ENTER_DATA ? 3 : 1, addresses, sizes, kinds, NULL}};
+    const char *names[COUNT_OF(addresses)] = {NULL};
+    if (OBSERVING) {
+        DeclaredArray *array = (DeclaredArray *)copy->array;
+        if (!LOAD(array->names) && kind == CONSTRUCT_ENTER_DATA)
+            STORE(array->names, nameItemsByAddress(&directive));
+        const char *const *found = LOAD(array->names);
+        for (size_t at = 0; at < COUNT_OF(names); at++)
+            names[at] = found && found[at] ? found[at] : findHostSymbol(descriptor.begin).name;
+    }
+    directive.list.names = names;
+    runGccDataPlainly(&directive, copy->target);
 }
 
 static bool isSameRange(Range one, Range other)

@@ -168,6 +168,15 @@ Directive *nameDirective(const Directive *directive, Directive *named)
     return named;
 }
 
+const char *const *nameItemsByAddress(const Directive *directive)
+{
+    Directive unwritten = *directive;
+    unwritten.traits.routine = "(none)"; /* so that no directive on that line is taken for it */
+    GccNames named = askNamer(&unwritten, NULL);
+    free(named.validAt);
+    return named.names;
+}
+
 /* The end of a data region has no list, so its items are put to the namer as one. */
 static void nameEndOfRegion(Construct *construct, Directive beginning)
 {

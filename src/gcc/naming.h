@@ -14,4 +14,8 @@ COLD const void *findProgramsCall(const void *callSite);
 /* Reads the source of an `acc update`. */
 COLD DroppedItems findDropped(const Directive *update);
 
+/* For a list that is Ferry's own: the names of the variables that are at its addresses, as the call site sees them.
+ * They are never freed. Null without the namer. */
+const char *const *nameItemsByAddress(const Directive *directive);
+
 #endif

@@ -5,7 +5,7 @@
 
 enum { PART_DEPTH_LIMIT = 6, PART_LIMIT = 20000 };
 
-static void addWritten(Candidates *candidates, const Call *call, const Written *written)
+static void addWritten(Candidates *candidates, const GccList *list, const Call *call, const Written *written)
 {
     candidates->hasAllWritten = written->first != NULL;
     candidates->isOrderKnown = written->first && !isToken(written->first + 1, "declare");
@@ -14,11 +14,14 @@ static void addWritten(Candidates *candidates, const Call *call, const Written *
         Candidate added = {spellTokens(item->begin, item->end), item->clause, FROM_CLAUSE, .slot = NO_SLOT};
         if (!isListedClause(item->clause))
             continue;
-        if (evaluateItem(call, item, &added.what))
+        if (evaluateItem(call, item, &added.what)) {
+            findListedElement(call, item, list, &added.what);
             *PUSH(candidates->all) = added;
-        else
+        } else {
             candidates->hasAllWritten = false;
+        }
     }
+    placeSiblings(candidates, list);
 }
 
 /* A region's one argument points to a word for each item. Gives how many operations fetch that pointer. */
@@ -210,8 +213,9 @@ static void addParts(PartSearch *search, const Object *object, const char *text,
     uintptr_t address, own = object->location.word;
     if (holdsListedAddress(search->list, (Range){data.begin, maxSize(data.end, data.begin + 1)}, &address) ||
         holdsListedAddress(search->list, (Range){own, own + 1}, &address))
-        *PUSH(search->candidates->all) = (Candidate){
-            text, NULL, FROM_SCOPE, {*search->variable, !depth, depth, false, *object, 0}, NO_SLOT, false, false};
+        *PUSH(search->candidates->all) =
+            (Candidate){text,    NULL,  FROM_SCOPE, {*search->variable, !depth, depth, false, *object, 0, NULL, 0},
+                        NO_SLOT, false, false};
     addInnerParts(search, object, text, depth);
 }
 
@@ -248,7 +252,7 @@ static bool addVisible(void *context, const Variable *variable)
 Candidates findCandidates(const GccCallFacts *facts, const Call *call, const Written *written)
 {
     Candidates candidates = {0};
-    addWritten(&candidates, call, written);
+    addWritten(&candidates, facts->list, call, written);
     if (facts->function)
         addRegionVariables(&candidates, facts, call, written);
     PartSearch search = {&candidates, facts->list, isFortranCall(call), 0, NULL};

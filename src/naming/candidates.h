@@ -33,4 +33,7 @@ typedef struct {
 /* The caller frees `all`. */
 Candidates findCandidates(const GccCallFacts *facts, const Call *call, const Written *written);
 
+/* siblings.c. Gives locations to listed members of one struct whose own is not known. */
+void placeSiblings(Candidates *candidates, const GccList *list);
+
 #endif

@@ -35,14 +35,18 @@ uint32_t directionOfClause(const char *clause);
 /* What a list item stands for now. */
 typedef struct {
     Variable variable;
-    bool isWhole;    /* it is just that variable's name */
-    bool isPart;     /* it has a member or component */
-    bool isSection;  /* it ends in subscripts */
-    Object object;   /* without those subscripts */
-    uintptr_t first; /* the address of the section's first element; zero if that is not known */
+    bool isWhole;       /* it is just that variable's name */
+    bool isPart;        /* it has a member or component */
+    bool isSection;     /* it ends in subscripts */
+    Object object;      /* without those subscripts */
+    uintptr_t first;    /* the address of the section's first element; zero if that is not known */
+    const char *parent; /* the text before its last member; null unless the next is known */
+    uintptr_t offset;   /* of that member */
 } Designated;
 
 /* False if the tokens are no variable, nor a part of one, that the debugging information has. */
 bool evaluateItem(const Call *call, const WrittenItem *item, Designated *found);
+/* Completes what that has found of an item such as `s[k].v[0:n]`, if `k` has no value and only one fits the list. */
+void findListedElement(const Call *call, const WrittenItem *item, const GccList *list, Designated *found);
 
 #endif

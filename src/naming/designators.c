@@ -54,8 +54,14 @@ static bool evaluateSum(const Call *call, const Token *begin, const Token *end, 
     return true;
 }
 
-/* A section stands for its first element. */
-static bool applySubscripts(const Call *call, const Token *bracket, Object *object)
+/* A value to try for a subscript whose variable an optimiser has done away with. */
+typedef struct {
+    int64_t position; /* from the lower bound */
+    bool isUsed;
+} Trial;
+
+/* A section stands for its first element. `trial` may be null. */
+static bool applySubscripts(const Call *call, const Token *bracket, Trial *trial, Object *object)
 {
     bool isFortran = isToken(bracket, "(");
     if (isFortran && isStruct(object))
@@ -70,25 +76,39 @@ static bool applySubscripts(const Call *call, const Token *bracket, Object *obje
         int64_t subscript;
         bool isKnown =
             colon == begin ? findLowerBound(object, &subscript) : evaluateSum(call, begin, colon, &subscript);
+        if (!isKnown && trial && !trial->isUsed && findLowerBound(object, &subscript))
+            isKnown = trial->isUsed = !__builtin_add_overflow(subscript, trial->position, &subscript);
         if (!stepToElement(object, isKnown ? &subscript : NULL))
             return false;
     }
     return true;
 }
 
-bool evaluateItem(const Call *call, const WrittenItem *item, Designated *found)
+static const Token *afterName(const Call *call, const Token *token)
 {
-    const Token *token = item->begin;
-    const char *name = token->text;
-    for (; !isFortranCall(call) && isToken(token + 1, "::"); token += 2)
-        name = keepText("%s::%s", name, token[2].text);
-    *found = (Designated){.isWhole = token + 1 == item->end};
-    if (token >= item->end || !isIdentifier(token) || !findVariable(call, name, &found->variable))
-        return false;
+    while (!isFortranCall(call) && isToken(token + 1, "::"))
+        token += 2;
+    return token + 1;
+}
+
+static void noteMember(const WrittenItem *item, const Token *joint, Object whole, Designated *found)
+{
+    stepToPointee(&whole);
+    whole.location = (Location){IN_MEMORY, 0};
+    bool isKnown = stepToMember(&whole, joint[1].text) && whole.location.kind == IN_MEMORY;
+    found->parent = isKnown ? spellTokens(item->begin, joint) : NULL;
+    found->offset = whole.location.word;
+}
+
+/* From the variable on. The item's last subscripts get no trial. */
+static bool followParts(const Call *call, const WrittenItem *item, Trial *trial, Designated *found)
+{
     Object object = found->object = found->variable.object;
-    for (token++; token < item->end; token = skipToken(token)) {
+    for (const Token *token = afterName(call, item->begin), *end = item->end; token < end; token = skipToken(token)) {
         found->isSection = isOneOf(token, " ( [ ") && token->partner;
-        if (found->isSection ? !applySubscripts(call, token, &object)
+        if (!found->isSection && !trial)
+            noteMember(item, token, object, found);
+        if (found->isSection ? !applySubscripts(call, token, skipToken(token) < end ? trial : NULL, &object)
                              : !isOneOf(token, " . -> % ") || !stepToMember(&object, token[1].text))
             return false;
         token += !found->isSection;
@@ -100,4 +120,43 @@ bool evaluateItem(const Call *call, const WrittenItem *item, Designated *found)
                        : object.location.kind == IN_MEMORY ? object.location.word
                                                            : 0;
     return true;
+}
+
+bool evaluateItem(const Call *call, const WrittenItem *item, Designated *found)
+{
+    const Token *rest = afterName(call, item->begin);
+    const char *name = item->begin->text;
+    for (const Token *token = item->begin + 2; token < rest; token += 2)
+        name = keepText("%s::%s", name, token->text);
+    *found = (Designated){.isWhole = rest == item->end};
+    return rest <= item->end && isIdentifier(rest - 1) && findVariable(call, name, &found->variable) &&
+           followParts(call, item, NULL, found);
+}
+
+static bool isListed(const GccList *list, const Designated *what)
+{
+    uintptr_t begin = what->isSection ? what->first : dataOf(&what->object).begin;
+    for (size_t at = 0; begin && at < list->count; at++)
+        if (addressAt(list, at) == begin && meaningAt(list, at).role == ROLE_DATA)
+            return true;
+    return false;
+}
+
+void findListedElement(const Call *call, const WrittenItem *item, const GccList *list, Designated *found)
+{
+    enum { TRIAL_LIMIT = 256 };
+    Designated listed = *found;
+    size_t count = 0;
+    for (int64_t position = 0; position < TRIAL_LIMIT; position++) {
+        Designated tried = *found;
+        Trial trial = {position, false};
+        if (!followParts(call, item, &trial, &tried) || !trial.isUsed)
+            return;
+        if (isListed(list, &tried)) {
+            listed = tried;
+            count++;
+        }
+    }
+    if (count == 1)
+        *found = listed;
 }

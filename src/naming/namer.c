@@ -43,14 +43,25 @@ static const void *stepOut(Range libgomp)
     return NULL;
 }
 
+/* gfortran gives a dummy argument the line of its procedure, but one of assumed shape none. */
+static Dwarf_Die entryWithLine(Dwarf_Die entry)
+{
+    Dwarf_Die *scopes = NULL;
+    int count = numberAttribute(&entry, DW_AT_decl_line) ? 0 : dwarf_getscopes_die(&entry, &scopes);
+    for (int at = 1; at < count && !numberAttribute(&entry, DW_AT_decl_line); at++)
+        entry = scopes[at];
+    free(scopes);
+    return entry;
+}
+
 /* In flang's order for Fortran, which is how the readers tell the language. */
 static const char *encodeItem(const Candidate *candidate, bool isOwner, bool isImplicit, const Call *call, Place place)
 {
-    Dwarf_Die entry = candidate->what.variable.entry;
+    Dwarf_Die entry = entryWithLine(candidate->what.variable.entry);
     const char *file = fileAttribute(&entry, DW_AT_decl_file);
     unsigned line = (unsigned)numberAttribute(&entry, DW_AT_decl_line),
              column = (unsigned)numberAttribute(&entry, DW_AT_decl_column);
-    if (!file || !line) { /* gfortran gives none for an array of assumed shape */
+    if (!file || !line) {
         file = place.file;
         line = place.line;
         column = 0;
