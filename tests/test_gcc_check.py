@@ -1,10 +1,11 @@
 """`ferry check` on GCC's OpenMP and OpenACC. The OpenMP cases are the ones that clang's programs are held to."""
 import json
 import re
+import signal
 
 import pytest
 
-from gcc_tools import GCC_PROGRAMS, GCC_VERSIONS, build_text_with_gcc, build_with_gcc
+from gcc_tools import GCC_PROGRAMS, GCC_VERSIONS, build_text_with_gcc, build_with_gcc, ferry_run
 from harness import CHECK_FLAGS, FERRY, build, describe, libomp_directory, run
 from test_check import LARGE, SMALL, SOURCES, marked_bugs
 from test_check_causes import STORAGE_BUGS
@@ -166,6 +167,34 @@ def test_only_the_named_scalars_of_async_kernels_need_a_wait(check, level, versi
         """, "scalars.f90", version=version, flags=["-fopenacc", level]))
     assert summaries(findings) == [("error", "missing-wait", "total", 17)], describe(result)
     assert "in the main program" in result.stderr and "main__" not in result.stderr
+
+
+@each_gcc
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_contained_procedure_that_cannot_have_its_variables_is_named(check, level, version):
+    program = build_text_with_gcc("""
+        subroutine solve(n)
+          real :: a(100), weights(100)
+          weights = n
+          !$acc data copyout(a) copyin(weights)
+          !$acc parallel loop
+          do i = 1, 100
+            a(i) = weight(i) + weights(1)
+          end do
+          !$acc end data
+          print *, sum(a)
+        contains
+          real function weight(i)
+            !$acc routine seq
+            weight = weights(i) * n
+          end function
+        end subroutine
+        call solve(command_argument_count())
+        end
+        """, "contained.f90", version=version, flags=["-fopenacc", level])
+    result, [finding] = ferry_run(program), check(program)[1]
+    assert result.returncode == -signal.SIGSEGV and f"ferry: error: {finding['message']}\n" in result.stderr, result.stderr
+    assert "calls a contained procedure" in finding["message"] and finding["line"] in (8, 15)
 
 
 UNATTACHED = """

@@ -17,7 +17,7 @@ MAY_USE = {
     "report/advice": "report tools support",
     "report/recorder": "report tools readers/tool.h image mapping device observe dialect/names.h support",
     "report": "tools/clues.h support",
-    "check/view": "check tools dialect/names.h support",
+    "check/view": "check tools gcc/hostframe.h dialect/names.h support",
     "check/mpi": "check/tool check support",
     "check/tool": "check/trail check tools/rank.h readers/tool.h image mapping device observe dialect/names.h "
                   "dialect/descriptors.h support",

@@ -4,6 +4,7 @@
 #include "gcc/decode.h"
 
 #include "gcc/commons.h"
+#include "gcc/hostframe.h"
 #include "gcc/objects.h"
 #include "mapping/presence.h"
 #include "runtime/hostcode.h"
@@ -286,27 +287,6 @@ static COLD void recordValue(Construct *construct, const GccList *list, size_t a
                                           .flags = MAP_FIRSTPRIVATE | MAP_TO};
 }
 
-/* OpenMP passes a small variable by its value. What no clause names comes first there, unless a frame does. */
-static bool showsFrame(const Construct *construct, const GccList *list)
-{
-    return hasListedMember(list, 0) ||
-           (!isOpenAcc(construct) && list->count > 1 &&
-            (meaningAt(list, 1).role == ROLE_VALUE || (meaningAt(list, 1).flags & MAP_IMPLICIT)));
-}
-
-/* A procedure with `contains` keeps the variables that it shares in one struct, which ends in a null word. GCC lists
- * that first, beside the variables themselves, but a kernel needs it only to call a contained procedure. It cannot be
- * mapped round variables that are present already. */
-static bool beginsWithUnmappableFrame(const Construct *construct, const GccList *list)
-{
-    if (!list->count || (uint8_t)list->kinds[0] != (KIND_TO | KIND_FROM))
-        return false;
-    Range frame = rangeAt(list, 0);
-    bool isOnStack = frame.begin > (uintptr_t)__builtin_frame_address(0);
-    return isOnStack && frame.end > frame.begin && frame.end % sizeof(uintptr_t) == 0 && showsFrame(construct, list) &&
-           findPresence(construct, frame, &(Range){0}) == MATCH_PARTIAL && ((const uintptr_t *)frame.end)[-1] == 0;
-}
-
 Status decodeGccList(Construct *construct, Target *target, const GccList *list, uint32_t extraFlags)
 {
     bool isUnstructured = construct->kind != CONSTRUCT_TARGET && !construct->gcc.isStructured;
@@ -319,12 +299,15 @@ Status decodeGccList(Construct *construct, Target *target, const GccList *list, 
                        .span = NO_ITEM,
                        .latestData = NO_ITEM};
     if (construct->kind == CONSTRUCT_TARGET) {
-        if (UNLIKELY(beginsWithUnmappableFrame(construct, list)))
-            list->addresses[0] = NULL; /* a use faults, where the host's address would give wrong results */
         RESERVE(construct->arguments, FIRST_ARGUMENT + list->count);
         construct->arguments.count = FIRST_ARGUMENT + list->count;
         for (size_t at = 0; at < list->count; at++)
             construct->arguments.at[FIRST_ARGUMENT + at] = addressAt(list, at);
+        if (UNLIKELY(beginsWithUnmappableFrame(construct, list))) {
+            list->addresses[0] = NULL;
+            construct->arguments.at[FIRST_ARGUMENT] = MISSING_FRAME;
+            watchForMissingFrame();
+        }
     }
     for (size_t at = 0, taken; at < list->count; at += taken) {
         Meaning meaning = meaningAt(list, at);

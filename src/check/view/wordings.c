@@ -6,6 +6,8 @@
 #include "check/view/describe.h"
 #include "check/view/results.h"
 
+#include "gcc/hostframe.h"
+
 const Kind findingKinds[] = {
     {"unmapped-access", "A kernel uses host memory that is not mapped"},
     {"out-of-bounds", "A kernel uses an element outside the mapped section"},
@@ -183,7 +185,10 @@ static void rewordUnmapped(Wording *wording, const Subject *subject)
     const CheckFinding *finding = subject->finding;
     bool isMember = finding->cause == CAUSE_UNMAPPED_MEMBER,
          isNamed = isMember && subject->shape.value == VALUE_POINTER;
-    if (isMember && subject->shape.isClosure && finding->isOpenAcc) {
+    if (isInMissingFrame(finding->address)) {
+        wording->message = MISSING_FRAME_CAUSE;
+        wording->fix = MISSING_FRAME_FIX;
+    } else if (isMember && subject->shape.isClosure && finding->isOpenAcc) {
         wording->message = "$K $A host memory through what the lambda $V has captured";
         wording->fix = "capture by value, and inside host_data use_device for each pointer, as a lambda's captures are "
                        "not put on the device";
