@@ -9,7 +9,7 @@ from harness import DRIVERS, FERRY, assert_passed, require_plugin, run, search_p
 each_language = pytest.mark.parametrize("language", ["-fopenacc", "-fopenmp"])
 C_FLAGS = ("-D_GNU_SOURCE", "-fno-builtin-acc_on_device", "-fno-builtin-omp_is_initial_device")
 # These only read the thread's context.
-UNCOUNTED = ("cuCtxGetCurrent", "cuCtxGetDevice", "kernel")
+UNCOUNTED = ("cuCtxGetCurrent", "cuCtxGetDevice", "kernel", "overlap")
 
 COUNTS_DEVICES = """
 #include <omp.h>
@@ -164,6 +164,25 @@ def test_finished_streams_are_left_alone_at_exit(language, tmp_path):
             return value != 1;
         }""", version=NVPTX, flags=[language, *C_FLAGS, f"-I{GCC_PROGRAMS.parent}"])
     assert read_parts(ferrys_log(tmp_path, program))["exit"] == []
+
+
+def overlaps_in(directory, **settings):
+    """For each part of overlap.c, the pairs of kernels that were in flight together. The double checks their stacks."""
+    library = build("gpu/overlap.c", "-fopenmp", "-fPIC", "-shared", "-DLIBRARY")
+    parts = read_parts(ferrys_log(directory, build("gpu/overlap.c", "-fopenmp"), SECOND_IMAGE=library, **settings))
+    assert not named(parts["again"], "cuMemAlloc_v2", "cuMemFree_v2", "cuMemGetInfo")
+    return {part: len(named(calls, "overlap")) for part, calls in parts.items() if part not in ("", "other")}
+
+
+def test_kernels_overlap_if_their_device_runtime_allows_it(tmp_path):
+    assert overlaps_in(tmp_path, TEST_DRIVER_MEMORY="16G") == {
+        "alike": 1, "again": 1, "sameClauses": 1, "noTeams": 1, "otherImage": 1, "afterATurn": 1,
+        "otherTeams": 0, "otherThreads": 0, "lateTeams": 0, "tooManyTeams": 0, "hiddenConflict": 2}
+
+
+@pytest.mark.parametrize("settings", [{"TEST_DRIVER_MEMORY": "400M"}, {"TEST_DRIVER_MEMORY": "16G", "OCCUPIED_MIB": 15800}])
+def test_kernels_take_turns_if_more_stacks_would_crowd_the_memory(settings, tmp_path):
+    assert overlaps_in(tmp_path, **settings)["alike"] == 0
 
 
 def test_regions_run_ahead_unless_they_may_print(tmp_path):

@@ -8,7 +8,7 @@ static ALWAYS_INLINE Status submitKernel(Queue *queue, const Kernel *kernel, con
     if (UNLIKELY(queue->isAsync))
         return launchLater(queue, kernel->handle, launch);
     if (UNLIKELY(kernel->gcc) && launch->convention == FERRY_CALL_GCC_OPENMP)
-        return launchWithStacks(queue, kernel->handle, launch);
+        return launchWithStacks(queue, kernel->handle, kernel->gccRuntime, launch);
     return queue->device->plugin->launch(queue->handle, kernel->handle, launch);
 }
 

@@ -13,6 +13,7 @@ typedef struct Kernel {
     bool callsHost;        /* its image does; see runtime/hostcalls.h */
     uintptr_t printBuffer; /* on the device; zero if this kernel cannot use one */
     const struct GccKernel *gcc; /* null unless it is GCC's, on a GPU */
+    const void *gccRuntime;      /* the same; stands for its image's device runtime */
 } Kernel;
 
 /* What the construct asks for. Zero leaves the choice open. */
@@ -22,7 +23,8 @@ typedef struct {
     uint64_t tripCount;
     uint32_t sharedBytes;
     bool hasTeams;
-    bool isExact; /* a bare kernel, which gets the grid as given */
+    bool areTeamsLate, areThreadsLate; /* GCC: a clause gives the number, which only the kernel can work out */
+    bool isExact;                      /* a bare kernel, which gets the grid as given */
 } LaunchRequest;
 
 /* Fills in the blocks and threads of a GPU launch, and checks its shared memory. */

@@ -203,13 +203,19 @@ void sweepQueues(Device *device)
         requestTimedSweep();
 }
 
+static void noteWait(Queue *queue)
+{
+    queue->isBusy = false;
+    STORE(queue->waits, queue->waits + 1);
+    drainStaging(&queue->staging);
+}
+
 Status waitForQueue(Queue *queue)
 {
     if (!queue->isBusy)
         return FERRY_OK;
     TRY(queue->device->plugin->waitQueue(queue->handle));
-    queue->isBusy = false;
-    drainStaging(&queue->staging);
+    noteWait(queue);
     return FERRY_OK;
 }
 
@@ -230,8 +236,7 @@ static NOINLINE Status finishPluginQueue(Queue *queue)
     if (queue->isBusy) {
         TRY(IN_SPAN(queue->device->plugin->waitQueue(queue->handle), .kind = EVENT_WAIT, .device = queue->device,
                     .queue = queue));
-        queue->isBusy = false;
-        drainStaging(&queue->staging);
+        noteWait(queue);
     }
     FOR_EACH (arrival, queue->arrivals)
         examineDownload(queue->device, *arrival);

@@ -22,7 +22,8 @@ typedef struct Queue {
     bool hasSent;       /* the plugin has been given some of its work */
     bool needsWait;     /* some of that uses the program's memory */
     KernelInFlight kernel;
-    uint32_t turn; /* counts its users; atomic */
+    uint32_t turn;  /* counts its users; atomic */
+    uint32_t waits; /* counts the host's waits that have ended; atomic */
     uint32_t id;
     int32_t number;
     uint32_t sweptAt; /* when its staging was last looked at */

@@ -132,6 +132,7 @@ void runGccDataPlainly(const Directive *directive, Target *target)
 
 Construct *startGccRegion(const Directive *directive, Target *target, const LaunchRequest *request)
 {
+    followAllocations(directive, target);
     followAsyncWork(&directive->traits, target);
     Construct *construct = decodeDirective(directive, target, 0);
     construct->gcc.staysRunning = true;

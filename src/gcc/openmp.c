@@ -50,8 +50,10 @@ static ALWAYS_INLINE LaunchRequest readLaunchWords(void *const *words)
         if (subject == TEAMS) {
             request.teams[0] = count;
             request.hasTeams = value != NO_TEAMS && value != 1;
+            request.areTeamsLate = value < 0 && value != NO_TEAMS;
         } else if (subject == THREAD_LIMIT) {
             request.threads[0] = count;
+            request.areThreadsLate = value < 0;
         }
     }
     return request;

@@ -28,6 +28,8 @@ static void chooseOpenMpGrid(const Device *device, const Kernel *kernel, const L
     size_t resident = occupancy->registersPerUnit / maxSize(warps * WARP * occupancy->registersPerThread, 1) *
                       device->info.computeUnits;
     setGrid(launch, request->teams[0] ? minSize(request->teams[0], resident) : resident, WARP, warps);
+    /* With fewer blocks than `num_teams` allows, its lower bound decides, and that is not passed. */
+    launch->teamCount = request->areTeamsLate || request->teams[0] > resident ? 0 : launch->blocks[0];
 }
 
 static uint32_t usersDimensions[DIMENSION_COUNT];

@@ -77,7 +77,7 @@ Status findGccKernel(const Module *module, uintptr_t host, Kernel *kernel)
         return fail(FERRY_NOT_FOUND, "the region is not in the GPU image of %s", libraryName(module->library));
     const NvptxKernel *listed = &module->nvptx->kernels[at];
     const char *hostName = OBSERVING ? findHostSymbol(host).name : NULL;
-    *kernel = (Kernel){.name = hostName ? hostName : listed->name, .mayPrint = module->mayPrint};
+    *kernel = (Kernel){.name = hostName ? hostName : listed->name, .mayPrint = module->mayPrint, .gccRuntime = module};
     const Device *device = &module->target->device;
     GccKernel gcc = {listed, (uint32_t)listed->dimensions[WORKERS] * listed->dimensions[VECTOR_LANES], {0}};
     if (device->plugin->findKernel(module->handle, listed->name, &kernel->handle, &kernel->traits.maxThreads) !=

@@ -30,7 +30,7 @@ typedef struct {
     Work work;
     CUfunction function;
     KernelLaunch launch;
-    const void *exclusive; /* a reduction's launch environment, or the device runtime of GCC's OpenMP kernels */
+    const void *exclusive; /* a reduction's launch environment */
     uint64_t arguments[];
 } Launch;
 
@@ -176,8 +176,30 @@ static void requireOwnEnvironment(Work *work, bool blocked, const void *argument
 {
     const Launch *running = argument, *other = (Launch *)work;
     if (!blocked && work->stream != running->work.stream && other->exclusive == running->exclusive)
-        misuse("%s and %s may run at once, but share %s", running->function->name, other->function->name,
-               running->function->owner->gcc ? "their device runtime" : "a launch environment");
+        misuse("%s and %s may run at once, but share a launch environment", running->function->name,
+               other->function->name);
+}
+
+static bool hasStacks(const Launch *launch)
+{
+    return launch->function->owner->gcc && isGccOpenMp(&launch->launch);
+}
+
+/* A kernel writes its grid's size into variables of its image. */
+static void examineGccOverlap(Work *work, bool blocked, const void *argument)
+{
+    const Launch *running = argument, *other = (Launch *)work;
+    if (blocked || work->stream == running->work.stream || !hasStacks(other))
+        return;
+    const KernelLaunch *one = &running->launch, *two = &other->launch;
+    const char *name = running->function->name, *otherName = other->function->name;
+    if (running->function->owner == other->function->owner &&
+        (one->blocks[0] != two->blocks[0] || one->threads[1] != two->threads[1]))
+        misuse("%s and %s may run at once, but give their device runtime different grids", name, otherName);
+    uint64_t stacks = one->arguments[1], otherStacks = two->arguments[1];
+    if (stacks < otherStacks + measureGccStacks(two) && otherStacks < stacks + measureGccStacks(one))
+        misuse("%s and %s may run at once, but share their stacks", name, otherName);
+    noteInLog("overlap", "name=%s other=%s", name, otherName);
 }
 
 static CUresult runLaunch(Work *work)
@@ -188,6 +210,8 @@ static CUresult runLaunch(Work *work)
         misuse("%s was still queued when its module was unloaded", function->name);
     if (launch->exclusive)
         visitPendingWork(runLaunch, requireOwnEnvironment, launch);
+    if (hasStacks(launch))
+        visitPendingWork(runLaunch, examineGccOverlap, launch);
     if (function->owner->gcc)
         return runGccKernel(function->owner->gcc, function->name, &launch->launch) ? CUDA_SUCCESS
                                                                                    : CUDA_ERROR_ILLEGAL_ADDRESS;
@@ -265,9 +289,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, uns
     launch->function = function;
     launch->launch = shape;
     launch->launch.arguments = launch->arguments;
-    if (function->owner->gcc)
-        launch->exclusive = isGccOpenMp(&shape) ? function->owner->gcc : NULL;
-    else
+    if (!function->owner->gcc)
         launch->exclusive = reductionEnvironment(function->owner->module, function->name, &launch->launch);
     enqueue(stream, &launch->work, runLaunch);
     return CUDA_SUCCESS;

@@ -256,8 +256,7 @@ bool runGccKernel(GccModule *module, const char *name, const KernelLaunch *launc
     if (isGccOpenMp(launch) && launch->threads[0] != WARP)
         misuse("%s: an OpenMP thread is one warp", name);
     if (isGccOpenMp(launch))
-        requireRegion("the stacks", REGION_DEVICE, (void *)launch->arguments[1],
-                      stackSize * launch->blocks[0] * launch->threads[1]);
+        requireRegion("the stacks", REGION_DEVICE, (void *)launch->arguments[1], measureGccStacks(launch));
     double tick = 0;
     char words[512] = "";
     readSetVariable(module, "__nvptx_clocktick", &tick);

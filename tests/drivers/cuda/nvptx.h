@@ -26,6 +26,11 @@ static inline bool isGccOpenMp(const KernelLaunch *launch)
     return launch->argumentCount == 3;
 }
 
+static inline uint64_t measureGccStacks(const KernelLaunch *launch)
+{
+    return launch->arguments[2] * launch->blocks[0] * launch->threads[1];
+}
+
 /* False if the kernel faulted. */
 bool runGccKernel(GccModule *module, const char *name, const KernelLaunch *launch);
 
