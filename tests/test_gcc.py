@@ -115,6 +115,24 @@ def test_a_bare_pointer_is_told_from_its_target(directive):
     assert_stops(ferry_run(program), "GCC takes a bare name for the pointer itself; write values[0:length]")
 
 
+@each_gcc
+@pytest.mark.parametrize("directive", ["omp target map(to: %s) map(%s)", "acc parallel copyin(%s) copy(%s)"])
+def test_a_section_of_a_pointer_member_brings_that_member(directive, version):
+    regions = "".join(f"""
+        #pragma {directive % (f"{count}{holder}before[0:4]", f"{holder}after[0:4]")}
+        {holder}after[3] += {holder}before[{holder + "last" if count else 3}];
+        """ for holder in ("local.", "heap->") for count in ("", f"{holder}last, "))
+    assert_passes_both_ways(build_text_with_gcc(f"""
+        typedef struct {{ int *before, last, others[100], *after; }} Pair;
+        int main(void) {{
+            int source[4] = {{0, 0, 0, 1}}, sums[4] = {{0}};
+            Pair local = {{source, 3, {{0}}, sums}}, *heap = __builtin_malloc(sizeof local);
+            *heap = local;
+            for (int round = 0; round < 3; round++) {{ {regions} }}
+            return sums[3] != 12 || local.after != sums || heap->before != source;
+        }}""", version=version))
+
+
 def test_a_common_block_that_cannot_be_kept_together_is_refused():
     program = build_with_gcc(GCC_PROGRAMS / "commons.f90", flags=["-fopenmp", "-no-pie"])
     assert_stops(ferry_run(program), "commons.f90:7", "common block", "-pie")

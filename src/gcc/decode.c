@@ -5,6 +5,7 @@
 
 #include "gcc/commons.h"
 #include "gcc/hostframe.h"
+#include "gcc/members.h"
 #include "gcc/objects.h"
 #include "mapping/presence.h"
 #include "runtime/hostcode.h"
@@ -329,5 +330,7 @@ Status decodeGccList(Construct *construct, Target *target, const GccList *list, 
             taken = decodeOther(&decoder, at, meaning);
         }
     }
+    if (construct->kind == CONSTRUCT_TARGET && construct->attaches.count)
+        mapAttachedMembers(construct, list);
     return FERRY_OK;
 }

@@ -118,7 +118,7 @@ static void findValue(Dwarf_Die *type, uint64_t offset, bool isFortran, Variable
                                  : keepText("%s[%" PRId64 "]", path, index);
         } else if (findMember(type, offset, &member)) {
             const char *name = dwarf_diename(&member); /* a base class has none */
-            hasName &= !name || !isReserved(name);
+            hasName &= !name || !(isFortran ? *name == '_' : isReserved(name));
             if (name && hasName)
                 path = keepText("%s%c%s", path, isFortran ? '%' : '.', name);
             offset -= numberAttribute(&member, DW_AT_data_member_location);
