@@ -197,6 +197,42 @@ def test_a_contained_procedure_that_cannot_have_its_variables_is_named(check, le
     assert "calls a contained procedure" in finding["message"] and finding["line"] in (8, 15)
 
 
+COMBINED = """
+    real :: a(5000) = 1
+    !$omp target data map(alloc: a)
+    !$omp parallel num_threads(2)
+    !$omp single
+    do k = 1, 3
+      !$omp target update to(a) nowait depend(out: a)
+      !$omp target teams distribute parallel do %s
+      do i = 1, 5000
+        a(i) = a(i) * 2
+      end do
+      !$omp target update from(a) nowait depend(inout: a)
+    end do
+    !$omp end single
+    !$omp end parallel
+    !$omp end target data
+    print *, nint(sum(a))
+    end
+    """
+
+
+@each_gcc
+@pytest.mark.parametrize("clauses, flag", [("nowait depend(inout: a)", "-g"), ("depend(inout: a)", "-g"),
+                                           ("nowait depend(inout: a)", "-g0")])
+def test_a_dependence_that_gfortran_drops_is_kept(check, clauses, flag, version):
+    program = build_text_with_gcc(COMBINED % clauses, "combined.f90", version=version, flags=["-fopenmp", flag])
+    result, findings = check(program)
+    assert (result.returncode, findings) == (0, []), describe(result)
+    assert result.stdout.split() == ferry_run(program).stdout.split() == ["40000"]
+
+
+def test_a_fortran_region_without_a_dependence_misses_its_wait(check):
+    findings = check(build_text_with_gcc(COMBINED % "nowait", "combined.f90", flags=["-fopenmp"]))[1]
+    assert "missing-wait" in {finding["kind"] for finding in findings}
+
+
 UNATTACHED = """
 template <class Body> void each(Body body) {
     #pragma acc parallel loop copyin(body)

@@ -47,6 +47,8 @@ typedef struct {
     const void *(*stepOut)(Range libgomp);
     GccNames (*name)(const GccCallFacts *facts);
     DroppedItems (*findDropped)(const GccCallFacts *facts);
+    /* False unless the directive can be read in the source. */
+    bool (*lacksClause)(const GccCallFacts *facts, const char *clause);
 } Namer;
 
 /* The name holds the version, so that another release's is not found. */

@@ -98,6 +98,18 @@ DroppedItems findDropped(const Directive *update)
     return dropped;
 }
 
+bool lacksClause(const Directive *directive, const char *clause)
+{
+    int programsError = errno;
+    const Namer *namer = loadNamer();
+    GccCallFacts facts = factsOf(directive, NULL);
+    lock(&namingLock);
+    bool isLacking = namer && namer->lacksClause(&facts, clause);
+    unlock(&namingLock);
+    errno = programsError;
+    return isLacking;
+}
+
 static bool isSameDirective(const KnownCall *known, const Directive *directive)
 {
     const GccList *list = &directive->list;

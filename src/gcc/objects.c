@@ -25,6 +25,7 @@ typedef struct {
     Range commons;   /* spans what may be Fortran's common blocks */
     bool hasTargetRegions;
     bool hasFortran;
+    bool createsTasks;
     bool hasList;
     bool hasDirectives;
     bool callsRoutines;
@@ -39,6 +40,7 @@ DEFINE_LOCK(searchLock, RANK_SETUP, NULL); /* guards changes to the next two */
 static const KnownObject *knownObjects;
 bool mayHaveDeclared;
 bool hasFortranRegions;
+bool mayHaveTasks;
 static bool servesHostCode;
 
 static const KnownObject *findKnown(uintptr_t address)
@@ -106,6 +108,7 @@ static void examineSymbol(void *context, const ElfSymbol *symbol)
         return;
     object->hasDirectives |= beginsWith(symbol->name, "GOACC_") || beginsWith(symbol->name, "GOMP_target");
     object->hasTargetRegions |= beginsWith(symbol->name, "GOMP_target_ext");
+    object->createsTasks |= strcmp(symbol->name, "GOMP_task") == 0;
     object->callsRoutines |= beginsWith(symbol->name, "acc_") || beginsWith(symbol->name, "omp_");
 }
 
@@ -203,6 +206,8 @@ static void registerNewObjects(uintptr_t caller)
         noteListedVariables(object);
         if (object->hasFortran && object->hasTargetRegions)
             STORE(hasFortranRegions, true);
+        if (object->createsTasks)
+            STORE(mayHaveTasks, true);
     }
     if (LOAD(servesHostCode))
         createLibraries(&objects);

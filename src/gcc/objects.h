@@ -11,6 +11,8 @@ extern THREAD_LOCAL const Range *latestCaller;
 extern bool mayHaveDeclared;
 /* Some object has both OpenMP regions and code from gfortran. Atomic. */
 extern bool hasFortranRegions;
+/* Some object creates host tasks, or a `nowait` directive has had dependences. Atomic. */
+extern bool mayHaveTasks;
 
 COLD void findCaller(uintptr_t address);
 

@@ -2,6 +2,7 @@
 #include "gcc/openmp.h"
 
 #include "gcc/calls.h"
+#include "gcc/dependences.h"
 #include "gcc/naming.h"
 #include "gcc/objects.h"
 #include "readers/tool.h"
@@ -192,6 +193,8 @@ static ALWAYS_INLINE void runNowOrInTask(const Directive *directive, Target *tar
                                          void **depend)
 {
     if (UNLIKELY(directive->site.isNowait)) {
+        if (depend && !LOAD(mayHaveTasks))
+            STORE(mayHaveTasks, true);
         if (isLaunchedAtOnce(directive, target, depend))
             launchAtOnce(directive, target, request, depend);
         else
@@ -208,6 +211,8 @@ static void runTarget(int device, GccFunction *function, LIST_PARAMETERS, unsign
 {
     Directive *directive = DIRECTIVE(CONSTRUCT_TARGET, flags, (const void *)function);
     Target *target = chooseTarget(directive, device);
+    if (LIKELY(target && !depend))
+        mendDependences(directive);
     /* gfortran drops `depend` from a combined construct. On a GPU, libgomp hides that by deferring no region. */
     if (UNLIKELY(flags & FLAG_NOWAIT) && LOAD(hasFortranRegions) && target && isGpu(&target->device))
         directive->site.isNowait = false;

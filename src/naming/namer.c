@@ -157,4 +157,13 @@ static GccNames nameCall(const GccCallFacts *facts)
     return named;
 }
 
-EXPORT const Namer namer __asm__(NAMER_ENTRY_NAME) = {stepOut, nameCall, findDroppedItems};
+static bool lacksClause(const GccCallFacts *facts, const char *clause)
+{
+    Located located = locateCall(facts);
+    bool isLacking = located.written.first && !hasClause(&located.written, clause);
+    free(located.written.items.at);
+    closeMemory();
+    return isLacking;
+}
+
+EXPORT const Namer namer __asm__(NAMER_ENTRY_NAME) = {stepOut, nameCall, findDroppedItems, lacksClause};

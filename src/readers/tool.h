@@ -18,7 +18,8 @@ typedef struct {
     int32_t (*submitAfter)(const void *ident, int32_t thread, void *task, int32_t count, void *dependences,
                            int32_t unaliasedCount, void *unaliased);
     /* For GCC. The first starts a nowait construct's task, whose function takes the address of `argument`. The second
-     * only tells that host code, now or in a task, follows a list of dependences. */
+     * only tells that host code, now or in a task, follows a list of dependences; a null one is all of its child tasks.
+     */
     void (*startGccTask)(void (*function)(void *), void *argument, void **depend);
     void (*noteGccDependences)(void **depend, bool isTask);
 } TargetTaskCalls;

@@ -43,6 +43,10 @@ static Dependence *readDependences(void **depend, size_t *count)
 
 void orderHostAfter(void **depend, bool isTask)
 {
+    if (!depend) {
+        endGccWait(WAIT_FOR_CHILDREN, 0);
+        return;
+    }
     hasDependentTasks |= isTask;
     if (!isAnyPending())
         return;
