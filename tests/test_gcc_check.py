@@ -264,7 +264,10 @@ BY_VALUE = "{ each([=](int i) { p[i] = i; }); }"
     ("-fopenmp", THROUGH_MEMBER % ("", ""), r"span.at, which is not attached .* map\(span.at\[0:length\]\)",
      THROUGH_MEMBER % ("", "map(span.at[0:8])")),
     ("-fopenacc", THROUGH_MEMBER % ("", ""), r"span.at, which is not attached .* present\(span.at\[0:length\]\)",
-     THROUGH_MEMBER % ("present(span.at[0:8])", ""))], ids=["omp-lambda", "acc-lambda", "omp-member", "acc-member"])
+     THROUGH_MEMBER % ("present(span.at[0:8])", "")),
+    ("-fopenacc", "int *q = p;\n#pragma acc kernels\nq[7] = 7;", r"element 7 of q .* in no clause add present\(q\[first:",
+     "int *q = p;\n#pragma acc kernels present(q[0:8])\nq[7] = 7;")],
+    ids=["omp-lambda", "acc-lambda", "omp-member", "acc-member", "acc-kernels"])
 def test_a_host_address_of_mapped_data_has_a_fix_that_works(check, language, wrong, advice, right, version):
     [finding], fixed = (check(build_text_with_gcc(UNATTACHED % text, "program.cpp", version=version, flags=[language]))[part]
                         for part, text in ((1, wrong), (0, right)))

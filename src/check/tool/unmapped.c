@@ -63,12 +63,13 @@ static void considerContents(Search *search, const Buffer *buffer)
     }
 }
 
-/* In OpenACC, GCC passes a pointer that no clause names as any other scalar. */
+/* In OpenACC, GCC passes a pointer that no clause names as any other scalar, which `kernels` also copies back. */
 static void considerScalar(Search *search, const MapItem *clause)
 {
     uintptr_t pointer;
-    if (clause->flags == MAP_TO && clause->size == sizeof pointer && isImplicitName(clause->name) &&
-        !isFlangName(clause->name) && tryToReadHost(&pointer, rangeOf(clause)) && pointer)
+    if ((clause->flags & ~(uint32_t)MAP_FROM) == MAP_TO && clause->size == sizeof pointer &&
+        isImplicitName(clause->name) && !isFlangName(clause->name) && tryToReadHost(&pointer, rangeOf(clause)) &&
+        pointer)
         consider(search, pointer, (Candidate){.item = clause, .offset = (int64_t)(search->address - pointer)});
 }
 

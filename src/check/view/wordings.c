@@ -218,6 +218,10 @@ Wording wordingFor(const Subject *subject)
     wording.fix = chooseFix(subject);
     if (cause == CAUSE_UNMAPPED_MEMBER || cause == CAUSE_UNMAPPED_ADDRESS)
         rewordUnmapped(&wording, subject);
+    if (cause == CAUSE_UNMAPPED_ITEM && finding->isTargetMapped && finding->isOpenAcc) {
+        wording.message = "$K $A $E in the host's memory, because $V is in no clause";
+        wording.fix = "add present($S) to the region";
+    }
     if (subject->isOtherMember) {
         wording =
             (Wording){"unmapped-access", false, "$K $A $P, which is not among the members that are mapped",
