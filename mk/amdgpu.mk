@@ -28,5 +28,5 @@ else
 .PHONY: skip-amdgpu
 all: skip-amdgpu
 skip-amdgpu:
-	@echo "Skipping the amdgpu plugin: it needs the HSA headers and msgpack-c (libhsa-runtime-dev, libmsgpack-dev)"
+	@echo "skipping the amdgpu plugin: it needs the HSA headers and msgpack-c (libhsa-runtime-dev, libmsgpack-dev)"
 endif

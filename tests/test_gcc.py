@@ -72,7 +72,8 @@ def test_nothing_is_copied_back_to_a_constant_argument(directive, version):
 
 
 @each_gcc
-@pytest.mark.parametrize("name, language", [("allocatables.f90", "-fopenacc"), ("commons.f90", "-fopenmp")])
+@pytest.mark.parametrize("name, language", [("allocatables.f90", "-fopenacc"), ("deferred.f90", "-fopenacc"),
+                                            ("commons.f90", "-fopenmp")])
 def test_static_fortran_data(name, language, version):
     assert_passes_both_ways(build_with_gcc(GCC_PROGRAMS / name, version, [language]))
 

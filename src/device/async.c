@@ -31,6 +31,7 @@ typedef struct Step {
         struct {
             FerryKernel *kernel;
             FerryLaunch launch;
+            void *privates;
         };
         int32_t awaited;
     };
@@ -60,6 +61,11 @@ typedef struct {
 static AsyncWork *workOf(const Device *device)
 {
     return (AsyncWork *)LOAD(device->lanes);
+}
+
+static bool isCopy(const Step *step)
+{
+    return step->kind == STEP_COPY || step->kind == STEP_DOWNLOAD;
 }
 
 static Lane *laneOf(AsyncWork *work, int32_t number)
@@ -122,8 +128,11 @@ static void runFirstStep(AsyncWork *work, Lane *lane)
     }
     lane->isRunning = false;
     STAILQ_REMOVE_HEAD(&lane->steps, inLane);
+    STORE(work->common.copyCount, work->common.copyCount - isCopy(step));
     work->downloadCount -= step->kind == STEP_DOWNLOAD;
     STORE(work->common.stepCount, work->common.stepCount - 1);
+    if (step->kind == STEP_KERNEL && step->privates)
+        free(step->privates);
     free(step);
     if (work->waiterCount)
         announceChange(&work->lock);
@@ -172,6 +181,7 @@ static void addStep(AsyncWork *work, Lane *lane, Step *step)
 {
     step->ticket = ++work->latestTicket;
     STAILQ_INSERT_TAIL(&lane->steps, step, inLane);
+    STORE(work->common.copyCount, work->common.copyCount + isCopy(step));
     work->downloadCount += step->kind == STEP_DOWNLOAD;
     STORE(work->common.stepCount, work->common.stepCount + 1);
     if (lane->isAsleep) {
@@ -242,12 +252,13 @@ void copyLater(Queue *queue, uintptr_t to, uintptr_t from, size_t size)
     submitCopy(queue, STEP_COPY, to, from, size, false);
 }
 
-Status launchLater(Queue *queue, FerryKernel *kernel, const FerryLaunch *launch)
+Status launchLater(Queue *queue, FerryKernel *kernel, const FerryLaunch *launch, void *privates)
 {
     size_t size = launch->argumentCount * sizeof *launch->arguments;
     Step *step = createStep(STEP_KERNEL, size);
     step->kernel = kernel;
     step->launch = *launch;
+    step->privates = privates;
     step->launch.arguments = memcpy(step->words, launch->arguments, size);
     submitStep(queue, step);
     return FERRY_OK;
@@ -257,7 +268,7 @@ Status launchLater(Queue *queue, FerryKernel *kernel, const FerryLaunch *launch)
 static void forgetThreads(Lock *guard)
 {
     AsyncWork *work = CONTAINER_OF(guard, AsyncWork, lock);
-    work->common.stepCount = work->downloadCount = work->waiterCount = 0;
+    work->common.stepCount = work->common.copyCount = work->downloadCount = work->waiterCount = 0;
     for (Lane *lane = work->lanes; lane < work->lanes + LANE_COUNT; lane++) {
         STAILQ_INIT(&lane->steps);
         lane->isRunning = lane->hasThread = lane->isAsleep = false;

@@ -12,6 +12,7 @@ enum { NO_QUEUE = -2, ALL_QUEUES = -3 };
 
 typedef struct Lanes {
     size_t stepCount; /* of all lanes, the running ones too; atomic */
+    size_t copyCount; /* those of them that are copies on a CPU device; atomic */
 } Lanes;
 
 /* Storage that is not mapped any more, but which the pool cannot have yet. */
@@ -26,6 +27,13 @@ static inline bool hasAsyncWork(const Device *device)
     return lanes && LOAD(lanes->stepCount);
 }
 
+/* If so, what the host or the device holds now may not be what a later step finds. */
+static inline bool hasAsyncCopies(const Device *device)
+{
+    const Lanes *lanes = LOAD(device->lanes);
+    return lanes && LOAD(lanes->copyCount);
+}
+
 /* The queue for the work of an asynchronous construct, until returnQueue. It does that work at once for a reader that
  * times or checks each step. */
 Status takeAsyncQueue(Device *device, int32_t number, Queue **queue);
@@ -35,7 +43,8 @@ void uploadLater(Queue *queue, uintptr_t device, uintptr_t host, size_t size, bo
 void downloadLater(Queue *queue, uintptr_t host, uintptr_t device, size_t size);
 /* Within the device. */
 void copyLater(Queue *queue, uintptr_t to, uintptr_t from, size_t size);
-Status launchLater(Queue *queue, FerryKernel *kernel, const FerryLaunch *launch);
+/* `privates` is freed when the kernel has run, and may be null. */
+Status launchLater(Queue *queue, FerryKernel *kernel, const FerryLaunch *launch, void *privates);
 
 /* The work so far on `awaited`, which may be ALL_QUEUES, comes before what follows on `waiting`. If that is NO_QUEUE,
  * the calling thread waits. */

@@ -6,7 +6,7 @@
 static ALWAYS_INLINE Status submitKernel(Queue *queue, const Kernel *kernel, const FerryLaunch *launch)
 {
     if (UNLIKELY(queue->isAsync))
-        return launchLater(queue, kernel->handle, launch);
+        return launchLater(queue, kernel->handle, launch, NULL);
     if (UNLIKELY(kernel->gcc) && launch->convention == FERRY_CALL_GCC_OPENMP)
         return launchWithStacks(queue, kernel->handle, kernel->gccRuntime, launch);
     return queue->device->plugin->launch(queue->handle, kernel->handle, launch);

@@ -65,11 +65,24 @@ static COLD void finishRecalledGccRegion(const Directive *directive, Target *tar
     finishRecalledRegion(construct, false);
 }
 
+/* The loan can end as soon as the kernel is queued, since storage that is unmapped is kept for the steps so far. */
+static ALWAYS_INLINE Status queueOnLoan(const Directive *directive, Target *target, const Kernel *kernel,
+                                        const Region *region, const Privates *privates, uint64_t *words)
+{
+    Queue *queue;
+    PreparedLaunch prepared;
+    TRY(takeAsyncQueue(&target->device, directive->traits.asyncQueue, &queue));
+    TRY(prepareLaunch(region, kernel, words, FIRST_ARGUMENT + directive->list.count, &prepared));
+    void *block = privates->used ? movePrivatesToHeap(&directive->list, privates, words + FIRST_ARGUMENT) : NULL;
+    return launchLater(queue, kernel->handle, &prepared.launch, block);
+}
+
 /* False, with nothing done, if the region must go the full way. */
-static ALWAYS_INLINE bool runRegionOnLoan(const Directive *directive, Target *target, const LaunchRequest *request)
+static ALWAYS_INLINE bool runRegionOnLoan(const Directive *directive, Target *target, const LaunchRequest *request,
+                                          bool isAsync)
 {
     const Kernel *kernel = findLoadedKernel(target, directive->site.kernelKey);
-    if (UNLIKELY(!kernel || directive->traits.isAsync || !mayTryGccShortcut(target, &directive->list)))
+    if (UNLIKELY(!kernel || !mayTryGccShortcut(target, &directive->list)))
         return false;
     bool isPaused = countDownPause(kernel);
     if (isPaused)
@@ -77,14 +90,17 @@ static ALWAYS_INLINE bool runRegionOnLoan(const Directive *directive, Target *ta
     uint64_t words[FIRST_ARGUMENT + LOAN_LIMIT];
     Privates privates;
     Loan loan = prepareLoan(&target->table);
-    if (UNLIKELY(!borrowGccList(&loan, &directive->list, &privates, words + FIRST_ARGUMENT))) {
+    if (UNLIKELY(!borrowGccList(&loan, &directive->list, &privates, words + FIRST_ARGUMENT) ||
+                 (isAsync && loan.unlistedCount))) {
         closeLoan(&loan);
         pauseLoans(kernel);
         return false;
     }
     runLoan(&loan);
     Region region = regionOf(directive, request);
-    Status status = launchOnLoan(target, kernel, &region, words, FIRST_ARGUMENT + directive->list.count, NULL);
+    Status status = isAsync
+                        ? queueOnLoan(directive, target, kernel, &region, &privates, words)
+                        : launchOnLoan(target, kernel, &region, words, FIRST_ARGUMENT + directive->list.count, NULL);
     if (UNLIKELY(status != FERRY_OK))
         abandonConstruct(decodeDirective(directive, target, 0), status);
     bool isRepaid = UNLIKELY(loan.unlistedCount) ? repayWithUnlisted(loan) : repayLoan(&loan);
@@ -108,20 +124,25 @@ static NOINLINE bool mayWriteDeadVariable(const GccList *list, Target *target)
     return false;
 }
 
-static NOINLINE bool runRegionAndWait(const Directive *directive, Target *target, const LaunchRequest *request)
+static NOINLINE bool runAsyncRegion(const Directive *directive, Target *target, const LaunchRequest *request)
 {
+    /* A loan reads scalars, descriptors and attached pointers as they are now. */
+    if (!hasAsyncCopies(&target->device) && runRegionOnLoan(directive, target, request, true))
+        return true;
+    bool mustWait = mayWriteDeadVariable(&directive->list, target);
     bool hasRun = runRegionFully(directive, target, request);
-    awaitAsync(&target->device, directive->traits.asyncQueue, NO_QUEUE);
+    if (mustWait)
+        awaitAsync(&target->device, directive->traits.asyncQueue, NO_QUEUE);
     return hasRun;
 }
 
 bool runGccRegion(const Directive *directive, Target *target, const LaunchRequest *request)
 {
     followAllocations(directive, target);
+    if (UNLIKELY(directive->traits.isAsync))
+        return runAsyncRegion(directive, target, request);
     followAsyncWork(&directive->traits, target);
-    if (UNLIKELY(directive->traits.isAsync) && mayWriteDeadVariable(&directive->list, target))
-        return runRegionAndWait(directive, target, request);
-    return runRegionOnLoan(directive, target, request) || runRegionFully(directive, target, request);
+    return runRegionOnLoan(directive, target, request, false) || runRegionFully(directive, target, request);
 }
 
 void runGccDataPlainly(const Directive *directive, Target *target)

@@ -211,6 +211,25 @@ ALWAYS_INLINE bool borrowGccList(Loan *loan, const GccList *list, Privates *priv
     return LIKELY(!loan->unlistedCount || !privates->used) || !copiesUnlisted(*loan, *list, privates, words);
 }
 
+void *movePrivatesToHeap(const GccList *list, const Privates *privates, uint64_t *words)
+{
+    uintptr_t old = (uintptr_t)privates->bytes;
+    char *block = resizeArray(NULL, privates->used + KEPT_ALIGNMENT, 1);
+    char *moved = memcpy(block + (old - (uintptr_t)block) % KEPT_ALIGNMENT, privates->bytes, privates->used);
+    uintptr_t shift = (uintptr_t)moved - old;
+    for (size_t at = 0; at < list->count; at++) {
+        Role role = meaningAt(list, at).role;
+        if (role == ROLE_VALUE || words[at] - old >= privates->used)
+            continue;
+        words[at] += shift;
+        /* Its target may be private too, as a descriptor is. The size leads from the pointer to that. */
+        uintptr_t *pointer = (uintptr_t *)words[at];
+        if (role == ROLE_POINTER && *pointer + list->sizes[at] - old < privates->used)
+            *pointer += shift;
+    }
+    return block;
+}
+
 bool updateGccListOnLoan(Target *target, const GccList *list)
 {
     if (!mayTryGccShortcut(target, list) || list->count == 0)

@@ -15,6 +15,9 @@ static inline bool mayTryGccShortcut(const Target *target, const GccList *list)
 /* Fills in the kernel's words. */
 bool borrowGccList(Loan *loan, const GccList *list, Privates *privates, uint64_t *words);
 
+/* For a kernel that runs later. Returns the block that the words then point into, for the caller to free. */
+void *movePrivatesToHeap(const GccList *list, const Privates *privates, uint64_t *words);
+
 /* False if it gave up, perhaps after some copies, which do no harm when they are repeated. */
 bool updateGccListOnLoan(Target *target, const GccList *list);
 
