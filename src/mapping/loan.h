@@ -42,7 +42,10 @@ static ALWAYS_INLINE void openLoan(Loan *loan)
 {
     if (loanPhaseOf(loan->status) == LOAN_NONE) {
         loan->status += LOAN_OPEN;
-        __atomic_store_n(&loan->thread->loanStatus, loan->status, __ATOMIC_SEQ_CST);
+        if (__libc_single_threaded)
+            STORE(loan->thread->loanStatus, loan->status);
+        else
+            __atomic_store_n(&loan->thread->loanStatus, loan->status, __ATOMIC_SEQ_CST);
     }
 }
 
@@ -97,6 +100,10 @@ COLD void acceptRecall(const Loan *loan);
 static ALWAYS_INLINE bool endRunningLoan(const Loan *loan, uint64_t nextStatus)
 {
     uint64_t expected = loan->status;
+    if (__libc_single_threaded && LIKELY(LOAD(loan->thread->loanStatus) == expected)) {
+        STORE(loan->thread->loanStatus, nextStatus);
+        return true;
+    }
     if (LIKELY(__atomic_compare_exchange_n(&loan->thread->loanStatus, &expected, nextStatus, false, __ATOMIC_SEQ_CST,
                                            __ATOMIC_SEQ_CST)))
         return true;
