@@ -14,6 +14,8 @@ LTO ?= $(if $(SANITIZE),,-flto=auto)
 $(call objectsOf,$(CORE_SOURCES)): FERRY_CFLAGS += $(LTO) -fno-semantic-interposition -fno-tree-vectorize --param=max-inline-insns-auto=60
 # Otherwise an edit in one function can shift the next ones, and change a construct's time by a fifth.
 $(call objectsOf,$(CORE_SOURCES)): FERRY_CFLAGS += -falign-functions=64
+# gcc clears a struct of 100 bytes with `rep stos`, which is slow to start.
+$(call objectsOf,$(CORE_SOURCES)): FERRY_CFLAGS += -mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign
 
 all: $(CORE) $(CORE_LINKS)
 
