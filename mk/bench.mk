@@ -45,7 +45,7 @@ $(BENCH)/clang-22/%.o: bench/workloads/%.c $(BENCH_HEADERS)
 
 # Only Ferry can run flang's kernels on the CPU, so the program links against it.
 $(BENCH)/clang-22/fortran: bench/workloads/fortran.f90 $(patsubst %,$(BENCH)/clang-22/%.o,fortran runtime arrays regions) \
-                           $(BENCH)/rounds.o | $(CORE)
+                           $(BENCH)/rounds.o | all
 	BUILD=$(BUILD) scripts/ompcc 22 cpu -O2 -fopenmp-version=52 -fdo-concurrent-to-openmp=device -module-dir $(@D) $^ -o $@
 
 $(BENCH)/clang-%/one-region: bench/workloads/one_region.c
