@@ -141,10 +141,10 @@ static bool sightItems(DataRegion *region, const GccList *list, Absentees *absen
     }
     for (size_t at = 0; dataCount < list->count && at < list->count; at++) {
         Role role = meaningAt(list, at).role;
-        size_t size = role == ROLE_POINTER ? sizeof(void *) : list->sizes[at];
+        bool isPointer = role == ROLE_POINTER || role == ROLE_ATTACH;
+        Range host = {addressAt(list, at), addressAt(list, at) + (isPointer ? sizeof(void *) : list->sizes[at])};
         if (role != ROLE_DATA &&
-            !((role == ROLE_POINTER || role == ROLE_DESCRIPTOR) &&
-              isPlainlyAbsent(region->target, (Range){addressAt(list, at), addressAt(list, at) + size}, absent)))
+            !((isPointer || role == ROLE_DESCRIPTOR) && isPlainlyAbsent(region->target, host, absent)))
             return false;
     }
     return true;
