@@ -240,7 +240,10 @@ template <class Body> void each(Body body) {
     for (int i = 0; i < 8; i++)
         body(i);
 }
-struct Span { int *at; };
+struct Span {
+    int *at;
+    void fill() { each([this](int i) { at[i] = i; }); }
+};
 int main() {
     int *p = new int[8]();
     Span span = {p};
@@ -258,7 +261,8 @@ BY_VALUE = "{ each([=](int i) { p[i] = i; }); }"
 
 @each_gcc
 @pytest.mark.parametrize("language, wrong, advice, right", [
-    ("-fopenmp", "each([&](int i) { p[i] = i; });", "the host's copy of p, .* a lambda must capture it by value", BY_VALUE),
+    ("-fopenmp",
+     "each([&](int i) { p[i] = i; });", "the host's copy of p, .* a lambda must capture it, and be passed, by value", BY_VALUE),
     ("-fopenacc", "each([&](int i) { p[i] = i; });", "the lambda body .* by value, and inside host_data",
      "#pragma acc host_data use_device(p)\n" + BY_VALUE),
     ("-fopenmp", THROUGH_MEMBER % ("", ""), r"span.at, which is not attached .* map\(span.at\[0:length\]\)",
@@ -266,8 +270,10 @@ BY_VALUE = "{ each([=](int i) { p[i] = i; }); }"
     ("-fopenacc", THROUGH_MEMBER % ("", ""), r"span.at, which is not attached .* present\(span.at\[0:length\]\)",
      THROUGH_MEMBER % ("present(span.at[0:8])", "")),
     ("-fopenacc", "int *q = p;\n#pragma acc kernels\nq[7] = 7;", r"element 7 of q .* in no clause add present\(q\[first:",
-     "int *q = p;\n#pragma acc kernels present(q[0:8])\nq[7] = 7;")],
-    ids=["omp-lambda", "acc-lambda", "omp-member", "acc-member", "acc-kernels"])
+     "int *q = p;\n#pragma acc kernels present(q[0:8])\nq[7] = 7;"),
+    ("-fopenmp", "span.fill();", r"the lambda body has captured map .* this\[0:1\]",
+     "#pragma omp target data map(span, span.at[0:8])\nspan.fill();")],
+    ids=["omp-lambda", "acc-lambda", "omp-member", "acc-member", "acc-kernels", "omp-this"])
 def test_a_host_address_of_mapped_data_has_a_fix_that_works(check, language, wrong, advice, right, version):
     [finding], fixed = (check(build_text_with_gcc(UNATTACHED % text, "program.cpp", version=version, flags=[language]))[part]
                         for part, text in ((1, wrong), (0, right)))

@@ -199,10 +199,9 @@ static void rewordUnmapped(Wording *wording, const Subject *subject)
                                           : "add map($T) to the region, which attaches it";
     } else if (finding->isTargetMapped) {
         wording->message = "$K $A the host's copy of $O, through a pointer that is not attached to the device's";
-        wording->fix =
-            subject->isFortran
-                ? "name that pointer or component in a clause of the region"
-                : "name a section of that pointer in a clause of the region; a lambda must capture it by value";
+        wording->fix = subject->isFortran ? "name that pointer or component in a clause of the region"
+                                          : "name a section of that pointer in a clause of the region; a lambda must "
+                                            "capture it, and be passed, by value";
     } else if (isMember && !isNamed) {
         wording->message = "$K $A host memory through a pointer in $E, whose target is not mapped";
         wording->fix = finding->isOpenAcc ? "copy the pointer's target too, after the variable that holds it"
@@ -221,6 +220,10 @@ Wording wordingFor(const Subject *subject)
     if (cause == CAUSE_UNMAPPED_ITEM && finding->isTargetMapped && finding->isOpenAcc) {
         wording.message = "$K $A $E in the host's memory, because $V is in no clause";
         wording.fix = "add present($S) to the region";
+    }
+    if (cause == CAUSE_UNMAPPED_ITEM && subject->shape.isClosure) {
+        wording.message = "$K $A host memory through a pointer that the lambda $V has captured";
+        wording.fix = "map what that leads to, such as this[0:1], in an enclosing target data";
     }
     if (subject->isOtherMember) {
         wording =
