@@ -12,7 +12,8 @@ static ALWAYS_INLINE Status submitKernel(Queue *queue, const Kernel *kernel, con
     return queue->device->plugin->launch(queue->handle, kernel->handle, launch);
 }
 
-Status launchKernel(Queue *queue, const Kernel *kernel, const FerryLaunch *launch, const struct Construct *construct)
+static NOINLINE Status launchInOrder(Queue *queue, const Kernel *kernel, const FerryLaunch *launch,
+                                     const struct Construct *construct)
 {
     if (!queue->isImmediate) {
         TRY(flushCopies(queue));
@@ -22,4 +23,12 @@ Status launchKernel(Queue *queue, const Kernel *kernel, const FerryLaunch *launc
     }
     return IN_SPAN(submitKernel(queue, kernel, launch), .kind = EVENT_LAUNCH, .construct = construct,
                    .device = queue->device, .queue = queue, .kernel = kernel, .launch = launch);
+}
+
+ALWAYS_INLINE Status launchKernel(Queue *queue, const Kernel *kernel, const FerryLaunch *launch,
+                                  const struct Construct *construct)
+{
+    if (queue->isImmediate && LIKELY(!queue->isAsync && !OBSERVING))
+        return queue->device->plugin->launch(queue->handle, kernel->handle, launch);
+    return launchInOrder(queue, kernel, launch, construct);
 }

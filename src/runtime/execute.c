@@ -77,7 +77,7 @@ int defaultDeviceNumber(void)
     return LIKELY(getDefault) ? getDefault() : 0;
 }
 
-Target *findTarget(const Site *site, int64_t deviceNumber)
+ALWAYS_INLINE Target *findTarget(const Site *site, int64_t deviceNumber)
 {
     if (deviceNumber == DEFAULT_DEVICE)
         deviceNumber = defaultDeviceNumber();
