@@ -4,7 +4,7 @@ import re
 import pytest
 
 from gcc_tools import GCC_PROGRAMS, GCC_VERSIONS, build_text_with_gcc, build_with_gcc, ferry_run
-from harness import CHECK_FLAGS, LIB, ROOT, SHORTCUTS_ON_AND_OFF, assert_passed, build, ferry_env, run
+from harness import CHECK_FLAGS, FERRY, LIB, ROOT, SHORTCUTS_ON_AND_OFF, assert_passed, build, ferry_env, run
 
 # Otherwise the compiler answers these itself, for the host.
 C_FLAGS = ("-fopenacc", "-fopenmp", "-D_GNU_SOURCE", "-fno-builtin-acc_on_device", "-fno-builtin-omp_is_initial_device")
@@ -245,12 +245,31 @@ def test_reverse_offload_is_named():
 
 @pytest.mark.parametrize("call, text", [
     ("GOMP_offload_register_ver(4 << 16, 0, 5, 0)", "version 4 of libgomp's offloading"),
-    ("GOACC_enter_exit_data()", "GCC 11 or older"),
+    ('acc_wait(1); ((void (*)(void))dlsym(0, "GOACC_enter_exit_data"))()', "loaded late has offload directives from GCC 11"),
     ("GOMP_target_update_ext(-1, 1L, (void *[]){main}, (long[]){1}, (short[]){0xee}, 0, 0L)", "map kind 0xee"),
     ("acc_wait(-7)", "-7 is not the number of a queue"),
     ("acc_set_device_num(0, 77)", "77 is not a device type"),
     ("acc_unmap_data(main)", "acc_unmap_data"),
 ])
 def test_what_is_not_known_is_named(call, text):
-    program = build_text_with_gcc(f"int main(void) {{ {call}; }}", flags=("-w", "-lgomp"))
+    program = build_text_with_gcc(f"#include <dlfcn.h>\nint main(void) {{ {call}; }}", flags=("-w", "-lgomp"))
     assert_stops(ferry_run(program), text)
+
+
+@pytest.mark.parametrize("call", ["GOACC_enter_exit_data(-1, 0L, 0L, 0L, 0L, -2, 0)", "GOMP_teams(1, 0)"])
+def test_programs_from_gcc_11_are_left_to_libgomp(call, tmp_path):
+    """On libgomp, the region changes the host's variable. The old call comes only afterwards."""
+    program = build_text_with_gcc(f"""
+        int main(void) {{
+            int value = 1;
+            #pragma omp target map(to: value)
+            value++;
+            {call};
+            return value != 2;
+        }}""", flags=("-w", "-fopenmp", "-fno-builtin"))
+    reason = f"program calls {call.partition('(')[0]}, as only GCC 11 and older do, and Ferry serves GCC 12 to 15"
+    assert assert_passed(ferry_run(program)).stderr == f"ferry: libgomp runs the program: {reason}\n"
+    checked = run([FERRY, "check", "--", program], cwd=tmp_path)
+    assert checked.returncode != 0 and f"no directive from GCC was checked, as libgomp ran them: {reason}" in checked.stderr
+    reported = assert_passed(run([FERRY, "report", "--", program], cwd=tmp_path))
+    assert f"No directive from GCC was measured, as libgomp ran them: {reason}" in " ".join(reported.stderr.split())

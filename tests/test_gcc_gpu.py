@@ -1,10 +1,12 @@
 """GCC's code for NVIDIA GPUs, on the CUDA double. libgomp's own plugin runs there too, as the reference."""
+import re
+
 import pytest
 
 from cuda_programs import DRIVER_FLAGS, WAITS
 from driver_log import named, read_calls, read_parts
-from gcc_tools import GCC_NVPTX, GCC_PROGRAMS, NVPTX, build_text_with_gcc, build_with_gcc, ferry_run
-from harness import DRIVERS, FERRY, assert_passed, require_plugin, run, search_path, ways_to_run
+from gcc_tools import GCC_NVPTX, GCC_PROGRAMS, NVPTX, build_text_with_gcc, build_with_gcc, ferry_run, gcc_driver
+from harness import DRIVERS, FERRY, ROOT, TOOLCHAINS, assert_passed, require_plugin, run, search_path, ways_to_run
 
 each_language = pytest.mark.parametrize("language", ["-fopenacc", "-fopenmp"])
 C_FLAGS = ("-D_GNU_SOURCE", "-fno-builtin-acc_on_device", "-fno-builtin-omp_is_initial_device")
@@ -185,6 +187,12 @@ def test_kernels_take_turns_if_more_stacks_would_crowd_the_memory(settings, tmp_
     assert overlaps_in(tmp_path, **settings)["alike"] == 0
 
 
+def test_many_regions_share_a_bounded_number_of_stack_areas(tmp_path):
+    log = ferrys_log(tmp_path, build("gpu/regions.c", "-fopenmp"), "manyRegionsAreInFlight", TEST_DRIVER_MEMORY="16G")
+    sizes = [int(call.fields["bytes"]) for call in named(read_calls(log), "cuMemAlloc_v2")]
+    assert 1 <= sizes.count(264 << 20) <= 3
+
+
 def test_regions_run_ahead_unless_they_may_print(tmp_path):
     for statement, waits in [("", 1), ('if (step < 0) __builtin_printf("%d", step);', 21)]:
         program = build_text_with_gcc(f"""
@@ -219,6 +227,7 @@ def test_check_uses_the_cpu_device_and_report_the_gpu(tmp_path):
 
 def test_a_library_brings_its_own_image():
     library = build_text_with_gcc("""
+        #include <omp.h>
         int onDevice(void) {
             int value = 0;
             #pragma omp target map(value)
@@ -240,14 +249,131 @@ def test_a_library_brings_its_own_image():
     assert assert_passed(run_on_double(program, library)).stderr == ""
 
 
-def test_a_later_releases_image_is_left_to_libgomp():
-    # libgomp 12 would refuse a higher version of the library at once, so the device's half is raised instead.
+INDIRECT_TABLE = ".global .u64 $offload_ind_func_table[] = {twice};\n"
+
+
+def later_image(**variables):
+    """The command and settings for GCC 12's image in a later form, which only a later libgomp accepts."""
+    gcc_driver("gcc", 15)
+    program = build("gpu/later.c", "-fopenmp", "-Wl,--wrap=GOMP_offload_register_ver,--wrap=GOMP_target_ext")
+    return program, {"LD_LIBRARY_PATH": search_path(DRIVERS, TOOLCHAINS / "gcc-15/lib"), **variables}
+
+
+def calls_for_later_image(directory, **variables):
+    program, settings = later_image(**variables)
+    return read_calls(ferrys_log(directory, program, **settings))
+
+
+def grids(calls):
+    return [(call.fields["blocks"], call.fields["threads"], call.fields["shared"]) for call in named(calls, "cuLaunchKernel")]
+
+
+@pytest.mark.parametrize("form, shared", [(2, "0"), (3, "8192")])
+def test_later_images_get_their_grids(form, shared, tmp_path):
+    calls = calls_for_later_image(tmp_path, FORMAT=form, REQUIRES=0x210, OMP_NUM_TEAMS=3)
+    assert grids(calls) == [("1,1,1", "32,8,1", shared), ("264,1,1", "32,8,1", shared), ("7,1,1", "32,2,1", shared)]
+    assert {(call.fields["settings"], call.fields["indirect"]) for call in named(calls, "kernel")} == {("0,0,0,0", "0")}
+
+
+def test_later_images_get_their_devices_settings(tmp_path):
+    calls = calls_for_later_image(
+        tmp_path, FORMAT=3, PTX=INDIRECT_TABLE, TEST_DRIVER_DEVICES=2, OMP_DEFAULT_DEVICE=1, OMP_DEFAULT_DEVICE_ALL=6,
+        OMP_NUM_TEAMS_DEV_0=9, OMP_NUM_TEAMS_DEV_1=5, OMP_NUM_TEAMS_DEV=9, OMP_TEAMS_THREAD_LIMIT_DEV=4,
+        OMP_TEAMS_THREAD_LIMIT_ALL=9, GOMP_NVPTX_LOWLAT_POOL=64, GOMP_NVPTX_NATIVE_GPU_THREAD_STACK_SIZE=4096)
+    assert grids(calls) == [("1,1,1", "32,8,1", "64"), ("5,1,1", "32,4,1", "64"), ("7,1,1", "32,2,1", "64")]
+    assert {(call.fields["settings"], call.fields["indirect"]) for call in named(calls, "kernel")} == {("1,6,5,4", "1")}
+    assert [call.fields["value"] for call in named(calls, "cuCtxSetLimit")] == ["4096"]
+
+
+@pytest.mark.parametrize("suffix, parameters", [("", ""), ("__mgomp", " (.param .u64 %top)")])
+def test_later_images_constructors_and_destructors_run(suffix, parameters, tmp_path):
+    names = [f"__do_global_{kind}__entry{suffix}" for kind in ("ctors", "dtors")]
+    calls = calls_for_later_image(tmp_path, FORMAT=3, PTX="".join(f".entry {name}{parameters}\n" for name in names))
+    order = [call.fields["name"] for call in named(calls, "kernel", "structors")]
+    assert len(order) == 5 and [order[0], order[-1]] == names
+
+
+@pytest.mark.parametrize("variables, text", [
+    ({"REQUIRES": 0x280}, "requires reverse_offload"), ({"REQUIRES": 0x220}, "requires unified_shared_memory"),
+    ({"REQUIRES": 0x620}, "requires self_maps"), ({"REQUIRES": 0x1200}, "has a requirement that is not known"),
+    ({"PTX": "// BEGIN GLOBAL FUNCTION DECL: omp_set_num_teams_\n"}, "calls omp_set_num_teams or"),
+    ({"PTX": INDIRECT_TABLE + "// BEGIN GLOBAL VAR DEF: __gomp_indirect_addr_hmap\n"}, "has indirect functions")])
+def test_an_image_that_needs_more_is_left_to_libgomp(variables, text, tmp_path):
+    program, settings = later_image(FORMAT=3, TEST_DRIVER_LOG=tmp_path / "log", **variables)
+    [line] = assert_passed(run_on_double(program, **settings)).stderr.splitlines()
+    assert f"libgomp runs the program: it {text}" in line
+    assert not named(read_calls(tmp_path / "log"), "cuLaunchKernel")
+
+
+@pytest.mark.parametrize("call, text", [
+    ("GOMP_offload_register_ver(0x10002, (void *[4]){0}, 5, main)", "it has an image whose version is not known"),
+    ("extern void GOMP_interop() __attribute__((weak)); if (count > 9) GOMP_interop()", "it has an interop directive")])
+def test_what_only_libgomp_serves_on_a_gpu_is_named(call, text):
+    program = build_text_with_gcc(f"int main(int count) {{ {call}; return omp_get_num_devices() != 1; }}", flags=("-w", "-lgomp"))
+    assert f"libgomp runs the program: {text}" in assert_passed(run_on_double(program)).stderr
+
+
+@pytest.mark.parametrize("region", [
+    "", "GOMP_offload_register_ver(0x10002, (void *[4]){0}, 8, main); if (count > 9) GOMP_target_ext();"])
+def test_amd_gpus_are_left_to_libgomp(region):
+    """The benchmarks' plugin poses as libgomp's for AMD."""
+    text = (ROOT / "bench/gcc/peer.c").read_text().replace('"nvptx"', '"gcn"').replace("TYPE_NVIDIA = 5", "TYPE_NVIDIA = 8")
+    plugin = build_text_with_gcc(text, flags=("-w", "-fPIC", "-shared"), name="libgomp-plugin-gcn.so.1")
+    program = build_text_with_gcc(f"int main(int count) {{ {region} return omp_get_num_devices(); }}", flags=("-w", "-lgomp"))
+    settings = {"LD_LIBRARY_PATH": search_path(plugin.parent, DRIVERS), "TEST_DRIVER_DEVICES": 0}
+    result = ferry_run(program, env=settings)
+    assert (result.returncode, result.stderr) == (
+        1, "ferry: libgomp runs the program: Ferry does not run GCC's programs on AMD GPUs; "
+           "FERRY_PLUGINS=host chooses Ferry's CPU device\n")
+    result = ferry_run(program, env={**settings, "FERRY_PLUGINS": "host"})
+    assert (result.returncode, result.stderr) == (4, "")
+
+
+def test_a_program_with_only_data_directives_gets_the_gpu():
+    program = build_text_with_gcc("""
+        #include <cuda.h>
+        #include <openacc.h>
+        int main(void) {
+            int values[9] = {[8] = 5}, seen = 0;
+            #pragma acc data copyin(values)
+            #pragma acc host_data use_device(values)
+            cuMemcpyDtoH(&seen, (CUdeviceptr)(values + 8), sizeof seen);
+            return seen != 5 || acc_get_num_devices(acc_device_nvidia) != 2;
+        }""", version=NVPTX, flags=["-fopenacc", *DRIVER_FLAGS])
+    assert assert_passed(run_on_double(program, TEST_DRIVER_DEVICES=2)).stderr == ""
+
+
+def test_fortran_is_known_by_its_kernels_names():
+    """This library has no module, and needs nothing of libgfortran."""
+    library = build_text_with_gcc("""
+        subroutine double(a)
+          real :: a(100)
+          !$omp target teams distribute parallel do nowait depend(inout: a) map(a)
+          do i = 1, 100
+            a(i) = a(i) * 2
+          end do
+        end
+        """, "bare.f90", version=NVPTX, flags=["-fopenmp", "-fPIC", "-shared", "-Wl,--as-needed"])
     program = build_text_with_gcc("""
         int main(void) {
-            GOMP_offload_register_ver(0x10002, (void *[4]){0}, 5, main);
-            return omp_get_num_devices() != 1;
-        }""", flags=("-w", "-lgomp"))
-    assert "libgomp runs the program: its code for NVIDIA GPUs is from GCC 13" in assert_passed(run_on_double(program)).stderr
+            float values[100] = {1}, seen;
+            double_(values);
+            #pragma omp task depend(in: values) shared(values, seen)
+            seen = values[0];
+            #pragma omp taskwait
+            return seen != 2;
+        }""", flags=["-w", "-fopenmp", library])
+    assert_passed(run_on_double(program))
+
+
+def test_a_common_block_that_is_mapped_apart_gets_advice_that_fits():
+    result = run_on_double(build("commons.f90", "-fopenmp"))
+    assert result.returncode == 1 and "move them to a module" in result.stderr and "-pie" not in result.stderr, result.stderr
+    text = (GCC_PROGRAMS / "commons.f90").read_text()
+    text = re.sub(r"implicit none\n.*\n.*\n  common .*", "use state", text)
+    module = "module state\n  real(8) :: a(100), b(100), scale\n  integer :: n\nend module\n"
+    flags = ["-fopenmp", "-foffload-options=-lgfortran"]
+    assert_passed(run_on_double(build_text_with_gcc(module + text, "state.f90", version=NVPTX, flags=flags)))
 
 
 @pytest.mark.parametrize("settings, text", [

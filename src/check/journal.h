@@ -48,6 +48,7 @@ typedef enum {
     CAUSE_FIRSTPRIVATE_UNWRITTEN, /* and the mapped copy came back with nothing written in it */
     /* No findings, but reasons why something was not checked. They have only a text. */
     CAUSE_NO_DEVICE,
+    CAUSE_LEFT_TO_LIBGOMP,
     CAUSE_RUNTIME_ERROR,
     CAUSE_COUNT
 } Cause;

@@ -20,7 +20,9 @@ static ChunkCache *chooseChunkCache(const Device *device, size_t ceiling)
 
 Status startDevice(Device *device)
 {
-    FerryDeviceSettings settings = {device->number, options.stackSize, options.heapSize, device->followsDefaultQueue};
+    bool isForGcc = device->followsDefaultQueue;
+    size_t stackSize = options.stackSize || !isForGcc ? options.stackSize : options.gccStackSize;
+    FerryDeviceSettings settings = {device->number, stackSize, options.heapSize, device->followsDefaultQueue};
     Status status = device->plugin->openDevice(device->ordinal, &settings, &device->handle);
     if (status != FERRY_OK)
         return addContext(status, "starting %s", device->info.name);

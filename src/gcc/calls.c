@@ -2,6 +2,7 @@
 #include "gcc/calls.h"
 
 #include "abi/exports.h"
+#include "dialect/nvptx.h"
 #include "gcc/binding.h"
 #include "gcc/images.h"
 #include "support/libgomp.h"
@@ -18,12 +19,11 @@ void GOMP_offload_register_ver(unsigned version, const void *hostTable, int type
 
 static void registerImage(unsigned version, const void *hostTable, int type, const void *image)
 {
-    enum { NEWEST_LIBRARY_VERSION = 3 };
-    if (version >> 16 > NEWEST_LIBRARY_VERSION) {
+    if (version >> 16 > FORMAT_GCC_14) {
         fail(FERRY_UNSUPPORTED,
              "the program's GPU code is for version %u of libgomp's offloading, and Ferry knows those of GCC 12 to 15, "
              "up to %d",
-             version >> 16, NEWEST_LIBRARY_VERSION);
+             version >> 16, FORMAT_GCC_14);
         exitWithFailure();
     }
     LIBGOMP(GOMP_offload_register_ver)(version, hostTable, type, image);
@@ -33,7 +33,9 @@ SERVE(GOMP_offload_register_ver, registerImage);
 
 static void refuseOldCall(void)
 {
-    fail(FERRY_UNSUPPORTED, "the program has offload directives from GCC 11 or older, and Ferry serves GCC 12 to 15");
+    fail(FERRY_UNSUPPORTED,
+         "a library that was loaded late has offload directives from GCC 11 or older, which only libgomp runs");
+    addAdvice(FERRY_UNSUPPORTED, "load it before the program's first construct, or run the program without Ferry");
     exitWithFailure();
 }
 SERVE(GOACC_enter_exit_data, refuseOldCall);

@@ -36,6 +36,9 @@ static Status requireOneEntry(const Construct *construct, const GccList *list, s
             continue;
         fail(FERRY_UNSUPPORTED, "the region reaches its variables through their common block or equivalence, whose "
                                 "members have been mapped apart");
+        if (isGpu(construct->table->device))
+            return addAdvice(FERRY_UNSUPPORTED, "map one variable that spans them all, move them to a module, or pass "
+                                                "them as arguments to the procedure that has the region");
         return addAdvice(FERRY_UNSUPPORTED, "map one variable that spans them all; for a common block, compile with "
                                             "-fPIE, link with -pie, and do not strip the program");
     }

@@ -120,6 +120,7 @@ static void examineFile(void *context, FerryImage file)
     object->hasList = variables.end || locateElfSection(file, ".gnu.offload_funcs").end;
     size_t size;
     const char *names = findElfSection(file, ".dynstr", &size);
+    object->hasFortran = names && memmem(names, size, "libgfortran", strlen("libgfortran"));
     if (names && (memmem(names, size, "libgomp", strlen("libgomp")) ||
                   memmem(names, size, "libferry-gcc", strlen("libferry-gcc"))))
         forEachElfSymbol(file, examineSymbol, object);

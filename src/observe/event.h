@@ -16,22 +16,23 @@ struct Queue;
  * and `device`, which is null for the host. */
 typedef enum {
     /* Instants. */
-    EVENT_REGISTER,       /* library */
-    EVENT_UNREGISTER,     /* library */
-    EVENT_IMAGE_UNLOAD,   /* library */
-    EVENT_HOST_FALLBACK,  /* text: the reason, or null if the program asked for the host */
-    EVENT_MAP_CREATE,     /* entry: host, deviceAddress, size, name, counts, and the host base in value */
-    EVENT_MAP_REMOVE,     /* entry; after its copy back, and before its storage is freed */
-    EVENT_PRIVATE_CREATE, /* entry; storage for a firstprivate item, which lasts as long as its region */
-    EVENT_PRIVATE_REMOVE, /* entry */
-    EVENT_ASSOCIATE,      /* entry; omp_target_associate_ptr, or a declare-target variable */
-    EVENT_DISASSOCIATE,   /* entry */
-    EVENT_ATTACH,         /* host, deviceAddress: of the pointer; value: what the device's copy now holds; name */
-    EVENT_DETACH,         /* OpenACC; the same without a name, and the value is the host's */
-    EVENT_USER_ALLOC,     /* deviceAddress, size; value: the FerryMemoryKind */
-    EVENT_USER_FREE,      /* the same */
-    EVENT_EXPOSE,         /* deviceAddress: what omp_get_mapped_ptr gave the program */
-    EVENT_SEND_COPIES,    /* queue: a GPU's plugin is about to get the copies that have begun */
+    EVENT_REGISTER,        /* library */
+    EVENT_UNREGISTER,      /* library */
+    EVENT_IMAGE_UNLOAD,    /* library */
+    EVENT_HOST_FALLBACK,   /* text: the reason, or null if the program asked for the host */
+    EVENT_LEFT_TO_LIBGOMP, /* text: why Ferry will see none of the directives from GCC */
+    EVENT_MAP_CREATE,      /* entry: host, deviceAddress, size, name, counts, and the host base in value */
+    EVENT_MAP_REMOVE,      /* entry; after its copy back, and before its storage is freed */
+    EVENT_PRIVATE_CREATE,  /* entry; storage for a firstprivate item, which lasts as long as its region */
+    EVENT_PRIVATE_REMOVE,  /* entry */
+    EVENT_ASSOCIATE,       /* entry; omp_target_associate_ptr, or a declare-target variable */
+    EVENT_DISASSOCIATE,    /* entry */
+    EVENT_ATTACH,          /* host, deviceAddress: of the pointer; value: what the device's copy now holds; name */
+    EVENT_DETACH,          /* OpenACC; the same without a name, and the value is the host's */
+    EVENT_USER_ALLOC,      /* deviceAddress, size; value: the FerryMemoryKind */
+    EVENT_USER_FREE,       /* the same */
+    EVENT_EXPOSE,          /* deviceAddress: what omp_get_mapped_ptr gave the program */
+    EVENT_SEND_COPIES,     /* queue: a GPU's plugin is about to get the copies that have begun */
     /* OpenACC. value: the queue that is waited for, or ALL_QUEUES; size: the queue that waits, or NO_QUEUE for the host
      */
     EVENT_ASYNC_WAIT,

@@ -209,6 +209,7 @@ typedef struct {
     int rank;
     Ref program;
     Ref host;
+    Ref whyLibgomp; /* ran the directives from GCC; zero if it did not */
     uint64_t startUnixNs;
     uint64_t latestNs;
     bool hasExited;          /* as opposed to being killed, or still running */

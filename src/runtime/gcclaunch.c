@@ -22,14 +22,24 @@ static void setGrid(FerryLaunch *launch, size_t blocks, size_t lanes, size_t row
 static void chooseOpenMpGrid(const Device *device, const Kernel *kernel, const LaunchRequest *request,
                              FerryLaunch *launch)
 {
-    const FerryOccupancy *occupancy = &kernel->gcc->occupancy;
-    size_t warps = minSize(request->threads[0] ? request->threads[0] : DEFAULT_WARPS,
-                           minSize(kernel->traits.maxThreads / WARP, MOST_WARPS));
-    size_t resident = occupancy->registersPerUnit / maxSize(warps * WARP * occupancy->registersPerThread, 1) *
+    const GccKernel *gcc = kernel->gcc;
+    const NvptxCode *code = moduleOf(kernel)->nvptx;
+    bool isTeamsConstruct = request->hasTeams || request->teams[0];
+    size_t teams = isTeamsConstruct ? request->teams[0] : 1, warps = request->threads[0];
+    if (!teams && !request->areTeamsLate)
+        teams = gcc->settings.teams;
+    if (!warps && !request->areThreadsLate && isTeamsConstruct)
+        warps = gcc->settings.teamThreads;
+    warps = minSize(warps ? warps : DEFAULT_WARPS, minSize(kernel->traits.maxThreads / WARP, MOST_WARPS));
+    size_t resident = gcc->occupancy.registersPerUnit / maxSize(warps * WARP * gcc->occupancy.registersPerThread, 1) *
                       device->info.computeUnits;
-    setGrid(launch, request->teams[0] ? minSize(request->teams[0], resident) : resident, WARP, warps);
-    /* With fewer blocks than `num_teams` allows, its lower bound decides, and that is not passed. */
-    launch->teamCount = request->areTeamsLate || request->teams[0] > resident ? 0 : launch->blocks[0];
+    setGrid(launch, teams ? minSize(teams, resident) : resident, WARP, warps);
+    if (code->format >= FORMAT_GCC_14)
+        launch->sharedBytes = (uint32_t)options.teamPoolSize;
+    /* With fewer blocks than `num_teams` allows, its lower bound decides, and that is not passed. A kernel may also
+     * build the image's table of indirect functions, which it does without a lock. */
+    bool runsAlone = request->areTeamsLate || request->teams[0] > resident || code->indirectCount;
+    launch->teamCount = runsAlone ? 0 : launch->blocks[0];
 }
 
 static uint32_t usersDimensions[DIMENSION_COUNT];

@@ -7,10 +7,16 @@
 #include "runtime/launch.h"
 #include "runtime/module.h"
 
+/* What the device runtime has been told, from GCC 13 on in this form. Zero leaves a choice open. */
+typedef struct {
+    uint32_t deviceNumber, defaultDevice, teams, teamThreads;
+} GccSettings;
+
 typedef struct GccKernel {
     const NvptxKernel *listed;
     uint32_t threadLimit; /* for which the occupancy was measured */
     FerryOccupancy occupancy;
+    GccSettings settings;
 } GccKernel;
 
 Status loadGccModule(Module *module, const NvptxCode *code);

@@ -86,5 +86,7 @@ Status findKernel(const Module *module, const char *name, Kernel *kernel);
 /* The address is zero if the image has no such variable, and then writeNow writes nothing. */
 Status findVariable(const Module *module, const char *name, Range *variable);
 Status writeNow(Queue *queue, Range variable, const void *value, size_t size);
+/* It lasts as long as the module. */
+Status allocForModule(Module *module, size_t size, Range *memory);
 
 #endif

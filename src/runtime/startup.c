@@ -64,7 +64,7 @@ static int compareCalls(const void *left, const void *right)
     return compareAddresses(((const FerryIndirectCall *)left)->host, ((const FerryIndirectCall *)right)->host);
 }
 
-static Status allocForModule(Module *module, size_t size, Range *memory)
+Status allocForModule(Module *module, size_t size, Range *memory)
 {
     StorageRequest request = {.storage.size = size, .alignment = 256};
     TRY(allocStorage(&module->target->device, &request, 1));

@@ -74,6 +74,28 @@ void rebindEachImport(const LoadedObject *object, Rebinder *rebind, const void *
     rebindIn(&tables, DT_RELA, tables.relativeCount, tables.dynamic[DT_RELASZ] / sizeof(Elf64_Rela), rebind, context);
 }
 
+static const char *findImportIn(const Tables *tables, int tag, size_t first, size_t end, const char *const *names)
+{
+    const Elf64_Rela *relocations = tableAt(tables, tag);
+    const Elf64_Sym *symbols = tableAt(tables, DT_SYMTAB);
+    const char *strings = tableAt(tables, DT_STRTAB);
+    for (size_t at = first; at < end; at++) {
+        const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocations[at].r_info)];
+        for (const char *const *name = names; *name && symbol->st_shndx == SHN_UNDEF; name++)
+            if (strcmp(strings + symbol->st_name, *name) == 0)
+                return *name;
+    }
+    return NULL;
+}
+
+const char *findImport(const LoadedObject *object, const char *const *names)
+{
+    Tables tables = findTables(object);
+    return findImportIn(&tables, DT_JMPREL, 0, tables.dynamic[DT_PLTRELSZ] / sizeof(Elf64_Rela), names)
+               ?: findImportIn(&tables, DT_RELA, tables.relativeCount, tables.dynamic[DT_RELASZ] / sizeof(Elf64_Rela),
+                               names);
+}
+
 typedef struct {
     const char *name;
     uintptr_t address;

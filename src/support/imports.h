@@ -1,4 +1,4 @@
-/* Redirects a loaded object's calls of a function that another object defines. */
+/* Finds and redirects a loaded object's calls of a function that another object defines. */
 #ifndef FERRY_SUPPORT_IMPORTS_H
 #define FERRY_SUPPORT_IMPORTS_H
 
@@ -11,5 +11,8 @@ void rebindImport(const LoadedObject *object, const char *name, void (*replaceme
  */
 typedef uintptr_t Rebinder(const void *context, const char *name, uintptr_t bound);
 void rebindEachImport(const LoadedObject *object, Rebinder *rebind, const void *context);
+
+/* The first that is found of the names, which end in a null, among the symbols that it needs from others. Or null. */
+const char *findImport(const LoadedObject *object, const char *const *names);
 
 #endif

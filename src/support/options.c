@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -209,6 +210,23 @@ static void checkSpelling(const char *assignment)
         say("ignoring %.*s: there is no such variable; did you mean %s?", (int)length, assignment, nearest);
     else
         say("ignoring %.*s: there is no such variable; `ferry env` lists them", (int)length, assignment);
+}
+
+uint32_t readDeviceSetting(const char *variable, int number)
+{
+    char own[32], name[128];
+    snprintf(own, sizeof own, "DEV_%d", number);
+    const char *const endings[] = {own, "DEV", "ALL"};
+    for (size_t at = 0; at < COUNT_OF(endings); at++) {
+        snprintf(name, sizeof name, "%s_%s", variable, endings[at]);
+        char *copy = copyText(secure_getenv(name) ?: "");
+        uint64_t value;
+        bool isNumber = !parseCount(trim(copy), &value);
+        free(copy);
+        if (isNumber)
+            return (uint32_t)value;
+    }
+    return 0;
 }
 
 void readOptions(void)

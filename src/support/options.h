@@ -1,4 +1,5 @@
-/* Every environment variable that Ferry reads. They are parsed once, when the library loads. */
+/* Every environment variable that Ferry reads. They are parsed once, when the library loads, except those for one
+ * device. */
 #ifndef FERRY_SUPPORT_OPTIONS_H
 #define FERRY_SUPPORT_OPTIONS_H
 
@@ -25,6 +26,8 @@
     X(accDeviceType, Text, "ACC_DEVICE_TYPE", "", "host leaves OpenACC's constructs to the host") \
     X(accDimensions, Text, "GOMP_OPENACC_DIM", "", "GANGS:WORKERS for the OpenACC kernels on a GPU that leave them open") \
     X(ptxOptions, Text, "GOMP_NVPTX_JIT", "", "-O0 to -O4: how far the driver optimizes GCC's PTX") \
+    X(teamPoolSize, Count, "GOMP_NVPTX_LOWLAT_POOL", "8192", "Bytes of on-chip memory for each team's allocators, in the GPU code of GCC 14 and later") \
+    X(gccStackSize, Count, "GOMP_NVPTX_NATIVE_GPU_THREAD_STACK_SIZE", "0", "For GCC's GPU code, the same as LIBOMPTARGET_STACK_SIZE") \
     X(teamLimit, Count, "OMP_NUM_TEAMS", "0", "Most teams in a GPU kernel; 0 is no limit") \
     X(threadLimit, Count, "OMP_TEAMS_THREAD_LIMIT", "0", "Most threads in a GPU team; 0 is no limit") \
     X(info, Mask, "LIBOMPTARGET_INFO", "0", "Events to print: 1 kernel arguments, 2 mapping exists, 4 table dump, 8 mapping changed, 16 launches, 32 transfers, 64 no counterpart, or all") \
@@ -74,5 +77,9 @@ extern Options options;
 /* Fills `options` from the environment. An unreadable value keeps the default, and it and each
  * unknown FERRY_ name get one line. */
 void readOptions(void);
+
+/* OpenMP's setting for one device: the first of VARIABLE_DEV_N, VARIABLE_DEV and VARIABLE_ALL that is a whole number,
+ * or zero. */
+uint32_t readDeviceSetting(const char *variable, int number);
 
 #endif

@@ -188,7 +188,7 @@ void reportDevicePointer(uintptr_t address, bool isWrite, uintptr_t instruction)
 void reportOverrun(Buffer *buffer, uintptr_t address);
 void reportOversized(const Buffer *buffer, Range block);
 void reportMpiWarning(Cause cause, uintptr_t deviceAddress, uintptr_t instruction);
-/* For CAUSE_NO_DEVICE and CAUSE_RUNTIME_ERROR. */
+/* For the causes that have only a text. */
 void reportReason(Cause cause, const char *text);
 void reportAtExit(int status);
 /* After an access that cannot be carried out. */

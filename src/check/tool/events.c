@@ -253,6 +253,9 @@ static void dispatch(const Event *event)
     case EVENT_HOST_FALLBACK:
         onHostFallback(event->text);
         break;
+    case EVENT_LEFT_TO_LIBGOMP:
+        reportReason(CAUSE_LEFT_TO_LIBGOMP, event->text);
+        break;
     case EVENT_FAILURE_EXIT:
         reportReason(CAUSE_RUNTIME_ERROR, event->text);
         break;

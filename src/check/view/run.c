@@ -18,8 +18,9 @@
 typedef struct {
     const CheckedRun *run;
     json_t *results;
-    json_t *candidates;   /* by process: the best cause of its unmapped access so far, and the distance to beat */
-    const char *noDevice; /* why regions ran on the host */
+    json_t *candidates;     /* by process: the best cause of its unmapped access so far, and the distance to beat */
+    const char *noDevice;   /* why regions ran on the host */
+    const char *whyLibgomp; /* ran the directives from GCC */
     bool hasRuntimeError;
     bool lacksDebugInfo;
 } Reading;
@@ -70,6 +71,10 @@ static void readEntry(Reading *reading, const CheckFinding *entry)
     const char *firstLine = keepText("%.*s", (int)strcspn(entry->text, "\n"), entry->text);
     if (entry->cause == CAUSE_NO_DEVICE) {
         reading->noDevice = firstLine;
+        return;
+    }
+    if (entry->cause == CAUSE_LEFT_TO_LIBGOMP) {
+        reading->whyLibgomp = firstLine;
         return;
     }
     if (entry->cause == CAUSE_RUNTIME_ERROR) {
@@ -138,7 +143,10 @@ static void addFailures(const Reading *reading)
         addFailure(reading, ending);
     if (run->counters.lostFindings)
         addFailure(reading, "some findings could not be written to the temporary directory, and are lost");
-    if (run->counters.launches)
+    if (reading->whyLibgomp)
+        addFailure(reading,
+                   keepText("no directive from GCC was checked, as libgomp ran them: %s", reading->whyLibgomp));
+    if (run->counters.launches || reading->whyLibgomp)
         return;
     const char *reason = whyNoKernel(reading, ending || wasStopped);
     /* Under a launcher each rank is checked alone, and some may rightly leave the kernels to others. */

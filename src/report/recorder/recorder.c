@@ -234,6 +234,11 @@ static void dispatchEvent(const Event *event)
     case EVENT_HOST_FALLBACK:
         noteFallback(event);
         return;
+    case EVENT_LEFT_TO_LIBGOMP:
+        lock(&sessionLock);
+        session.ledger->whyLibgomp = addText("%s", event->text);
+        unlock(&sessionLock);
+        return;
     case EVENT_ASSOCIATE:
     case EVENT_DISASSOCIATE:
         if (event->name) /* a declare-target variable; other storage has an owner already */

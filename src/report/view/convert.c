@@ -138,14 +138,17 @@ static void readTimeline(const Reader *reader)
 static json_t *describeProcess(const Reader *reader)
 {
     const Ledger *ledger = reader->run->ledger;
-    return json_pack("{ss so ss si sI sI si si si si si si si s[] ss s[] sI s[] s[]}", "program",
-                     textOrEmpty(reader, ledger->program), "rank",
-                     ledger->rank < 0 ? json_null() : json_integer(ledger->rank), "host",
-                     textOrEmpty(reader, ledger->host), "pid", ledger->pid, "startUnixUs",
-                     INTEGER(ledger->startUnixNs / 1000), "wallNs", INTEGER(ledger->latestNs), "kernelNs", 0, "copyNs",
-                     0, "overheadNs", 0, "bytesToDevice", 0, "bytesFromDevice", 0, "bytesBetweenDevices", 0,
-                     "unfinishedConstructs", 0, "unfinished", "ending", ledger->hasExited ? "exit" : "unknown",
-                     "devices", "resolutionNs", INTEGER(ledger->resolutionNs), "timeline", "memory");
+    json_t *process = json_pack(
+        "{ss so ss si sI sI si si si si si si si s[] ss s[] sI s[] s[]}", "program",
+        textOrEmpty(reader, ledger->program), "rank", ledger->rank < 0 ? json_null() : json_integer(ledger->rank),
+        "host", textOrEmpty(reader, ledger->host), "pid", ledger->pid, "startUnixUs",
+        INTEGER(ledger->startUnixNs / 1000), "wallNs", INTEGER(ledger->latestNs), "kernelNs", 0, "copyNs", 0,
+        "overheadNs", 0, "bytesToDevice", 0, "bytesFromDevice", 0, "bytesBetweenDevices", 0, "unfinishedConstructs", 0,
+        "unfinished", "ending", ledger->hasExited ? "exit" : "unknown", "devices", "resolutionNs",
+        INTEGER(ledger->resolutionNs), "timeline", "memory");
+    if (ledger->whyLibgomp)
+        setText(process, "leftToLibgomp", formatText("%s", textOrEmpty(reader, ledger->whyLibgomp)));
+    return process;
 }
 
 static json_t *convertLedger(const Ledger *ledger, size_t fileSize, bool wantsTimeline)

@@ -44,7 +44,7 @@ static const Field processFields[] = {
     {"devices", 0, deviceFields}, {"resolutionNs", 0, NULL}, {"timeline", 0, sliceFields}, {"memory", 0, memoryFields},
     {"bytesBetweenDevices", ADDED, NULL}, {"unfinished", ADDED, unfinishedFields}, {"ending", TEXT | ADDED, NULL},
     {"signal", ADDED, NULL}, {"exitStatus", ADDED, NULL}, {"commandStatus", ADDED, NULL},
-    {"avoidableWaits", ADDED, NULL}, {"aheadSavingNs", ADDED, NULL}, {0}};
+    {"avoidableWaits", ADDED, NULL}, {"aheadSavingNs", ADDED, NULL}, {"leftToLibgomp", TEXT | ADDED, NULL}, {0}};
 static const Field constructFields[] = {
     {"fingerprint", TEXT | KEY, NULL}, {"kind", TEXT, NULL}, {"file", TEXT | OR_NULL, NULL},
     {"line", OR_NULL | ORDER, NULL}, {"function", TEXT | OR_NULL, NULL}, {"site", TEXT, NULL}, {"count", SUM, NULL},

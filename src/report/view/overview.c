@@ -65,6 +65,17 @@ static void addTotals(Sheet *sheet, const Run *run)
 
 #define TOTAL(style, field) inStyle(style, figureIn(run->totals, field)).text
 
+/* Null unless some process left its offloading to libgomp. */
+static const char *findWhyLibgomp(const Run *run)
+{
+    size_t at;
+    json_t *process;
+    json_array_foreach (run->processes, at, process)
+        if (*textIn(process, "leftToLibgomp"))
+            return textIn(process, "leftToLibgomp");
+    return NULL;
+}
+
 static char *makeHeadline(const Run *run, const char *title)
 {
     char *line = formatText("ferry report: %s", title);
@@ -72,7 +83,7 @@ static char *makeHeadline(const Run *run, const char *title)
         return line;
     appendText(&line, ", %s%s", hedgeOnWallTime(run), TOTAL(AS_TIME, "wallNs"));
     if (!json_array_size(run->constructs)) {
-        appendText(&line, ": nothing ran on a device");
+        appendText(&line, ": %s", findWhyLibgomp(run) ? "nothing was measured" : "nothing ran on a device");
         return line;
     }
     appendText(&line, "%s: kernels %s, copies %s, runtime %s; to devices %s, from them %s",
@@ -85,7 +96,11 @@ static char *makeHeadline(const Run *run, const char *title)
 
 void addReasonForNoOffloading(Sheet *sheet, const Run *run, const char *prefix)
 {
-    if (json_array_size(run->constructs))
+    const char *whyLibgomp = findWhyLibgomp(run);
+    if (whyLibgomp)
+        addSentence(sheet, "alerts", "%sNo directive from GCC was measured, as libgomp ran them: %s.", prefix,
+                    whyLibgomp);
+    if (json_array_size(run->constructs) || whyLibgomp)
         return;
     if (!json_array_size(run->processes))
         addSentence(sheet, "alerts",

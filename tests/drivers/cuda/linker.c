@@ -74,7 +74,7 @@ CUresult cuLinkAddData(CUlinkState linker, CUjitInputType type, void *data, size
     (void)options, (void)values;
     if (type != CU_JIT_INPUT_PTX || count || strnlen(data, size) == size)
         misuse("cuLinkAddData: only PTX is modelled, which ends in a zero");
-    if (isGccText(data)) {
+    if (isGccText(data) || (linker->cubin && isLinkedGccImage(linker->cubin))) {
         linkGccText(&linker->cubin, &linker->size, data);
         return CUDA_SUCCESS;
     }

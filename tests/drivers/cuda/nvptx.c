@@ -13,6 +13,8 @@
 
 #define MAGIC "linked from GCC's PTX"
 #define LINK_SUFFIX "$linkptr"
+#define INDIRECT_TABLE "$offload_ind_func_table"
+#define STRUCTORS "__do_global_"
 
 /* What nvlink gave the kernels of a small program. */
 enum { OPENMP_REGISTERS = 92, OPENACC_REGISTERS = 32 };
@@ -123,18 +125,38 @@ static void placeGlobal(const GccModule *module, Global *global)
     fillMemory(global->address, 0, global->size);
 }
 
+/* From a list such as "first,second}". */
+static void placeIndirectTable(const GccModule *module, Global *global, const char *names)
+{
+    void *functions[64];
+    size_t count = 0, size;
+    for (size_t length; names[-1] != '}' && count < sizeof functions / sizeof *functions; names += length + 1) {
+        length = strcspn(names, ",}");
+        functions[count++] = findInTwin(module, names, length, &size);
+    }
+    global->size = count * sizeof *functions;
+    placeGlobal(module, global);
+    copyMemory(global->address, (void *)functions, global->size);
+}
+
 static Global *findGlobal(GccModule *module, const char *name)
 {
     for (Global *global = module->globals; global; global = global->next)
         if (strcmp(global->name, name) == 0)
             return global;
-    const char *definition = findAfter(module, "VAR DEF: ", name, "\n");
+    bool isTable = strcmp(name, INDIRECT_TABLE) == 0;
+    const char *definition =
+        isTable ? findAfter(module, "", name, "[] = {") : findAfter(module, "VAR DEF: ", name, "\n");
     if (!definition)
         return NULL;
     Global *global = allocateOrAbort(sizeof *global);
     snprintf(global->name, sizeof global->name, "%s", name);
-    global->size = readSize(definition);
-    placeGlobal(module, global);
+    if (isTable) {
+        placeIndirectTable(module, global, definition);
+    } else {
+        global->size = readSize(definition);
+        placeGlobal(module, global);
+    }
     global->next = module->globals;
     return module->globals = global;
 }
@@ -149,17 +171,17 @@ void *findGccGlobal(GccModule *module, const char *name, size_t *size)
 bool readGccKernelInfo(const GccModule *module, const char *name, KernelInfo *info)
 {
     const char *parameters = findAfter(module, ".entry ", name, " (");
-    if (!parameters)
+    if (!parameters && !findAfter(module, ".entry ", name, "\n"))
         return false;
-    *info = (KernelInfo){.parameterCount = 1};
-    for (; *parameters != ')'; parameters++)
+    *info = (KernelInfo){.parameterCount = parameters != NULL};
+    for (; parameters && *parameters != ')'; parameters++)
         info->parameterCount += *parameters == ',';
     for (unsigned i = 0; i < info->parameterCount; i++) {
         info->parameters[i].offset = i * sizeof(uint64_t);
         info->parameters[i].size = sizeof(uint64_t);
     }
     info->parameterBytes = info->parameterCount * sizeof(uint64_t);
-    info->registers = info->parameterCount == 1 ? OPENACC_REGISTERS : OPENMP_REGISTERS;
+    info->registers = info->parameterCount <= 1 ? OPENACC_REGISTERS : OPENMP_REGISTERS;
     info->maxThreads = MIN(MAX_BLOCK_THREADS, threadsThatFit(info->registers));
     return true;
 }
@@ -226,6 +248,40 @@ static void readSetVariable(GccModule *module, const char *name, void *value)
         copyMemory(value, global->address, global->size);
 }
 
+static size_t offsetInObject(const void *function)
+{
+    Dl_info place;
+    return dladdr(function, &place) ? (size_t)((const char *)function - (const char *)place.dli_fbase) : 0;
+}
+
+/* The twin's code translates no pointer, so the pairs are only checked. */
+static size_t countIndirectCalls(GccModule *module)
+{
+    void **pairs = NULL, *pair[2];
+    readSetVariable(module, "__gomp_indirect_addr_map", (void *)&pairs);
+    size_t count = 0;
+    for (; pairs; count++, pairs += 2) {
+        requireRegion("the indirect functions", REGION_DEVICE, (void *)pairs, sizeof *pair);
+        copyMemory((void *)pair, (void *)pairs, sizeof *pair);
+        if (!pair[0])
+            break;
+        copyMemory((void *)pair, (void *)pairs, sizeof pair);
+        if (pair[0] == pair[1] || !offsetInObject(pair[0]) || offsetInObject(pair[0]) != offsetInObject(pair[1]))
+            misuse("indirect function %zu is not paired with its own twin", count);
+    }
+    return count;
+}
+
+/* They have no twin, and are only logged. With OpenMP's runtime they get the top of a stack. */
+static bool runStructors(const char *name, const KernelLaunch *launch)
+{
+    enum { STACK_BYTES = 128 << 10 };
+    if (launch->argumentCount)
+        requireRegion("the stack", REGION_DEVICE, (void *)(launch->arguments[0] - STACK_BYTES), STACK_BYTES);
+    noteInLog("structors", "name=%s", name);
+    return true;
+}
+
 typedef struct {
     void (*function)(void *);
     void **block;
@@ -245,6 +301,8 @@ static void callOpenMp(const OpenMpCall *call)
 bool runGccKernel(GccModule *module, const char *name, const KernelLaunch *launch)
 {
     enum { DEVICE_NUMBER = 2 };
+    if (strncmp(name, STRUCTORS, strlen(STRUCTORS)) == 0)
+        return runStructors(name, launch);
     size_t size;
     void *function = findInTwin(module, name, strlen(name), &size);
     if (!function)
@@ -260,10 +318,14 @@ bool runGccKernel(GccModule *module, const char *name, const KernelLaunch *launc
     double tick = 0;
     char words[512] = "";
     readSetVariable(module, "__nvptx_clocktick", &tick);
-    readSetVariable(module, "__gomp_device_num", &module->environment[DEVICE_NUMBER]);
+    int32_t settings[4] = {0}; /* the device's number, its default device, teams and threads */
+    readSetVariable(module, "__gomp_device_num", settings);
+    readSetVariable(module, "__gomp_additional_icvs", settings);
+    module->environment[DEVICE_NUMBER] = (uint32_t)settings[0];
     describeBlock((const uint64_t *)block, words, sizeof words);
-    noteInLog("kernel", "name=%s stack=%zu number=%u tick=%a block=%s", name, stackSize,
-              module->environment[DEVICE_NUMBER], tick, block ? words : "null");
+    noteInLog("kernel", "name=%s stack=%zu settings=%d,%d,%d,%d indirect=%zu tick=%a block=%s", name, stackSize,
+              settings[0], settings[1], settings[2], settings[3], countIndirectCalls(module), tick,
+              block ? words : "null");
 
     visitLinked(module, fetchLinked);
     OpenMpCall call = {function, block, launch->threads[1]};
