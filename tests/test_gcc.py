@@ -134,6 +134,23 @@ def test_a_section_of_a_pointer_member_brings_that_member(directive, version):
         }}""", version=version))
 
 
+@each_gcc
+def test_a_pointer_into_a_struct_is_not_taken_for_the_struct(version):
+    assert_passes_both_ways(build_text_with_gcc("""
+        struct Holder { int count, others[100], *values; };
+        int main(void) {
+            int values[2] = {0};
+            struct Holder *holder = __builtin_calloc(1, sizeof *holder);
+            holder->values = values;
+            int *inside = holder->others + 1;
+            #pragma omp target map(holder->values[0:2])
+            holder->values[0] += inside != 0;
+            #pragma omp target map(holder->count, holder->values[0:2])
+            holder->values[1] += holder->count + (inside != 0);
+            return values[0] != 1 || values[1] != 1;
+        }""", version=version))
+
+
 def test_a_common_block_that_cannot_be_kept_together_is_refused():
     program = build_with_gcc(GCC_PROGRAMS / "commons.f90", flags=["-fopenmp", "-no-pie"])
     assert_stops(ferry_run(program), "commons.f90:7", "common block", "-pie")

@@ -22,12 +22,25 @@ static bool mayBeStruct(const GccList *list, size_t at)
     return role == ROLE_STRUCT || role == ROLE_EMPTY_SECTION || (role == ROLE_DATA && list->sizes[at] == 0);
 }
 
+/* A pointer that no clause names is a section of no length too, but comes before all structs. A struct is followed by
+ * its members, a section, and the attachment of that, so it reaches at least that far. */
+static bool pointsIntoLaterStruct(const GccList *list, size_t at)
+{
+    for (size_t other = at + 1; other < list->count; other++) {
+        size_t attach = other + 2 + (meaningAt(list, other).role == ROLE_STRUCT ? list->sizes[other] : 0);
+        if (mayBeStruct(list, other) && attach < list->count && meaningAt(list, attach).role == ROLE_ATTACH &&
+            addressAt(list, other) < addressAt(list, at) && addressAt(list, at) <= addressAt(list, attach))
+            return true;
+    }
+    return false;
+}
+
 /* Zero if the list has none. */
 static uintptr_t findStructOf(const GccList *list, uintptr_t member)
 {
     uintptr_t base = 0;
     for (size_t at = 0; at < list->count; at++)
-        if (mayBeStruct(list, at) && member - addressAt(list, at) < LARGEST_STRUCT)
+        if (mayBeStruct(list, at) && member - addressAt(list, at) < LARGEST_STRUCT && !pointsIntoLaterStruct(list, at))
             base = maxSize(base, addressAt(list, at));
     return base;
 }
