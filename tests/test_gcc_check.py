@@ -328,3 +328,16 @@ def test_teams_get_their_threads(check, version):
             return count != 120;
         }""", version=version))
     assert result.returncode == 0, describe(result)
+
+
+@each_gcc
+def test_a_declared_variable_that_is_always_copied_back_keeps_its_values(check, version):
+    result, findings = check(build_text_with_gcc("""
+        int counts[4] = {1, 2, 3, 4}, weights[4] = {5, 6, 7, 8};
+        #pragma omp declare target(counts, weights)
+        int main(void) {
+            #pragma omp target map(always, from: counts) map(always, to: weights[0:2])
+            counts[0] += weights[3];
+            return counts[0] != 9 || counts[3] != 4;
+        }""", version=version))
+    assert (result.returncode, findings) == (0, []), describe(result)

@@ -17,6 +17,7 @@ bool wasOpenAccLatest;
 
 /* Of declare-target variables, by host address. */
 static Index initialValues;
+static bool hasUnlistedVariables;
 
 Site siteOf(const Construct *construct)
 {
@@ -96,6 +97,18 @@ static bool isLocalDeclare(const Construct *construct)
     return construct && isOpenAcc(construct) && construct->gcc.isStructured && !(construct->itemFlags & MAP_HOLD);
 }
 
+/* GCC drops a `declare target` variable from a list unless it has `always`. If it does not list such variables, this
+ * one seems absent although its counterpart has values. */
+static bool mayBeDeclared(const Construct *construct, Range host)
+{
+    if (!hasUnlistedVariables || !construct || construct->gcc.convention != FERRY_CALL_GCC_OPENMP)
+        return false;
+    FOR_EACH (item, construct->items)
+        if ((item->flags & (MAP_ALWAYS | MAP_AUXILIARY)) == MAP_ALWAYS && rangesOverlap(rangeOf(item), host))
+            return true;
+    return false;
+}
+
 static void onCreate(const Event *event, BufferKind kind)
 {
     Buffer *buffer = addBufferFor(event, kind);
@@ -121,7 +134,7 @@ static void onCreate(const Event *event, BufferKind kind)
         buffer->frame = findFrameOf(host.begin);
     if (!buffer->home || kind == BUFFER_PRIVATE)
         return;
-    if (buffer->isStatic)
+    if (buffer->isStatic && !mayBeDeclared(event->construct, host))
         beginStaticMapping(buffer);
     followHost(buffer, host);
     buffer->ownPages = ownPagesOf(host, block);
@@ -154,6 +167,7 @@ static void onRegister(const Library *library)
     const Contents *contents = &library->contents;
     if (library->isHostCode)
         STORE(hasGccCode, true);
+    hasUnlistedVariables |= library->isHostCode && !library->listsVariables;
     needsUnifiedMemory |= (contents->requirements & REQUIRES_UNIFIED_SHARED_MEMORY) != 0;
     FOR_EACH (image, contents->images) {
         FETCH_ADD(counters->cpuImages, image->plugin == PLUGIN_HOST);
