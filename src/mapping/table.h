@@ -12,7 +12,7 @@ typedef struct MappingTable {
     const struct LinkPointer *linkPointers; /* the same */
     size_t unindexedCount;                  /* see unindexed.h; atomic */
     _Alignas(CACHE_LINE) Index byBegin;     /* each entry is tagged with its size, as far as that fits */
-    /* Guards changes to the indexes and the slabs. Never held across a copy or a driver call. */
+    /* Guards changes to the indexes and the slabs. Never held across a driver call, nor a copy but in unindexed.c. */
     _Alignas(CACHE_LINE) Lock lock;
     Slab entries;
     Slab details;

@@ -16,7 +16,8 @@ typedef struct {
     bool copiesBack;
 } Unindexed;
 
-/* Only the process's only offloading thread adds and removes entries, with a loan open; see openLoanAlone. */
+/* Only the process's only offloading thread adds and removes entries, with a loan open; see openLoanAlone. It also
+ * holds the table's lock, for which only a fork can be waiting, so that a child never finds the stack half changed. */
 static struct {
     MappingTable *table;   /* the first to ask keeps the stack; its unindexedCount counts `entries` */
     unsigned indexedCount; /* entries in the index that still have their storage here; atomic */
@@ -71,10 +72,12 @@ bool mapUnindexed(MappingTable *table, uint64_t version, const MapItem *items, s
         stack.used = 0;
     isMapped = isMapped && haveRoom(table, items, count);
     if (isMapped) {
+        lockIfThreaded(&table->lock);
         stack.table = table;
         for (size_t at = 0; at < count; at++)
             entries[at] = pushEntry(&loan, &stack.entries[table->unindexedCount + at], &items[at]);
         STORE(table->unindexedCount, table->unindexedCount + count);
+        unlockIfThreaded(&table->lock);
     }
     closeLoan(&loan);
     return isMapped;
@@ -88,6 +91,7 @@ bool unmapUnindexed(MappingTable *table, const Mapping *last, size_t count)
     bool isOnTop =
         openLoanAlone(&loan) && table->unindexedCount && stack.entries[table->unindexedCount - 1].mapping == last;
     if (isOnTop) {
+        lockIfThreaded(&table->lock);
         const Unindexed *end = stack.entries + table->unindexedCount, *first = end - count;
         for (const Unindexed *entry = first; entry < end; entry++) {
             if (entry->copiesBack)
@@ -98,6 +102,7 @@ bool unmapUnindexed(MappingTable *table, const Mapping *last, size_t count)
         }
         stack.used = first->usedBefore;
         STORE(table->unindexedCount, table->unindexedCount - count);
+        unlockIfThreaded(&table->lock);
     }
     closeLoan(&loan);
     return isOnTop;
