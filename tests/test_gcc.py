@@ -79,6 +79,11 @@ def test_static_fortran_data(name, language, version):
 
 
 @each_gcc
+def test_queues_and_threads_map_the_same_variable(version):
+    assert_passes_both_ways(build_with_gcc(GCC_PROGRAMS / "sharing.f90", version))
+
+
+@each_gcc
 @pytest.mark.parametrize("flags", [("-fopenacc", "-O0"), ("-fopenacc", "-O2"), ("-fopenmp", "-O2")])
 def test_variables_that_a_contained_procedure_shares(flags, version):
     assert_passes_both_ways(build_with_gcc(GCC_PROGRAMS / "contains.f90", version, flags))

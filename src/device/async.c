@@ -231,15 +231,27 @@ static void submitCopy(Queue *queue, StepKind kind, uintptr_t to, uintptr_t from
     submitStep(queue, step);
 }
 
+static bool mayReadNow(const Queue *queue, uintptr_t host, size_t size)
+{
+    AsyncWork *work = workOf(queue->device);
+    lock(&work->lock);
+    bool isSettled = !awaitsDownload(work, (Range){host, host + size});
+    unlock(&work->lock);
+    return isSettled;
+}
+
 void uploadLater(Queue *queue, uintptr_t device, uintptr_t host, size_t size, bool readsNow)
 {
-    if (!readsNow && size <= SMALL_UPLOAD_LIMIT) {
-        AsyncWork *work = workOf(queue->device);
-        lock(&work->lock);
-        readsNow = !awaitsDownload(work, (Range){host, host + size});
-        unlock(&work->lock);
-    }
+    readsNow = readsNow || (size <= SMALL_UPLOAD_LIMIT && mayReadNow(queue, host, size));
     submitCopy(queue, STEP_COPY, device, host, size, readsNow);
+}
+
+void uploadToNewStorage(Queue *queue, uintptr_t device, uintptr_t host, size_t size, bool mayBeShared)
+{
+    if ((size <= SMALL_UPLOAD_LIMIT || mayBeShared) && mayReadNow(queue, host, size))
+        copyBytes((void *)device, (const void *)host, size);
+    else
+        submitCopy(queue, STEP_COPY, device, host, size, false);
 }
 
 void downloadLater(Queue *queue, uintptr_t host, uintptr_t device, size_t size)

@@ -40,6 +40,10 @@ Status takeAsyncQueue(Device *device, int32_t number, Queue **queue);
 
 /* These take a queue that isAsync. Large uploads read the host's bytes when their turn comes, unless `readsNow`. */
 void uploadLater(Queue *queue, uintptr_t device, uintptr_t host, size_t size, bool readsNow);
+/* No step uses that storage yet, so a small upload is done at once, and a large one if `mayBeShared`. Another thread's
+ * region can find the entry, and would not wait for this queue: GCC maps a firstprivate argument like any other item.
+ */
+void uploadToNewStorage(Queue *queue, uintptr_t device, uintptr_t host, size_t size, bool mayBeShared);
 void downloadLater(Queue *queue, uintptr_t host, uintptr_t device, size_t size);
 /* Within the device. */
 void copyLater(Queue *queue, uintptr_t to, uintptr_t from, size_t size);

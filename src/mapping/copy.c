@@ -2,12 +2,23 @@
 
 #include "mapping/diagnose.h"
 
-static ALWAYS_INLINE void copyPlainly(Queue *queue, const Use *use, Range host, bool isUpload)
+static NOINLINE void uploadAsync(const Construct *construct, const Use *use, Range host)
 {
-    uintptr_t blockEnd = use->host.end + use->offset;
+    uintptr_t device = host.begin + use->offset;
     bool isFirstprivate = (use->flags & (USE_PRIVATE | USE_UNLISTED)) == USE_PRIVATE;
+    if (use->flags & USE_CREATED)
+        uploadToNewStorage(construct->queue, device, host.begin, host.end - host.begin,
+                           construct->kind == CONSTRUCT_TARGET && !isOnlyOffloadingThread());
+    else
+        uploadLater(construct->queue, device, host.begin, host.end - host.begin, isFirstprivate);
+}
+
+static ALWAYS_INLINE void copyPlainly(const Construct *construct, const Use *use, Range host, bool isUpload)
+{
+    Queue *queue = construct->queue;
+    uintptr_t blockEnd = use->host.end + use->offset;
     if (UNLIKELY(queue->isAsync) && isUpload)
-        uploadLater(queue, host.begin + use->offset, host.begin, host.end - host.begin, isFirstprivate);
+        uploadAsync(construct, use, host);
     else if (UNLIKELY(queue->isAsync))
         downloadLater(queue, host.begin, host.begin + use->offset, host.end - host.begin);
     else if (isUpload)
@@ -23,13 +34,13 @@ static NOINLINE void copyAroundPointers(Construct *construct, const Use *use, Ra
     gatherAttachments(use->mapping, host, &construct->attached);
     FOR_EACH (pointer, construct->attached) {
         if (pointer->host > host.begin)
-            copyPlainly(construct->queue, use, (Range){host.begin, pointer->host}, isUpload);
+            copyPlainly(construct, use, (Range){host.begin, pointer->host}, isUpload);
         if (resendsPointers)
             submitPointer(construct->queue, pointer->host + use->offset, pointer->value, use->host.end + use->offset);
         host.begin = pointer->host + sizeof(void *);
     }
     if (host.begin < host.end)
-        copyPlainly(construct->queue, use, host, isUpload);
+        copyPlainly(construct, use, host, isUpload);
 }
 
 static bool hasAttachments(const Use *use)
@@ -42,7 +53,7 @@ static ALWAYS_INLINE void copyRange(Construct *construct, const Use *use, Range 
     if (hasAttachments(use))
         copyAroundPointers(construct, use, host, isUpload);
     else
-        copyPlainly(construct->queue, use, host, isUpload);
+        copyPlainly(construct, use, host, isUpload);
 }
 
 Event beginCopySpan(const Construct *construct, const MapItem *item, const Rows *rows, bool isUpload)

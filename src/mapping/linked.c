@@ -1,5 +1,6 @@
 #include "mapping/linked.h"
 
+#include "device/async.h"
 #include "device/transfer.h"
 
 void addLinkedRange(MappingTable *table, Range host, uintptr_t offset)
@@ -17,8 +18,12 @@ void grantLinkedStorage(Construct *construct)
         const Use *use = &construct->uses.at[request->owner];
         bool isFirstprivate = (use->flags & (USE_PRIVATE | USE_UNLISTED)) == USE_PRIVATE;
         const LinkedRange *linked = isFirstprivate ? NULL : findLinkedRange(construct->table, use->host);
-        if (linked)
-            request->storage.address = use->host.begin + linked->offset;
+        if (!linked)
+            continue;
+        request->storage.address = use->host.begin + linked->offset;
+        /* Queued work may still be using that place, for an earlier mapping. */
+        if (construct->queue->isAsync)
+            awaitAsync(construct->table->device, ALL_QUEUES, NO_QUEUE);
     }
 }
 
