@@ -248,6 +248,26 @@ def test_without_debug_information(check):
     assert result.returncode == 1 and "compile with -g" in result.stderr
 
 
+def test_storage_that_a_long_loop_uses_again_is_still_checked(check):
+    result, report = check(build_text("""
+        int main(void) {
+            static double work[100000];
+            double *place = 0, *before, sum = 0;
+            do {
+                before = place;
+                #pragma omp target map(alloc: work) map(from: place)
+                {
+                    for (int i = 0; i < 100000; i++)
+                        work[i] = i;
+                    place = work;
+                }
+            } while (place != before);
+            #pragma omp target map(sum) is_device_ptr(place)
+            sum = place[50000];
+        }"""))
+    assert [(each["kind"], each["variable"]) for each in report["findings"]] == [("use-after-unmap", "work")], describe(result)
+
+
 def test_precise_sees_one_read_among_many(check):
     program = build_text("""
         #include <stdlib.h>

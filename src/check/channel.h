@@ -55,6 +55,7 @@ enum { CLOSING_LIMIT = 64, TEXT_LIMIT = 1 << 16, WORD_LIMIT = 1 << 24 };
 typedef struct {
     sem_t isPosted;
     Message message;
+    unsigned misses, skippedPolls; /* the receiver's; see pollBriefly */
 } Mailbox;
 
 /* What the host has given omp_set_num_teams and omp_set_teams_thread_limit, or zero. */
@@ -112,8 +113,31 @@ static inline void sendMessage(Mailbox *mailbox, Message message)
     sem_post(&mailbox->isPosted);
 }
 
+/* To sleep and be woken takes many times longer than a short kernel. But polling is a waste if the sender is slow or
+ * has no processor, so each miss in a row doubles the number of waits that go without. Returns whether it took a
+ * message. */
+static inline bool pollBriefly(Mailbox *mailbox)
+{
+    enum { CYCLES = 100000, MOST_MISSES = 8 };
+    if (mailbox->skippedPolls) {
+        mailbox->skippedPolls--;
+        return false;
+    }
+    for (uint64_t start = __builtin_ia32_rdtsc(); __builtin_ia32_rdtsc() - start < CYCLES; __builtin_ia32_pause()) {
+        if (sem_trywait(&mailbox->isPosted) == 0) {
+            mailbox->misses = 0;
+            return true;
+        }
+    }
+    mailbox->skippedPolls = (1U << mailbox->misses) - 1;
+    mailbox->misses += mailbox->misses < MOST_MISSES;
+    return false;
+}
+
 static inline Message receiveMessage(Mailbox *mailbox)
 {
+    if (pollBriefly(mailbox))
+        return mailbox->message;
     /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): callers lock in order to take turns */
     while (sem_wait(&mailbox->isPosted) != 0)
         ;

@@ -89,11 +89,23 @@ static void openRunAround(uintptr_t page)
     openPages(run);
 }
 
+static bool isOnlyUnwritten(uintptr_t page)
+{
+    return isInGuardedView(page) && (*flagsOf(page) & (PAGE_SUSPECT | PAGE_UNWATCHED)) == PAGE_UNWRITTEN;
+}
+
+/* A launch that is not watched would fill a new array at the cost of a fault for each page, so it gets a run of them.
+ */
 static void stopWatching(uintptr_t page)
 {
-    __atomic_fetch_or(flagsOf(homeOf(page)), PAGE_UNWATCHED | PAGE_EVER_UNWATCHED, __ATOMIC_SEQ_CST);
+    enum { LONGEST_RUN = 64 * PAGE_BYTES };
+    Range run = {page, page + PAGE_BYTES};
+    while (!CHANNEL->accessAllowance && sizeOf(run) < LONGEST_RUN && isOnlyUnwritten(run.end))
+        run.end += PAGE_BYTES;
+    FOR_EACH_PART (part, run)
+        __atomic_fetch_or(flagsOf(homeOf(part.begin)), PAGE_UNWATCHED | PAGE_EVER_UNWATCHED, __ATOMIC_SEQ_CST);
     FETCH_ADD(CHANNEL->unwatchedPages, 1);
-    openPages((Range){page, page + PAGE_BYTES});
+    openPages(run);
 }
 
 static size_t allowanceFor(uintptr_t page)

@@ -6,6 +6,12 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Such a directive has been watched before, when its storage got addresses that nothing else would have. */
+static bool isUnwatchedRepeat(void)
+{
+    return runningConstruct && !isConstructWatched;
+}
+
 /* Both processes can use the open view, so that serves as pinned and managed memory. */
 static FerryStatus allocate(FerryDevice *device, FerryMemoryKind kind, size_t size, void **address)
 {
@@ -16,7 +22,7 @@ static FerryStatus allocate(FerryDevice *device, FerryMemoryKind kind, size_t si
     enterChecker();
     uintptr_t home = takeValueStorage(size);
     if (!home && size <= memoryBytes)
-        home = takeStorage(size);
+        home = takeStorage(size, isUnwatchedRepeat());
     leaveChecker();
     *address = kind == FERRY_MEMORY_DEVICE ? (void *)home : viewOf(VIEW_OPEN, home);
     return home ? FERRY_OK : core->fail(FERRY_OUT_OF_MEMORY, "the machine has no room for %zu bytes", size);
@@ -27,8 +33,10 @@ static FerryStatus release(FerryDevice *device, FerryMemoryKind kind, void *addr
     (void)device, (void)size;
     enterChecker();
     uintptr_t home = (uintptr_t)address - (kind == FERRY_MEMORY_DEVICE ? 0 : VIEW_BYTES);
-    if (!isForkedChild)
-        (isValueStorage(home) ? releaseValueStorage : releaseStorage)(home);
+    if (!isForkedChild && isValueStorage(home))
+        releaseValueStorage(home);
+    else if (!isForkedChild)
+        releaseStorage(home, isUnwatchedRepeat());
     leaveChecker();
     return FERRY_OK;
 }

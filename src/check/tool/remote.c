@@ -179,6 +179,8 @@ static void answerFault(const Fault *fault)
 
 static Message awaitAnswer(Channel *channel)
 {
+    if (pollBriefly(&channel->toProgram))
+        return channel->toProgram.message;
     for (bool isAlive = true;;) {
         struct timespec deadline;
         clock_gettime(CLOCK_MONOTONIC, &deadline);

@@ -15,11 +15,14 @@
 enum { MOST_SPACED_BLOCKS = 4096 };
 #define LARGEST_PACKED_BLOCK (256 * KIB)
 #define PACKED_MARGIN (BLOCK_ALIGNMENT / 2)
+enum { MOST_SPARES = 64 };
+#define MOST_SPARE_BYTES (256 * MIB)
 
 typedef struct {
     Range bytes;     /* whole pages, or for a packed block its own bytes and margins */
     Range claim;     /* with its gaps */
     Range variables; /* for an image: where its variables, whose home this is, lie in the device process */
+    bool hasMemory;  /* from an earlier use */
 } Block;
 
 static Index blocks;      /* by the beginning of their claims */
@@ -28,6 +31,9 @@ static Slab records;
 static size_t claimedBytes, blockCount;
 static Range closing[CLOSING_LIMIT];
 static size_t closingCount;
+/* Released blocks that still have their addresses and their memory, the oldest first. */
+static Block *spares[MOST_SPARES];
+static size_t spareCount, spareBytes;
 
 void requestClosing(Range pages)
 {
@@ -83,10 +89,27 @@ static Block *addBlock(size_t size, bool isPacked)
     return block;
 }
 
-uintptr_t takeStorage(size_t size)
+static Block *removeSpare(size_t at)
 {
-    bool isPacked = blockCount >= MOST_SPACED_BLOCKS && size <= LARGEST_PACKED_BLOCK;
-    const Block *block = addBlock(size, isPacked);
+    Block *block = spares[at];
+    spareBytes -= sizeOf(block->bytes);
+    memmove((void *)&spares[at], (const void *)&spares[at + 1], (--spareCount - at) * sizeof(Block *));
+    return block;
+}
+
+static Block *takeSpare(size_t size)
+{
+    for (size_t at = 0; at < spareCount; at++)
+        if (sizeOf(spares[at]->bytes) == alignUp(size, PAGE_BYTES))
+            return removeSpare(at);
+    return NULL;
+}
+
+uintptr_t takeStorage(size_t size, bool mayReuse)
+{
+    const Block *spare = mayReuse ? takeSpare(size) : NULL;
+    bool isPacked = !spare && blockCount >= MOST_SPACED_BLOCKS && size <= LARGEST_PACKED_BLOCK;
+    const Block *block = spare ? spare : addBlock(size, isPacked);
     if (!block)
         return 0;
     /* More accesses stray past the end than before the beginning, so the end lies next to the unmapped gap. */
@@ -121,15 +144,35 @@ static void erase(Range bytes)
     memset(flagsOf(pages.begin), 0, sizeOf(pages) / PAGE_BYTES);
 }
 
-void releaseStorage(uintptr_t home)
+static void removeBlock(Block *block)
 {
-    Block *block = findAtOrBelow(&blocks, home).value;
     removeKey(&blocks, block->claim.begin);
     erase(block->bytes);
-    requestClosing(pagesOf(block->bytes));
     claimedBytes -= sizeOf(block->claim);
     blockCount--;
     recycleRecord(&records, block);
+}
+
+static void keepAsSpare(Block *block)
+{
+    memset(viewOf(VIEW_STATES, block->bytes.begin), BYTE_OUTSIDE, sizeOf(block->bytes));
+    memset(flagsOf(block->bytes.begin), 0, sizeOf(block->bytes) / PAGE_BYTES);
+    spareBytes += sizeOf(block->bytes);
+    while (spareCount == MOST_SPARES || spareBytes > MOST_SPARE_BYTES)
+        removeBlock(removeSpare(0));
+    block->hasMemory = true;
+    spares[spareCount++] = block;
+}
+
+void releaseStorage(uintptr_t home, bool mayReuse)
+{
+    Block *block = findAtOrBelow(&blocks, home).value;
+    requestClosing(pagesOf(block->bytes));
+    bool hasOwnPages = block->claim.begin < block->bytes.begin;
+    if (mayReuse && hasOwnPages && sizeOf(block->bytes) <= MOST_SPARE_BYTES)
+        keepAsSpare(block);
+    else
+        removeBlock(block);
 }
 
 uintptr_t addImageStorage(Range variables, bool isNamedByHome)
@@ -153,7 +196,7 @@ void removeImageStorage(uintptr_t home)
 {
     const Block *block = findAtOrBelow(&blocks, home).value;
     removeKey(&imageBlocks, block->variables.begin);
-    releaseStorage(home);
+    releaseStorage(home, false);
 }
 
 uintptr_t homeOf(uintptr_t address)
@@ -193,7 +236,10 @@ void setStates(Range range, ByteState state)
         if ((*flagsOf(part.begin) & (PAGE_LIVE | PAGE_SUSPECT)) == PAGE_LIVE && state == BYTE_VALID)
             continue;
         memset(states, state, sizeOf(part));
-        refreshFlags(part.begin);
+        if (sizeOf(part) == PAGE_BYTES)
+            replaceSuspicions(part.begin, suspicionOf(state));
+        else
+            refreshFlags(part.begin);
     }
 }
 
@@ -250,8 +296,9 @@ void endAwaiting(Range range)
 
 void fillAsUnwritten(Range buffer)
 {
-    Range pages = surroundingsOf(buffer.begin);
-    for (View view = VIEW_OPEN; sizeOf(pages) > PAGE_BYTES && view <= VIEW_STATES; view++)
+    const Block *block = findAtOrBelow(&blocks, buffer.begin).value;
+    Range pages = block->bytes;
+    for (View view = VIEW_OPEN; !block->hasMemory && sizeOf(pages) > PAGE_BYTES && view <= VIEW_STATES; view++)
         madvise(viewOf(view, pageOf(pages.begin)), sizeOf(pagesOf(pages)), MADV_POPULATE_WRITE);
     uint32_t *bytes = (uint32_t *)viewOf(VIEW_OPEN, pages.begin),
              *snapshot = (uint32_t *)viewOf(VIEW_SNAPSHOT, pages.begin);

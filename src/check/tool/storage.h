@@ -4,9 +4,11 @@
 
 #include "check/tool/tool.h"
 
-/* Returns a device address. They are far apart and are not used again soon, so a stray access shows which was meant. */
-uintptr_t takeStorage(size_t size);
-void releaseStorage(uintptr_t home);
+/* Returns a device address. They are far apart and are not used again soon, so a stray access shows which was meant.
+ * But fresh memory is slow, so with `mayReuse` in both calls, released storage may serve the next request of its size.
+ */
+uintptr_t takeStorage(size_t size, bool mayReuse);
+void releaseStorage(uintptr_t home, bool mayReuse);
 /* The bytes that were taken with it, of which those before and after it are no other buffer's. */
 Range surroundingsOf(uintptr_t home);
 

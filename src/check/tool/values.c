@@ -36,7 +36,7 @@ static bool isValueRequested(const Construct *construct)
 static void prepareSlots(void)
 {
     size_t size = (size_t)SLOT_BYTES * SLOT_COUNT;
-    uintptr_t first = takeStorage(size);
+    uintptr_t first = takeStorage(size, false);
     slots = (Range){first, first ? first + size : 0};
     setStates(slots, BYTE_VALID);
     for (; first && freeCount < SLOT_COUNT; freeCount++)
