@@ -81,9 +81,8 @@ def test_openmp(check, case, version, length, flag):
     assert_as_marked(check(build_with_gcc(SOURCES / "bugs.c", version, (*FLAGS, flag)), case, length), SOURCES / "bugs.c", case)
 
 
-# libgomp does not show its host tasks, and GCC's asynchronous copies are made at once; see docs/check-gcc.md.
-UNSEEN_WAITS = ("taskwaitMissesGrandchild", "regionInAHostTask", "regionsInTwoHostTasks", "readBehindAHostTask",
-                "onlyAnotherTaskWaits", "asynchronousCopy")
+# GCC's asynchronous copies are made at once; see docs/check-gcc.md.
+UNSEEN_WAITS = ("asynchronousCopy",)
 
 
 @pytest.mark.parametrize("name, case", [

@@ -14,7 +14,7 @@ void *findLibgompFunction(const char *name);
 /* libgomp's own function, also where libferry-gcc.so has one of that name. */
 #define LIBGOMP(name) LOOKED_UP(name, findLibgompFunction)
 
-enum { GOMP_HOST_DEVICE = -2, GOMP_TASK_HAS_DEPEND = 0x8 };
+enum { GOMP_HOST_DEVICE = -2, GOMP_TASK_HAS_DEPEND = 0x8, GOMP_TASK_IS_DETACHED = 0x2000 };
 
 /* libgomp hands each task's default device on to the threads and tasks that it starts. Ferry keeps two things of its
  * own there, as a device's number plus one of these: the default device, or the device that is running the task. */

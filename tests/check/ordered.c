@@ -99,6 +99,23 @@ CASE(hostTasksInTheChain)
     }
 }
 
+CASE(orderOnlyThroughAHostTask)
+{
+    double *a = makeArray(n);
+    addLater(a, n);
+#pragma omp task depend(in : a[0]) depend(out : sink)
+    sink = 1;
+#pragma omp target map(tofrom : a[0 : n]) nowait depend(in : sink)
+    a[n - 1] += 1;
+#pragma omp taskwait depend(inout : sink)
+    require(a[n - 1] == 2);
+    addLater(a, n);
+#pragma omp taskgroup
+#pragma omp task depend(in : a[0])
+    sink = 2;
+    require(a[n - 1] == 3);
+}
+
 CASE(waitsWithDependInWorkersTasks)
 {
     double *arrays[4] = {makeArray(n), makeArray(n), makeArray(n), makeArray(n)};

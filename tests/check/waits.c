@@ -169,6 +169,15 @@ CASE(regionInAHostTask)
     }
 }
 
+CASE(regionInATaskThatRunsAtOnce)
+{
+    double *a = makeArray(n);
+#pragma omp task
+    fillNow(a, n);
+    sink = a[1]; // finds missing-wait a
+#pragma omp taskwait
+}
+
 CASE(regionsInTwoHostTasks)
 {
     double *a = makeArray(n), *b = makeArray(n);

@@ -82,6 +82,8 @@ const char *findMpiRoutineOnStack(void);
 /* steps.c */
 extern Range libcCode, libompCode;
 extern bool hasMpi;
+/* Whether it is libomp's or libgomp's. */
+bool isHostRuntime(uintptr_t instruction);
 /* Calls the dynamic loader, so no lock may be held. */
 void prepareHostWatch(void);
 void startHostWatch(void);

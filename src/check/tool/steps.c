@@ -134,7 +134,7 @@ static Landmark landmarkAt(const ucontext_t *context)
     return LANDMARK_NONE;
 }
 
-static bool isHostRuntime(uintptr_t instruction)
+bool isHostRuntime(uintptr_t instruction)
 {
     return isWithin(instruction, libompCode) || isWithin(instruction, libgompCode);
 }

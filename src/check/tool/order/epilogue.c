@@ -45,7 +45,7 @@ static bool isNoticeable(const Instruction *instruction, uintptr_t at, uintptr_t
         if (access->writes && !containsRange((Range){stackPointer - RED_ZONE_BYTES, stackTop}, access->range))
             return true;
     /* The runtimes and the checker's stand-ins are not stepped through in full. */
-    return instruction->isSystemCall || isWithin(at, libompCode) || isWithin(at, coreCode) || isWithin(at, toolCode);
+    return instruction->isSystemCall || isHostRuntime(at) || isWithin(at, coreCode) || isWithin(at, toolCode);
 }
 
 void judgeEpilogueStep(const Instruction *instruction, uintptr_t at, uintptr_t stackPointer)
@@ -54,7 +54,7 @@ void judgeEpilogueStep(const Instruction *instruction, uintptr_t at, uintptr_t s
         state = QUIET;
     if (state != QUIET)
         return;
-    if (isWithin(at, libompCode) && stackPointer > lastStackPointer)
+    if (stackPointer >= stackTop || (isWithin(at, libompCode) && stackPointer > lastStackPointer))
         state = RETURNED;
     else if (isNoticeable(instruction, at, stackPointer))
         state = NOTICEABLE;

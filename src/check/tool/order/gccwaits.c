@@ -4,6 +4,7 @@
 #include "support/loaded.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 #define BARRIERS(X)        \
     X(GOMP_barrier)        \
@@ -40,6 +41,7 @@ typedef long Call(PARAMETERS);
 typedef struct Runtime {
     Range callers;
     const struct Runtime *next;
+    bool isLibgomp; /* libomp has these calls too */
 #define DECLARE(name) Call *name;
     ALL_CALLS(DECLARE)
 } Runtime;
@@ -59,6 +61,9 @@ static COLD const Runtime *findRuntime(uintptr_t caller)
         isGlobal ? dlsym(scope, "GOMP_parallel") != NULL : dlsym(scope, "GOMP_atomic_start") && !object.isProgram;
 #define LOOK_UP(name) runtime->name = (Call *)(hasOwn ? dlsym(scope, #name) : findLibgompFunction(#name));
     ALL_CALLS(LOOK_UP)
+    runtime->isLibgomp = findLoadedObject((uintptr_t)runtime->GOMP_task, &object) && strstr(object.path, "/libgomp.so");
+    if (runtime->isLibgomp)
+        prepareGccTasks();
     do
         runtime->next = LOAD(runtimes);
     while (!__sync_bool_compare_and_swap(&runtimes, runtime->next, runtime));
@@ -88,19 +93,32 @@ static const Runtime *runtimeOf(uintptr_t caller)
 #define BARRIER(name) STAND_IN(name, , endGccWait(WAIT_FOR_TEAM, (unsigned)runtime->omp_get_level(ARGUMENTS)))
 BARRIERS(BARRIER)
 
-#define ENCLOSURE(name) STAND_IN(name, uint64_t newest = newestPending(), endGccWait(WAIT_FOR_LATER, newest))
+#define ENCLOSURE(name) \
+    STAND_IN(name, beforeStartingOthers(); uint64_t newest = newestPending(), endGccWait(WAIT_FOR_LATER, newest))
 ENCLOSURES(ENCLOSURE)
 
-STAND_IN(GOMP_task, if (g & GOMP_TASK_HAS_DEPEND) orderHostAfter((void **)h, true), )
+static bool startFollowedTask(const Runtime *runtime, PARAMETERS)
+{
+    (void)j, (void)k;
+    void **depend = g & GOMP_TASK_HAS_DEPEND ? (void **)h : NULL;
+    GccTaskRequest request = {(GccFunction *)a, (void *)b, (void (*)(void *, void *))c, d, e, (uint8_t)f, (unsigned)g,
+                              depend,           (int)i};
+    if (runtime->isLibgomp && !knowsRunningTask() && startGccHostTask(&request))
+        return true;
+    if (depend)
+        orderHostAfter(depend, true);
+    return false;
+}
+
+STAND_IN(GOMP_task, if (startFollowedTask(runtime, ARGUMENTS)) return 0, )
 STAND_IN(GOMP_taskwait, , endGccWait(WAIT_FOR_CHILDREN, 0))
 STAND_IN(GOMP_taskwait_depend, , orderHostAfter((void **)a, false))
 STAND_IN(GOMP_taskwait_depend_nowait, orderHostAfter((void **)a, true), )
 
 /* The newest pending construct at the start of each open taskgroup. Deeper ones are taken to begin with the last. */
 static THREAD_LOCAL uint64_t groupStarts[8];
-static THREAD_LOCAL size_t openGroups;
 
 STAND_IN(GOMP_taskgroup_start, ,
-         if (openGroups++ < COUNT_OF(groupStarts)) groupStarts[openGroups - 1] = newestPending())
+         if (openGccGroups++ < COUNT_OF(groupStarts)) groupStarts[openGccGroups - 1] = newestPending())
 STAND_IN(GOMP_taskgroup_end, ,
-         endGccWait(WAIT_FOR_LATER, groupStarts[minSize(openGroups--, COUNT_OF(groupStarts)) - 1]))
+         endGccWait(WAIT_FOR_LATER, groupStarts[minSize(openGccGroups--, COUNT_OF(groupStarts)) - 1]))

@@ -27,7 +27,8 @@ typedef struct Task {
     TaskScope scope;
     unsigned openGroups;
     bool isFinal;
-    /* A team of one runs its tasks at once, and so the parent goes on after it, although nothing orders the two. */
+    /* A team of one runs its tasks at once, and so the parent goes on after it, although nothing orders the two.
+     * Not in a taskgroup, whose end would have to cover the task's predecessors. */
     bool runsAtOnceByChance;
     uint64_t construct;         /* the number of the deferred construct that it runs; zero for host code */
     Predecessors predecessors;  /* of host code */
@@ -100,10 +101,16 @@ bool hasUnfinishedDependents(void)
 
 HeadStart *runningHeadStart(void)
 {
-    return running ? running->headStart : NULL;
+    return runningGccTask ? runningGccTask->headStart : running ? running->headStart : NULL;
 }
 
-Range runningTaskPrivates(void)
+/* Null if the thread's task is not known. */
+static const Predecessors *runningPredecessors(void)
+{
+    return runningGccTask ? &runningGccTask->predecessors : running ? &running->predecessors : NULL;
+}
+
+static Range runningTaskPrivates(void)
 {
     void *privates = NULL;
     size_t size = 0;
@@ -120,29 +127,32 @@ Pending *runningPending(void)
 
 bool isOrderedAfter(const Pending *pending)
 {
-    if ((!running && !runningGccConstruct) || pending->isUnderWay)
-        return pending->isUnderWay;
-    if (!runningGccConstruct && !running->construct)
-        return isAmong(&running->predecessors, pending);
+    if (pending->isUnderWay)
+        return true;
+    if (!runningGccConstruct && !(running && running->construct))
+        return runningPredecessors() && isAmong(runningPredecessors(), pending);
     /* Nothing is known any more about a construct that has been forgotten. */
     const Pending *own = runningPending();
     return !own || own == pending || isAmong(&own->predecessors, pending);
 }
 
 /* What the task starts is ordered after its predecessors too, and is not followed further. */
-static void beforeStartingOthers(const Task *task)
+void beforeStartingOthers(void)
 {
-    if (!task || !(task->predecessors.newest || task->headStart) || !isAnyPending())
+    const Predecessors *predecessors = runningPredecessors();
+    /* With libgomp, what it starts may pass for the task itself, so even its later constructs are not followed. */
+    bool isAffected = runningHeadStart() ? runningGccTask || isAnyPending() : predecessors && predecessors->newest;
+    if (!isAffected)
         return;
     enterChecker();
     abandonHostTask();
-    forEachAmong(task->predecessors, endPending);
+    forEachAmong(*predecessors, endPending);
     leaveChecker();
 }
 
 uint64_t announceDeferredTask(const Dependence *dependences, size_t count)
 {
-    beforeStartingOthers(running);
+    beforeStartingOthers();
     enterChecker();
     suspendStretch();
     Pending *pending = addPending(scopeOfChild(running));
@@ -160,13 +170,13 @@ static void onTaskCreate(ToolData *parent, const void *frame, ToolData *created,
     /* `taskwait depend` and the wait before an undeferred task come as a task too. */
     if ((flags & TASK_TASKWAIT) || !running)
         return;
-    beforeStartingOthers(running);
+    beforeStartingOthers();
     Task *task = created->task = newTask(scopeOfChild(running));
     task->isFinal = flags & TASK_FINAL;
-    task->runsAtOnceByChance = (flags & TASK_UNDEFERRED) && !running->isFinal;
+    task->runsAtOnceByChance = (flags & TASK_UNDEFERRED) && !running->isFinal && !running->openGroups;
     task->construct = announced;
     announced = 0;
-    task->headStart = flags & TASK_UNDEFERRED ? NULL : takeHeadStart(task->scope, !task->construct);
+    task->headStart = running->isFinal ? NULL : takeHeadStart(task->scope, !task->construct);
     if (hasDependences) {
         task->waitingParent = running;
         FETCH_ADD(running->references, 1);
@@ -183,29 +193,10 @@ static void onDependences(ToolData *data, const Dependence *dependences, int cou
     enterChecker();
     for (int at = 0; hasHeadStart && at < count; at++)
         *PUSH(task->headStart->dependences) = dependences[at];
-    Predecessors predecessors = findPredecessors(running->id, dependences, (size_t)count);
     if (task)
-        task->predecessors = predecessors;
+        task->predecessors = addHostSuccessor(running->id, dependences, (size_t)count);
     else
-        forEachAmong(predecessors, endPending);
-    leaveChecker();
-}
-
-static void beginHostTask(const Task *task)
-{
-    enterChecker();
-    forEachAmong(task->predecessors, task->runsAtOnceByChance ? liftGuards : endPending);
-    leaveChecker();
-}
-
-static void endBody(Task *task)
-{
-    if (!task->headStart)
-        return;
-    enterChecker();
-    endHostTask(task->headStart);
-    endHeadStart(task->headStart);
-    task->headStart = NULL;
+        forEachAmong(findPredecessors(running->id, dependences, (size_t)count), endPending);
     leaveChecker();
 }
 
@@ -221,7 +212,7 @@ static void endTask(Task *task)
         leaveChecker();
     }
     releaseTask(task->waitingParent);
-    endBody(task);
+    endTaskBody(&task->headStart);
     releaseTask(task);
 }
 
@@ -231,17 +222,19 @@ static void onTaskSchedule(ToolData *prior, int status, ToolData *next)
         return;
     if (next)
         running = next->task ? next->task : implicit;
-    if (next && runningHeadStart() && !running->headStart->stackTop)
+    if (next && running && running->headStart && !running->headStart->stackTop) {
         running->headStart->stackTop = (uintptr_t)__builtin_frame_address(0) + STACK_SLACK;
+        running->headStart->variables = runningTaskPrivates();
+    }
     if (status == STATUS_DETACH && prior->task)
-        endBody(prior->task);
+        endTaskBody(&prior->task->headStart);
     bool hasEnded = status == STATUS_COMPLETE || status == STATUS_CANCEL || status == STATUS_LATE_FULFILL;
     if (hasEnded && prior->task) {
         Task *ended = prior->task;
         prior->task = NULL;
         endTask(ended);
-    } else if (next && running && running->predecessors.newest && isAnyPending()) {
-        beginHostTask(running);
+    } else if (next && running) {
+        beginHostTask(&running->predecessors, running->runsAtOnceByChance);
     }
 }
 
@@ -303,7 +296,7 @@ static void onWait(int kind, int endpoint)
 static void onParallelBegin(ToolData *encountering, const void *frame, ToolData *parallel)
 {
     (void)encountering, (void)frame;
-    beforeStartingOthers(running);
+    beforeStartingOthers();
     parallel->team = newId();
 }
 

@@ -36,9 +36,8 @@ static int64_t nanosecondsNow(void)
 
 HeadStart *offerHeadStart(const void *routine)
 {
-    bool isAffordable = counters->isPrecise || LOAD(timeWaited) < TOTAL_PATIENCE;
-    if (LOAD(*slotOf(routine)) == routine || !isAffordable || !knowsRunningTask() || needsUnifiedMemory ||
-        isForkedChild)
+    bool isAffordable = LOAD(timeWaited) < TOTAL_PATIENCE || (LOAD(counters) && counters->isPrecise);
+    if (LOAD(*slotOf(routine)) == routine || !isAffordable || needsUnifiedMemory || isForkedChild)
         return NULL;
     /* In a team of two, the only other thread would be the one that is waiting for this one. */
     const HeadStart *own = runningHeadStart();
@@ -97,7 +96,7 @@ void awaitHeadStart(HeadStart *headStart, const void *routine)
         STORE(*slotOf(routine), NULL);
     /* A task that has run unwatched may have overwritten marked bytes. */
     forgetOpenMarks();
-    if (canAffordWatching())
+    if (LOAD(counters) && canAffordWatching()) /* in GCC's programs, the checker starts at the first directive */
         beginStretch();
     endHeadStart(headStart);
     leaveChecker();

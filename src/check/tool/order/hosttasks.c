@@ -35,7 +35,7 @@ void followHostTask(void)
     pending->isUnderWay = true;
     pending->stackTop = task->stackTop;
     *PUSH(pending->privateStorage) = (Range){(uintptr_t)__builtin_frame_address(0), task->stackTop};
-    *PUSH(pending->privateStorage) = runningTaskPrivates();
+    *PUSH(pending->privateStorage) = task->variables;
 }
 
 void abandonHostTask(void)
@@ -48,11 +48,31 @@ void abandonHostTask(void)
         task->followsConstructs = false;
 }
 
-void endHostTask(const HeadStart *task)
+static void endHostTask(const HeadStart *task)
 {
     Pending *pending = keepIfQuiet(task);
     if (!pending)
         return;
     pending->isUnderWay = false;
     armGuards(pending);
+}
+
+void beginHostTask(const Predecessors *predecessors, bool runsAtOnceByChance)
+{
+    if (!predecessors->newest || !isAnyPending())
+        return;
+    enterChecker();
+    forEachAmong(*predecessors, runsAtOnceByChance ? liftGuards : endPending);
+    leaveChecker();
+}
+
+void endTaskBody(HeadStart **task)
+{
+    if (!*task)
+        return;
+    enterChecker();
+    endHostTask(*task);
+    endHeadStart(*task);
+    *task = NULL;
+    leaveChecker();
 }

@@ -41,6 +41,8 @@ typedef struct {
     unsigned groupDepth;
     uint64_t team; /* this team's next barrier, after as many as are counted below */
     uint64_t barriers;
+    bool isGcc;        /* of the above it has only a parent */
+    unsigned gccLevel; /* how many parallel regions enclose it */
 } TaskScope;
 
 /* What a thread shares with the task that it has created and now waits for. */
@@ -55,6 +57,7 @@ typedef struct {
     TaskScope scope;
     VECTOR(Dependence) dependences;
     uintptr_t stackTop;
+    Range variables; /* the task's private ones */
 } HeadStart;
 
 typedef struct Footprint Footprint;
@@ -70,8 +73,6 @@ typedef struct {
     Site site;     /* of its latest directive */
     int creator;   /* the id of the thread that went on without it */
     bool isQueued; /* by OpenACC */
-    bool isGccTask;
-    unsigned gccLevel; /* how many parallel regions enclose that task */
     /* For the constructs of a host task; zero otherwise. */
     int runner;         /* the id of the task's thread */
     uintptr_t stackTop; /* of the task */
@@ -103,6 +104,8 @@ Predecessors joinPredecessors(const Predecessors *first, const Predecessors *sec
 void forEachAmong(Predecessors predecessors, void (*act)(Pending *));
 /* Those that a new child of `parent` follows, directly or not. */
 Predecessors findPredecessors(uint64_t parent, const Dependence *dependences, size_t count);
+/* The same for a host task. What later follows that task will then be found to follow these too. */
+Predecessors addHostSuccessor(uint64_t parent, const Dependence *dependences, size_t count);
 /* Host code is ordered after it from now on. Its guards are checked for a last time, or not. */
 void endPending(Pending *pending);
 void forgetPending(Pending *pending);
@@ -119,16 +122,44 @@ bool isOrderedAfter(const Pending *pending);
 bool knowsRunningTask(void);
 bool isInFinalTask(void);
 HeadStart *runningHeadStart(void);
-Range runningTaskPrivates(void);
 /* Whether one of its children with dependences has yet to finish. */
 bool hasUnfinishedDependents(void);
+/* Before it starts a task or a team. This takes the lock. */
+void beforeStartingOthers(void);
 /* The next task that it creates is a deferred construct's. Returns its number. */
 uint64_t announceDeferredTask(const Dependence *dependences, size_t count);
 
 /* tasks.c. Without the lock: the host goes on, after the construct has been run at once. */
 void watchAfterDeferred(uint64_t number);
 
-/* gcctasks.c. These take the lock. */
+/* gcctasks.c */
+/* What is known of one of libgomp's explicit tasks. */
+typedef struct {
+    uint64_t id;
+    Predecessors predecessors; /* of host code */
+    HeadStart *headStart;
+} GccTask;
+
+/* Null in an implicit task. One that is not followed, such as a taskloop's, passes for the task that it interrupts. */
+extern THREAD_LOCAL GccTask *runningGccTask;
+extern THREAD_LOCAL size_t openGccGroups;
+
+/* The arguments of GOMP_task, but for a detached task's event. */
+typedef struct {
+    void (*function)(void *data);
+    void *data;
+    void (*copy)(void *to, void *from);
+    long size, alignment;
+    bool mayBeDeferred;
+    unsigned flags;
+    void **depend;
+    int priority;
+} GccTaskRequest;
+
+/* Calls the dynamic loader, the first time. */
+void prepareGccTasks(void);
+/* The rest take the lock. The first returns false if it has not started the task, which then is not followed. */
+bool startGccHostTask(const GccTaskRequest *request);
 void startGccTask(void (*function)(void *), void *argument, void **depend);
 /* Host code is ordered after the siblings that libgomp's list names, now or in a task. */
 void orderHostAfter(void **depend, bool isTask);
@@ -143,7 +174,9 @@ Pending *pendingOfHostTask(const HeadStart *task);
 void followHostTask(void);
 /* They are not, from here on, as the task does something that may order them in a way that is not followed. */
 void abandonHostTask(void);
-void endHostTask(const HeadStart *task);
+/* These two take the lock. A task that runs at once by chance does not order its parent after its predecessors. */
+void beginHostTask(const Predecessors *predecessors, bool runsAtOnceByChance);
+void endTaskBody(HeadStart **task);
 
 /* headstart.c. These need no lock. */
 /* Call them around the submission of a task. The first gives null if this one is not to be waited for. */

@@ -126,7 +126,6 @@ static bool dependsOn(const Pending *sibling, const Dependence *dependences, siz
     return false;
 }
 
-/* An order that leads through a host task is left out. When that task begins, its predecessors stop being pending. */
 Predecessors findPredecessors(uint64_t parent, const Dependence *dependences, size_t count)
 {
     Predecessors found = {.newest = newest};
@@ -138,6 +137,27 @@ Predecessors findPredecessors(uint64_t parent, const Dependence *dependences, si
         for (size_t word = 0; word < COUNT_OF(found.bits); word++)
             found.bits[word] |= sibling->predecessors.bits[word];
         found.bits[wordOf(number)] |= bitOf(number);
+    }
+    return found;
+}
+
+static void passOnDependence(Pending *pending, Dependence added)
+{
+    FOR_EACH (known, pending->dependences)
+        if (known->address == added.address && known->type == added.type)
+            return;
+    *PUSH(pending->dependences) = added;
+}
+
+Predecessors addHostSuccessor(uint64_t parent, const Dependence *dependences, size_t count)
+{
+    enum { MOST_DEPENDENCES = 256 };
+    Predecessors found = findPredecessors(parent, dependences, count);
+    FOR_EACH_PENDING (pending) {
+        for (size_t at = 0; isAmong(&found, pending) && at < count; at++)
+            passOnDependence(pending, dependences[at]);
+        if (isAmong(&found, pending) && pending->dependences.count > MOST_DEPENDENCES)
+            forgetPending(pending);
     }
     return found;
 }

@@ -98,7 +98,7 @@ static int32_t submitAfter(const void *ident, int32_t thread, void *task, int32_
         }
     }
     const void *routine = (const void *)((LibompTask *)task)->routine;
-    HeadStart *headStart = offerHeadStart(routine);
+    HeadStart *headStart = knowsRunningTask() ? offerHeadStart(routine) : NULL;
     int32_t result = count || unaliasedCount ? LIBOMP(__kmpc_omp_task_with_deps)(ident, thread, task, count,
                                                                                  dependences, unaliasedCount, unaliased)
                                              : LIBOMP(__kmpc_omp_task)(ident, thread, task);
