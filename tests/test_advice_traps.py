@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from gcc_tools import build_text_with_gcc
 from harness import build, build_text, source_with
 from report_tools import FILES, apply_edits, edits_of, moved_by, run_report
 
@@ -15,10 +16,16 @@ REFUSED = {
     "fetchesWhatItSent": "needed at other times", "calleeThrows": "`throw`", "attributeOnLoop": "governs it",
     "lambdaShadows": "no way to name it", "inNamespace": "no way to name it", "read_jumps": "would jump out",
     "labelled_loop": "refers to a label", "strided_actual": "no way to name it",
-    "asksIfPresent": "asks what is mapped", "boundInArray": "`n` may change", "exitRunsHandler": "`exit`"}
+    "asksIfPresent": "asks what is mapped", "boundInArray": "`n` may change", "exitRunsHandler": "`exit`",
+    "loopChosenByIf": "branches of an `#if`", "optionalArray": "may be null", "afterTask": "an earlier task",
+    "updateFindsNothing": "finds nothing mapped", "boundIsHiddenLater": "`count` may change",
+    "object_assigned": "`grid` may change", "array_grows": "`cells` may change", "constant_actual": "is a constant",
+    **dict.fromkeys(["throughVoid", "boundIsReal", "macroOfLocals", "clauseInMacro", "throughBaseClass", "throughFriend",
+                     "throughSmartPointer", "throughConversion", "templateBound", "declarationInCase", "private_component",
+                     "parent_type", "renamed_away", "other_module"], "no way to name it")}
 # In these the host leaves the array alone, so it must be copied only once each way.
 HARMLESS = {"onlyLogs", "directiveChosenByIf", "jumpStaysInside", "loopInLambda", "part_of_a_large_array",
-            "pointerToOtherStruct"}
+            "pointerToOtherStruct", "exported_again"}
 ARRAY_BYTES = 8000
 DESCRIPTOR_BYTES = 1000
 
@@ -29,7 +36,7 @@ def build_version(name, text):
     return build_text(text, name, flags=[build(TRAPS / "plain.c", flags=["-g0", "-c"])] if name.endswith(".c") else [])
 
 
-@pytest.mark.parametrize("name", ["traps.c", "traps.cpp", "traps.F90"])
+@pytest.mark.parametrize("name", ["traps.c", "traps.cpp", "traps.F90", "modules.f90"])
 def test_the_edits_keep_the_result_or_none_are_given(tmp_path, name):
     text = (TRAPS / name).read_text()
     program = build_version(name, text)
@@ -53,3 +60,51 @@ def test_the_edits_keep_the_result_or_none_are_given(tmp_path, name):
             promised = sum(fix["savedBytes"] for fix in old_report["fixes"])
             assert abs(moved_by(old_report) - moved_by(new_report) - promised) <= DESCRIPTOR_BYTES, case
             assert case not in HARMLESS or moved_by(new_report) <= 2 * ARRAY_BYTES + DESCRIPTOR_BYTES, case
+
+
+FIXED_FORM = """\
+      real*8 u(1000)
+      u = 0
+      do 10 k = 1, 6
+!$acc serial copy(u)
+      u(3) = u(3) + 1
+!$acc end serial
+{}
+   10 continue
+   20 print *, u(3)
+      end
+"""
+
+
+def report_with_gcc(directory, text, name):
+    program = build_text_with_gcc(text, name, flags=["-fopenacc", *(["-ffixed-line-length-132"] * name.endswith(".f"))])
+    return run_report(directory, program, plugin=None, options=["--all"])
+
+
+@pytest.mark.parametrize("name, text", [
+    ("wide.f", FIXED_FORM.format("      print *," + " " * 70 + "u(3)")),
+    ("rows.c", """
+        #include <stdio.h>
+        double grid[20][50];
+        void bump(double *values, int count)
+        {
+            #pragma acc serial copy(values[0:count])
+            values[60]++;
+        }
+        int main(void)
+        {
+            for (int step = 0; step < 6; step++)
+                bump(&grid[0][0], 1000);
+            printf("%g", grid[1][10]);
+        }""")], ids=["long lines", "rows as one array"])
+def test_gcc_takes_the_edits(tmp_path, name, text):
+    result, report = report_with_gcc(tmp_path, text, name)
+    assert edits_of(report)
+    mended, after = report_with_gcc(tmp_path, apply_edits(text, edits_of(report)), name)
+    assert mended.stdout == result.stdout != ""
+    assert moved_by(report) - moved_by(after) == sum(fix["savedBytes"] for fix in report["fixes"])
+
+
+def test_an_arithmetic_if_may_leave_the_loop(tmp_path):
+    result, report = report_with_gcc(tmp_path, FIXED_FORM.format("      if (k - 5) 10, 20, 20"), "jumps.f")
+    assert edits_of(report) == [] and "the `if` on line 7 would jump out" in result.stderr

@@ -142,7 +142,7 @@ static void applyAttribute(Declaration *declaration, const Token *word)
     declaration->isTarget |= isToken(word, "target");
     declaration->hasDescriptor |= isOneOf(word, " allocatable pointer class ");
     declaration->isAggregate |= isOneOf(word, " type class character ");
-    declaration->isInCommon |= isToken(word, "common");
+    declaration->common = isToken(word, "common") ? word : declaration->common;
     declaration->isConstant |= isToken(word, "parameter");
     if (isToken(word, "dimension"))
         setDimensions(declaration, word + 1);
@@ -173,7 +173,12 @@ static void readDeclaration(Declaration *declaration, const Token *keyword, cons
     setDimensions(declaration, entity + 1);
 }
 
-static bool beginsTypeDefinition(const Token *keyword)
+bool endsTypeDefinition(const Token *keyword)
+{
+    return isEndOf(keyword, " type ");
+}
+
+bool beginsTypeDefinition(const Token *keyword)
 {
     return isToken(keyword, "type") && !isOneOf(keyword + 1, " ( is ") && !isAssignment(keyword);
 }
@@ -186,7 +191,7 @@ Declaration findDeclaration(const Source *source, const Unit *unit, const char *
         bool isInType = false;
         FOR_EACH_STATEMENT (statement, unit->name ? endOfStatement(unit->begin) + 1 : unit->begin, unit->end) {
             const Token *keyword = keywordOf(statement);
-            isInType = beginsTypeDefinition(keyword) || (isInType && !isEndOf(keyword, " type "));
+            isInType = beginsTypeDefinition(keyword) || (isInType && !endsTypeDefinition(keyword));
             if (!isInType && isToken(keyword, "contains"))
                 break;
             const Token *end = endOfStatement(keyword);

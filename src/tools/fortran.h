@@ -40,13 +40,15 @@ typedef struct {
     bool isTarget;
     bool isAggregate; /* of a derived type, or a string */
     bool isConstant;
-    bool isInCommon;
+    const Token *common; /* the statement that puts it in a common block, or null */
 } Declaration;
 
 /* Looks in the unit and its hosts, but not in the modules that they use. */
 Declaration findDeclaration(const Source *source, const Unit *unit, const char *name);
 
 bool isDeclaration(const Token *statement);
+bool beginsTypeDefinition(const Token *keyword);
+bool endsTypeDefinition(const Token *keyword);
 
 /* The last statement of the loop that this `do` statement begins. Null if it is no such statement. */
 const Token *lastStatementOfLoop(const Source *source, const Token *statement);

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum { FIXED_CONTINUATION_COLUMN = 6, FIXED_LAST_COLUMN = 72 };
+enum { FIXED_CONTINUATION_COLUMN = 6, FIXED_LAST_COLUMN = 72, CARD_WIDTH = 80 };
 
 typedef VECTOR(Token) Tokens;
 
@@ -23,6 +23,8 @@ typedef struct {
     bool isInDirective;
     bool isInComment;
     char openQuote;
+    const char *rawEnd; /* what closes the open raw string of C++, or null */
+    bool hasSplitName;  /* a Fortran name runs up to the end of a line that is continued */
 } Scanner;
 
 static void addToken(Scanner *scanner, const char *at, const char *text)
@@ -69,6 +71,11 @@ static size_t measureToken(const char *at, bool isFortran)
 static const char *scanToken(Scanner *scanner, const char *at)
 {
     bool isFortran = scanner->source->isFortran;
+    if (scanner->rawEnd) {
+        size_t length = strncmp(at, scanner->rawEnd, strlen(scanner->rawEnd)) == 0 ? strlen(scanner->rawEnd) : 0;
+        scanner->rawEnd = length ? NULL : scanner->rawEnd;
+        return at + maxSize(length, 1);
+    }
     if (scanner->openQuote) {
         if (*at == scanner->openQuote)
             scanner->openQuote = '\0';
@@ -78,7 +85,9 @@ static const char *scanToken(Scanner *scanner, const char *at)
         return at + 1;
     size_t length = measureToken(at, isFortran);
     addToken(scanner, at, keepText("%.*s", (int)length, at));
-    if (*at == '"' || *at == '\'')
+    if (!isFortran && *at == '"' && at > scanner->line && at[-1] == 'R' && at[1 + measureName(at + 1)] == '(')
+        scanner->rawEnd = keepText(")%.*s\"", (int)measureName(at + 1), at + 1);
+    else if (*at == '"' || *at == '\'')
         scanner->openQuote = *at;
     return at + length;
 }
@@ -115,16 +124,16 @@ static const char *beginCDirective(Scanner *scanner)
 static void scanCLine(Scanner *scanner)
 {
     const char *at = scanner->line;
-    if (!scanner->isContinued && !scanner->isInComment && afterWord(at, "#"))
+    if (!scanner->isContinued && !scanner->isInComment && !scanner->rawEnd && afterWord(at, "#"))
         at = beginCDirective(scanner);
     scanner->isContinued = false;
     while (*at && !scanner->isContinued) {
-        bool isCode = !scanner->isInComment && !scanner->openQuote;
+        bool isInLiteral = scanner->openQuote || scanner->rawEnd, isCode = !scanner->isInComment && !isInLiteral;
         if (*at == '\\' && !*skipSpace(at + 1)) {
             scanner->isContinued = true;
         } else if (isCode && strncmp(at, "//", 2) == 0) {
             break;
-        } else if (!scanner->openQuote && strncmp(at, isCode ? "/*" : "*/", 2) == 0) {
+        } else if (!isInLiteral && strncmp(at, isCode ? "/*" : "*/", 2) == 0) {
             scanner->isInComment = isCode;
             at += 2;
         } else {
@@ -159,6 +168,8 @@ static const char *beginFortranLine(Scanner *scanner)
         continues = !strchr(" 0", line[FIXED_CONTINUATION_COLUMN - 1]);
         code = continues ? line + FIXED_CONTINUATION_COLUMN : code;
     }
+    if (isFixed && line[0] == '\t' && isdigit((unsigned char)line[1]))
+        return line + 2; /* a continuation in the format with tabs */
     if (continues)
         return !isFixed && *skipSpace(code) == '&' ? skipSpace(code) + 1 : code;
     endStatement(scanner);
@@ -180,6 +191,28 @@ static void scanPreprocessorLine(Scanner *scanner)
     scanner->isInComment = false;
 }
 
+/* Anything else beyond the last column is taken for code, as many programs are compiled with longer lines. */
+static bool hasSequenceField(const char *line)
+{
+    if (strcspn(line, "\r\n") != CARD_WIDTH || !isdigit((unsigned char)line[CARD_WIDTH - 1]))
+        return false;
+    return !strpbrk(line + FIXED_LAST_COLUMN, "(),=+*");
+}
+
+/* A name may be cut by `&` with no space on either side, or by the last column of fixed form. */
+static const char *finishSplitName(Scanner *scanner, const char *at)
+{
+    Token *last = &scanner->tokens->at[scanner->tokens->count - 1];
+    bool isCut = scanner->source->isFixedForm ? last->column + strlen(last->text) == FIXED_LAST_COLUMN + 1
+                                              : scanner->hasSplitName && at > scanner->line && at[-1] == '&';
+    scanner->hasSplitName = false;
+    if (!isCut || !isIdentifier(last) || strchr(scanner->line, '$'))
+        return at;
+    last->spelling = keepText("%s%.*s", last->spelling, (int)measureName(at), at);
+    last->text = inLowerCase(last->spelling);
+    return at + measureName(at);
+}
+
 static void scanFortranLine(Scanner *scanner)
 {
     const char *first = skipSpace(scanner->line);
@@ -192,10 +225,13 @@ static void scanFortranLine(Scanner *scanner)
     if (!at)
         return;
     scanner->isContinued = false;
+    at = finishSplitName(scanner, at);
     bool isFixed = scanner->source->isFixedForm;
-    while (*at && (scanner->openQuote || *at != '!') && !(isFixed && at - scanner->line >= FIXED_LAST_COLUMN)) {
+    bool isNumbered = isFixed && hasSequenceField(scanner->line);
+    while (*at && (scanner->openQuote || *at != '!') && !(isNumbered && at - scanner->line >= FIXED_LAST_COLUMN)) {
         if (*at == '&' && (!*skipSpace(at + 1) || (!scanner->openQuote && *skipSpace(at + 1) == '!'))) {
             scanner->isContinued = !isFixed;
+            scanner->hasSplitName = at > scanner->line && isNameCharacter(at[-1]);
             break;
         }
         if (*at == ';' && !scanner->openQuote) {

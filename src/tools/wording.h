@@ -25,4 +25,13 @@ static inline bool isNameCharacter(char character)
            character == '$' || (unsigned char)character >= 0x80;
 }
 
+/* The length of the name or number with which the text begins. */
+static inline size_t measureName(const char *text)
+{
+    size_t length = 0;
+    while (isNameCharacter(text[length]))
+        length++;
+    return length;
+}
+
 #endif

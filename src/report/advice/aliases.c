@@ -21,10 +21,14 @@ bool isAllocation(const Token *begin, const Token *end)
     return false;
 }
 
+static const char *rootOf(const char *key)
+{
+    return keepText("%.*s", (int)strcspn(key, "."), key);
+}
+
 static const Token *localNamed(const Walk *walk, const char *key)
 {
-    const char *root = keepText("%.*s", (int)strcspn(key, "."), key);
-    return findLocal(walk->scope->function, root, walk->scope->enclosure->begin);
+    return findLocal(walk->scope->function, rootOf(key), walk->scope->enclosure->begin);
 }
 
 static TypeFacts typeOfKey(const Walk *walk, const char *key)
@@ -59,6 +63,15 @@ static bool ownsItsStorage(const Walk *walk, const char *key)
         isOwner = true;
     }
     return isOwner;
+}
+
+bool isAlwaysAllocated(const Walk *walk, const char *key)
+{
+    const Token *local = localNamed(walk, key), *name = local ? local : findGlobal(walk->scope->source, key);
+    if (!name || strchr(key, '.') || (local && local < walk->scope->function->body))
+        return false;
+    const Token *end = findToken(name, walk->scope->source->end, ";");
+    return isToken(name + 1, "[") || (isToken(name + 1, "=") && isAllocation(name + 2, findToken(name, end, ",")));
 }
 
 static bool isOwnLocal(const Walk *walk, const char *key)
@@ -178,16 +191,53 @@ static bool isInCommon(const Walk *walk, const char *key)
     return false;
 }
 
+/* In each call in the program of the enclosure's procedure, notes what begins the argument for each dummy. */
+static void noteActuals(const Unit *unit, const Source *source)
+{
+    const Token *dummies = unit->name + 1;
+    for (const Token *call = source->begin; call < source->end; call++) {
+        if (call == unit->name || !isToken(call, unit->name->text) || call[1].partner <= call)
+            continue;
+        const Token *dummy = dummies + 1 + 2 * isToken(call - 1, "%"), *end = call[1].partner;
+        for (const Token *actual = call + 2; actual < end && dummy < dummies->partner; dummy += 2) {
+            bool hasKeyword = isToken(actual + 1, "=");
+            *keptValue("actual %p %s %s", (const void *)unit, (hasKeyword ? actual : dummy)->text,
+                       actual[2 * hasKeyword].text) = (void *)actual;
+            actual = findToken(actual, end, ",") + 1;
+        }
+    }
+}
+
+/* As in `call advance(u)`, where the procedure or its callees also know `u` from a module or a host. */
+static bool isPassedAs(const Walk *walk, const char *key, const char *dummy)
+{
+    const Unit *unit = walk->scope->unit;
+    Declaration declaration = declarationIn(walk->scope, rootOf(key));
+    if (!unit->name || unit->name[1].partner <= unit->name ||
+        (declaration.name && declaration.unit == unit && !declaration.common))
+        return false;
+    const Texts *files = fortranFiles();
+    void **isRead = keptValue("actuals %p", (const void *)unit);
+    for (size_t at = 0; !*isRead && at < files->count; at++)
+        if (readSource(files->at[at]))
+            noteActuals(unit, readSource(files->at[at]));
+    *isRead = (void *)unit;
+    bool areOtherParts =
+        strchr(key, '.') && strchr(dummy, '.') && !isSameText(lastIdentifier(key), lastIdentifier(dummy));
+    return !areOtherParts && *keptValue("actual %p %s %s", (const void *)unit, rootOf(dummy), rootOf(key));
+}
+
 static bool mayAliasInFortran(const Walk *walk, const char *key, const char *other)
 {
-    if (other && (isRenamedAs(key, other) || isRenamedAs(other, key)))
+    if (other && (isRenamedAs(key, other) || isRenamedAs(other, key) || isPassedAs(walk, key, other) ||
+                  isPassedAs(walk, other, key)))
         return true;
     bool isTarget = hasAttribute(walk, key, "target") || hasAttribute(walk, key, "pointer");
     bool mayPointAtIt =
         other ? declarationIn(walk->scope, other).isPointer || (isTarget && isPointer(walk, other)) : isTarget;
     bool mayBeItsTarget = other && isPointer(walk, key) && hasAttribute(walk, other, "target");
     /* Each procedure may call the parts of a common block what it likes. */
-    bool isShared = declarationIn(walk->scope, key).isInCommon && isInCommon(walk, other);
+    bool isShared = declarationIn(walk->scope, key).common && isInCommon(walk, other);
     return mayPointAtIt || mayBeItsTarget || isShared ||
            (mayBeSecondName(walk, key) && (!other || mayBeSecondName(walk, other)));
 }
@@ -196,8 +246,8 @@ static bool isGlobal(const Walk *walk, const char *key)
 {
     if (!walk->scope->unit)
         return !localNamed(walk, key);
-    Declaration declaration = declarationIn(walk->scope, keepText("%.*s", (int)strcspn(key, "."), key));
-    return !declaration.name || declaration.isInCommon || declaration.isTarget || declaration.unit->kind == UNIT_MODULE;
+    Declaration declaration = declarationIn(walk->scope, rootOf(key));
+    return !declaration.name || declaration.common || declaration.isTarget || declaration.unit->kind == UNIT_MODULE;
 }
 
 static bool liesElsewhere(const Storage *storage, const char *key, const Storages *mapped)
@@ -266,7 +316,7 @@ static bool mayLeadTo(const Walk *walk, const HostUse *use, const char *key)
     if (!use->key)
         return use->isIndirect;
     Leads leads = typeOfKey(walk, use->key).leads;
-    const char *root = keepText("%.*s", (int)strcspn(use->key, "."), use->key);
+    const char *root = rootOf(use->key);
     bool holdsAddress = typeOfKey(walk, root).leads != LEADS_NOWHERE;
     return wasTakenFrom(walk, key, use->key) || (holdsAddress && wasTakenFrom(walk, root, key)) ||
            isShortFor(key, use->key) || isShortFor(use->key, key) || mayBeElementOf(walk, key, use->key) ||

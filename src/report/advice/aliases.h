@@ -18,6 +18,9 @@ const HostUse *findHostUse(const Walk *walk, const Storage *storage, const Stora
 /* Whether one is the other, or a member of it. */
 bool areKeysNested(const char *first, const char *second);
 
+/* Whether a C or C++ variable is an array, or is declared with new storage. */
+bool isAlwaysAllocated(const Walk *walk, const char *key);
+
 /* Whether a C or C++ expression gives new storage. */
 bool isAllocation(const Token *begin, const Token *end);
 

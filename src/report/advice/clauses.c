@@ -175,10 +175,14 @@ const Pragma *readPragma(const Source *source, const Token *token)
                        .end = endOfStatement(token)};
     pragma->lastOfRegion =
         source->isFortran ? endOfStatement(lastStatementOf(source, token)) : afterStatement(token) - 1;
-    for (const Token *word = token + 2; word < pragma->end; word = skipToken(word))
+    for (const Token *word = token + 2; word < pragma->end; word = skipToken(word)) {
+        pragma->hasMacroClauses |= findMacro(source, word->text) != NULL;
         if (listsItems(pragma, word))
             readClause(pragma, word);
-    if (pragma->kind == PRAGMA_TARGET)
+    }
+    FOR_EACH (item, pragma->items)
+        pragma->hasMacroClauses |= findMacro(source, item->begin->text) != NULL;
+    if (pragma->kind == PRAGMA_TARGET && !pragma->hasMacroClauses)
         readImplicitItems(pragma);
     pragma->hasConditionalLines = findPreprocessorLine(source, token->line, pragma->end->line, CONDITIONALS);
     return pragma;

@@ -34,6 +34,7 @@ typedef struct Pragma {
     const Token *lastOfRegion; /* `end` if it has none */
     VECTOR(ListedItem) items;
     bool hasConditionalLines; /* as a Fortran directive may, which then cannot be written anew */
+    bool hasMacroClauses;     /* so that its items are not all known */
 } Pragma;
 
 /* Null unless such a directive begins there. Each is read once, so equal directives are one. */

@@ -96,12 +96,14 @@ const Token *afterStatement(const Token *statement)
         const Token *after = afterStatement(skipToken(statement + 1 + isToken(statement + 1, "constexpr")));
         return isToken(after, "else") ? afterStatement(after + 1) : after;
     }
-    if (isOneOf(statement, " for while switch catch "))
+    if (isOneOf(statement, " for while switch "))
         return afterStatement(skipToken(statement + 1));
     if (isToken(statement, "do"))
         return afterStatement(afterStatement(statement + 1));
-    if (isToken(statement, "try"))
-        return afterStatement(skipToken(statement + 1));
+    if (isOneOf(statement, " try catch ")) {
+        const Token *after = skipToken(isToken(statement, "try") ? statement + 1 : skipToken(statement + 1));
+        return isToken(after, "catch") ? afterStatement(after) : after;
+    }
     if (isIdentifier(statement) && isToken(statement + 1, "(") && isToken(skipToken(statement + 1), "{"))
         return skipToken(skipToken(statement + 1)); /* a macro that stands for a loop's head */
     const Token *token = statement;
@@ -164,6 +166,9 @@ bool isDeclarator(const Token *name)
     if (isOneOf(statement - 1, " ( [ ") && !isToken(statement - 2, "for"))
         return false;
     const Token *first = firstDeclarator(statement);
+    const Token *bracket = first && isToken(statement - 1, ";") ? bracketAround(statement) : NULL;
+    if (bracket && isToken(bracket, "(")) /* as in `for (; scale * u[i] < limit; i++)` */
+        return false;
     return first && (first == name || (first < name && isToken(before, ",")));
 }
 
@@ -273,6 +278,29 @@ const Token *findMacro(const Source *source, const char *name)
     return *keptValue("macro %p %s", (const void *)source, name);
 }
 
+const Token *bodyOfMacro(const Token *definition)
+{
+    bool hasParameters = isToken(definition + 1, "(") && !definition[1].followsSpace;
+    return hasParameters ? skipToken(definition + 1) : definition + 1;
+}
+
+bool includesFile(const Source *source, const Source *file)
+{
+    const Sources *sources = withHeaders(source);
+    FOR_EACH (known, *sources)
+        if (*known == file)
+            return true;
+    return false;
+}
+
+/* Outside functions, such a name may be a template's parameter. */
+static bool isInAngleBrackets(const Token *name)
+{
+    while (*name->text && !isOneOf(name, " < > ; { } "))
+        name--;
+    return isToken(name, "<");
+}
+
 static bool isEnumeration(const Token *brace)
 {
     const Token *word = brace - 1;
@@ -286,7 +314,7 @@ bool isKnownBefore(const Source *source, const char *name, const Token *token)
     const Sources *sources = withHeaders(source);
     FOR_EACH (file, *sources)
         for (const Token *at = (*file)->begin; at < (*file == source ? token : (*file)->end); at++)
-            if (isToken(at, name) && !functionAround(*file, at) &&
+            if (isToken(at, name) && !functionAround(*file, at) && !isInAngleBrackets(at) &&
                 (!bracketAround(at) || isEnumeration(bracketAround(at))))
                 return true;
     return findMacro(source, name);

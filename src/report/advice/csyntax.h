@@ -41,6 +41,10 @@ enum { MACRO_DEPTH_LIMIT = 4 };
 /* The macro's name in its definition, which is in the source or in one of the program's own headers that it includes;
  * or null. */
 const Token *findMacro(const Source *source, const char *name);
+/* What follows that name and any parameters. */
+const Token *bodyOfMacro(const Token *definition);
+/* Whether the file is the source itself, or one of those headers. */
+bool includesFile(const Source *source, const Source *file);
 /* Whether the name is a macro there, or stands outside every function before the token or in such a header. */
 bool isKnownBefore(const Source *source, const char *name, const Token *token);
 

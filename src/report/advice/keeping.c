@@ -1,5 +1,6 @@
 /* Chooses where to keep each variable mapped, and writes one directive for each such place. */
 #include "report/advice/fixes.h"
+#include "report/advice/obstacles.h"
 #include "report/advice/plans.h"
 #include "report/advice/waste.h"
 
@@ -44,6 +45,17 @@ static bool disagree(const Plan *plan, const Plan *other)
     return false;
 }
 
+/* A region's directive must stay next to its loop, so two fixes with one first line both take `enter data`. */
+static bool beginTogether(const Plan *plan, const Plan *other)
+{
+    return plan->enclosure != other->enclosure && plan->enclosure->begin == other->enclosure->begin;
+}
+
+static bool hasRoomForPair(const Plan *plan)
+{
+    return plan->isPair || hasRoomAround(plan->enclosure->source, plan->enclosure->begin, plan->enclosure->end);
+}
+
 /* Rules out the plans that cannot be applied beside an adopted one. */
 static void ruleOutRivals(const Plans *plans, const Plan *adopted)
 {
@@ -51,6 +63,8 @@ static void ruleOutRivals(const Plans *plans, const Plan *adopted)
         FOR_EACH (member, plan->resident->members)
             if (member->flow->isKept && !plan->obstacle)
                 plan->obstacle = "another fix keeps it for a part of that";
+        if (!plan->obstacle && beginTogether(plan, adopted) && !(hasRoomForPair(plan) && hasRoomForPair(adopted)))
+            plan->obstacle = "another fix takes that place";
         if (!plan->obstacle && disagree(plan, adopted))
             plan->obstacle = keepText("a construct inside must treat it as it does %s", adopted->resident->names.at[0]);
     }
@@ -307,6 +321,9 @@ void adviseKeeping(Recording *run)
             ruleOutRivals(plans, &adopted.at[at]);
         }
     }
+    FOR_EACH (plan, adopted)
+        FOR_EACH (other, adopted)
+            plan->isPair |= beginTogether(plan, other);
     FOR_EACH (plan, adopted)
         writeDirectives(run, &adopted, plan);
     free(adopted.at);

@@ -37,6 +37,10 @@ static const Token *labelAfter(const Source *source, const Token *token)
                                                                             : NULL;
     if (isOneOf(token, " end err eor ") && isOneOf(token - 1, " ( , ") && isToken(token + 1, "="))
         label = token + 2;
+    const Token *keyword = isOneOf(token, " ) , ") ? keywordOf(statementOf(token)) : NULL;
+    const Token *firstOfThree = keyword && isToken(keyword, "if") ? skipToken(keyword + 1) : NULL;
+    if (firstOfThree && isdigit((unsigned char)*firstOfThree->text) && token + 1 >= firstOfThree)
+        return token + 1; /* of an arithmetic `if` */
     bool isAlternateReturn =
         isToken(token, "*") && isOneOf(token - 1, " ( , ") && isdigit((unsigned char)*token[1].text);
     return isAlternateReturn ? token + 1 : label;
@@ -61,15 +65,73 @@ static bool isJumpingMacro(const Source *source, const Token *name, int depth)
     return false;
 }
 
+static Enclosure functionHolding(const Source *source, const Token *token)
+{
+    const Unit *unit = source->isFortran ? unitAround(source, token) : NULL;
+    const Token *body = unit ? NULL : functionAround(source, token)->body;
+    return (Enclosure){.source = source, .begin = unit ? unit->begin : body, .end = unit ? unit->end : body->partner};
+}
+
+bool liesInHiddenLoop(const Source *source, const Token *token)
+{
+    Enclosure function = functionHolding(source, token);
+    for (const Token *head = function.begin; !source->isFortran && head < token; head++)
+        if (isIdentifier(head) && isToken(head + 1, "(") && isToken(skipToken(head + 1), "{") &&
+            !isOneOf(head, " if constexpr for while switch catch ") && token < afterStatement(head))
+            return true;
+    for (const Token *later = token; later < function.end; later++) {
+        const Token *label = labelAfter(source, later);
+        if (label && holdsLabel(&(Enclosure){.source = source, .begin = function.begin, .end = token}, label))
+            return true;
+    }
+    return false;
+}
+
+bool isConditionalInC(const Token *begin, const Token *token)
+{
+    for (const Token *before = begin; before < token; before++)
+        if (isToken(before, "return") || (isOneOf(before, " if switch ") && isToken(before + 1, "(") &&
+                                          skipToken(before + 1) <= token && token < afterStatement(before)))
+            return true;
+    return false;
+}
+
+bool followsRunningTask(const Enclosure *enclosure)
+{
+    bool isRunning = false;
+    for (const Token *token = functionHolding(enclosure->source, enclosure->begin).begin; token < enclosure->begin;
+         token++) {
+        if (!isOpenMpDirective(token))
+            continue;
+        const Token *end = endOfStatement(token);
+        isRunning |= findToken(token, end, "depend") < end;
+        isRunning &= !(isOneOf(token + 1, " taskwait barrier ") && token + 2 == end);
+    }
+    return isRunning;
+}
+
+/* Then the program's other builds would get only a part of the fix, and this one perhaps none. */
+static bool straddlesConditional(const Enclosure *enclosure)
+{
+    int depth = 0;
+    for (const Token *line = enclosure->begin;
+         (line = findPreprocessorLine(enclosure->source, line->line, enclosure->end[-1].line, CONDITIONALS));) {
+        if (depth == 0 && isOneOf(line + 1, " elif else endif "))
+            return true;
+        depth += isOneOf(line + 1, " if ifdef ifndef ") - isToken(line + 1, "endif");
+    }
+    return depth > 0;
+}
+
 /* From the rest of the function. Fortran's nested loops may share their last statement too. */
 static const Token *findJumpInto(const Enclosure *enclosure)
 {
     const Source *source = enclosure->source;
-    const Unit *unit = source->isFortran ? unitAround(source, enclosure->begin) : NULL;
-    const Token *body = unit ? NULL : functionAround(source, enclosure->begin)->body;
-    for (const Token *token = unit ? unit->begin : body; token < (unit ? unit->end : body->partner); token++) {
-        const Token *label =
-            unit && isToken(token, "do") && !isIdentifier(token + 1) ? token + 1 : labelAfter(source, token);
+    Enclosure function = functionHolding(source, enclosure->begin);
+    for (const Token *token = function.begin; token < function.end; token++) {
+        const Token *label = source->isFortran && isToken(token, "do") && !isIdentifier(token + 1)
+                                 ? token + 1
+                                 : labelAfter(source, token);
         if (label && (token < enclosure->begin || token >= enclosure->end) && holdsLabel(enclosure, label))
             return token;
     }
@@ -209,10 +271,13 @@ const char *findObstacle(const Enclosure *enclosure)
     bool sharesLine = enclosure->begin[-1].line == enclosure->begin->line ||
                       (needsEnd && enclosure->end[-1].line == enclosure->end->line);
     if (jump)
-        return keepText("the `%s` on line %u would jump out of the region", jump->spelling, jump->line);
+        return keepText("the `%s` on line %u would jump out of the region",
+                        (isOneOf(jump, " ) , ") ? keywordOf(statementOf(jump)) : jump)->spelling, jump->line);
     jump = findJumpInto(enclosure);
     if (jump)
         return keepText("line %u refers to a label inside it", jump->line);
+    if (straddlesConditional(enclosure))
+        return "it begins and ends in different branches of an `#if`";
     if (sharesLine)
         return "its first or last line holds other code too";
     if (isGoverned(enclosure->begin) ||

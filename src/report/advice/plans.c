@@ -171,7 +171,7 @@ static void checkBystanders(Plan *plan, const Recording *run)
                 hinder(plan, visit->pragma, "maps it too, and did not run");
             if (kind != PRAGMA_UPDATE && item->motion.to == COPY_ALWAYS && !totals.mappings && !plan->keepsDownloads)
                 hinder(plan, visit->pragma, "would send the host's outdated bytes, by `always`");
-            if (kind == PRAGMA_UPDATE && plan->keepsUploads && totals.copies < totals.executions)
+            if (kind == PRAGMA_UPDATE && totals.copies < totals.executions)
                 hinder(plan, visit->pragma, "would then copy where today it finds nothing mapped");
             if ((hasDelete && kind == PRAGMA_ENTER && totals.mappings != totals.executions) ||
                 (item->motion.isDeleted && !totals.unmappings))

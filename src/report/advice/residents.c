@@ -1,5 +1,7 @@
 #include "report/advice/residents.h"
 
+#include "report/advice/items.h"
+#include "report/advice/obstacles.h"
 #include "report/advice/symbols.h"
 #include "tools/wording.h"
 
@@ -126,8 +128,10 @@ static void nameResident(Resident *resident, const Member *member)
         hinder(resident, "there is no way to name it there");
     if (outer.item && mayBeRefused(member, outer.item))
         hinder(resident, "gfortran before release 15 may not map a component there");
-    if (record->isConstant && record->isFortran && member->flow->row->record->isFromGcc)
-        hinder(resident, "it is a constant, which gfortran takes in no clause");
+    const Scope *scope = outermostScope(member->visit->scope);
+    if ((record->isConstant && record->isFortran && member->flow->row->record->isFromGcc) ||
+        (scope->unit && member->visit->scope->caller && declarationOrImportIn(scope, resident->bundle).isConstant))
+        hinder(resident, "it is a constant, which no clause takes");
     if (!device || (resident->device && !isSameText(device, resident->device)))
         hinder(resident, "its device cannot be named there");
     if (record->isPrivate || !(member->item->isChangeable || !member->item->clause))
@@ -174,7 +178,10 @@ static void checkUse(Resident *resident, const HostUse *use, bool isFortran)
     const char *element = keepText("%s[", lastIdentifier(use->key));
     bool changesElement = !isFortran && use->isIndirect && use->action >= HOST_WRITES &&
                           strstr(joinTexts(isOwn ? &resident->names : &resident->items, " "), element);
-    if (changesBound || changesElement || (isOwn && use->action == HOST_REBINDS))
+    /* To assign a Fortran object allocates its components anew. */
+    bool replacesObject =
+        isFortran && isOwn && use->action >= HOST_WRITES && strlen(use->key) < strlen(resident->storage.keys.at[0]);
+    if (changesBound || changesElement || replacesObject || (isOwn && use->action == HOST_REBINDS))
         hinder(resident,
                keepText("`%s` may change at %s", lastIdentifier(use->key), labelOfToken(use->source, use->token)));
 }
@@ -229,6 +236,26 @@ static void checkWholeObject(Resident *resident, const Residents *residents)
         if (other != resident && other->storage.host.end && resident->members.at[0].flow->row->record->isFromGcc &&
             areKeysNested(resident->storage.keys.at[0], other->storage.keys.at[0]))
             hinder(resident, "an object and its parts would each need a directive of their own");
+}
+
+static bool mayBeSkipped(const Visit *visit)
+{
+    const Token *place = visit->pragma->begin;
+    for (const Scope *scope = visit->scope; scope; place = scope->call, scope = scope->caller)
+        if (isConditionalInC(scope->caller ? scope->function->body : scope->enclosure->begin, place))
+            return true;
+    return false;
+}
+
+/* Fortran's directives skip what is absent or not allocated, but C's would copy from a null pointer. */
+static void checkOptional(Resident *resident, const Walk *walk)
+{
+    if (walk->scope->unit || isAlwaysAllocated(walk, resident->storage.keys.at[0]))
+        return;
+    FOR_EACH (member, resident->members)
+        if (member->flow->record->mappings.count && !mayBeSkipped(member->visit))
+            return;
+    hinder(resident, "it is mapped only under a condition, and may be null otherwise");
 }
 
 bool hasMember(const Resident *resident, const Flow *flow)
@@ -304,6 +331,7 @@ Residents *findResidents(Recording *run, const Enclosure *enclosure)
         FOR_EACH (use, walk->uses)
             checkUse(resident, use, enclosure->source->isFortran);
         checkExchanges(resident, walk);
+        checkOptional(resident, walk);
         checkStruct(resident, residents, walk);
         checkWholeObject(resident, residents);
         checkOverlaps(resident, run, enclosure);

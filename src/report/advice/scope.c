@@ -1,6 +1,7 @@
 #include "report/advice/scope.h"
 
 #include "report/advice/clauses.h"
+#include "report/advice/modules.h"
 #include "report/advice/symbols.h"
 #include "tools/wording.h"
 
@@ -50,27 +51,29 @@ const Token *findWord(const Token *begin, const Token *end, const char *word)
     return begin < end ? begin : NULL;
 }
 
-static bool importsWholeModuleWith(const Token *statement, const char *name)
+/* For what no source shows, such as a library's constant. A unit that names it without declaring it has it too. */
+static bool isNamedIn(const Unit *unit, const char *name)
 {
-    const Token *module = statement + 1 + isToken(statement + 1, "::");
-    bool isWhole = isToken(statement, "use") && isToken(module + 1, END_TOKEN);
-    const Source *source = isWhole ? readSource(fileOfModuleVariable(module->text, name)) : NULL;
-    const Unit *unit = source ? findUnitNamed(source, module->text, NULL) : NULL;
-    return unit && !findWord(unit->begin, unit->end, "private");
+    FOR_EACH_STATEMENT (statement, unit->begin, unit->end) {
+        if (isToken(statement, "contains"))
+            break;
+        if (findWord(statement, endOfStatement(statement), name))
+            return true;
+    }
+    return unit->host && isNamedIn(unit->host, name);
 }
 
-/* For a module's variable. A unit that names it without declaring it has it from there. */
-static bool isImported(const Scope *outer, const char *name)
+Declaration declarationOrImportIn(const Scope *scope, const char *name)
 {
-    for (const Unit *unit = outer->unit; unit; unit = unit->host) {
-        FOR_EACH_STATEMENT (statement, unit->begin, unit->end) {
-            if (isToken(statement, "contains"))
-                break;
-            if (findWord(statement, endOfStatement(statement), name) || importsWholeModuleWith(statement, name))
-                return true;
-        }
-    }
-    return false;
+    Declaration own = declarationIn(scope, name);
+    return own.name ? own : findUsedVariable(scope->unit, name);
+}
+
+static bool isSameStatement(const Token *first, const Token *second)
+{
+    while (isToken(first, second->text) && *first->text && !isToken(first, END_TOKEN))
+        first++, second++;
+    return isToken(first, second->text);
 }
 
 static Meaning meaningOfFortranName(const Scope *scope, const Token *name)
@@ -86,12 +89,17 @@ static Meaning meaningOfFortranName(const Scope *scope, const Token *name)
     bool isDeclaredInside = declaration.name >= scope->enclosure->begin && declaration.name < scope->enclosure->end;
     if (!isDeclaredInside && (scope == outer || (declaration.name && declaration.name == outerName)))
         return (Meaning){.text = name->spelling, .key = name->text};
-    if (declaration.isInCommon)
-        return (Meaning){.text = declarationIn(outer, name->text).isInCommon ? name->spelling : NULL,
+    const Token *outerCommon = declarationIn(outer, name->text).common;
+    if (declaration.common)
+        return (Meaning){.text =
+                             outerCommon && isSameStatement(outerCommon, declaration.common) ? name->spelling : NULL,
                          .key = name->text};
     if (declaration.name && declaration.unit->kind != UNIT_MODULE)
         return (Meaning){.isOwner = !declaration.isPointer};
-    return (Meaning){.text = !outerName && isImported(outer, name->text) ? name->spelling : NULL, .key = name->text};
+    const Token *variable = declarationOrImportIn(scope, name->text).name;
+    bool isSame =
+        variable == declarationOrImportIn(outer, name->text).name && (variable || isNamedIn(outer->unit, name->text));
+    return (Meaning){.text = isSame ? name->spelling : NULL, .key = name->text};
 }
 
 static bool isHiddenByLocal(const Scope *scope, const char *name)
@@ -174,6 +182,26 @@ Meaning meaningOf(const Scope *scope, const Token *begin, const Token *end)
     return meaning;
 }
 
+/* Whether the name, if it is a macro, would expand to the same before the enclosure. */
+static bool expandsAlike(const Scope *scope, const char *name, const Token *use, int depth)
+{
+    const Source *outer = scope->enclosure->source;
+    const Token *definition = findMacro(scope->source, name), *outerDefinition = findMacro(outer, name);
+    if (!definition)
+        return true;
+    bool comesLater = outerDefinition >= outer->preprocessorBegin && outerDefinition < outer->preprocessorEnd &&
+                      outerDefinition->line > scope->enclosure->begin->line;
+    if (!outerDefinition || comesLater || !isSameStatement(definition, outerDefinition) || depth > MACRO_DEPTH_LIMIT)
+        return false;
+    const Token *body = bodyOfMacro(definition);
+    for (const Token *token = body, *end = endOfStatement(body); token < end; token++)
+        if (beginsDesignator(scope->source, token) && findToken(definition + 2, body, token->text) == body &&
+            (!isSameText(meaningOfName(scope, token, use).text, token->spelling) ||
+             !expandsAlike(scope, token->text, use, depth + 1)))
+            return false;
+    return true;
+}
+
 static bool isHarmlessCall(const Scope *scope, const Token *token)
 {
     return scope->source->isFortran || !isIdentifier(token) || !isToken(token + 1, "(") ||
@@ -198,7 +226,8 @@ const char *translate(const Scope *scope, const Token *begin, const Token *end)
         next = token + 1;
         if (beginsDesignator(scope->source, token))
             piece = meaningOfRoot(scope, token, &next).text;
-        if (!piece || !isHarmlessCall(scope, token) || isOneOf(token, " \" ' = ++ -- "))
+        if (!piece || !isHarmlessCall(scope, token) || isOneOf(token, " \" ' = ++ -- ") ||
+            !expandsAlike(scope, token->text, token, 0))
             return NULL;
         if (isIdentifier(token) && *piece == '&' && next < end) {
             piece = keepText(isToken(next, "->") ? "%s." : "(%s)", piece + isToken(next, "->"));
@@ -211,156 +240,4 @@ const char *translate(const Scope *scope, const Token *begin, const Token *end)
         text = keepText("%s%s%s", text, token > begin && token->followsSpace ? " " : "", piece);
     }
     return text;
-}
-
-static const char *withoutEnding(const char *text, const char *ending)
-{
-    size_t length = strlen(text), endingLength = strlen(ending);
-    bool hasIt = length > endingLength && strcmp(text + length - endingLength, ending) == 0;
-    return hasIt ? keepText("%.*s", (int)(length - endingLength), text) : NULL;
-}
-
-/* The container whose elements the pointer leads to, or null. */
-static const char *containerOf(const char *pointer)
-{
-    const char *container = withoutEnding(pointer, ".data()");
-    container = container ? container : withoutEnding(pointer, ".get()");
-    return container || *pointer != '&' ? container : withoutEnding(pointer + 1, "[0]");
-}
-
-/* `grid->u` gives `grid_u_data`. Null if the source has that name already. */
-static const char *nameForPointer(const Source *source, const char *variable)
-{
-    const char *name = "";
-    for (const char *at = variable; *at; at++)
-        if (isNameCharacter(*at))
-            name = keepText("%s%c%s", name, *at, isNameCharacter(at[1]) ? "" : "_");
-    name = *name ? keepText("%sdata", name) : NULL;
-    return name && !findWord(source->begin, source->end, name) ? name : NULL;
-}
-
-/* GCC 12 crashes on a data region with a section that it reaches by `->`, which a method's own members are too. */
-static OuterItem translateMemberForGcc(const Source *source, Meaning base, const char *bounds)
-{
-    if (!*bounds)
-        return strchr(base.text, '.') ? (OuterItem){0} : (OuterItem){base.text, base.text, NULL, false};
-    const char *pointer = nameForPointer(source, base.text);
-    const char *type = withoutEnding(source->path, ".c") ? "__auto_type " : "auto *";
-    return pointer ? (OuterItem){keepText("%s%s", pointer, bounds), base.text,
-                                 keepText("%s%s = %s;", type, pointer, base.text), false}
-                   : (OuterItem){0};
-}
-
-static OuterItem translateCItem(const Scope *scope, const Token *begin, const Token *end, bool isForGcc)
-{
-    const Token *section = end;
-    while (isToken(section - 1, "]") && section[-1].partner)
-        section = section[-1].partner;
-    Meaning base = meaningOf(scope, begin, section);
-    const char *bounds = translate(scope, section, end);
-    bool isPointer = section == begin + 1 && section < end; /* whose copy is as good */
-    if (!base.text || !bounds || (base.isCopy && !isPointer))
-        return (OuterItem){0};
-    const Source *source = scope->enclosure->source;
-    const char *container = containerOf(base.text);
-    if (container && withoutEnding(source->path, ".c"))
-        return (OuterItem){keepText("%s%s", container, bounds), container, NULL, false};
-    bool isOwnMember = base.key && strncmp(base.key, "this.", strlen("this.")) == 0;
-    if (isForGcc && !strpbrk(base.text, "(&") && (isOwnMember || strstr(base.text, "->")))
-        return translateMemberForGcc(source, base, bounds);
-    if (!strpbrk(base.text, "(&"))
-        return (OuterItem){keepText("%s%s", base.text, bounds), base.text, NULL, false};
-    /* A clause takes neither a call nor a cast as the base of a section, so the pointer gets a name. */
-    const char *type = "auto *", *value = base.text;
-    const char *castEnd = strncmp(value, "((", 2) == 0 ? strstr(value, "*)") : NULL;
-    if (castEnd && !container) {
-        type = keepText("%.*s", (int)(castEnd - value - 1), value + 2);
-        value = keepText("%.*s", (int)strlen(value) - 2, value + 1);
-        container = keepText("%.*s", (int)strlen(castEnd) - 3, castEnd + 2);
-        container += *container == ' ';
-    }
-    const char *pointer =
-        container && !strchr(type, '(') && *lastIdentifier(container) ? nameForPointer(source, container) : NULL;
-    if (!pointer)
-        return (OuterItem){0};
-    return (OuterItem){keepText("%s%s", pointer, bounds), container, keepText("%s%s = %s;", type, pointer, value),
-                       false};
-}
-
-/* The bracket with an array's bounds, from its declaration or else from its only allocation in the file; or null. */
-static const Token *boundsOfArray(const Scope *scope, const char *name)
-{
-    Declaration declaration = declarationIn(scope, name);
-    if (declaration.name && !declaration.isAllocatable)
-        return declaration.hasDescriptor ? NULL : declaration.dimensions;
-    const Token *found = NULL;
-    size_t count = 0;
-    for (const Token *token = scope->source->begin; token < scope->source->end; token++) {
-        if (!isToken(token, "allocate") || !token[1].partner)
-            continue;
-        const Token *array = findToken(token + 2, token[1].partner, lastIdentifier(name));
-        count += array < token[1].partner;
-        found = array < token[1].partner && array[1].partner > array ? array + 1 : found;
-    }
-    return count == 1 ? found : NULL;
-}
-
-/* The upper bound in `(n)` or `(1:n)`, up to the closing bracket. Null for any other bounds. */
-static const Token *extentIn(const Token *bracket)
-{
-    const Token *extent = bracket + (isToken(bracket + 1, "1") && isToken(bracket + 2, ":") ? 3 : 1);
-    const Token *end = bracket->partner;
-    return extent < end && findToken(extent, end, ":") == end && findToken(extent, end, ",") == end &&
-                   !isToken(extent, "*")
-               ? extent
-               : NULL;
-}
-
-/* A dummy argument with bounds of its own, or a section of one, may be only the beginning of its actual argument. */
-static OuterItem translateDummy(const Scope *scope, const Token *dummy, bool hasSection, const char *actual)
-{
-    OuterItem whole = {actual, actual, NULL, false};
-    Declaration declaration = declarationIn(scope, dummy->text);
-    const Token *own = hasSection ? dummy + 1 : declaration.hasDescriptor ? NULL : declaration.dimensions;
-    if (!own)
-        return whole;
-    const Token *outer = boundsOfArray(outermostScope(scope), inLowerCase(actual));
-    const char *bounds = translate(scope, own, own->partner + 1);
-    if (outer && bounds && strcasecmp(bounds, spellTokens(outer, outer->partner + 1)) == 0)
-        return whole;
-    bool beginsAtOne =
-        declaration.dimensions && (extentIn(declaration.dimensions) || isToken(declaration.dimensions + 2, ")"));
-    const char *extent = bounds && outer && extentIn(outer) && extentIn(own) && beginsAtOne
-                             ? translate(scope, extentIn(own), own->partner)
-                             : NULL;
-    whole.mayBeLarger = !extent;
-    if (extent && strcasecmp(extent, spellTokens(extentIn(outer), outer->partner)) != 0)
-        whole.item = keepText("%s(1:%s)", actual, extent);
-    return whole;
-}
-
-static OuterItem translateFortranItem(const Scope *scope, const Token *begin, const Token *end)
-{
-    const Token *section = isToken(end - 1, ")") && end[-1].partner ? end[-1].partner : end;
-    Meaning base = meaningOf(scope, begin, section);
-    if (!base.text || base.isCopy || base.isElement)
-        return (OuterItem){0};
-    bool isDummy = section == begin + 1 && declarationIn(scope, begin->text).name !=
-                                               declarationIn(outermostScope(scope), inLowerCase(base.text)).name;
-    const char *bounds = isDummy ? NULL : translate(scope, section, end);
-    const Token *shape = declarationIn(outermostScope(scope), inLowerCase(base.text)).dimensions;
-    bool isOfAssumedSize = shape && isToken(shape->partner - 1, "*");
-    if (isOfAssumedSize && !(bounds && *bounds))
-        return (OuterItem){0};
-    if (isDummy)
-        return translateDummy(scope, begin, section < end, base.text);
-    return (OuterItem){keepText("%s%s", base.text, bounds ? bounds : ""), base.text, NULL, !bounds};
-}
-
-OuterItem translateItem(const Scope *scope, const Token *begin, const Token *end, bool isForGcc)
-{
-    if (!isIdentifier(begin) || afterDesignator(scope->source, begin) < end)
-        return (OuterItem){0};
-    return scope->source->isFortran ? translateFortranItem(scope, begin, end)
-                                    : translateCItem(scope, begin, end, isForGcc);
 }

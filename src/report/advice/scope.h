@@ -44,20 +44,12 @@ Meaning meaningOf(const Scope *scope, const Token *begin, const Token *end);
 /* Of any expression. Null if one of its names has no text, or it calls a function that may do more than tell a size. */
 const char *translate(const Scope *scope, const Token *begin, const Token *end);
 
-/* A list item as a directive before the enclosure would have it. */
-typedef struct {
-    const char *item;        /* null if there is no way to write it */
-    const char *variable;    /* for people */
-    const char *declaration; /* a statement that must come first, or null */
-    bool mayBeLarger;        /* than what the construct maps */
-} OuterItem;
-
-OuterItem translateItem(const Scope *scope, const Token *begin, const Token *end, bool isForGcc);
-
 /* The first such name in [begin, end), at any depth of brackets, that is no Fortran component; or null. */
 const Token *findWord(const Token *begin, const Token *end, const char *word);
 
 /* findDeclaration in the scope's unit, remembered. */
 Declaration declarationIn(const Scope *scope, const char *name);
+/* Or else that of the module's variable which the unit uses. */
+Declaration declarationOrImportIn(const Scope *scope, const char *name);
 
 #endif

@@ -24,25 +24,28 @@ static Texts *filesOf(const char *function)
     return *files;
 }
 
+bool isPublicPart(Dwarf_Die *part, Dwarf_Die *type)
+{
+    uint64_t access = numberAttribute(part, DW_AT_accessibility);
+    return access ? access == DW_ACCESS_public : dwarf_tag(type) != DW_TAG_class_type;
+}
+
 static void noteEntry(Dwarf_Die *entry, Dwarf_Die *parent)
 {
-    int tag = dwarf_tag(entry), parentTag = dwarf_tag(parent);
-    bool isModuleVariable = tag == DW_TAG_variable && parentTag == DW_TAG_module;
-    const char *name =
-        tag == DW_TAG_subprogram || tag == DW_TAG_member || isModuleVariable ? dwarf_diename(entry) : NULL;
+    int tag = dwarf_tag(entry);
+    const char *name = tag == DW_TAG_subprogram || tag == DW_TAG_member ? dwarf_diename(entry) : NULL;
     const char *file = name ? fileAttribute(entry, DW_AT_decl_file) : NULL;
     const char *owner = dwarf_diename(parent);
     if (!file || isSystemFile(file))
         return;
     if (tag == DW_TAG_subprogram) {
         addText(filesOf(name), file);
-    } else if (isModuleVariable && owner) {
-        *keptValue("module %s %s", owner, name) = (void *)file;
     } else if (owner) {
-        uint64_t access = numberAttribute(entry, DW_AT_accessibility);
-        bool isPublic = access ? access == DW_ACCESS_public : parentTag != DW_TAG_class_type;
         *keptValue("member %.*s %s", (int)strcspn(owner, "<"), owner, name) =
-            (void *)(uintptr_t)(isPublic ? PUBLIC_MEMBER : HIDDEN_MEMBER);
+            (void *)(uintptr_t)(isPublicPart(entry, parent) ? PUBLIC_MEMBER : HIDDEN_MEMBER);
+        Dwarf_Die **definition = (Dwarf_Die **)keptValue("struct %s", owner);
+        if (!*definition)
+            *(*definition = KEEP_NEW(Dwarf_Die)) = *parent;
     }
 }
 
@@ -57,8 +60,6 @@ static void readEntries(Dwarf_Die *parent)
             readEntries(&entry);
     }
 }
-
-typedef VECTOR(Dwarf_Die) Variables;
 
 static Variables **localsAt(const char *name, const char *file, uint64_t line)
 {
@@ -177,16 +178,34 @@ static TypeFacts typeOfAll(const Variables *variables, Leads ifUnknown)
     return facts;
 }
 
-TypeFacts typeOfLocal(const char *name, const char *file, unsigned line)
+const Variables *findLocals(const char *name, const char *file, unsigned line)
 {
     readModules();
-    return typeOfAll(*localsAt(name, file, line), LEADS_ANYWHERE);
+    return *localsAt(name, file, line);
+}
+
+const Variables *findShared(const char *name)
+{
+    readModules();
+    return *sharedNamed(name);
+}
+
+bool findStructNamed(const char *name, Dwarf_Die *definition)
+{
+    readModules();
+    const Dwarf_Die *known = *keptValue("struct %s", name);
+    *definition = known ? *known : *definition;
+    return known;
+}
+
+TypeFacts typeOfLocal(const char *name, const char *file, unsigned line)
+{
+    return typeOfAll(findLocals(name, file, line), LEADS_ANYWHERE);
 }
 
 TypeFacts typeOfShared(const char *name)
 {
-    readModules();
-    return typeOfAll(*sharedNamed(name), LEADS_NOWHERE);
+    return typeOfAll(findShared(name), LEADS_NOWHERE);
 }
 
 /* It reads as "GNU Fortran2008 12.2.0 -g -fopenacc". */
@@ -219,10 +238,4 @@ Membership findMembership(const char *className, const char *member)
 {
     readModules();
     return (Membership)(uintptr_t)*keptValue("member %s %s", className, member);
-}
-
-const char *fileOfModuleVariable(const char *module, const char *variable)
-{
-    readModules();
-    return *keptValue("module %s %s", module, variable);
 }

@@ -14,6 +14,17 @@ const Texts *filesWithFunction(const char *name);
 /* Whether the code of a function of that name was linked in, with or without debugging information. */
 bool isLinkedIn(const char *function);
 
+typedef VECTOR(Dwarf_Die) Variables;
+
+/* The local variable or parameter that is declared there, in each instance of its function; or null. */
+const Variables *findLocals(const char *name, const char *file, unsigned line);
+/* All the global variables and members with that name, or null. */
+const Variables *findShared(const char *name);
+/* The definition of a struct or class, from whichever compilation unit has one. */
+bool findStructNamed(const char *name, Dwarf_Die *definition);
+/* Of a member or base class. */
+bool isPublicPart(Dwarf_Die *part, Dwarf_Die *type);
+
 /* Of the local variable or parameter that is declared there. One that is not found may lead anywhere. */
 TypeFacts typeOfLocal(const char *name, const char *file, unsigned line);
 /* Of all the global variables and members with that name. */
@@ -38,8 +49,5 @@ typedef enum { NO_MEMBER, HIDDEN_MEMBER, PUBLIC_MEMBER } Membership;
 
 /* Of a data member in a C++ class, whose name has no template arguments. */
 Membership findMembership(const char *className, const char *member);
-
-/* The source file of the Fortran module with that variable, or null. */
-const char *fileOfModuleVariable(const char *module, const char *variable);
 
 #endif

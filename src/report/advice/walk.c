@@ -1,5 +1,6 @@
 #include "report/advice/walk.h"
 
+#include "report/advice/obstacles.h"
 #include "report/advice/symbols.h"
 
 enum { STEP_LIMIT = 1 << 20 };
@@ -72,8 +73,7 @@ void visitLibraryCall(Walk *walk, const Scope *scope, const Token *name)
 
 static void walkDefinition(Walk *walk, Scope *scope, const Token *use, const Token *definition, int depth)
 {
-    bool hasParameters = isToken(definition + 1, "(") && !definition[1].followsSpace;
-    const Token *body = hasParameters ? skipToken(definition + 1) : definition + 1;
+    const Token *body = bodyOfMacro(definition);
     for (const Token *token = body; *token->text && !isToken(token, END_TOKEN); token++) {
         if (findToken(definition + 2, body, token->text) < body || !isIdentifier(token))
             continue;
@@ -156,6 +156,7 @@ static void visitHostDirective(Walk *walk, const Scope *scope, const Token *dire
     const Token *word = directive + 1;
     if (isOneOf(word, " taskwait barrier ") && isToken(word + 1, END_TOKEN))
         walk->hasRunningTasks = false;
+    walk->hasRunningTasks |= isToken(word, "task") && !walk->hasOwnTeam;
     walk->hasOwnTeam |= isOneOf(word, " parallel teams ");
     if (!walk->hasOwnTeam && isOneOf(word, " single master masked barrier for do sections workshare "))
         walk->obstacle =
@@ -170,6 +171,15 @@ static bool beginsItem(const Pragma *pragma, const Token *token)
     return false;
 }
 
+static void addElementRead(Walk *walk, const Scope *scope, const Token *token)
+{
+    if (!beginsDesignator(scope->source, token) || isOneOf(token - 2, " size lbound ubound "))
+        return;
+    const Token *after = afterDesignator(scope->source, token);
+    if (after > token + 1 && (scope->unit || !isToken(after, "(")))
+        addHostUse(walk, scope, token, (Meaning){.key = meaningOf(scope, token, after).key}, HOST_READS);
+}
+
 /* The host works out the bounds of sections, the clauses' values and, with flang, the bounds of a region's loops. */
 static void addHostReads(Walk *walk, const Scope *scope, const Pragma *pragma)
 {
@@ -180,26 +190,29 @@ static void addHostReads(Walk *walk, const Scope *scope, const Pragma *pragma)
     for (const Token *token = pragma->begin; token < end; token++) {
         if (isToken(token, "depend") && token[1].partner) /* which takes only addresses */
             token = token[1].partner;
-        if (!beginsDesignator(scope->source, token) || beginsItem(pragma, token) ||
-            isOneOf(token - 2, " size lbound ubound "))
-            continue;
-        const Token *after = afterDesignator(scope->source, token);
-        if (after > token + 1 && (scope->unit || !isToken(after, "(")))
-            addHostUse(walk, scope, token, (Meaning){.key = meaningOf(scope, token, after).key}, HOST_READS);
+        if (!beginsItem(pragma, token))
+            addElementRead(walk, scope, token);
     }
 }
 
 const Token *visitDirective(Walk *walk, const Scope *scope, const Token *directive)
 {
     const Pragma *pragma = readPragma(scope->source, directive);
+    const Token *end = endOfStatement(directive), *condition = findToken(directive, end, "if");
+    for (const Token *token = condition + 1; !pragma && condition < end && token < condition[1].partner; token++)
+        addElementRead(walk, scope, token);
     /* Many sources have both languages' directives, and are compiled for one. */
     if (!pragma || !*languageFact(NULL, pragma->isOpenAcc)) {
         if (!pragma)
             (isOpenAccDirective(directive) ? visitOtherOpenAccDirective : visitHostDirective)(walk, scope, directive);
-        return skipToken(endOfStatement(directive));
+        return skipToken(end);
     }
     if (walk->visits.count && walk->isOpenAcc != pragma->isOpenAcc)
         walk->obstacle = "it has both OpenMP and OpenACC constructs";
+    if (pragma->hasMacroClauses)
+        walk->obstacle = keepText("a macro hides clauses at %s", labelOfToken(scope->source, directive));
+    if (findClause(pragma, "depend") && followsRunningTask(scope->enclosure))
+        walk->obstacle = "it would map the data before an earlier task has ended";
     *PUSH(walk->visits) = (Visit){pragma, scope};
     walk->isOpenAcc = pragma->isOpenAcc;
     walk->usesQueues |= findClause(pragma, "async") || findClause(pragma, "wait");
@@ -291,9 +304,8 @@ const Walk *walkEnclosure(const Enclosure *enclosure)
     Scope *scope = scopeOfEnclosure(enclosure);
     walk->scope = scope;
     walkCall(walk, scope, enclosure->begin, enclosure->end);
-    if (!scope->unit)
-        walkOperators(walk, scope);
+    (scope->unit ? walkFortranOperators : walkOperators)(walk, scope);
     if (walk->hasRunningTasks && !walk->obstacle)
-        walk->obstacle = "a `nowait` construct may still be running at its end";
+        walk->obstacle = "a task or a `nowait` construct may still be running at its end";
     return walk;
 }

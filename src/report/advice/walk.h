@@ -61,7 +61,9 @@ const char *labelOfToken(const Source *source, const Token *token);
 /* The rest is for the two languages' parts. */
 void walkC(Walk *walk, Scope *scope, const Token *begin, const Token *end);
 /* No name shows where an overloaded operator is called, so the global variables of all those in its files count. */
-void walkOperators(Walk *walk, const Scope *scope);
+void walkOperators(Walk *walk, Scope *scope);
+/* The same for the defined assignments, the operators such as `+`, and the final procedures of the whole program. */
+void walkFortranOperators(Walk *walk, Scope *scope);
 void walkFortran(Walk *walk, Scope *scope, const Token *begin, const Token *end);
 
 void addHostUse(Walk *walk, const Scope *scope, const Token *token, Meaning meaning, HostAction action);

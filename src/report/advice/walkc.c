@@ -43,6 +43,13 @@ static bool undoesAddress(const Scope *scope, const Token *star)
     return text && *text == '&' && afterDesignator(scope->source, star + 1) == star + 2;
 }
 
+static bool pointsToVoid(const Token *declared)
+{
+    while (declared && isOneOf(declared - 1, " * const restrict __restrict __restrict__ "))
+        declared--;
+    return declared && isToken(declared - 1, "void");
+}
+
 /* What a parameter or a new variable stands for. The data that it is given as a plain name is not used yet. */
 static Meaning meaningOfValue(Walk *walk, Scope *scope, const Token *name, const Token *begin, const Token *end)
 {
@@ -70,6 +77,9 @@ static Meaning meaningOfValue(Walk *walk, Scope *scope, const Token *name, const
     bool pointsIntoCopy = meaning.isCopy && !isCopied && (isAddress || after > root + 1);
     meaning.isCopy |= isCopied;
     meaning.isMember = false;
+    /* C converts from `void *` without a cast, and the caller's elements may have another size. */
+    if (!isCast && after == root + 1 && pointsToVoid(findLocal(scope->function, root->text, root)))
+        text = NULL;
     meaning.text = !text || pointsIntoCopy || isToken(operand, "*") ? NULL : isCast ? keepText("(%s)", text) : text;
     return meaning;
 }
@@ -94,6 +104,9 @@ static const Token *walkDeclarator(Walk *walk, Scope *scope, const Token *name)
     } else {
         walkC(walk, scope, name + 1, end);
     }
+    /* After a run of statements, the name would mean this variable. */
+    if (!scope->caller && until >= scope->enclosure->end && !scope->enclosure->isLoop)
+        addHostUse(walk, scope, name, (Meaning){.key = name->text}, HOST_REBINDS);
     *PUSH(scope->bindings) = (Binding){name, until, meaning};
     return end;
 }
@@ -249,7 +262,8 @@ static bool hasNoLowerCase(const char *text)
 static const Token *walkCallOf(Walk *walk, Scope *scope, const Token *root, const Token *name)
 {
     visitLibraryCall(walk, scope, name);
-    if (walkSwap(walk, scope, root, name) || followCalls(walk, scope, root, name))
+    bool isSwap = walkSwap(walk, scope, root, name), isStandard = isToken(name - 2, "std");
+    if ((!(isSwap && isStandard) && followCalls(walk, scope, root, name)) || isSwap)
         return name[1].partner + 1;
     bool hasObject = isOneOf(name - 1, " . -> ");
     Meaning callee = meaningOf(scope, root, hasObject ? name - 1 : name + 1);
@@ -325,7 +339,7 @@ static const Token *walkDesignator(Walk *walk, Scope *scope, const Token *root)
     return root + 1;
 }
 
-void walkOperators(Walk *walk, const Scope *scope)
+void walkOperators(Walk *walk, Scope *scope)
 {
     FOR_EACH (source, walk->sources) {
         Scope inFile = {.enclosure = scope->enclosure, .source = *source};

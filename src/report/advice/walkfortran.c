@@ -1,4 +1,5 @@
 /* The walk through Fortran. */
+#include "report/advice/specifics.h"
 #include "report/advice/symbols.h"
 #include "report/advice/walk.h"
 
@@ -7,6 +8,13 @@
 #define INTRINSICS                                                                                 \
     " cpu_time system_clock date_and_time random_number random_seed flush move_alloc c_f_pointer " \
     "get_command_argument get_environment_variable exit abort "
+
+/* Intrinsic functions, and words that a bracket follows. Any other function may write its arguments. */
+#define READERS                                                                                                     \
+    " if while case is concurrent where abs aimag all any char cmplx conjg cos count cshift dabs dble dmax1 dmin1 " \
+    "dot_product dsqrt eoshift exp findloc float ieee_is_finite ieee_is_nan int isnan log log10 matmul max maxloc " \
+    "maxval merge min minloc minval mod nint norm2 pack product real reshape sign sin spread sqrt sum tan tanh "    \
+    "transfer transpose "
 
 static void walkTokens(Walk *walk, Scope *scope, const Token *begin, const Token *end, HostAction action);
 static bool followFunction(Walk *walk, Scope *scope, const Token *root, const Token *after);
@@ -82,14 +90,16 @@ static void followCall(Walk *walk, Scope *caller, const Token *root, const Token
     walkCall(walk, scope, endOfStatement(unit->begin) + 1, unit->end);
 }
 
-static bool isInterfaceBody(const Unit *unit)
+static bool isInterfaceBody(const Source *source, const Unit *unit)
 {
     if (!unit->host)
         return false;
-    FOR_EACH_STATEMENT (statement, unit->host->begin, unit->begin)
-        if (isToken(statement, "contains") && isToken(statement + 1, END_TOKEN))
-            return false;
-    return true;
+    bool followsContains = false; /* the host's own, and not a type's */
+    FOR_EACH_STATEMENT (statement, unit->host->begin, unit->begin) {
+        followsContains |= isToken(statement, "contains") && isToken(statement + 1, END_TOKEN);
+        followsContains &= !(endsTypeDefinition(statement) && unitAround(source, statement) == unit->host);
+    }
+    return !followsContains;
 }
 
 /* Returns whether the procedure was found. */
@@ -99,7 +109,7 @@ static bool followProcedure(Walk *walk, Scope *scope, const Token *root, const T
     Definers definers = definersOf(scope, procedure);
     FOR_EACH (source, definers) {
         for (const Unit *unit = NULL; *source && (unit = findUnitNamed(*source, procedure, unit));) {
-            bool isDefinition = unit->kind == UNIT_PROCEDURE && !isInterfaceBody(unit);
+            bool isDefinition = unit->kind == UNIT_PROCEDURE && !isInterfaceBody(*source, unit);
             if (isDefinition)
                 followCall(walk, scope, root, name, *source, unit);
             isFound |= isDefinition;
@@ -107,73 +117,6 @@ static bool followProcedure(Walk *walk, Scope *scope, const Token *root, const T
     }
     free((void *)definers.at);
     return isFound;
-}
-
-static bool beginsGeneric(const Token *statement, const char *name)
-{
-    bool isOperator = isToken(statement + 1, "operator") && isToken(statement + 3, ".");
-    return isToken(statement, "interface") && isToken(statement + (isOperator ? 4 : 1), name);
-}
-
-/* A pointer to a procedure, or a dummy procedure. */
-static bool declaresUnknownProcedure(const Token *statement, const Token *end, const char *name)
-{
-    return isToken(statement, "procedure") && isToken(statement + 1, "(") && findToken(statement, end, name) < end &&
-           findToken(statement, end, "deferred") == end;
-}
-
-/* What a name is bound to by `procedure :: name => other`, by `generic`, or by the `module procedure` of an interface.
- */
-static void addSpecifics(Texts *specifics, const Source *source, const char *name)
-{
-    bool isInGeneric = false;
-    FOR_EACH_STATEMENT (statement, source->begin, source->end) {
-        const Token *end = endOfStatement(statement);
-        bool listsSpecifics = isInGeneric && findToken(statement, end, "procedure") < end;
-        if (declaresUnknownProcedure(statement, end, name))
-            addText(specifics, "?"); /* which is found nowhere */
-        const Token *arrow = isToken(statement, "generic") ? findToken(statement, end, "=>") : end;
-        for (const Token *token = arrow + 1; token < end && isToken(arrow - 1, name); token += 2) {
-            size_t count = specifics->count;
-            if (!isToken(token, name))
-                addSpecifics(specifics, source, token->text);
-            if (specifics->count == count)
-                addText(specifics, token->text);
-        }
-        for (const Token *token = statement; (listsSpecifics || isToken(statement, "procedure")) && token < end;
-             token++)
-            if (listsSpecifics ? isOneOf(token + 1, " , " END_TOKEN " ")
-                               : isToken(token - 1, "=>") && isToken(token - 2, name))
-                addText(specifics, token->text);
-        isInGeneric = listsSpecifics || beginsGeneric(statement, name);
-    }
-}
-
-/* Every array and intrinsic function is asked about, so most names must be spared a search through the whole program.
- */
-static bool mayHaveSpecifics(const Source *source, const char *name)
-{
-    void **isRead = keptValue("bindings %p", (const void *)source);
-    for (const Token *statement = *isRead ? source->end : source->begin; statement < source->end;
-         statement = endOfStatement(statement) + 1)
-        if (isOneOf(statement, " procedure generic interface "))
-            for (const Token *token = statement; token < endOfStatement(statement); token++)
-                *keptValue("binding %s", token->text) = (void *)token;
-    *isRead = (void *)source;
-    return *keptValue("binding %s", name);
-}
-
-static const Texts *specificsOf(const char *name)
-{
-    Texts **specifics = (Texts **)keptValue("specifics %s", name);
-    if (!*specifics) {
-        *specifics = KEEP_NEW(Texts);
-        const Texts *files = fortranFiles();
-        FOR_EACH (file, *files)
-            if (readSource(*file) && mayHaveSpecifics(readSource(*file), name))
-                addSpecifics(*specifics, readSource(*file), name);
-    }
-    return *specifics;
 }
 
 /* Every procedure that a call could mean is followed. Returns whether all were found. */
@@ -190,6 +133,28 @@ static bool followCandidates(Walk *walk, Scope *scope, const Token *root, const 
 void followFortranProcedures(Walk *walk, Scope *caller, const Token *use, const char *name)
 {
     followCandidates(walk, caller, NULL, use, name);
+}
+
+void walkFortranOperators(Walk *walk, Scope *scope)
+{
+    const Texts *specifics = specificsOf(UNNAMED);
+    FOR_EACH (specific, *specifics)
+        followProcedure(walk, scope, NULL, scope->enclosure->begin, *specific);
+}
+
+/* As `status = nf90_get_var(file, id, forcing)` does. */
+static void addWritesOfArguments(Walk *walk, Scope *scope, const Token *bracket)
+{
+    for (const Token *actual = bracket + 1, *end; actual < bracket->partner; actual = end + 1) {
+        end = findToken(actual, bracket->partner, ",");
+        actual += isToken(actual + 1, "=") ? 2 : 0;
+        Declaration declaration = declarationOrImportIn(scope, actual->text);
+        if ((declaration.dimensions || declaration.isAggregate) && afterDesignator(scope->source, actual) == end) {
+            Meaning meaning = meaningOf(scope, actual, end);
+            meaning.isElement = true;
+            addHostUse(walk, scope, actual, meaning, HOST_WRITES);
+        }
+    }
 }
 
 static bool isDummy(const Unit *unit, const char *name)
@@ -213,6 +178,8 @@ static bool followFunction(Walk *walk, Scope *scope, const Token *root, const To
     /* A component may be an array with a function's name, so it counts as both. */
     if (followCandidates(walk, scope, root, name, name->text))
         return name == root;
+    if (name == root && !isOneOf(name, READERS) && !declarationOrImportIn(scope, name->text).dimensions)
+        addWritesOfArguments(walk, scope, name + 1);
     bool isGiven = name == root && isDummy(scope->unit, name->text) && !declaration.isAggregate;
     if (isGiven || specificsOf(name->text)->count || isLinkedIn(keepText("%s_", name->text))) {
         addOpaqueCall(walk, scope, name);
@@ -288,6 +255,13 @@ static void walkAssociations(Walk *walk, Scope *scope, const Token *statement, c
     }
 }
 
+/* A whole allocatable array takes the shape of its new value, as in `cells = [cells, added]`. */
+static bool mayReallocate(const Scope *scope, const Token *assignment, const Token *end)
+{
+    return isToken(assignment + 1, "=") && declarationOrImportIn(scope, assignment->text).isAllocatable &&
+           (findWord(assignment, end, "[") || findWord(assignment, end, "("));
+}
+
 static void walkStatement(Walk *walk, Scope *scope, const Token *keyword, const Token *end)
 {
     const Token *afterBracket = isToken(keyword + 1, "(") ? skipToken(keyword + 1) : keyword + 1;
@@ -297,7 +271,8 @@ static void walkStatement(Walk *walk, Scope *scope, const Token *keyword, const 
         walkStatement(walk, scope, afterBracket, end);
     } else if (equals < end || arrow < end) {
         const Token *sign = equals < end ? equals : arrow;
-        walkTokens(walk, scope, keyword, sign, equals < end ? HOST_WRITES : HOST_REBINDS);
+        walkTokens(walk, scope, keyword, sign,
+                   equals < end && !mayReallocate(scope, keyword, end) ? HOST_WRITES : HOST_REBINDS);
         walkTokens(walk, scope, sign, end, equals < end ? HOST_READS : HOST_WRITES);
     } else if (isToken(keyword, "call")) {
         walkCallStatement(walk, scope, keyword + 1, end);

@@ -447,6 +447,189 @@ static void exitRunsHandler(void)
     }
 }
 
+static void bumpBytes(void *data, int count)
+{
+    unsigned char *bytes = data;
+#pragma omp target map(bytes[0 : count])
+    bytes[0]++;
+}
+
+static void throughVoid(void)
+{
+    int counts[LENGTH] = {0};
+    for (int step = 0; step < STEPS; step++)
+        bumpBytes(counts, sizeof(int) * LENGTH);
+    printf("%d\n", counts[0]);
+}
+
+static void bumpSome(double *values, int count)
+{
+#pragma omp target map(values[0 : count])
+    values[3]++;
+}
+
+static void boundIsReal(void)
+{
+    for (int step = 0; step < STEPS; step++)
+        bumpSome(field, 1e3);
+    printf("%g\n", field[3]);
+}
+
+#define CELLS (rows * columns)
+static void bumpCells(double *values, int rows, int columns)
+{
+#pragma omp target map(values[0 : CELLS])
+    values[3]++;
+}
+
+static void macroOfLocals(void)
+{
+    for (int step = 0; step < STEPS; step++)
+        bumpCells(field, 20, 50);
+    printf("%g\n", field[3]);
+}
+
+#define MAP_U map(u [0:LENGTH])
+static void clauseInMacro(void)
+{
+    double *u = field;
+    for (int step = 0; step < STEPS; step++) {
+#pragma omp target MAP_U
+        u[3]++;
+    }
+    printf("%g\n", field[3]);
+}
+
+static void loopChosenByIf(void)
+{
+#ifdef QUICK
+    for (int step = 0; step < 2; step++)
+#else
+    for (int step = 0; step < STEPS; step++)
+#endif
+        bump(field);
+    printf("%g\n", field[3]);
+}
+
+static void twoFixesAtOneLine(void)
+{
+    double *u = calloc(LENGTH, sizeof *u);
+    for (int step = 0; step < 10 * STEPS; step++) {
+        bump(u);
+        if (step < STEPS)
+            bump(field);
+    }
+    for (int step = 0; step < STEPS; step++)
+        bump(field);
+    printf("%g\n", u[3] + field[3]);
+}
+
+static void loopByGoto(void)
+{
+    int step = 0;
+again:
+    step++;
+    bump(field);
+    bump(field);
+    if (step < STEPS)
+        goto again;
+    printf("%g\n", field[3]);
+}
+
+#define EACH_STEP(step) for (int step = 0; step < STEPS; step++)
+static void loopInMacro(void)
+{
+    EACH_STEP(step)
+    {
+        bump(field);
+        bump(field);
+    }
+    printf("%g\n", field[3]);
+}
+
+__attribute__((noinline)) static void advectIfWanted(double *tracer, int isWanted)
+{
+    for (int step = 0; step < STEPS; step++)
+        if (isWanted)
+            bump(tracer);
+}
+
+static void optionalArray(void)
+{
+    advectIfWanted(field, 1);
+    advectIfWanted(NULL, 0);
+    printf("%g\n", field[3]);
+}
+
+static void afterTask(void)
+{
+#pragma omp task depend(out : field)
+    field[3] = 100;
+    for (int step = 0; step < STEPS; step++) {
+#pragma omp target depend(inout : field)
+        field[3]++;
+    }
+    printf("%g\n", field[3]);
+}
+
+static void updateFindsNothing(void)
+{
+    for (int step = 0; step < STEPS; step++) {
+        bump(field);
+#pragma omp target update from(field)
+    }
+    printf("%g\n", field[3]);
+}
+
+static void swap(double **first, double **second)
+{
+    double *kept = *first;
+    *first = *second;
+    *second = kept;
+    printf("%g\n", kept[3]);
+}
+
+static void swapAlsoReads(void)
+{
+    double *now = calloc(LENGTH, sizeof *now), *next = calloc(LENGTH, sizeof *next);
+    for (int step = 0; step < STEPS; step++) {
+        bump(now);
+        bump(next);
+        swap(&now, &next);
+    }
+}
+
+static void productInCondition(void)
+{
+    double scale = 2;
+    for (int step = 0; step < STEPS; step++) {
+        bump(field);
+        for (int i = 0; scale * field[i] < 9; i++)
+            puts("small");
+    }
+}
+
+static void readInHostClause(void)
+{
+    for (int step = 0; step < STEPS; step++) {
+        bump(field);
+#pragma omp parallel num_threads(2) if (field[0] > 2)
+        puts("thread");
+    }
+}
+
+static void boundIsHiddenLater(void)
+{
+    int count = LENGTH, original = count;
+    {
+        bumpSome(field, count);
+        int count = 2;
+        bumpSome(field, original);
+        printf("%d\n", count);
+    }
+    printf("%g\n", field[3]);
+}
+
 #define CASE(name)                               \
     if (argc > 1 && strcmp(argv[1], #name) == 0) \
     name()
@@ -486,5 +669,20 @@ int main(int argc, char **argv)
     CASE(asksIfPresent);
     CASE(boundInArray);
     CASE(exitRunsHandler);
+    CASE(throughVoid);
+    CASE(boundIsReal);
+    CASE(macroOfLocals);
+    CASE(clauseInMacro);
+    CASE(loopChosenByIf);
+    CASE(twoFixesAtOneLine);
+    CASE(loopByGoto);
+    CASE(loopInMacro);
+    CASE(optionalArray);
+    CASE(afterTask);
+    CASE(updateFindsNothing);
+    CASE(swapAlsoReads);
+    CASE(productInCondition);
+    CASE(readInHostClause);
+    CASE(boundIsHiddenLater);
     return 0;
 }

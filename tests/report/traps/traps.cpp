@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <cstring>
 #include <iostream>
+#include <memory>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -242,6 +243,128 @@ static void onlyLogs()
     log << u[3] << '\n';
 }
 
+struct Scheme {
+    virtual void advance() = 0;
+};
+
+struct Explicit : Scheme {
+    double *cells = field;
+    void advance() override
+    {
+        bump(cells);
+    }
+};
+
+static void throughBaseClass()
+{
+    Scheme *scheme = new Explicit;
+    for (int step = 0; step < STEPS; step++)
+        scheme->advance();
+    printf("%g\n", field[3]);
+}
+
+class Guarded
+{
+    double *secret = field;
+    friend void bumpGuarded(Guarded &guarded);
+};
+
+void bumpGuarded(Guarded &guarded)
+{
+    bump(guarded.secret);
+}
+
+static void throughFriend()
+{
+    Guarded guarded;
+    for (int step = 0; step < STEPS; step++)
+        bumpGuarded(guarded);
+    printf("%g\n", field[3]);
+}
+
+static void throughSmartPointer()
+{
+    auto scheme = std::make_unique<Explicit>();
+    for (int step = 0; step < STEPS; step++)
+        scheme->advance();
+    printf("%g\n", field[3]);
+}
+
+struct Handle {
+    operator double *()
+    {
+        return field;
+    }
+};
+
+static void throughConversion()
+{
+    Handle handle;
+    for (int step = 0; step < STEPS; step++)
+        bump(handle);
+    printf("%g\n", field[3]);
+}
+
+template <int Extent> static void bumpFixed(double (&)[Extent], double *values)
+{
+#pragma omp target map(values[0 : Extent])
+    values[3]++;
+}
+
+static void templateBound()
+{
+    double shape[LENGTH];
+    for (int step = 0; step < STEPS; step++)
+        bumpFixed(shape, field);
+    printf("%g\n", field[3]);
+}
+
+static void twoLoopsOneVector()
+{
+    std::vector<double> u(LENGTH);
+    for (int step = 0; step < STEPS; step++)
+        bump(u.data());
+    if (u[3]++ < 0)
+        return;
+    for (int step = 0; step < STEPS; step++)
+        bump(u.data());
+    printf("%g\n", u[3]);
+}
+
+static void declarationInCase()
+{
+    std::vector<double> u(LENGTH);
+    switch (u.size()) {
+    case LENGTH:
+        puts("full");
+        for (int step = 0; step < STEPS; step++)
+            bump(u.data());
+        break;
+    default:
+        puts("short");
+    }
+}
+
+static void twoHandlers()
+{
+    bump(field);
+    try {
+        bump(field);
+    } catch (int) {
+    } // the next line is still a part of the statement
+    catch (...) {
+    }
+    printf("%g\n", field[3]);
+}
+
+static void rawString()
+{
+    for (int step = 0; step < STEPS; step++) {
+        bump(field);
+        printf(R"(5" %g)", field[3]);
+    }
+}
+
 #define CASE(name)                                    \
     if (argc > 1 && std::strcmp(argv[1], #name) == 0) \
     name()
@@ -264,4 +387,13 @@ int main(int argc, char **argv)
     CASE(qualifiedRead);
     CASE(inheritedMember);
     CASE(onlyLogs);
+    CASE(throughBaseClass);
+    CASE(throughFriend);
+    CASE(throughSmartPointer);
+    CASE(throughConversion);
+    CASE(templateBound);
+    CASE(twoLoopsOneVector);
+    CASE(declarationInCase);
+    CASE(twoHandlers);
+    CASE(rawString);
 }
