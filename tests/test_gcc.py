@@ -156,6 +156,32 @@ def test_a_pointer_into_a_struct_is_not_taken_for_the_struct(version):
         }""", version=version))
 
 
+@each_gcc
+def test_if_present_leaves_an_absent_static_variable_alone(version):
+    assert_passes_both_ways(build_text_with_gcc("""
+        module fields
+          integer :: plain(4), declared(4)
+          !$acc declare create(declared)
+        contains
+          subroutine fetch(field)
+            integer :: field(4)
+            !$acc update self(field) if_present
+          end subroutine
+        end module
+        use fields
+        plain = 5
+        !$acc update device(declared) if_present
+        call fetch(plain)
+        !$acc serial copy(plain)
+        plain = plain + 1
+        declared = 3
+        !$acc end serial
+        call fetch(declared)
+        if (any(plain /= 6) .or. any(declared /= 3)) error stop
+        end
+        """, "optional.f90", version=version, flags=["-fopenacc"]))
+
+
 def test_a_common_block_that_cannot_be_kept_together_is_refused():
     program = build_with_gcc(GCC_PROGRAMS / "commons.f90", flags=["-fopenmp", "-no-pie"])
     assert_stops(ferry_run(program), "commons.f90:7", "common block", "-pie")

@@ -77,6 +77,15 @@ static NOINLINE uint32_t adjustForOpenAcc(const Decoder *decoder, size_t at, uin
     return flags | (isForced && construct->kind == CONSTRUCT_EXIT_DATA ? MAP_DELETE : 0);
 }
 
+static StaticUse staticUseOf(const Construct *construct, uint32_t flags)
+{
+    if (flags & MAP_PRESENT)
+        return STATIC_PRESUMED;
+    if (construct->kind != CONSTRUCT_UPDATE)
+        return STATIC_MAPPED;
+    return isOpenAcc(construct) ? STATIC_OPTIONAL : STATIC_PRESUMED;
+}
+
 static ALWAYS_INLINE void decodeData(Decoder *decoder, size_t at, uint32_t flags)
 {
     const Construct *construct = decoder->construct;
@@ -89,9 +98,7 @@ static ALWAYS_INLINE void decodeData(Decoder *decoder, size_t at, uint32_t flags
     if (UNLIKELY(size == 0))
         flags = (flags & ~(uint32_t)MAP_PRESENT) | (isOpenAcc(construct) ? MAP_LOOKUP : 0);
     else if (UNLIKELY(hasUnlistedVariables(decoder->target)))
-        noteUnlistedVariable(decoder->target, rangeAt(decoder->list, at),
-                             construct->kind == CONSTRUCT_UPDATE || (flags & MAP_PRESENT) ? STATIC_PRESUMED
-                                                                                          : STATIC_MAPPED);
+        noteUnlistedVariable(decoder->target, rangeAt(decoder->list, at), staticUseOf(construct, flags));
     decoder->latestData = addListed(decoder, at, size, flags & MAP_LOOKUP ? flags : flags | decoder->extraFlags);
 }
 

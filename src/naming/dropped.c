@@ -66,8 +66,8 @@ static Reading readAgainstList(const GccList *list, const Call *call, const Writ
                 reading.unknown[way] += !seemsListed;
             } else if (storage.begin && isListed(list, storage) == seemsListed &&
                        (!seemsListed || reading.missing[way] > 0)) {
-                uint16_t kind =
-                    (way == MAP_TO ? KIND_TO : KIND_FROM) | (hasClause(written, "if_present") ? 0 : KIND_FORCED);
+                /* It is declared, and so present whatever if_present says. */
+                uint16_t kind = (way == MAP_TO ? KIND_TO : KIND_FROM) | KIND_FORCED;
                 *PUSH(reading.items) = (DroppedItem){(void *)storage.begin, storage.end - storage.begin, kind};
                 reading.missing[way]--;
             }

@@ -100,6 +100,17 @@ static void adoptVariable(const Module *module, Range host, StaticUse use)
             libraryName(module->library), symbol.name ? symbol.name : "one");
 }
 
+static void warnIfTakenForAbsent(const Module *module, Range host)
+{
+    static bool hasSaid;
+    if (lookupMapping(&module->target->table, host, &(Sighting){0}) != MATCH_ABSENT || !isFirstTime(&hasSaid))
+        return;
+    const char *name = findHostSymbol(host.begin).name;
+    say("warning: %s " NO_LIST ". So if_present takes a static variable for absent until it has been mapped, as %s is; "
+        "if that is declared, update it once without if_present",
+        libraryName(module->library), name ? name : "one");
+}
+
 void noteUnlistedVariable(Target *target, Range host, StaticUse use)
 {
     static bool hasSaid;
@@ -108,7 +119,9 @@ void noteUnlistedVariable(Target *target, Range host, StaticUse use)
         module = module->nextUnlisted;
     if (!module)
         return;
-    if (module->hasTwin && use != STATIC_MAPPED)
+    if (module->hasTwin && use == STATIC_OPTIONAL)
+        warnIfTakenForAbsent(module, host);
+    else if (module->hasTwin && use != STATIC_MAPPED)
         adoptVariable(module, host, use);
     else if (!module->hasTwin && isFirstTime(&hasSaid))
         say("warning: %s " NO_LIST ", and it is not position-independent. If it has such variables, they have no copy "

@@ -21,6 +21,7 @@ typedef enum {
     STATIC_MAPPED,
     STATIC_DESCRIBES, /* it is the descriptor of, or a pointer to, an array that is mapped */
     STATIC_PRESUMED,  /* the directive takes it for present */
+    STATIC_OPTIONAL,  /* the directive says that it may be absent */
 } StaticUse;
 
 /* For an item on such a target. If the use shows an absent static variable to be `declare target`, it becomes present.
