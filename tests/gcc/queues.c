@@ -7,6 +7,15 @@
 
 static volatile double sink;
 
+CASE(sectionOfOneElement)
+{
+    double *a = calloc(n, sizeof *a);
+#pragma acc data create(a[n - 1])
+#pragma acc parallel loop
+    for (int i = 0; i < n; i++)
+        a[i] = i; // finds unmapped-access a
+}
+
 CASE(forgottenClause)
 {
     double *a = calloc(n, sizeof *a);

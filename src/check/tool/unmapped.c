@@ -73,11 +73,17 @@ static void considerScalar(Search *search, const MapItem *clause)
         consider(search, pointer, (Candidate){.item = clause, .offset = (int64_t)(search->address - pointer)});
 }
 
+/* OpenACC's `parallel` only looks up the target of a pointer that no clause names. */
+static bool isOpenAccPointer(const MapItem *item)
+{
+    return isOpenAcc(runningConstruct) && !item->size && !(item->flags & MAP_AUXILIARY);
+}
+
 static void findCandidates(Search *search)
 {
     if (runningConstruct) {
         FOR_EACH (item, runningConstruct->items)
-            if (!item->use && !(item->flags & MAP_LOOKUP))
+            if (!item->use && (!(item->flags & MAP_LOOKUP) || isOpenAccPointer(item)))
                 considerItem(search, item);
         FOR_EACH (clause, runningConstruct->clauses)
             if ((clause->flags & MAP_FIRSTPRIVATE) && clause->base)
