@@ -68,6 +68,7 @@ typedef struct {
     Mailbox toDevice, toProgram;
     pthread_mutex_t whileAlive; /* robust, so the program can tell when the device process, its holder, has died */
     cpu_set_t processors;
+    clockid_t deviceClock; /* of that process's processor time */
 
     /* These go with every request. The device process first closes these pages again, or all if the list overflowed. */
     size_t closingCount;

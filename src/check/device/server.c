@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 static void tellEnd(Message message, int number)
@@ -89,6 +90,7 @@ void serveProgram(int argc, char **argv)
         err(EXIT_FAILURE, "cannot set up device memory");
     Channel *channel = CHANNEL;
     pthread_mutex_lock(&channel->whileAlive);
+    clock_getcpuclockid(getpid(), &channel->deviceClock);
     close(STARTUP_DESCRIPTOR);
     sched_setaffinity(0, sizeof channel->processors, &channel->processors);
     prepareStacks();

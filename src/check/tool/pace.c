@@ -1,5 +1,6 @@
 /* The default level has a credit of one second for watching, and earns half of the time that it runs without.
- * Costs come from a table and not from a clock, so that a busy machine does not make a short run see less. */
+ * Costs come from a table and not from a clock, so that a busy machine does not make a short run see less. Nor does
+ * the wait for a processor earn anything, or such a machine would have more to watch, and be slowed twice over. */
 #include "check/tool/tool.h"
 
 #include "support/index.h"
@@ -9,7 +10,6 @@
 #define SECOND 1e9
 
 static double credit = SECOND;
-static double lastEarned;
 static bool isSaving;
 static int64_t readsLeft;
 
@@ -20,13 +20,31 @@ void spend(Cost cost, uint64_t count)
     credit -= nanoseconds[cost] * (double)count;
 }
 
+static double readClock(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec * SECOND + (double)now.tv_nsec;
+}
+
+/* How long the program or its device has been running since the last time. Their clocks are slow to read. */
+static double takeRunningTime(void)
+{
+    static double lastTime, lastWork;
+    double elapsed = readClock(CLOCK_MONOTONIC) - lastTime;
+    if (elapsed < SECOND / 1000)
+        return 0;
+    double work = readClock(CLOCK_PROCESS_CPUTIME_ID) + (hasDeviceStarted() ? readClock(CHANNEL->deviceClock) : 0);
+    double worked = work > lastWork ? work - lastWork : 0;
+    lastTime += elapsed;
+    lastWork = work;
+    return worked < elapsed ? worked : elapsed;
+}
+
 bool canAffordWatching(void)
 {
-    struct timespec clock;
-    clock_gettime(CLOCK_MONOTONIC, &clock);
-    double now = (double)clock.tv_sec * SECOND + (double)clock.tv_nsec;
-    credit += isSaving ? (now - lastEarned) / 2 : 0;
-    lastEarned = now;
+    double ran = takeRunningTime();
+    credit += isSaving ? ran / 2 : 0;
     /* Credit is saved up for several launches in a row: a stale byte is certain only between two watched ones. */
     isSaving = credit < (isSaving ? SECOND / 4 : 0);
     return counters->isPrecise || !isSaving;
