@@ -220,6 +220,20 @@ CASE(hostTasksHandOverInOtherWays)
     require(a[n - 1] == 5);
 }
 
+CASE(hostTasksFreeWhatTheyMap)
+{
+    for (int each = 0; each < 3; each++) {
+        double *own = makeArray(n);
+        sink = own[n - 1];
+#pragma omp task
+        {
+            addNow(own, n);
+            free(own);
+        }
+    }
+#pragma omp taskwait
+}
+
 CASE(hostTasksWithStorageOfTheirOwn)
 {
     double *ofThreads[3] = {makeArray(n), makeArray(n), makeArray(n)}, total = 0;

@@ -178,6 +178,23 @@ CASE(regionInATaskThatRunsAtOnce)
 #pragma omp taskwait
 }
 
+CASE(regionInATaskThatTidiesUp)
+{
+    double *a = makeArray(n), *volatile notes = makeArray(1);
+    free(notes); /* the first call goes through the dynamic loader */
+    notes = makeArray(1);
+#pragma omp parallel num_threads(2)
+#pragma omp single
+    {
+#pragma omp task
+        {
+            fillNow(a, n);
+            free(notes);
+        }
+        sink = a[1]; // finds missing-wait a
+    }
+}
+
 CASE(regionsInTwoHostTasks)
 {
     double *a = makeArray(n), *b = makeArray(n);

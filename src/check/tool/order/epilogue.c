@@ -56,6 +56,8 @@ void judgeEpilogueStep(const Instruction *instruction, uintptr_t at, uintptr_t s
         return;
     if (stackPointer >= stackTop || (isWithin(at, libompCode) && stackPointer > lastStackPointer))
         state = RETURNED;
+    else if (at == (uintptr_t)free) /* as nearly every task of flang's does; see also judgeHostFree */
+        watchEpilogue(*(const void *const *)stackPointer, stackTop);
     else if (isNoticeable(instruction, at, stackPointer))
         state = NOTICEABLE;
     lastStackPointer = stackPointer;

@@ -245,6 +245,7 @@ void judgeWatchedAccess(uintptr_t address, uintptr_t instruction)
 
 void judgeHostFree(Range block)
 {
+    loseEpilogue(); /* a task's constructs may have used the block, which the allocator hands on to anybody */
     if (!isAnyPending())
         return;
     FOR_EACH_GUARD_ON (guard, pending, block) {
