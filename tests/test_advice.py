@@ -1,11 +1,12 @@
 """The advice of `ferry report`, applied as it is printed: the program must compute the same, and save what was promised."""
 import functools
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import PLUGIN_TARGETS, assert_passed, build, build_text, require_plugin
+from harness import FERRY, PLUGIN_TARGETS, assert_passed, build, build_text, ferry_env, require_plugin, run
 from report_tools import FILES, apply_edits, edits_of, moved_by, only, run_report
 
 DUPLICATE, TRIP, AGAIN = "duplicate-transfer", "round-trip", "repeated-allocation"
@@ -168,6 +169,32 @@ def test_ranks_with_other_sizes_give_one_fix(tmp_path):
         }""")
     fixes = [report_on(tmp_path, program, *sizes)[1]["fixes"] for sizes in (("100", "200"), ("200", "100"))]
     assert len({fix["id"] for (fix,) in fixes}) == 1
+
+
+def test_ranks_that_disagree_give_no_edit_that_one_of_them_cannot_take(tmp_path):
+    program = build_text("""
+        #include <stdlib.h>
+        double seen[100], unseen[100];
+        static void add(double *values, int amount) { *values += amount; }
+        int main(int argc, char **argv)
+        {
+            int amount = atoi(argv[1]);
+            for (int step = 0; step < 5; step++) {
+                #pragma omp target map(seen)
+                seen[0] += amount;
+            }
+            for (int step = 0; step < 5; step++) {
+                #pragma omp target map(unseen)
+                add(unseen, amount);
+            }
+        }""")
+    for rank in "01":
+        result = assert_passed(run([FERRY, "report", "--json", tmp_path / "run.json", program, rank],
+                                   {**ferry_env(), "PMI_RANK": rank, "PMI_SIZE": "2"}))
+        assert ("this holds for one rank" in result.stderr) == (rank == "0")
+    result = assert_passed(run([FERRY, "show", "--all", "--json", "-", *sorted(tmp_path.glob("run.*.json"))]))
+    assert [edit["text"] for edit in edits_of(json.loads(result.stdout))] == ["#pragma omp target data map(tofrom: seen)"]
+    assert "the processes that ran this disagree" in result.stderr and "map(to: unseen)" not in result.stdout
 
 
 def test_fixed_form_gets_lines_that_fit(tmp_path):

@@ -130,22 +130,39 @@ static bool listsCommonBlock(const Pragma *pragma)
 static void addImplicitItem(Pragma *pragma, const Token *begin, const Token *end)
 {
     bool isChangeable = end == begin + 1 && !findClause(pragma, "defaultmap") && !listsCommonBlock(pragma);
-    ListedItem item = {begin, end, NULL, NULL, isChangeable, {.to = COPY_IF_ABSENT, .from = COPY_IF_ABSENT}};
+    ListedItem item = {begin, end, NULL, NULL, isChangeable, {.to = COPY_IF_ABSENT, .from = COPY_IF_ABSENT}, false};
     item.variable = variableOf(pragma, &item);
     if (!namesVariable(pragma, item.variable))
         *PUSH(pragma->items) = item;
+}
+
+static const Token *afterMembers(const Source *source, const Token *first)
+{
+    const Token *end = first + 1;
+    while (isSelector(source, end) && isIdentifier(end + 1))
+        end += 2;
+    return end;
+}
+
+static void findAssignedItems(Pragma *pragma)
+{
+    const Source *source = pragma->source;
+    for (const Token *token = pragma->end + 1; token <= pragma->lastOfRegion; token++) {
+        if (!beginsDesignator(source, token) || !isAssignmentOperator(afterDesignator(source, token)) ||
+            (source->isFortran && !isToken(afterDesignator(source, token), "=")))
+            continue;
+        const char *variable = plainName(spellTokens(token, afterMembers(source, token)), source->isFortran);
+        FOR_EACH (item, pragma->items)
+            item->isAssigned |= isSameText(item->variable, variable) || isToken(token, item->variable);
+    }
 }
 
 /* Every name in the region is taken, since only those that a flow has will ever be asked for. */
 static void readImplicitItems(Pragma *pragma)
 {
     for (const Token *token = pragma->end + 1; token <= pragma->lastOfRegion; token++) {
-        if (!beginsDesignator(pragma->source, token))
-            continue;
-        const Token *end = token + 1;
-        while (isSelector(pragma->source, end) && isIdentifier(end + 1))
-            end += 2;
-        addImplicitItem(pragma, token, end);
+        if (beginsDesignator(pragma->source, token))
+            addImplicitItem(pragma, token, afterMembers(pragma->source, token));
     }
 }
 
@@ -184,6 +201,7 @@ const Pragma *readPragma(const Source *source, const Token *token)
         pragma->hasMacroClauses |= findMacro(source, item->begin->text) != NULL;
     if (pragma->kind == PRAGMA_TARGET && !pragma->hasMacroClauses)
         readImplicitItems(pragma);
+    findAssignedItems(pragma);
     pragma->hasConditionalLines = findPreprocessorLine(source, token->line, pragma->end->line, CONDITIONALS);
     return pragma;
 }

@@ -23,6 +23,7 @@ typedef struct ListedItem {
     const Token *clause;  /* its name; null for a variable that the region uses without one */
     bool isChangeable;    /* its clause only maps or copies it, with no modifier but `always`, or it may get one */
     Motion motion;
+    bool isAssigned; /* in the region, so other input may change it even if this run did not */
 } ListedItem;
 
 typedef struct Pragma {

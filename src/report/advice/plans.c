@@ -19,9 +19,10 @@ typedef struct {
     bool hasNeededDownloads;
 } Totals;
 
-static bool areDownloadsWaste(const Flow *flow)
+static bool areDownloadsWaste(const Member *member)
 {
-    return wastedDownloadsOf(flow).count == flow->record->largeCopies[TALLY_FROM];
+    uint64_t count = member->flow->record->largeCopies[TALLY_FROM];
+    return wastedDownloadsOf(member->flow).count == count && !(count && member->item->isAssigned);
 }
 
 /* The flow's mappings that follow one inside the enclosure, and those of them for which the host had other bytes. */
@@ -46,8 +47,10 @@ static Totals addUp(const Recording *run, const Plan *plan)
         totals.mappings.bytes += record->mappings.bytes;
         totals.unmappings += record->unmappingCount;
         totals.isSpoiled |= record->mappings.count && (record->endsChanged || !record->endsUnchanged);
+        totals.isSpoiled |= record->mappings.count && member->visit->pragma->kind == PRAGMA_TARGET &&
+                            member->item->isAssigned && !member->item->motion.from;
         totals.hasUploads |= record->entryCopies.count > 0;
-        totals.hasNeededDownloads |= record->exitCopies.count && !areDownloadsWaste(member->flow);
+        totals.hasNeededDownloads |= record->exitCopies.count && !areDownloadsWaste(member);
         LinkRecord repeats = repeatsOf(run, plan, member->flow);
         totals.repeats += repeats.count;
         totals.changes += repeats.changedCount;
@@ -82,7 +85,7 @@ static ItemTotals addUpItem(const Recording *run, const Pragma *pragma, const Li
             totals.mappings += flow->record->mappings.count;
             totals.unmappings += flow->record->unmappingCount;
             totals.copies += copiesOf(flow, TALLY_TO) + copiesOf(flow, TALLY_FROM);
-            totals.hasNeededDownloads |= wastedDownloadsOf(flow).count < copiesOf(flow, TALLY_FROM);
+            totals.hasNeededDownloads |= wastedDownloadsOf(flow).count < copiesOf(flow, TALLY_FROM) || item->isAssigned;
         }
     }
     return totals;
@@ -145,7 +148,7 @@ static void planMember(Plan *plan, const Recording *run, const Member *member)
     /* Both ends of a `target data` must ask for the same. */
     bool needsDownloads = false;
     FOR_EACH (other, plan->resident->members)
-        needsDownloads |= other->item == member->item && !areDownloadsWaste(other->flow);
+        needsDownloads |= other->item == member->item && !areDownloadsWaste(other);
     motion.to = copyingInside(motion.to, plan->keepsUploads);
     motion.from = copyingInside(motion.from, plan->keepsDownloads && needsDownloads);
     motion.isDeleted = false; /* which would take the outer directive's count too */

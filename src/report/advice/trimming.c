@@ -15,6 +15,7 @@ typedef struct {
     bool isKept;
     bool hasFetchedUploads;
     bool isRequired;
+    bool isAssigned;
 } Totals;
 
 static Totals addUp(const Recording *run, const Flows *flows)
@@ -32,6 +33,7 @@ static Totals addUp(const Recording *run, const Flows *flows)
             totals.waste[cause] += (*flow)->waste[cause].count;
     }
     Row *first = flows->at[0]->row;
+    totals.isAssigned = itemOfFlow(flows->at[0]) && itemOfFlow(flows->at[0])->isAssigned;
     FOR_EACH (row, run->rows)
         if (isSameText(row->kind, first->kind) && row->place.line == first->place.line &&
             isSameText(row->place.file, first->place.file))
@@ -71,7 +73,8 @@ static Trim trimOf(const Totals *totals, Motion motion, bool isUpdate)
         trim.motion.to = COPY_IF_ABSENT;
         trim.ends[TALLY_TO] = true;
     }
-    if (downloads && downloads == totals->waste[CAUSE_RETURNED_UNCHANGED] + totals->waste[CAUSE_RETURNED_AGAIN]) {
+    if (downloads && !totals->isAssigned &&
+        downloads == totals->waste[CAUSE_RETURNED_UNCHANGED] + totals->waste[CAUSE_RETURNED_AGAIN]) {
         trim.motion.from = motion.from == COPY_ALWAYS && !totals->mappings && !isUpdate ? COPY_IF_ABSENT : COPY_NEVER;
         trim.ends[TALLY_FROM] = true;
     }
@@ -158,6 +161,9 @@ static Words wordsFor(const Flow *flow, Cause cause, const Totals *totals)
         return (Words){"keep ", " mapped between these constructs"};
     if (tally == TALLY_ALLOCATED)
         return (Words){"map ", " only where a kernel uses it"};
+    if (wasted == totals->copies[tally] && tally == TALLY_FROM && totals->isAssigned)
+        return (Words){"keep this copy of ",
+                       ", as the region assigns to it, though its bytes stayed the same in this run"};
     if (wasted == totals->copies[tally] && flow->row->isRoutine)
         return (Words){"remove this call: every copy of ", " that it made was waste"};
     if (wasted == totals->copies[tally])

@@ -97,6 +97,10 @@ static json_t *describeFix(const Run *run, const json_t *fix, size_t offloadingP
         setText(finding, "warning",
                 formatText("established in only %lld of %zu processes, so check the others first",
                            numberIn(fix, "processes"), offloadingProcesses));
+    else if (offloadingProcesses == 1 && hasNumber(json_array_get(run->processes, 0), "rank") &&
+             json_array_size(listIn(fix, "edits")))
+        setText(finding, "warning",
+                formatText("this holds for one rank, so merge the ranks' reports with `ferry show` first"));
     return finding;
 }
 

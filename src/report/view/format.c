@@ -52,7 +52,7 @@ static const Field constructFields[] = {
     {"overheadNs", SUM | COST, NULL}, {"maxProcessNs", MAX, NULL},
     {"slowestProcess", TEXT | OR_NULL | ADDED | WITH_MAX, NULL}, {"bytesToDevice", SUM, NULL},
     {"bytesFromDevice", SUM, NULL}, {"bytesBetweenDevices", SUM, NULL}, {"items", TEXT | OR_NULL | ADDED, NULL},
-    {"library", TEXT | OR_NULL | ADDED, NULL}, {0}};
+    {"library", TEXT | OR_NULL | ADDED, NULL}, {"processes", SUM | ADDED, NULL}, {0}};
 static const Field variableFields[] = {
     {"name", TEXT | KEY, NULL}, {"file", TEXT | OR_NULL | KEY, NULL}, {"line", OR_NULL | KEY | ORDER, NULL},
     {"bytesToDevice", SUM | COST, NULL}, {"bytesFromDevice", SUM | COST, NULL}, {"transfersToDevice", SUM, NULL},
@@ -234,8 +234,10 @@ static void nameOnlyProcess(const json_t *report)
     json_t *name = json_string(text);
     size_t at;
     json_t *construct;
-    json_array_foreach (listIn(report, "constructs"), at, construct)
+    json_array_foreach (listIn(report, "constructs"), at, construct) {
         json_object_set(construct, "slowestProcess", name);
+        json_object_set_new(construct, "processes", json_integer(1));
+    }
     json_decref(name);
     free(text);
 }
@@ -264,13 +266,41 @@ static SortKey placeInOrder(const json_t *row, const void *fields)
     return key;
 }
 
+/* A process that ran the same construct, and did not find that fix, may need the copies that it takes away. */
+static void withholdDisputedEdits(const json_t *report)
+{
+    json_t *ranIn = json_object(), *fixes = json_object(), *row;
+    size_t at;
+    json_array_foreach (listIn(report, "constructs"), at, row)
+        json_object_set(ranIn, textIn(row, "fingerprint"), row);
+    json_array_foreach (listIn(report, "fixes"), at, row)
+        json_object_set(fixes, textIn(row, "id"), row);
+    json_array_foreach (listIn(report, "waste"), at, row) {
+        json_t *fix = json_object_get(fixes, textIn(row, "fixId"));
+        if (!fix ||
+            numberIn(json_object_get(ranIn, textIn(row, "construct")), "processes") <= numberIn(fix, "processes"))
+            continue;
+        if (json_array_size(listIn(fix, "edits"))) {
+            char *advice =
+                formatText("%s. There is no directive, as the processes that ran this disagree", textIn(fix, "advice"));
+            json_object_update_new(
+                fix, json_pack("{ss s[] si si}", "advice", advice, "edits", "savedNs", 0, "savedBytes", 0));
+            free(advice);
+        }
+        json_object_set(row, "fix", json_object_get(fix, "advice"));
+    }
+    json_decref(ranIn);
+    json_decref(fixes);
+}
+
 json_t *finishMerge(json_t *merge)
 {
     json_t *report = createReport();
-    for (const Field *list = lists; list->name; list++) {
+    for (const Field *list = lists; list->name; list++)
         setRows(report, list->name, json_incref(json_object_get(merge, list->name)));
+    withholdDisputedEdits(report);
+    for (const Field *list = lists; list->name; list++)
         sortRows(listIn(report, list->name), placeInOrder, list->members);
-    }
     json_decref(merge);
     return report;
 }
