@@ -38,6 +38,7 @@ static bool isAboutLogs(CUjit_option option)
 CUresult cuLinkCreate(unsigned count, CUjit_option *options, void **values, CUlinkState *linker)
 {
     void **level = findOption(CU_JIT_OPTIMIZATION_LEVEL, count, options, values);
+    startLibgomp();
     ENTER(NEEDS_CONTEXT, "level=%d", level ? (int)(intptr_t)*level : -1);
     for (unsigned i = 0; i < count; i++)
         if (!isAboutLogs(options[i]) && options[i] != CU_JIT_OPTIMIZATION_LEVEL)

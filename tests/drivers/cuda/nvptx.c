@@ -298,6 +298,17 @@ static void callOpenMp(const OpenMpCall *call)
               (void *[]){(void *)(call->threadLimit << 16 | THREAD_LIMIT), NULL});
 }
 
+static void doNothing(void *block)
+{
+    (void)block;
+}
+
+void startLibgomp(void)
+{
+    if (dlopen("libgomp.so.1", RTLD_NOW | RTLD_NOLOAD))
+        callOpenMp(&(OpenMpCall){doNothing, NULL, 1});
+}
+
 bool runGccKernel(GccModule *module, const char *name, const KernelLaunch *launch)
 {
     enum { DEVICE_NUMBER = 2 };

@@ -33,5 +33,8 @@ static inline uint64_t measureGccStacks(const KernelLaunch *launch)
 
 /* False if the kernel faulted. */
 bool runGccKernel(GccModule *module, const char *name, const KernelLaunch *launch);
+/* Without the driver's lock. From 14 on, a twin's first region makes libgomp start its plugins, which call the driver.
+ */
+void startLibgomp(void);
 
 #endif
