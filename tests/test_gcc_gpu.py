@@ -343,27 +343,125 @@ def test_a_program_with_only_data_directives_gets_the_gpu():
     assert assert_passed(run_on_double(program, TEST_DRIVER_DEVICES=2)).stderr == ""
 
 
-def test_fortran_is_known_by_its_kernels_names():
-    """This library has no module, and needs nothing of libgfortran."""
+@pytest.mark.parametrize("flag", ["-g", "-g0", "-s"])
+def test_a_library_that_looks_like_c_keeps_its_dropped_order(flag):
     library = build_text_with_gcc("""
-        subroutine double(a)
+        subroutine twice(a) bind(C)
           real :: a(100)
           !$omp target teams distribute parallel do nowait depend(inout: a) map(a)
           do i = 1, 100
             a(i) = a(i) * 2
           end do
         end
-        """, "bare.f90", version=NVPTX, flags=["-fopenmp", "-fPIC", "-shared", "-Wl,--as-needed"])
+        """, "bare.f90", version=NVPTX, flags=["-fopenmp", "-fPIC", "-shared", "-Wl,--as-needed", flag])
     program = build_text_with_gcc("""
         int main(void) {
             float values[100] = {1}, seen;
-            double_(values);
-            #pragma omp task depend(in: values) shared(values, seen)
-            seen = values[0];
-            #pragma omp taskwait
-            return seen != 2;
+            #pragma omp parallel num_threads(1)
+            {
+                #pragma omp task depend(out: values) shared(values)
+                values[0] += 2;
+                twice(values);
+                #pragma omp task depend(in: values) shared(values, seen)
+                seen = values[0];
+            }
+            return seen != 6;
         }""", flags=["-w", "-fopenmp", library])
+    for plugins in ["host"] + ["cuda"] * (flag != "-s"):  # the double finds twins by their symbols
+        assert_passed(run_on_double(program, FERRY_PLUGINS=plugins))
+
+
+DUMMIES = """
+    module steps
+    contains
+      subroutine add(a, amount)
+        real :: a(:, :)
+        real, value :: amount
+        %s
+        do j = 1, size(a, 2)
+          a(:, j) = a(:, j) + amount
+        end do
+        %s
+      end
+      subroutine both(x, y)
+        real :: x(:, :), y(:, :)
+        call add(x, 1.)
+        call add(y, 2.)
+        !$omp taskwait
+      end
+    end
+    use steps
+    real :: x(10, 20) = 0, y(30, 40) = 0
+    call both(x, y)
+    !$omp parallel num_threads(1)
+    call both(x, y)
+    !$omp end parallel
+    if (any(x /= 2) .or. any(y /= 4)) error stop
+    end
+    """
+COMBINED = "!$omp target teams distribute parallel do nowait"
+
+
+@pytest.mark.parametrize("beginning, end, flag, overlaps", [
+    (COMBINED, "", "-g", 2), (COMBINED, "", "-g0", 0), (COMBINED + " depend(inout: a)", "", "-g", 0),
+    (COMBINED + " ORDER", "", "-DORDER=depend(inout: a)", 0),
+    ("!$omp target nowait depend(inout: a)\n!$omp teams distribute parallel do", "!$omp end target", "-g0", 2)])
+def test_fortrans_regions_overlap_if_no_order_is_lost(beginning, end, flag, overlaps, tmp_path):
+    """They also outlive the procedure, with the bounds and pointers that gfortran keeps there."""
+    program = build_text_with_gcc(DUMMIES % (beginning, end), "dummies.F90", version=NVPTX, flags=["-fopenmp", flag])
+    assert len(named(read_calls(ferrys_log(tmp_path, program, TEST_DRIVER_MEMORY="16G")), "overlap")) == overlaps
+    assert_passed(run_on_double(program, FERRY_PLUGINS="host"))
+    assert_passed(run([FERRY, "report", "--", program], double_env(), cwd=tmp_path))
+
+
+@pytest.mark.parametrize("first, second, choice", [("", "depend(inout: a)", ".false."), ("depend(inout: a)", "", ".true.")])
+def test_regions_that_share_one_call_keep_their_order(first, second, choice):
+    program = build_text_with_gcc(f"""
+        subroutine either(a, isFirst)
+          logical :: isFirst
+          if (isFirst) then
+            !$omp target teams nowait map(a) num_teams(1) {first}
+            a = a + 1
+            !$omp end target teams
+          else
+            !$omp target teams nowait map(a) num_teams(1) {second}
+            a = a * 2
+            !$omp end target teams
+          end if
+        end
+        logical, volatile :: choice = {choice}
+        real :: a = 1, seen
+        call either(a, choice)
+        !$omp task depend(in: a) shared(a, seen)
+        seen = a
+        !$omp end task
+        !$omp taskwait
+        if (seen /= 2) error stop
+        end
+        """, "merged.f90", version=NVPTX, flags=["-fopenmp", "-Os", "-fno-inline"])
     assert_passed(run_on_double(program))
+
+
+@pytest.mark.parametrize("flags, overlaps", [("-g0", 1), ("-g -flto", 1), ("-g0 -flto", 0)])
+def test_what_is_known_to_be_c_overlaps_and_no_detached_task_is_awaited(flags, overlaps, tmp_path):
+    program = build_text_with_gcc("""
+        #include <omp.h>
+        int values[2];
+        int main(void) {
+            omp_event_handle_t event;
+            #pragma omp parallel num_threads(1)
+            {
+                #pragma omp task detach(event)
+                omp_get_wtime();
+                for (int at = 0; at < 2; at++) {
+                    #pragma omp target map(values[at:1]) nowait
+                    values[at]++;
+                }
+                omp_fulfill_event(event);
+            }
+            return values[0] + values[1] != 2;
+        }""", version=NVPTX, flags=["-fopenmp", *flags.split()])
+    assert len(named(read_calls(ferrys_log(tmp_path, program)), "overlap")) == overlaps
 
 
 def test_a_common_block_that_is_mapped_apart_gets_advice_that_fits():

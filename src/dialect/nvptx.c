@@ -111,14 +111,6 @@ const char *readNvptxCode(unsigned version, const GccHostTable *host, const void
     return code->format == FORMAT_GCC_12 ? NULL : findUnservedRequirement(*words) ?: findUnservedFeature(code);
 }
 
-bool hasFortranKernels(const NvptxCode *code)
-{
-    for (const NvptxKernel *kernel = code->kernels; kernel < code->kernels + code->kernelCount; kernel++)
-        if (strstr(kernel->name, "_$_omp_fn") || strstr(kernel->name, "_MOD_"))
-            return true;
-    return false;
-}
-
 bool mayNvptxCodePrint(const NvptxCode *code)
 {
     /* The C library's streams are in every image of GCC 15, but only the last two of these put anything into one. */

@@ -48,9 +48,6 @@ const char *readNvptxCode(unsigned version, const GccHostTable *host, const void
 /* Each kernel's symbol has the position of its NvptxKernel. */
 void readNvptxImage(const GccHostTable *host, const NvptxCode *code, Contents *contents);
 
-/* By the kernels' names, which stripping leaves. */
-bool hasFortranKernels(const NvptxCode *code);
-
 /* The runtime's messages about fatal errors do not count, as the kernel then faults. */
 bool mayNvptxCodePrint(const NvptxCode *code);
 

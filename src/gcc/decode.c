@@ -86,12 +86,26 @@ static StaticUse staticUseOf(const Construct *construct, uint32_t flags)
     return isOpenAcc(construct) ? STATIC_OPTIONAL : STATIC_PRESUMED;
 }
 
+/* The procedure may return while the region runs. An entry would give the next call this one's bounds. */
+static NOINLINE bool isPassingBound(const Decoder *decoder, size_t at)
+{
+    const GccList *list = decoder->list;
+    if (!mayBeBound(list, at) || at < decoder->membersEnd || isPresent(decoder, rangeAt(list, at)))
+        return false;
+    for (size_t other = 0; other < list->count; other++)
+        if (other != at && list->addresses[other] == list->addresses[at]) /* such as an attachment */
+            return false;
+    return true;
+}
+
 static ALWAYS_INLINE void decodeData(Decoder *decoder, size_t at, uint32_t flags)
 {
     const Construct *construct = decoder->construct;
     size_t size = decoder->list->sizes[at];
     if (decoder->isCountedApart)
         flags = adjustForOpenAcc(decoder, at, flags);
+    else if (UNLIKELY(construct->gcc.staysRunning) && isPassingBound(decoder, at))
+        flags = MAP_FIRSTPRIVATE | MAP_TO;
     if ((flags & MAP_TO) && (flags & MAP_FROM) && UNLIKELY(liesInConstants(addressAt(decoder->list, at))))
         flags &= ~(uint32_t)MAP_FROM;
     /* An array of no elements is never mapped, and so cannot be missed. */

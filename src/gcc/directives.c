@@ -155,12 +155,13 @@ Construct *startGccRegion(const Directive *directive, Target *target, const Laun
 {
     followAllocations(directive, target);
     followAsyncWork(&directive->traits, target);
-    Construct *construct = decodeDirective(directive, target, 0);
-    construct->gcc.staysRunning = true;
+    Directive running = *directive;
+    running.traits.staysRunning = true;
+    Construct *construct = decodeDirective(&running, target, 0);
     Region region = regionOf(directive, request);
     if (!executeRegion(construct, &region))
         return NULL;
-    construct->gccDirective = NULL; /* it is on the caller's stack */
+    construct->gccDirective = NULL; /* it is on the stack */
     return construct;
 }
 

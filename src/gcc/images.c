@@ -150,8 +150,6 @@ static Library *createLibrary(const GccHostTable *hostTable, const NvptxCode *co
     library->extent = owner.extent;
     library->listsVariables = true;
     readNvptxImage(hostTable, memcpy(allocZeroed(1, sizeof *code), code, sizeof *code), &library->contents);
-    if (hasFortranKernels(code))
-        STORE(hasFortranRegions, true);
     return library;
 }
 

@@ -103,6 +103,12 @@ static inline bool pointsIntoList(const GccList *list, size_t at)
            addressAt(list, at) - (uintptr_t)list->addresses < list->count * sizeof *list->addresses;
 }
 
+/* gfortran maps a dummy argument's bounds, strides and length in this way. */
+static inline bool mayBeBound(const GccList *list, size_t at)
+{
+    return meaningAt(list, at).flags == (MAP_IMPLICIT | MAP_TO) && list->sizes[at] <= sizeof(int64_t);
+}
+
 static inline bool isDevicePointerVariable(const GccList *list, size_t at)
 {
     bool isFortranArray = at + 1 < list->count && meaningAt(list, at + 1).role == ROLE_POINTER &&

@@ -42,13 +42,14 @@ typedef struct {
     unsigned rivalLine;   /* of one that would have the same list, and other variables; or zero */
 } DroppedItems;
 
+typedef enum { CLAUSE_UNKNOWN, CLAUSE_ABSENT, CLAUSE_PRESENT } ClauseState;
+
 typedef struct {
     /* The return address in the program, of a call that has come through libgomp's Fortran routines. */
     const void *(*stepOut)(Range libgomp);
     GccNames (*name)(const GccCallFacts *facts);
     DroppedItems (*findDropped)(const GccCallFacts *facts);
-    /* False unless the directive can be read in the source. */
-    bool (*lacksClause)(const GccCallFacts *facts, const char *clause);
+    ClauseState (*findRegionClause)(const GccCallFacts *facts, const char *clause);
 } Namer;
 
 /* The name holds the version, so that another release's is not found. */

@@ -98,16 +98,16 @@ DroppedItems findDropped(const Directive *update)
     return dropped;
 }
 
-bool lacksClause(const Directive *directive, const char *clause)
+ClauseState findRegionClause(const Directive *directive, const char *clause)
 {
     int programsError = errno;
     const Namer *namer = loadNamer();
     GccCallFacts facts = factsOf(directive, NULL);
     lock(&namingLock);
-    bool isLacking = namer && namer->lacksClause(&facts, clause);
+    ClauseState state = namer ? namer->findRegionClause(&facts, clause) : CLAUSE_UNKNOWN;
     unlock(&namingLock);
     errno = programsError;
-    return isLacking;
+    return state;
 }
 
 static bool isSameDirective(const KnownCall *known, const Directive *directive)

@@ -13,8 +13,8 @@ COLD const void *findProgramsCall(const void *callSite);
 
 /* Reads the source of an `acc update`. */
 COLD DroppedItems findDropped(const Directive *update);
-/* False unless the directive can be read in the source. */
-COLD bool lacksClause(const Directive *directive, const char *clause);
+/* Reads the source of a region. */
+COLD ClauseState findRegionClause(const Directive *directive, const char *clause);
 
 /* For a list that is Ferry's own: the names of the variables that are at its addresses, as the call site sees them.
  * They are never freed. Null without the namer. */

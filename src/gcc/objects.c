@@ -24,8 +24,8 @@ typedef struct {
     Range variables; /* its list of them, in memory */
     Range commons;   /* spans what may be Fortran's common blocks */
     bool hasTargetRegions;
-    bool hasFortran;
     bool createsTasks;
+    bool detachesTasks;
     bool hasList;
     bool hasDirectives;
     bool callsRoutines;
@@ -39,8 +39,8 @@ THREAD_LOCAL const Range *latestCaller;
 DEFINE_LOCK(searchLock, RANK_SETUP, NULL); /* guards changes to the next two */
 static const KnownObject *knownObjects;
 bool mayHaveDeclared;
-bool hasFortranRegions;
 bool mayHaveTasks;
+bool mayDetachTasks;
 static bool servesHostCode;
 
 static const KnownObject *findKnown(uintptr_t address)
@@ -103,12 +103,12 @@ static void examineSymbol(void *context, const ElfSymbol *symbol)
         if (containsRange(findWritableSpan(&object->loaded), block))
             object->commons = object->commons.end ? unionOf(object->commons, block) : block;
     }
-    object->hasFortran |= beginsWith(symbol->name, "_gfortran_") || strstr(symbol->name, "_MOD_");
     if (!symbol->isDynamic || symbol->section != SHN_UNDEF)
         return;
     object->hasDirectives |= beginsWith(symbol->name, "GOACC_") || beginsWith(symbol->name, "GOMP_target");
     object->hasTargetRegions |= beginsWith(symbol->name, "GOMP_target_ext");
     object->createsTasks |= strcmp(symbol->name, "GOMP_task") == 0;
+    object->detachesTasks |= beginsWith(symbol->name, "omp_fulfill_event");
     object->callsRoutines |= beginsWith(symbol->name, "acc_") || beginsWith(symbol->name, "omp_");
 }
 
@@ -120,7 +120,6 @@ static void examineFile(void *context, FerryImage file)
     object->hasList = variables.end || locateElfSection(file, ".gnu.offload_funcs").end;
     size_t size;
     const char *names = findElfSection(file, ".dynstr", &size);
-    object->hasFortran = names && memmem(names, size, "libgfortran", strlen("libgfortran"));
     if (names && (memmem(names, size, "libgomp", strlen("libgomp")) ||
                   memmem(names, size, "libferry-gcc", strlen("libferry-gcc"))))
         forEachElfSymbol(file, examineSymbol, object);
@@ -205,8 +204,8 @@ static void registerNewObjects(uintptr_t caller)
             *PUSH(objects) = *object;
     FOR_EACH (object, objects) {
         noteListedVariables(object);
-        if (object->hasFortran && object->hasTargetRegions)
-            STORE(hasFortranRegions, true);
+        if (object->detachesTasks)
+            STORE(mayDetachTasks, true);
         if (object->createsTasks)
             STORE(mayHaveTasks, true);
     }

@@ -9,10 +9,10 @@ extern THREAD_LOCAL const Range *latestCaller;
 
 /* Whether any of them has `declare` variables, or does not say. */
 extern bool mayHaveDeclared;
-/* Some object has both OpenMP regions and code from gfortran. Atomic. */
-extern bool hasFortranRegions;
 /* Some object creates host tasks, or a `nowait` directive has had dependences. Atomic. */
 extern bool mayHaveTasks;
+/* Some object fulfils the events of `detach` clauses. Atomic. */
+extern bool mayDetachTasks;
 
 COLD void findCaller(uintptr_t address);
 

@@ -126,13 +126,27 @@ static Work *copyWork(const Directive *directive, Target *target, const LaunchRe
     return work;
 }
 
+/* gfortran lists pointers, descriptors and bounds that are its own temporaries, and may be gone before a task runs. */
+static bool mayHaveTemporaries(const Directive *directive)
+{
+    const GccList *list = &directive->list;
+    for (size_t at = 0; directive->site.kind == CONSTRUCT_TARGET && at < list->count; at++) {
+        Role role = meaningAt(list, at).role;
+        if ((role == ROLE_POINTER || role == ROLE_DESCRIPTOR || mayBeBound(list, at)) && list->addresses[at] &&
+            !liesInStatics(addressAt(list, at)) && !liesInConstants(addressAt(list, at)))
+            return true;
+    }
+    return false;
+}
+
 static NOINLINE void startTask(const Directive *directive, Target *target, const LaunchRequest *request, void **depend)
 {
     Work *work = copyWork(OBSERVING && target ? nameDirective(directive, &(Directive){0}) : directive, target, request);
+    bool mayBeDeferred = !mayHaveTemporaries(directive);
     if (toolsTaskCalls)
-        toolsTaskCalls->startGccTask(runTask, work, depend);
+        toolsTaskCalls->startGccTask(runTask, work, depend, mayBeDeferred);
     else
-        LIBGOMP(GOMP_task)(runTask, (void *)&work, NULL, sizeof(Work *), _Alignof(Work *), true,
+        LIBGOMP(GOMP_task)(runTask, (void *)&work, NULL, sizeof(Work *), _Alignof(Work *), mayBeDeferred,
                            depend ? GOMP_TASK_HAS_DEPEND : 0, depend, 0, NULL);
 }
 
@@ -148,7 +162,7 @@ void awaitGccDependences(void **depend)
 static bool isLaunchedAtOnce(const Directive *directive, const Target *target, void **depend)
 {
     return directive->site.kind == CONSTRUCT_TARGET && isGpu(&target->device) && !OBSERVING &&
-           mayLeaveRegionRunning() && (!depend || LIBGOMP(omp_get_level)() == 0);
+           mayLeaveRegionRunning() && (!depend || LIBGOMP(omp_get_level)() == 0 || mayHaveTemporaries(directive));
 }
 
 /* Running regions keep their storage until the program waits, so they may have only this share of a GPU's memory. */
@@ -193,8 +207,8 @@ static ALWAYS_INLINE void runNowOrInTask(const Directive *directive, Target *tar
                                          void **depend)
 {
     if (UNLIKELY(directive->site.isNowait)) {
-        if (depend && !LOAD(mayHaveTasks))
-            STORE(mayHaveTasks, true);
+        if (depend)
+            noteDependentConstruct();
         if (isLaunchedAtOnce(directive, target, depend))
             launchAtOnce(directive, target, request, depend);
         else
@@ -213,9 +227,6 @@ static void runTarget(int device, GccFunction *function, LIST_PARAMETERS, unsign
     Target *target = chooseTarget(directive, device);
     if (LIKELY(target && !depend))
         mendDependences(directive);
-    /* gfortran drops `depend` from a combined construct. On a GPU, libgomp hides that by deferring no region. */
-    if (UNLIKELY(flags & FLAG_NOWAIT) && LOAD(hasFortranRegions) && target && isGpu(&target->device))
-        directive->site.isNowait = false;
     LaunchRequest request = readLaunchWords(launchWords);
     if (LIKELY(target))
         runNowOrInTask(directive, target, &request, depend);

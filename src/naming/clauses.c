@@ -13,6 +13,10 @@
 #define OTHER_CLAUSES                                                                                            \
     " alloc release delete create pcreate present_or_create present no_create deviceptr device_resident attach " \
     "detach use_device use_device_ptr use_device_addr is_device_ptr has_device_addr "
+#define REGION_CLAUSES                                                                                         \
+    " aligned allocate bind collapse default defaultmap device dist_schedule firstprivate has_device_addr if " \
+    "in_reduction is_device_ptr lastprivate linear map nontemporal num_teams num_threads order private "       \
+    "proc_bind reduction safelen schedule shared simdlen thread_limit uses_allocators "
 
 static bool isAmong(const char *word, const char *words)
 {
@@ -70,6 +74,16 @@ bool hasClause(const Written *written, const char *name)
 {
     const Token *end = findToken(written->first, written->source->end, END_TOKEN);
     return findToken(written->first, end, name) < end;
+}
+
+bool mayHideRegionClause(const Written *written)
+{
+    const Token *end = findToken(written->first, written->source->end, END_TOKEN);
+    for (const Token *token = written->first + 1; token < end; token = skipToken(token))
+        if (!isOneOf(token, DIRECTIVE_WORDS "nowait ( , ") &&
+            !(isOneOf(token, REGION_CLAUSES) && isToken(token + 1, "(")))
+            return true;
+    return false;
 }
 
 bool isOfKind(const Token *first, const GccCallFacts *facts)

@@ -26,6 +26,8 @@ Written readDirectiveAt(const Source *source, const Token *first);
 /* Whether the token begins a directive that would make such a call. */
 bool isOfKind(const Token *first, const GccCallFacts *facts);
 bool hasClause(const Written *written, const char *name);
+/* Whether an OpenMP region has a word that could be a macro. */
+bool mayHideRegionClause(const Written *written);
 
 /* Whether GCC's list has an item for it. */
 bool isListedClause(const char *clause);

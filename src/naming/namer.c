@@ -157,13 +157,25 @@ static GccNames nameCall(const GccCallFacts *facts)
     return named;
 }
 
-static bool lacksClause(const GccCallFacts *facts, const char *clause)
+static ClauseState readClause(const Written *written, const char *clause)
 {
-    Located located = locateCall(facts);
-    bool isLacking = located.written.first && !hasClause(&located.written, clause);
-    free(located.written.items.at);
-    closeMemory();
-    return isLacking;
+    if (written->first && hasClause(written, clause))
+        return CLAUSE_PRESENT;
+    return written->first && !mayHideRegionClause(written) ? CLAUSE_ABSENT : CLAUSE_UNKNOWN;
 }
 
-EXPORT const Namer namer __asm__(NAMER_ENTRY_NAME) = {stepOut, nameCall, findDroppedItems, lacksClause};
+static ClauseState findRegionClause(const GccCallFacts *facts, const char *clause)
+{
+    Located located = locateCall(facts);
+    ClauseState state = readClause(&located.written, clause);
+    Directives others = findMergedDirectives(facts, &located);
+    FOR_EACH (first, others)
+        if (readClause(&(Written){.source = located.written.source, .first = *first}, clause) != state)
+            state = CLAUSE_UNKNOWN;
+    free((void *)others.at);
+    free(located.written.items.at);
+    closeMemory();
+    return state;
+}
+
+EXPORT const Namer namer __asm__(NAMER_ENTRY_NAME) = {stepOut, nameCall, findDroppedItems, findRegionClause};

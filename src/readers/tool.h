@@ -20,7 +20,7 @@ typedef struct {
     /* For GCC. The first starts a nowait construct's task, whose function takes the address of `argument`. The second
      * only tells that host code, now or in a task, follows a list of dependences; a null one is all of its child tasks.
      */
-    void (*startGccTask)(void (*function)(void *), void *argument, void **depend);
+    void (*startGccTask)(void (*function)(void *), void *argument, void **depend, bool mayBeDeferred);
     void (*noteGccDependences)(void **depend, bool isTask);
 } TargetTaskCalls;
 

@@ -32,7 +32,7 @@ static void walkTable(Elf *elf, Elf_Scn *table, const Elf64_Shdr *header, Symbol
         if (symbol->st_name <= (size_t)(lastTerminator - names))
             visit(context, &(ElfSymbol){names + symbol->st_name, symbol->st_value, symbol->st_size,
                                         ELF64_ST_TYPE(symbol->st_info), symbol->st_shndx, header->sh_type == SHT_DYNSYM,
-                                        (uint32_t)at});
+                                        (uint32_t)at, ELF64_ST_BIND(symbol->st_info) == STB_LOCAL});
     }
 }
 

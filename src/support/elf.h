@@ -24,6 +24,7 @@ typedef struct {
     unsigned section; /* SHN_UNDEF if another file defines it */
     bool isDynamic;   /* from .dynsym, so .symtab may list it too */
     uint32_t number;  /* its position in its table */
+    bool isLocal;
 } ElfSymbol;
 
 typedef void SymbolVisitor(void *context, const ElfSymbol *symbol);

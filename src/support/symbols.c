@@ -10,15 +10,24 @@ DEFINE_LOCK(symbolLock, RANK_LEAF, NULL); /* guards the next two */
 static Index readObjects;                 /* by their first addresses */
 static Index symbols;
 
-static void addSymbol(void *object, const ElfSymbol *symbol)
+typedef struct {
+    uintptr_t bias;
+    const char *sourceFile; /* a file's symbol comes before its local ones */
+} SymbolWalk;
+
+static void addSymbol(void *context, const ElfSymbol *symbol)
 {
+    SymbolWalk *walk = context;
+    if (symbol->type == STT_FILE)
+        walk->sourceFile = copyText(symbol->name);
     if ((symbol->type != STT_OBJECT && symbol->type != STT_FUNC) || !symbol->size || symbol->section == SHN_UNDEF)
         return;
-    uintptr_t begin = ((const LoadedObject *)object)->bias + symbol->address;
+    uintptr_t begin = walk->bias + symbol->address;
     if (findExactly(&symbols, begin))
         return;
     HostSymbol *kept = allocZeroed(1, sizeof *kept);
-    *kept = (HostSymbol){{begin, begin + symbol->size}, copyText(symbol->name)};
+    *kept =
+        (HostSymbol){{begin, begin + symbol->size}, copyText(symbol->name), symbol->isLocal ? walk->sourceFile : NULL};
     insertKey(&symbols, begin, kept);
 }
 
@@ -30,7 +39,7 @@ HostSymbol findHostSymbol(uintptr_t address)
     lock(&symbolLock);
     if (!findExactly(&readObjects, object.extent.begin)) {
         insertKey(&readObjects, object.extent.begin, &readObjects);
-        forEachSymbolInFile(object.path, addSymbol, &object);
+        forEachSymbolInFile(object.path, addSymbol, &(SymbolWalk){.bias = object.bias});
     }
     const HostSymbol *symbol = findAtOrBelow(&symbols, address).value;
     unlock(&symbolLock);

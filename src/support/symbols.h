@@ -6,7 +6,8 @@
 
 typedef struct {
     Range range;
-    const char *name; /* stays valid; null if no symbol holds the address */
+    const char *name;       /* stays valid; null if no symbol holds the address */
+    const char *sourceFile; /* of a local symbol, if the table names one */
 } HostSymbol;
 
 /* Reads the file's symbols on the first call for it. The object must never be unloaded. */

@@ -210,13 +210,14 @@ static uint64_t announce(void **depend)
     return number;
 }
 
-void startGccTask(GccFunction *function, void *argument, void **depend)
+void startGccTask(GccFunction *function, void *argument, void **depend, bool mayBeDeferred)
 {
     prepareGccTasks();
     beforeStartingOthers();
     uint64_t number = isForkedChild || libgomp.omp_in_final() ? 0 : announce(depend);
     /* A host task, or through pinned memory the kernel, may be waiting for this thread. */
-    bool mayHang = (depend && hasDependentTasks && libgomp.omp_get_level()) || LOAD(usesPinnedMemory);
+    bool mayHang =
+        mayBeDeferred && ((depend && hasDependentTasks && libgomp.omp_get_level()) || LOAD(usesPinnedMemory));
     hasDependentTasks |= mayHang;
     submit(&(GccTaskRequest){function, (void *)&argument, NULL, sizeof argument, _Alignof(void *), mayHang,
                              depend ? GOMP_TASK_HAS_DEPEND : 0, depend, 0},

@@ -160,7 +160,7 @@ typedef struct {
 void prepareGccTasks(void);
 /* The rest take the lock. The first returns false if it has not started the task, which then is not followed. */
 bool startGccHostTask(const GccTaskRequest *request);
-void startGccTask(void (*function)(void *), void *argument, void **depend);
+void startGccTask(void (*function)(void *), void *argument, void **depend, bool mayBeDeferred);
 /* Host code is ordered after the siblings that libgomp's list names, now or in a task. */
 void orderHostAfter(void **depend, bool isTask);
 /* A wait has ended. `bound` is the level of the team, or the number of the newest construct that is not covered. */
