@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from gcc_tools import build_text_with_gcc
+from gcc_tools import build_text_with_gcc, build_with_gcc
 from harness import build, build_text, source_with
 from report_tools import FILES, apply_edits, edits_of, moved_by, run_report
 
@@ -108,3 +108,22 @@ def test_gcc_takes_the_edits(tmp_path, name, text):
 def test_an_arithmetic_if_may_leave_the_loop(tmp_path):
     result, report = report_with_gcc(tmp_path, FIXED_FORM.format("      if (k - 5) 10, 20, 20"), "jumps.f")
     assert edits_of(report) == [] and "the `if` on line 7 would jump out" in result.stderr
+
+
+def test_a_name_from_the_callees_included_file_is_not_the_callers(tmp_path):
+    (tmp_path / "fields.inc").write_text("real(8) :: u(1000)\ncommon /fields/ u\n")
+    (tmp_path / "main.f90").write_text("""
+        subroutine advance()
+          include "fields.inc"
+          !$acc serial copy(u)
+          u(3) = u(3) + 1
+          !$acc end serial
+        end
+        program main
+          u = 1
+          do k = 1, 6
+            call advance()
+          end do
+        end""")
+    result, report = run_report(tmp_path, build_with_gcc(tmp_path / "main.f90"), plugin=None)
+    assert edits_of(report) == [] and "no way to name it" in result.stderr

@@ -248,3 +248,17 @@ def test_fixed_form_with_a_common_block_gets_lines_that_fit(tmp_path):
     edits = edits_of(before[1])
     assert sum(edit["text"].startswith("!$acc& ") for edit in edits) >= 2
     check_promise(tmp_path, before, build_text_with_gcc(apply_edits(text, edits), "fixed.f", flags=["-fopenacc"]))
+
+
+def test_a_fortran_variable_has_one_row_however_it_is_spelled(tmp_path):
+    program = build_text_with_gcc("""
+        real(8) :: Field(100) = 0
+        !$acc serial copy(FIELD)
+        Field(1) = 1
+        !$acc end serial
+        !$acc serial
+        Field(2) = 2
+        !$acc end serial
+        end""", "spelling.f90")
+    rows = run_report(tmp_path, program, plugin=None)[1]["variables"]
+    assert [(row["name"], row["transfersToDevice"]) for row in rows] == [("field", 2)]

@@ -161,7 +161,7 @@ void addEnclosures(Enclosures *enclosures, const Recording *run, const Link *lin
             const Token *first = tokenOf(&body, one), *last = tokenOf(&body, other);
             enclosure.source = body.source;
             enclosure.function = body.name && isIdentifier(body.name) ? body.name->text : one->function;
-            enclosure.isInOuterLoop |= liesInHiddenLoop(body.source, first < last ? last : first);
+            enclosure.isInOuterLoop |= last >= body.begin && last < body.end && liesInHiddenLoop(body.source, last);
             for (enclosure.begin = body.begin; enclosure.begin <= first && enclosure.begin <= last; enclosure.begin++) {
                 enclosure.isLoop = beginsLoop(body.source, enclosure.begin);
                 enclosure.end = enclosure.isLoop ? afterAnyStatement(body.source, enclosure.begin) : enclosure.begin;

@@ -97,8 +97,9 @@ static Meaning meaningOfFortranName(const Scope *scope, const Token *name)
     if (declaration.name && declaration.unit->kind != UNIT_MODULE)
         return (Meaning){.isOwner = !declaration.isPointer};
     const Token *variable = declarationOrImportIn(scope, name->text).name;
-    bool isSame =
-        variable == declarationOrImportIn(outer, name->text).name && (variable || isNamedIn(outer->unit, name->text));
+    bool lacksInclusion = isNamedIn(scope->unit, "include") && !isNamedIn(outer->unit, "include");
+    bool isSame = variable == declarationOrImportIn(outer, name->text).name &&
+                  (variable || (isNamedIn(outer->unit, name->text) && !lacksInclusion));
     return (Meaning){.text = isSame ? name->spelling : NULL, .key = name->text};
 }
 

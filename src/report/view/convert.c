@@ -1,6 +1,7 @@
 /* Turns one process's ledger into a report. */
 #include "report/view/convert.h"
 #include "report/view/view.h"
+#include "tools/wording.h"
 
 #include <err.h>
 #include <fcntl.h>
@@ -90,12 +91,14 @@ static void readFlow(const Reader *reader, const Flow *flow)
     addToBoth(reader, construct, "bytesFromDevice", from->bytes);
     if (flow->record->isTemporary)
         return;
-    json_t *row =
-        json_pack("{ss ss? so sI sI sI sI sI sI sI}", "name", flow->variable, "file", keepClean(flow->name.file),
-                  "line", lineOrNull(flow->name.line), "bytesToDevice", INTEGER(to->bytes), "bytesFromDevice",
-                  INTEGER(from->bytes), "transfersToDevice", INTEGER(to->count), "transfersFromDevice",
-                  INTEGER(from->count), "copyNs", INTEGER(to->ns + from->ns), "allocations", INTEGER(allocated->count),
-                  "bytesAllocated", INTEGER(allocated->bytes));
+    /* With gfortran, a clause's name comes as it is written, and an implicit one in lower case. */
+    bool ignoresCase = flow->name.item && flow->row->place.file && isFortranFile(flow->row->place.file);
+    json_t *row = json_pack(
+        "{ss ss? so sI sI sI sI sI sI sI}", "name", ignoresCase ? inLowerCase(flow->variable) : flow->variable, "file",
+        keepClean(flow->name.file), "line", lineOrNull(flow->name.line), "bytesToDevice", INTEGER(to->bytes),
+        "bytesFromDevice", INTEGER(from->bytes), "transfersToDevice", INTEGER(to->count), "transfersFromDevice",
+        INTEGER(from->count), "copyNs", INTEGER(to->ns + from->ns), "allocations", INTEGER(allocated->count),
+        "bytesAllocated", INTEGER(allocated->bytes));
     mergeRow(reader->variables, "variables", row);
     json_decref(row);
 }
