@@ -2,7 +2,8 @@
 import hashlib
 from pathlib import Path
 
-from harness import BUILD, FERRY, PROGRAMS, ROOT, TOOLCHAINS, assert_passed, digest_of, locked, require, require_tool, run
+from harness import (BUILD, FERRY, PROGRAMS, ROOT, TOOLCHAINS, assert_passed, digest_of, locked, require, require_plugin,
+                     require_tool, run)
 
 GCC_PROGRAMS = ROOT / "tests" / "gcc"
 # Debian's lists a program's `declare target` variables, and conda-forge's does not.
@@ -16,6 +17,7 @@ DRIVERS = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran", ".f": "gfortran"}
 def gcc_driver(name, version):
     if version == NVPTX:
         require_tool(f"{name}-12")
+        require_plugin("cuda")
         require(GCC_NVPTX.exists(), "GCC's compiler for NVIDIA GPUs is not unpacked (scripts/setup test)")
         return [ROOT / "scripts" / "gcc-nvptx", name]
     if version == 12:

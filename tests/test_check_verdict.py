@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import FERRY, TOOLCHAINS, assert_passed, build, build_text, describe, libomp_directory, run, run_on_ferry
+from harness import (FERRY, TOOLCHAINS, assert_passed, build, build_text, describe, libomp_directory, require_toolchain, run,
+                     run_on_ferry)
 from test_check import SOURCES
 
 SOLVER, VERSION_1 = SOURCES / "solver.c", SOURCES / "version-1.json"
@@ -215,6 +216,7 @@ RACE = """
 
 @pytest.mark.parametrize("is_racy", [False, True])
 def test_thread_sanitizer_sees_races_inside_a_kernel(is_racy):
+    require_toolchain(21)
     sanitizer = Path(run(["clang-19", "-print-file-name=libclang_rt.tsan-x86_64.so"]).stdout.strip())
     program = build_text(RACE, version=19, flags=["-O1", "-fsanitize=thread", "-shared-libsan", f"-Wl,-rpath,{sanitizer.parent}"])
     symbolizer = shutil.which("llvm-symbolizer-22")

@@ -7,7 +7,7 @@ import pytest
 
 from catalogue import device_library_builds
 from gpu_support import QUIET, cut_out_image
-from harness import BUILD, assert_passed, build, describe, run, run_on_ferry
+from harness import BUILD, TOOLCHAINS, assert_passed, build, describe, require, require_toolchain, run, run_on_ferry
 from test_device_runtime import KERNEL, SOURCES, amd_resources, nvidia_resources, read_elf, symbols_of
 
 LIBRARY = BUILD / "tests" / "devicertl" / "library"
@@ -18,6 +18,10 @@ ARCHITECTURES = {"cuda": "sm_90", "amdgpu": "gfx90a"}
 def build_for_cpu(sources, flags):
     # The object is named as well, so that a new one makes a new program.
     return build(sources, flags=[*flags, "-Xoffload-linker", LIBRARY.with_suffix(".o"), f"@{LIBRARY}.flags"])
+
+
+def require_amd_maths():
+    require((TOOLCHAINS / "rocm" / ".complete").exists(), "AMD's maths library is not installed (scripts/setup test)")
 
 
 def run_on_double(plugin, sources, flags, *arguments, env=None):
@@ -47,6 +51,7 @@ def test_values_are_those_of_the_host(topic, tmp_path):
 ], ids=lambda value: getattr(value, "name", value))
 def test_program_links(arch, program, tmp_path):
     """The GPU kit has every program at both levels."""
+    require_amd_maths()
     symbols = symbols_of(build(program.sources, targets=arch, flags=program.flags), tmp_path)
     from_driver = {"malloc", "free", "vprintf", "__assertfail"}
     assert {name for name, is_defined in symbols.items() if not is_defined and name[0] != "."} <= from_driver
@@ -114,6 +119,7 @@ def test_fortran_errors_are_named(how, message):
 ])
 def test_cxx_errors_are_named(how, message):
     """On NVIDIA the driver prints the message, which its double cannot show."""
+    require_amd_maths()
     program = UNOPTIMISED["library"]
     result = run_on_double("amdgpu", program.sources, program.flags, "classesWork", env={"TEST_FAILURE": how})
     assert result.returncode == 1 and message in result.stderr, describe(result)
@@ -142,6 +148,7 @@ def test_output_beyond_the_buffer_is_counted(tmp_path):
 
 @pytest.mark.parametrize("arch", ARCHITECTURES.values())
 def test_what_is_missing_is_named_by_the_link(arch, tmp_path):
+    require_toolchain(22, arch)
     (tmp_path / "lacks.f90").write_text("!$omp target map(x)\ncall random_number(x)\n!$omp end target\nend\n")
     result = run([BUILD / "bin" / "ferry-fc", "lacks.f90"], {"FERRY_ARCH": arch}, cwd=tmp_path)
     assert result.returncode != 0 and "_FortranARandomNumber" in result.stderr, describe(result)

@@ -139,7 +139,7 @@ def test_a_script_may_put_another_runtime_first(tmp_path):
     program, env = build_text(REGION, flags=CHECK_FLAGS), {"LD_LIBRARY_PATH": libomp_directory(22), "FERRY_PLUGINS": "host"}
     added = run([FERRY, "run", "sh", "-c", 'LD_LIBRARY_PATH="$1:$LD_LIBRARY_PATH" exec "$0"', program, tmp_path], env)
     assert not assert_passed(added).stderr
-    overwritten = run([FERRY, "run", "env", f"LD_LIBRARY_PATH={tmp_path}", program], env)
+    overwritten = run([FERRY, "run", "env", f"LD_LIBRARY_PATH={tmp_path}:{libomp_directory(22)}", program], env)
     assert overwritten.returncode and overwritten.stderr.count("has lost Ferry's directory") == 1, describe(overwritten)
 
 
