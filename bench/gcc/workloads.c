@@ -17,6 +17,7 @@
 #define ENTER(...) PRAGMA(acc enter data copyin(__VA_ARGS__))
 #define LEAVE(...) PRAGMA(acc exit data copyout(__VA_ARGS__))
 #define SEND(...) PRAGMA(acc update device(__VA_ARGS__))
+#define WITH_DEVICE_ADDRESS(pointer) PRAGMA(acc host_data use_device(pointer))
 #else
 #define REGION(...) PRAGMA(omp target map(__VA_ARGS__))
 #define REGION_LATER(...) PRAGMA(omp target map(__VA_ARGS__) nowait)
@@ -27,6 +28,7 @@
 #define ENTER(...) PRAGMA(omp target enter data map(to : __VA_ARGS__))
 #define LEAVE(...) PRAGMA(omp target exit data map(from : __VA_ARGS__))
 #define SEND(...) PRAGMA(omp target update to(__VA_ARGS__))
+#define WITH_DEVICE_ADDRESS(pointer) PRAGMA(omp target data use_device_ptr(pointer))
 #endif
 
 enum { N = ARRAY_LENGTH, GROUPS = 14286, THREADS = 2 };
@@ -203,6 +205,38 @@ static void runRemap(long count)
     }
 }
 
+static void runRecount(long count)
+{
+    for (long i = 0; i < count; i++) {
+        ENTER(arrays [0:1])
+        LEAVE(arrays [0:1])
+    }
+}
+
+static void runDeviceAddress(long count)
+{
+    for (long i = 0; i < count; i++) {
+        Array *array = arrays;
+        WITH_DEVICE_ADDRESS(array)
+        array->values[0]++;
+    }
+}
+
+static void runMembers(long count)
+{
+    struct {
+        double *first, *second;
+    } grid = {arrays[0].values, arrays[1].values};
+    ENTER(grid)
+    ENTER(grid.first [0:N], grid.second [0:N])
+    for (long i = 0; i < count; i++) {
+        DATA(grid.first [0:N], grid.second [0:N])
+        CHECK(grid.first == arrays[0].values);
+    }
+    LEAVE(grid.first [0:N], grid.second [0:N])
+    LEAVE(grid)
+}
+
 static void runLater(long count)
 {
     double *values = arrays->values;
@@ -228,4 +262,7 @@ WORKLOADS({"present", startPresent, runSeven, finishPresent, .size = REGION_ARRA
           {"loop", startPresent, runLoop, finishOne, .size = 1},
           {"update", startPresent, runUpdate, finishUnchanged, .size = 1},
           {"remap", startPresent, runRemap, finishUnchanged, .size = GROUPS * REGION_ARRAYS},
+          {"recount", startPresent, runRecount, finishUnchanged, .size = 1},
+          {"address", startPresent, runDeviceAddress, finishOne, .size = 1},
+          {"members", startPresent, runMembers, finishUnchanged, .size = 2},
           {"later", startPresent, runLater, finishOne, .size = 1})

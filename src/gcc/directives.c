@@ -4,6 +4,7 @@
 #include "gcc/allocatables.h"
 #include "gcc/decode.h"
 #include "gcc/naming.h"
+#include "gcc/recount.h"
 #include "gcc/shortcut.h"
 #include "mapping/openacc.h"
 #include "mapping/unlisted.h"
@@ -169,8 +170,9 @@ void runGccData(const Directive *directive, Target *target, uint32_t extraFlags)
 {
     followAllocations(directive, target);
     followAsyncWork(&directive->traits, target);
-    bool isDone = directive->site.kind == CONSTRUCT_UPDATE && !directive->traits.isAsync &&
-                  updateGccListOnLoan(target, &directive->list);
+    bool isDone = directive->site.kind == CONSTRUCT_UPDATE
+                      ? !directive->traits.isAsync && updateGccListOnLoan(target, &directive->list)
+                      : !extraFlags && recountGccList(directive, target);
     if (!isDone)
         executeData(decodeDirective(directive, target, extraFlags), directive->list.addresses);
 }

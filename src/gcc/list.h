@@ -109,6 +109,14 @@ static inline bool mayBeBound(const GccList *list, size_t at)
     return meaningAt(list, at).flags == (MAP_IMPLICIT | MAP_TO) && list->sizes[at] <= sizeof(int64_t);
 }
 
+/* Whether a descriptor's counterpart, this far away, is the same but for the pointer that it begins with. */
+static inline bool hasSameBounds(Range descriptor, uintptr_t offset)
+{
+    uintptr_t bounds = descriptor.begin + sizeof(void *);
+    return bounds < descriptor.end &&
+           memcmp((const void *)bounds, (const void *)(bounds + offset), descriptor.end - bounds) == 0;
+}
+
 static inline bool isDevicePointerVariable(const GccList *list, size_t at)
 {
     bool isFortranArray = at + 1 < list->count && meaningAt(list, at + 1).role == ROLE_POINTER &&

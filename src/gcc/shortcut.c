@@ -99,8 +99,7 @@ static bool borrowComponentDescriptor(const Borrower *borrower, size_t at)
     if (!entry)
         return false;
     borrower->words[at] += entry->offset;
-    return memcmp((const uintptr_t *)begin + 1, (const uintptr_t *)(begin + entry->offset) + 1, size - sizeof begin) ==
-           0;
+    return hasSameBounds((Range){begin, begin + size}, entry->offset);
 }
 
 /* Then the region leaves its attachment count as it found it. */
@@ -246,4 +245,20 @@ bool updateGccListOnLoan(Target *target, const GccList *list)
     }
     closeLoan(&loan);
     return at == list->count;
+}
+
+ALWAYS_INLINE bool translateGccListOnLoan(Target *target, const GccList *list)
+{
+    uintptr_t offsets[LOAN_LIMIT];
+    Loan loan = prepareLoan(&target->table);
+    size_t at = 0;
+    for (const Hint *entry; at < list->count && meaningAt(list, at).role == ROLE_USE_DEVICE &&
+                            (entry = borrowEntry(&loan, addressAt(list, at), 0));)
+        offsets[at++] = entry->offset;
+    closeLoan(&loan);
+    if (at < list->count)
+        return false;
+    while (at--)
+        list->addresses[at] = (void *)(addressAt(list, at) + offsets[at]);
+    return true;
 }

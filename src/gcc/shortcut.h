@@ -20,5 +20,7 @@ void *movePrivatesToHeap(const GccList *list, const Privates *privates, uint64_t
 
 /* False if it gave up, perhaps after some copies, which do no harm when they are repeated. */
 bool updateGccListOnLoan(Target *target, const GccList *list);
+/* For host_data and its like, after mayTryGccShortcut. False, with nothing done, if the list asks for more. */
+bool translateGccListOnLoan(Target *target, const GccList *list);
 
 #endif

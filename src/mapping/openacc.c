@@ -3,6 +3,7 @@
 #include "device/transfer.h"
 #include "mapping/copy.h"
 #include "mapping/notes.h"
+#include "mapping/recount.h"
 #include "mapping/unlisted.h"
 
 #include <string.h>
@@ -95,11 +96,33 @@ static void countEachItem(Construct *construct, bool raises)
 }
 
 /* The caller holds the holder's lock. Null if the pointer is not attached. */
-static AttachedPointer *recordOf(const Use *holder, const AttachItem *attach)
+static AttachedPointer *recordOf(const Mapping *holder, uintptr_t pointer)
 {
     bool isNew;
-    EntryDetails *entry = detailsOf(holder->mapping);
-    return entry ? findAttachment(entry, attach->pointer, false, &isNew) : NULL;
+    EntryDetails *entry = detailsOf(holder);
+    return entry ? findAttachment(entry, pointer, false, &isNew) : NULL;
+}
+
+bool joinAttachment(const Mapping *holder, uintptr_t pointer, uintptr_t value)
+{
+    lockIfThreaded(attachmentLock(holder));
+    AttachedPointer *record = recordOf(holder, pointer);
+    bool isAttached = record && record->value == value;
+    if (isAttached)
+        record->count++;
+    unlockIfThreaded(attachmentLock(holder));
+    return isAttached;
+}
+
+bool leaveAttachment(const Mapping *holder, uintptr_t pointer)
+{
+    lockIfThreaded(attachmentLock(holder));
+    AttachedPointer *record = recordOf(holder, pointer);
+    bool staysAttached = record && record->count > 1;
+    if (staysAttached)
+        record->count--;
+    unlockIfThreaded(attachmentLock(holder));
+    return staysAttached;
 }
 
 /* Null unless the attachment is counted, and the pointer is in an entry. */
@@ -119,7 +142,7 @@ void raiseOpenAccCounts(Construct *construct)
         if (!holder)
             continue;
         lock(attachmentLock(holder->mapping));
-        AttachedPointer *record = recordOf(holder, attach);
+        AttachedPointer *record = recordOf(holder->mapping, attach->pointer);
         if (record)
             record->count++;
         unlock(attachmentLock(holder->mapping));
@@ -130,7 +153,7 @@ void raiseOpenAccCounts(Construct *construct)
 static bool lowerAttachmentCount(const Use *holder, const AttachItem *attach)
 {
     lock(attachmentLock(holder->mapping));
-    AttachedPointer *record = recordOf(holder, attach);
+    AttachedPointer *record = recordOf(holder->mapping, attach->pointer);
     bool isLast = record && (attach->rule == DETACH_FULLY || record->count == 1);
     if (isLast)
         removeAttachment(detailsOf(holder->mapping), record);

@@ -1,5 +1,5 @@
-/* The shortcut for the items of a data region on a CPU device that are present, and stay so. The rules then ask only
- * for a count that goes up at its beginning and down at its end. Each function is false if there is more to do. */
+/* The shortcut for the items of a data directive on a CPU device that are present, and stay so. The rules then ask only
+ * for a count to go up or down. Each function is false, and has changed nothing, if there is more to do. */
 #ifndef FERRY_MAPPING_RECOUNT_H
 #define FERRY_MAPPING_RECOUNT_H
 
@@ -33,5 +33,10 @@ static ALWAYS_INLINE bool recountEntry(Mapping *mapping, uint32_t generation, bo
             return true;
     }
 }
+
+/* These two are for a pointer in an entry that the caller has counted. The first is for one that is attached to this
+ * device address already. */
+bool joinAttachment(const Mapping *holder, uintptr_t pointer, uintptr_t value);
+bool leaveAttachment(const Mapping *holder, uintptr_t pointer);
 
 #endif

@@ -188,6 +188,52 @@ static void attachmentsAreCounted(void)
     free(values);
 }
 
+static void aDataRegionCountsPointersThatAreAttachedAlready(void)
+{
+    Holder holder = {COUNT, newRising(COUNT, 0), 0};
+    int *first = holder.values, *second = newRising(COUNT, 0);
+#pragma acc enter data copyin(holder, second[0 : COUNT])
+    for (int round = 0; round < 3; round++) {
+#pragma acc enter data copyin(holder.values[0 : COUNT])
+#pragma acc data present(holder.values[0 : COUNT])
+        CHECK(devicePointerIn(&holder.values) == (uintptr_t)acc_deviceptr(first));
+        CHECK(devicePointerIn(&holder.values) == (uintptr_t)acc_deviceptr(first));
+#pragma acc data present(holder.values[0 : COUNT])
+        {
+#pragma acc exit data delete (holder.values[0 : COUNT])
+            CHECK(devicePointerIn(&holder.values) == (uintptr_t)acc_deviceptr(first));
+        }
+        CHECK(!acc_is_present(first, 1) && devicePointerIn(&holder.values) == (uintptr_t)first);
+    }
+#pragma acc data copyin(holder.values[0 : COUNT])
+    {
+        holder.values = second;
+#pragma acc data present(holder.values[0 : COUNT])
+        CHECK(devicePointerIn(&holder.values) == (uintptr_t)acc_deviceptr(second));
+    }
+#pragma acc exit data delete (holder, second[0 : COUNT])
+    CHECK(!acc_is_present(&holder, 1) && !acc_is_present(first, 1) && !acc_is_present(second, 1));
+    free(first);
+    free(second);
+}
+
+static void eachItemOfAnExitIsCountedOnce(void)
+{
+    int twice[COUNT] = {0}, once[COUNT] = {0};
+#pragma acc enter data copyin(twice, once)
+#pragma acc enter data copyin(twice)
+#pragma acc enter data copyin(twice, once)
+    for (int left = 2; left >= 0; left--) {
+#pragma acc exit data delete (twice, once)
+        CHECK(acc_is_present(twice, 1) == (left > 0) && acc_is_present(once, 1) == (left > 1));
+    }
+#pragma acc enter data copyin(twice, once)
+#pragma acc enter data copyin(once)
+#pragma acc exit data delete (twice, once)
+    CHECK(!acc_is_present(twice, 1) && acc_is_present(once, 1));
+#pragma acc exit data delete (once)
+}
+
 static void deviceAddressesGoBothWays(void)
 {
     int *values = newRising(COUNT, 0), *device = NULL, absent[2], *unchanged = absent;
@@ -273,6 +319,8 @@ int main(int argc, char **argv)
     RUN(eachMemberHasItsOwnCount);
     RUN(noCreateFallsBackOnTheHost);
     RUN(attachmentsAreCounted);
+    RUN(aDataRegionCountsPointersThatAreAttachedAlready);
+    RUN(eachItemOfAnExitIsCountedOnce);
     RUN(deviceAddressesGoBothWays);
     RUN(theHostCanBeChosen);
     RUN(aDeclaredLocalIsNeverStale);

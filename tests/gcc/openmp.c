@@ -102,6 +102,18 @@ static void smallVariablesKeepALargeAlignment(void)
     }
 }
 
+static void aPointerFindsASectionThatBeginsBeyondIt(void)
+{
+    int *values = newRising(COUNT, 0);
+    for (int round = 0; round < 3; round++) {
+#pragma omp target data map(values[10 : 5])
+#pragma omp target
+        values[10]++;
+    }
+    CHECK_EQUAL(values[10], 13);
+    free(values);
+}
+
 static void aRegionHasItsOwnThreadsAndTeams(void)
 {
     int counts[8] = {0}, onHost = 0, numbers = 0, threads = 0, hostThreads = omp_get_max_threads();
@@ -199,6 +211,7 @@ int main(int argc, char **argv)
     RUN(countsAndModifiers);
     RUN(membersAndAttachedPointers);
     RUN(firstprivateStaysBehind);
+    RUN(aPointerFindsASectionThatBeginsBeyondIt);
     RUN(smallVariablesKeepALargeAlignment);
     RUN(aRegionHasItsOwnThreadsAndTeams);
     RUN(nowaitKeepsItsOrderAndItsValues);
