@@ -139,6 +139,32 @@ def test_a_section_of_a_pointer_member_brings_that_member(directive, version):
         }}""", version=version))
 
 
+def test_a_pointer_member_of_an_element_is_attached():
+    """GCC 12 passes the attachment as data. GCC 15 cannot compile the first region."""
+    assert_passes_both_ways(build_text_with_gcc("""
+        struct Row { int count, *values; };
+        int main(void) {
+            int first[4] = {0}, second[4] = {0};
+            struct Row *rows = __builtin_calloc(3, sizeof *rows);
+            rows[1].values = first;
+            rows[2].values = second;
+            for (int round = 0; round < 3; round++) {
+                #pragma omp target map(rows[1].values[0:4], rows[2].values[0:4])
+                rows[1].values[3]++, rows[2].values[3]++;
+                #pragma omp target enter data map(to: rows[0:3], second)
+                for (int again = 0; again < 20; again++) {
+                    #pragma omp target map(rows[2].values[0:4])
+                    rows[2].values[3]++;
+                }
+                #pragma omp target data map(rows[1].values[0:4])
+                #pragma omp target
+                rows[1].values[3]++;
+                #pragma omp target exit data map(from: rows[0:3], second)
+            }
+            return first[3] != 6 || second[3] != 63 || rows[1].values != first || rows[2].values != second;
+        }"""))
+
+
 @each_gcc
 def test_a_pointer_into_a_struct_is_not_taken_for_the_struct(version):
     assert_passes_both_ways(build_text_with_gcc("""

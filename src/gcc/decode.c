@@ -341,6 +341,8 @@ Status decodeGccList(Construct *construct, Target *target, const GccList *list, 
                 recordValue(construct, list, at);
         } else if (UNLIKELY(!list->addresses[at])) { /* absent, unallocated or disassociated */
             taken += meaning.role == ROLE_STRUCT ? minSize(list->sizes[at], list->count) : 0;
+        } else if (UNLIKELY(isMislabelledAttachment(list, at)) && !isOpenAcc(construct)) {
+            decodeAttach(&decoder, at);
         } else if (LIKELY(meaning.role == ROLE_DATA)) {
             decodeData(&decoder, at, meaning.flags);
             if ((meaning.flags & MAP_IMPLICIT) && UNLIKELY(isPartlyPresentBlock(construct, list, at)))

@@ -20,6 +20,7 @@ enum {
     KIND_ALLOC = 0,
     KIND_TO = 1,
     KIND_FROM = 2,
+    KIND_TOFROM = 3,
     KIND_POINTER = 4,
     KIND_DESCRIPTOR = 5,
     KIND_DELETE = 7,
@@ -54,6 +55,11 @@ typedef struct {
 } Meaning;
 
 extern const Meaning meanings[256];
+
+static inline bool isAuxiliary(Role role)
+{
+    return role == ROLE_DESCRIPTOR || role == ROLE_POINTER || role == ROLE_ATTACH;
+}
 
 static inline Meaning meaningAt(const GccList *list, size_t at)
 {
@@ -101,6 +107,19 @@ static inline bool pointsIntoList(const GccList *list, size_t at)
 {
     return meaningAt(list, at).role == ROLE_ATTACH &&
            addressAt(list, at) - (uintptr_t)list->addresses < list->count * sizeof *list->addresses;
+}
+
+/* For OpenMP's `t[1].p[0:n]`, where t is a pointer, GCC 12 passes the attachment of p with the kind of `tofrom`. It
+ * follows the section that p points to. An empty array of Fortran's looks alike, but comes with a pointer of its own.
+ */
+static inline bool isMislabelledAttachment(const GccList *list, size_t at)
+{
+    if (LIKELY(list->sizes[at]) || (uint8_t)list->kinds[at] != KIND_TOFROM || at == 0 || !list->addresses[at])
+        return false;
+    Role before = meaningAt(list, at - 1).role;
+    Role after = at + 1 < list->count ? meaningAt(list, at + 1).role : ROLE_UNKNOWN;
+    return (before == ROLE_DATA || before == ROLE_EMPTY_SECTION) && !isAuxiliary(after) &&
+           addressAt(list, at) % sizeof(void *) == 0 && pointerAt(list, at) == addressAt(list, at - 1);
 }
 
 /* gfortran maps a dummy argument's bounds, strides and length in this way. */

@@ -19,7 +19,8 @@ static bool willBePresent(const Construct *construct, uintptr_t address)
 static bool mayBeStruct(const GccList *list, size_t at)
 {
     Role role = meaningAt(list, at).role;
-    return role == ROLE_STRUCT || role == ROLE_EMPTY_SECTION || (role == ROLE_DATA && list->sizes[at] == 0);
+    return role == ROLE_STRUCT || role == ROLE_EMPTY_SECTION ||
+           (role == ROLE_DATA && list->sizes[at] == 0 && !isMislabelledAttachment(list, at));
 }
 
 /* A pointer that no clause names is a section of no length too, but comes before all structs. A struct is followed by

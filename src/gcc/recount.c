@@ -143,11 +143,6 @@ static NOINLINE bool followAttachment(Sightings *sightings, size_t at, Mapping *
     return true;
 }
 
-static bool isAuxiliary(Role role)
-{
-    return role == ROLE_DESCRIPTOR || role == ROLE_POINTER || role == ROLE_ATTACH;
-}
-
 static ALWAYS_INLINE Range auxiliaryAt(const GccList *list, size_t at)
 {
     size_t size = meaningAt(list, at).role == ROLE_DESCRIPTOR ? list->sizes[at] : sizeof(void *);

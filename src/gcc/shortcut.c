@@ -55,6 +55,13 @@ static bool borrowSmallData(const Borrower *borrower, size_t at, uint32_t flags)
     return mapAbsentData(borrower->loan, borrower->list, at, flags, borrower->words);
 }
 
+static bool borrowEmptyData(const Borrower *borrower, size_t at)
+{
+    const Hint *entry = borrowEntry(borrower->loan, addressAt(borrower->list, at), 0);
+    borrower->words[at] += entry ? entry->offset : 0;
+    return entry != NULL;
+}
+
 /* `attached` gets what the device's copy of the pointer at this position should hold. */
 static bool findAttached(const Borrower *borrower, size_t at, uintptr_t *attached)
 {
@@ -134,8 +141,10 @@ static NOINLINE size_t borrowOther(Borrower *borrower, size_t at, Meaning meanin
     size_t size = list->sizes[at];
     switch (meaning.role) {
     case ROLE_DATA:
-        return !(meaning.flags & MAP_ACTS_WHEN_PRESENT) && size - 1 < KEPT_ALIGNMENT &&
-               borrowSmallData(borrower, at, meaning.flags);
+        if (isMislabelledAttachment(list, at))
+            return isAttachedAlready(borrower, at);
+        return !(meaning.flags & MAP_ACTS_WHEN_PRESENT) && size <= KEPT_ALIGNMENT &&
+               (size ? borrowSmallData(borrower, at, meaning.flags) : borrowEmptyData(borrower, at));
     case ROLE_FIRSTPRIVATE:
         return passCopy(borrower, at, size);
     case ROLE_DEVICE_POINTER:
@@ -183,7 +192,7 @@ ALWAYS_INLINE bool borrowGccList(Loan *loan, const GccList *list, Privates *priv
         size_t size = meaning.role == ROLE_EMPTY_SECTION ? 0 : list->sizes[at];
         bool isSection =
             meaning.role == ROLE_DATA || meaning.role == ROLE_DATA_IF_PRESENT || meaning.role == ROLE_EMPTY_SECTION;
-        bool isScalar = meaning.role == ROLE_DATA && size - 1 < LARGEST_SCALAR;
+        bool isScalar = meaning.role == ROLE_DATA && size <= LARGEST_SCALAR;
         /* A region that maps one small array itself usually maps its neighbours too. */
         if (UNLIKELY(loan->unlistedCount) && meaning.role == ROLE_DATA && !isScalar && at >= membersEnd &&
             mapAbsentData(loan, list, at, meaning.flags, words)) {
