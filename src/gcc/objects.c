@@ -26,6 +26,7 @@ typedef struct {
     bool hasTargetRegions;
     bool createsTasks;
     bool detachesTasks;
+    bool hasStatefulConstructs;
     bool hasList;
     bool hasDirectives;
     bool callsRoutines;
@@ -41,6 +42,7 @@ static const KnownObject *knownObjects;
 bool mayHaveDeclared;
 bool mayHaveTasks;
 bool mayDetachTasks;
+bool mayHaveStatefulConstructs;
 static bool servesHostCode;
 
 static const KnownObject *findKnown(uintptr_t address)
@@ -95,6 +97,14 @@ static bool isNameOfCommonBlock(const char *name)
     return strcmp(name, "__BLNK__") == 0 || (*name && *name != '_' && name[strlen(name) - 1] == '_');
 }
 
+static bool beginsStatefulConstruct(const char *name)
+{
+    bool sharesWork = beginsWith(name, "GOMP_loop_") || beginsWith(name, "GOMP_sections") ||
+                      beginsWith(name, "GOMP_single_copy_") || beginsWith(name, "GOMP_scope_");
+    return sharesWork ? strstr(name, "_start") != NULL
+                      : strcmp(name, "GOMP_task") == 0 || beginsWith(name, "GOMP_taskloop");
+}
+
 static void examineSymbol(void *context, const ElfSymbol *symbol)
 {
     NewObject *object = context;
@@ -109,6 +119,7 @@ static void examineSymbol(void *context, const ElfSymbol *symbol)
     object->hasTargetRegions |= beginsWith(symbol->name, "GOMP_target_ext");
     object->createsTasks |= strcmp(symbol->name, "GOMP_task") == 0;
     object->detachesTasks |= beginsWith(symbol->name, "omp_fulfill_event");
+    object->hasStatefulConstructs |= beginsStatefulConstruct(symbol->name);
     object->callsRoutines |= beginsWith(symbol->name, "acc_") || beginsWith(symbol->name, "omp_");
 }
 
@@ -206,6 +217,8 @@ static void registerNewObjects(uintptr_t caller)
         noteListedVariables(object);
         if (object->detachesTasks)
             STORE(mayDetachTasks, true);
+        if (object->hasStatefulConstructs)
+            STORE(mayHaveStatefulConstructs, true);
         if (object->createsTasks)
             STORE(mayHaveTasks, true);
     }

@@ -157,12 +157,21 @@ void awaitGccDependences(void **depend)
         toolsTaskCalls->noteGccDependences(depend, false);
 }
 
+/* A running region is finished by a task, which cancellation would discard. Outside a team, libgomp makes up one for
+ * that task. It then forgets the loop, sections or task that the thread is in, and drops later tasks at exit. */
+static bool canFinishInTask(bool isInTeam)
+{
+    return !LIBGOMP(omp_get_cancellation)() && (isInTeam || !LOAD(mayHaveStatefulConstructs));
+}
+
 /* libgomp may not begin a task until the program waits for it, and outside a team it runs one to its end at once. So a
  * GPU's kernel is launched now, unless that means a wait for dependences which a team could do without. */
 static bool isLaunchedAtOnce(const Directive *directive, const Target *target, void **depend)
 {
-    return directive->site.kind == CONSTRUCT_TARGET && isGpu(&target->device) && !OBSERVING &&
-           mayLeaveRegionRunning() && (!depend || LIBGOMP(omp_get_level)() == 0 || mayHaveTemporaries(directive));
+    if (directive->site.kind != CONSTRUCT_TARGET || !isGpu(&target->device) || OBSERVING || !mayLeaveRegionRunning())
+        return false;
+    bool isInTeam = LIBGOMP(omp_get_level)() > 0;
+    return canFinishInTask(isInTeam) && (!depend || !isInTeam || mayHaveTemporaries(directive));
 }
 
 /* Running regions keep their storage until the program waits, so they may have only this share of a GPU's memory. */

@@ -28,6 +28,7 @@ void GOMP_target_ext(int device, GccFunction *function, size_t count, void **add
                      const uint16_t *kinds, unsigned flags, void **depend, void *const *launchWords);
 void GOMP_task(GccFunction *function, void *data, void (*copy)(void *, void *), long size, long alignment,
                bool mayBeDeferred, unsigned flags, void **depend, int priority, void *detach);
+int omp_get_cancellation(void);
 int omp_get_level(void);
 int omp_get_default_device(void);
 void omp_set_default_device(int number);

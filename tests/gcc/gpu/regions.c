@@ -30,7 +30,7 @@ static void dependencesHoldOutsideATeam(void)
     for (int step = 1; step <= 4; step++) {
 #pragma omp target map(total) nowait depend(inout : total)
         total = total * 10 + step;
-#pragma omp task shared(total) depend(inout : total)
+#pragma omp taskwait depend(inout : total)
         total *= 10;
     }
 #pragma omp taskwait
