@@ -215,9 +215,24 @@ static void nameEndOfRegion(Construct *construct, Directive beginning)
     free(kinds);
 }
 
+/* A region that was left running has outlived its list, so only its place can be found. */
+static void placeRunningRegion(Construct *construct)
+{
+    Site site = {.kind = construct->kind, .callSite = construct->callSite, .kernelKey = construct->kernelKey};
+    GccNames named = askNamer(&(Directive){site, construct->gcc, {0}}, NULL);
+    construct->place = named.place;
+    free((void *)named.names);
+    free(named.validAt);
+}
+
 static void nameForFailure(Construct *construct)
 {
     const Directive *given = construct->gccDirective;
+    if (!given) {
+        if (construct->gcc.staysRunning)
+            placeRunningRegion(construct);
+        return;
+    }
     if (given->site.kind != construct->kind) {
         nameEndOfRegion(construct, *given);
         return;

@@ -22,7 +22,7 @@ void (*nameGccConstruct)(Construct *construct);
 
 static void requireNames(const Construct *construct)
 {
-    if (construct->gcc.convention && construct->gccDirective && !construct->place)
+    if (construct->gcc.convention && !construct->place)
         nameGccConstruct((Construct *)construct);
 }
 
