@@ -104,6 +104,50 @@ def test_the_host_goes_on_while_two_streams_work(name, flags, tmp_path):
     assert not named(parts["queued"] + parts.get("pinned", []), *WAITS, "kernel")
 
 
+@pytest.mark.parametrize("statements", [
+    "OMP(for schedule(dynamic)) for (int at = 0; at < 2; at++) add(at);",
+    "OMP(for ordered) for (int at = 0; at < 2; at++) add(at);",
+    "OMP(sections) { add(0); OMP(section) add(1); }",
+    "OMP(task) { add(0); add(1); OMP(taskwait) }",
+    "OMP(taskloop) for (int at = 0; at < 2; at++) add(at);",
+    "add(0); OMP(taskwait) OMP(task) values[1]++;"])
+def test_nowait_outside_a_team_upsets_no_host_construct(statements):
+    assert assert_passed(run_on_double(build_around_nowait(statements))).stdout == "1 1 on the GPU"
+
+
+def test_a_cancelled_region_leaves_nothing_mapped():
+    program = build_around_nowait("""
+        OMP(parallel num_threads(1)) OMP(taskgroup) OMP(task) { add(0); OMP(cancel taskgroup) }
+        values[0] = 0;
+        OMP(target map(values[0:1])) values[0]++;
+        values[1]++;""")
+    assert assert_passed(run_on_double(program, OMP_CANCELLATION="true")).stdout == "1 1 on the GPU"
+
+
+def test_a_region_that_faults_while_it_is_left_running_is_named():
+    result = run_on_double(build_around_nowait("int *none = 0; OMP(target nowait) *none = 1; OMP(taskwait)"))
+    assert result.returncode == 1 and "program.c:9: target in main" in result.stderr, result.stderr
+
+
+def build_around_nowait(statements):
+    return build_text_with_gcc("""
+        #include <omp.h>
+        #include <stdio.h>
+        #define OMP(...) _Pragma(TEXT(omp __VA_ARGS__))
+        #define TEXT(...) #__VA_ARGS__
+        int values[2];
+        void add(int at) { OMP(target map(values[at:1]) nowait) values[at] += !omp_is_initial_device(); }
+        int main(void) {
+            %s
+            printf("%%d %%d on the %%s", values[0], values[1], omp_get_num_devices() == 1 ? "GPU" : "CPU");
+        }""" % statements, version=NVPTX, flags=["-fopenmp", *C_FLAGS])
+
+
+def test_mapped_memory_stays_locked_while_it_is_copied():
+    program = build("gpu/queues.c", "-fopenacc", *DRIVER_FLAGS)
+    assert_passed(run_on_double(program, "twoQueuesRunBesideTheHost", LIBOMPTARGET_LOCK_MAPPED_HOST_BUFFERS="mandatory"))
+
+
 def test_fortran_keeps_the_order_that_gfortran_drops():
     program = build_text_with_gcc("""
         real :: a(100) = 1

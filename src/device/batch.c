@@ -31,11 +31,11 @@ static Status queueContiguous(Queue *queue, bool isUpload, uintptr_t device, voi
                      (FerryCopy){isUpload ? onDevice : host, isUpload ? host : onDevice, size, 1, 0, 0});
 }
 
-static bool isPinned(const Queue *queue, uintptr_t host, size_t size)
+static bool isPinned(const Queue *queue, bool isUpload, uintptr_t host, size_t size)
 {
     const Device *device = queue->device;
-    /* Staging would read the bytes before a running download has written them. */
-    bool mustAsk = queue->isNumbered && LOAD(device->queues.leavesDownloadsRunning);
+    /* There, staging would make the host wait for a download, or read bytes that earlier work has yet to write. */
+    bool mustAsk = queue->isNumbered && (!isUpload || LOAD(device->queues.mayWritePinnedMemory));
     return (size >= PINNED_QUERY_MINIMUM || mustAsk) &&
            device->plugin->isPinned(device->handle, (const void *)host, size);
 }
@@ -152,7 +152,7 @@ static Status sendPinnedPieces(Queue *queue, const Batch *batch)
 {
     size_t stagedCount = 0;
     FOR_EACH (piece, *batch->pieces) {
-        if (piece->isValue || !isPinned(queue, piece->host, piece->size)) {
+        if (piece->isValue || !isPinned(queue, batch->isUpload, piece->host, piece->size)) {
             batch->pieces->at[stagedCount++] = *piece;
             continue;
         }
@@ -222,7 +222,7 @@ Status queueRows(Queue *queue, bool isUpload, FerryCopy copy)
     size_t totalSize = copy.rows * copy.width;
     uintptr_t host = (uintptr_t)(isUpload ? copy.from : copy.to);
     size_t hostSpan = (copy.rows - 1) * (isUpload ? copy.fromPitch : copy.toPitch) + copy.width;
-    bool isDirect = totalSize >= PINNED_QUERY_MINIMUM && isPinned(queue, host, hostSpan);
+    bool isDirect = totalSize >= PINNED_QUERY_MINIMUM && isPinned(queue, isUpload, host, hostSpan);
     queue->hasSent = true;
     queue->needsWait |= isDirect || !isUpload;
     if (isDirect)

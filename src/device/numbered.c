@@ -211,7 +211,7 @@ Status leaveCopiesRunning(Queue *queue)
     if (queue->staging.buffers[queue->staging.current].deliveries.count)
         return waitForQueue(queue);
     if (hasDownloads)
-        STORE(queue->device->queues.leavesDownloadsRunning, true);
+        STORE(queue->device->queues.mayWritePinnedMemory, true);
     return FERRY_OK;
 }
 
@@ -268,6 +268,7 @@ static void shareAndReturn(Queue *queue)
 {
     NumberedQueues *queues = queuesOf(queue->device);
     Slot *slot = slotOf(queue->device, queue->number);
+    STORE(queue->device->queues.mayWritePinnedMemory, true);
     lock(&queues->lock);
     setState(queues, slot, slot->oldestTicket, true);
     unlock(&queues->lock);

@@ -44,11 +44,11 @@ typedef struct Queue {
 
 typedef struct {
     Queue immediate;
-    size_t stagingBytes;         /* of all queues; atomic */
-    uint32_t now;                /* in sweeps; atomic */
-    bool leavesDownloadsRunning; /* a numbered queue has done so, to the program's pinned memory; atomic */
-    Lock lock;                   /* guards the rest */
-    unsigned inUse;              /* with a parked one */
+    size_t stagingBytes;       /* of all queues; atomic */
+    uint32_t now;              /* in sweeps; atomic */
+    bool mayWritePinnedMemory; /* the work that is left on a numbered queue may; atomic */
+    Lock lock;                 /* guards the rest */
+    unsigned inUse;            /* with a parked one */
     pthread_t latestUser;
     Queue *idle;
     VECTOR(Queue *) byId;
@@ -85,8 +85,10 @@ Status markUploads(Queue *queue);
 /* Later work on `queue` follows the marked uploads of the device's queue `otherId`. */
 Status queueAfterUploads(Queue *queue, uint32_t otherId);
 
-/* Steps of those, for this directory. The first waits only for what the plugin has been given. */
+/* Waits only for what the plugin has been given, but also on a numbered queue. */
 Status waitForQueue(Queue *queue);
+
+/* Steps of those, for this directory. */
 COLD Status addPluginQueue(struct Device *device, Queue **created);
 Status recordUploadsDone(Queue *queue);
 void endOpenSpans(Queue *queue);

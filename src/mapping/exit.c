@@ -35,23 +35,40 @@ static ALWAYS_INLINE void noteLowered(Construct *construct, Use *use, EntryState
         emitEntryEvent(construct, EVENT_MAP_RELEASE, use, after);
 }
 
+static void claimIfUnshared(Construct *construct, Use *use)
+{
+    EntryState state = loadState(use->mapping);
+    EntryState lowered = withLoweredCounts(state, use->flags);
+    if (use->flags & USE_CREATED) { /* it may die without ever having been published */
+        lowered.origin = originOf(use);
+        lowered.padding = use->padding;
+    }
+    if (state.pins == 1 && state.lending == LENDING_NEVER && isPresentIn(state) && lowered.phase == PHASE_DYING &&
+        swapState(use->mapping, state, lowered))
+        noteLowered(construct, use, state, lowered);
+}
+
 /* An entry that no other construct uses can be made dying while the kernel still runs. Its copy back is then queued
  * behind the kernel, and one wait serves both. */
 static NOINLINE void claimUnsharedEntries(Construct *construct)
 {
+    FOR_EACH (use, construct->uses)
+        if (use->mapping && (use->flags & USE_FROM))
+            claimIfUnshared(construct, use);
+}
+
+/* An `async` region ends before its uploads have run. Another thread that has found one of its new entries, as happens
+ * with a scalar that both only read, would not wait for them. */
+static NOINLINE Status finishSharedUploads(Construct *construct)
+{
+    bool isShared = false;
     FOR_EACH (use, construct->uses) {
-        if (!use->mapping || !(use->flags & USE_FROM))
+        if (!use->mapping || (use->flags & (USE_CREATED | USE_DYING)) != USE_CREATED)
             continue;
-        EntryState state = loadState(use->mapping);
-        EntryState lowered = withLoweredCounts(state, use->flags);
-        if (use->flags & USE_CREATED) { /* it may die without ever having been published */
-            lowered.origin = originOf(use);
-            lowered.padding = use->padding;
-        }
-        if (state.pins == 1 && state.lending == LENDING_NEVER && isPresentIn(state) && lowered.phase == PHASE_DYING &&
-            swapState(use->mapping, state, lowered))
-            noteLowered(construct, use, state, lowered);
+        claimIfUnshared(construct, use);
+        isShared |= !(use->flags & USE_DYING);
     }
+    return isShared ? waitForQueue(construct->queue) : FERRY_OK;
 }
 
 /* Each construct lowers a count only after its own device work has finished or joined the backlog, so whoever reaches
@@ -112,6 +129,9 @@ static NOINLINE Status removeEntries(Construct *construct)
     MappingTable *table = construct->table;
     if (OBSERVING)
         emitRemovals(construct);
+    /* The copies of an `async` construct may still be using the memory that is about to be unlocked. */
+    if (UNLIKELY(options.lockMapped) && construct->queue->isNumbered && (construct->useFlags & USE_RELEASES_EARLY))
+        TRY(waitForQueue(construct->queue));
     if (UNLIKELY(construct->useFlags & USE_RELEASES_EARLY))
         FOR_EACH (use, construct->uses)
             if (use->flags & USE_RELEASES_EARLY)
@@ -181,6 +201,8 @@ Status leaveRegion(Construct *construct)
         lowerOpenAccCounts(construct);
     /* With other threads about, entries stay present while the kernel runs, for them to join. */
     TRY(retrieveEarly(construct, !construct->queue->isImmediate && isOnlyOffloadingThread()));
+    if (UNLIKELY(construct->queue->isNumbered) && construct->queue->isBusy)
+        TRY(finishSharedUploads(construct));
     settleUploads(construct);
     return releaseUses(construct);
 }

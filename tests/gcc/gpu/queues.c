@@ -3,6 +3,10 @@
 #include "../gcc.h"
 
 #include <cuda.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { LARGE = 1 << 18 };
 
@@ -68,17 +72,73 @@ static void storageOutlivesItsMapping(void)
     CHECK(sums[0] == 2999 * 3000 && sums[1] == 3000 * 3000);
 }
 
-static void anUploadFollowsADownloadToPinnedMemory(void)
+enum { PAGE = 4096 };
+static _Alignas(PAGE) int table[PAGE / sizeof(int)];
+static int seen[2];
+static pthread_t secondReader;
+
+static void *readTable(void *number)
+{
+    int queue = number != NULL;
+#pragma acc parallel num_gangs(1) copyin(table) present(seen) async(queue)
+    seen[queue] = table[9];
+    if (queue)
+        acc_wait(queue);
+    return NULL;
+}
+
+/* The first region's upload has faulted, so the second region finds the table present. */
+static void startSecondReader(__attribute__((unused)) int signal)
+{
+    mprotect(table, PAGE, PROT_READ | PROT_WRITE);
+    pthread_create(&secondReader, NULL, readTable, table);
+    usleep(50000);
+}
+
+static void threadsShareWhatTheirRegionsRead(void)
+{
+    table[9] = 77;
+#pragma acc data copy(seen)
+    {
+        struct sigaction former;
+        sigaction(SIGSEGV, &(struct sigaction){.sa_handler = startSecondReader}, &former);
+        mprotect(table, PAGE, PROT_NONE);
+        readTable(NULL);
+        sigaction(SIGSEGV, &former, NULL);
+        pthread_join(secondReader, NULL);
+    }
+    CHECK(seen[0] == 77 && seen[1] == 77);
+}
+
+static int *newPinned(void)
 {
     int *pinned;
     acc_init(acc_device_nvidia);
     CHECK(cuCtxSetCurrent(acc_get_current_cuda_context()) == CUDA_SUCCESS);
     CHECK(cuMemAllocHost((void **)&pinned, LARGE * sizeof *pinned) == CUDA_SUCCESS);
     fillRising(pinned, LARGE, 0);
+    return pinned;
+}
+
+static void anUploadFollowsTheProgramsOwnDownload(void)
+{
+    int *pinned = newPinned(), *device = acc_malloc(sizeof *device), value = 7;
+    acc_memcpy_to_device(device, &value, sizeof value);
+    acc_create(pinned, sizeof value);
+    CHECK(cuMemcpyDtoHAsync(pinned, (CUdeviceptr)device, sizeof value, acc_get_cuda_stream(6)) == CUDA_SUCCESS);
+    acc_update_device_async(pinned, sizeof value, 6);
+    acc_copyout(pinned, sizeof value);
+    CHECK_EQUAL(pinned[0], 7);
+}
+
+static void anUploadFollowsADownloadToPinnedMemory(void)
+{
+    int *pinned = newPinned();
     for (int round = 0; round < 2; round++) {
         mark(round ? "pinned" : "other");
         acc_copyin_async(pinned, LARGE * sizeof *pinned, 1);
         add(pinned, LARGE, 1, 1);
+        acc_update_self_async(pinned, sizeof *pinned, 1);
         acc_copyout_async(pinned, LARGE * sizeof *pinned, 1);
         mark("other");
     }
@@ -140,6 +200,8 @@ int main(int argc, char **argv)
     RUN(twoQueuesRunBesideTheHost);
     RUN(waitsKeepTheOrder);
     RUN(storageOutlivesItsMapping);
+    RUN(threadsShareWhatTheirRegionsRead);
+    RUN(anUploadFollowsTheProgramsOwnDownload);
     RUN(anUploadFollowsADownloadToPinnedMemory);
     RUN(memoryRoutinesTakeTheirTurn);
     RUN(theProgramSharesTheStreams);
