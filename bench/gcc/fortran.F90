@@ -29,3 +29,31 @@ contains
 #endif
   end subroutine
 end subroutine
+
+! A step of a halo exchange: send a buffer, use it in a region, and wait.
+subroutine unpack_dummies(two, count) bind(c, name='unpackDummies')
+  use iso_c_binding
+  real(c_double) :: two(12, 2)
+  integer(c_long), value :: count
+  integer(c_long) :: i
+  do i = 1, count
+    call unpack(two(:11, 1), two(:11, 2))
+  end do
+contains
+  subroutine unpack(field, halo)
+    real(c_double), dimension(:) :: field, halo
+#ifdef _OPENACC
+    !$acc update device(halo) async
+    !$acc parallel present(field, halo) async
+    field(1) = field(1) + halo(1) + 1
+    !$acc end parallel
+    !$acc wait
+#else
+    !$omp target update to(halo) nowait depend(out: halo)
+    !$omp target map(field, halo) nowait depend(in: halo)
+    field(1) = field(1) + halo(1) + 1
+    !$omp end target
+    !$omp taskwait
+#endif
+  end subroutine
+end subroutine

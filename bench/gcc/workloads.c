@@ -121,6 +121,7 @@ static void incrementInDataRegion(double *a, double *b, double *c, double *d, do
 
 /* fortran.F90 */
 void incrementDummies(Array *seven, long count);
+void unpackDummies(Array *two, long count);
 
 #define NEIGHBOURS(first)                                                                                             \
     (first)[0].values, (first)[1].values, (first)[2].values, (first)[3].values, (first)[4].values, (first)[5].values, \
@@ -141,6 +142,11 @@ static void runInDataRegion(long count)
 static void runFortran(long count)
 {
     incrementDummies(arrays, count);
+}
+
+static void runHalo(long count)
+{
+    unpackDummies(arrays, count);
 }
 
 /* Each position has arrays of its own, so that no region names one twice. */
@@ -213,6 +219,17 @@ static void runRecount(long count)
     }
 }
 
+static void runScratch(long count)
+{
+    double *values = arrays->values;
+    for (long i = 0; i < count; i++) {
+        ENTER(values [0:N])
+        REGION(values [0:N])
+        values[0]++;
+        LEAVE(values [0:N])
+    }
+}
+
 static void runDeviceAddress(long count)
 {
     for (long i = 0; i < count; i++) {
@@ -263,6 +280,8 @@ WORKLOADS({"present", startPresent, runSeven, finishPresent, .size = REGION_ARRA
           {"update", startPresent, runUpdate, finishUnchanged, .size = 1},
           {"remap", startPresent, runRemap, finishUnchanged, .size = GROUPS * REGION_ARRAYS},
           {"recount", startPresent, runRecount, finishUnchanged, .size = 1},
+          {"scratch", startFresh, runScratch, checkTotal, .size = 1},
           {"address", startPresent, runDeviceAddress, finishOne, .size = 1},
           {"members", startPresent, runMembers, finishUnchanged, .size = 2},
-          {"later", startPresent, runLater, finishOne, .size = 1})
+          {"later", startPresent, runLater, finishOne, .size = 1},
+          {"halo", startPresent, runHalo, finishOne, .size = 2})

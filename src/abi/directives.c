@@ -114,7 +114,7 @@ static ALWAYS_INLINE bool runRegionOnLoan(const Site *site, Target *target, int3
     const uint64_t *end = borrowArguments(&loan, &list, kernel->traits.mayBeFortran, &privates, words + FIRST_ARGUMENT);
     if (UNLIKELY(!end)) {
         closeLoan(&loan);
-        pauseLoans(kernel);
+        pauseShortcut(kernel);
         return false;
     }
     runLoan(&loan);

@@ -26,6 +26,7 @@ typedef struct Step {
     StepKind kind;
     uint64_t ticket; /* counts the device's steps */
     STAILQ_ENTRY(Step) inLane;
+    LIST_ENTRY(Step) inCopies;
     union {
         FerryCopy copy;
         struct {
@@ -51,6 +52,7 @@ typedef struct {
     Device *device;
     Lock lock; /* guards the rest; a change is the end of a step, or work for a lane that is asleep */
     uint64_t latestTicket;
+    LIST_HEAD(, Step) copies; /* the steps of all lanes that are copies */
     size_t downloadCount;
     size_t waiterCount;
     VECTOR(Parked) parked;
@@ -128,6 +130,8 @@ static void runFirstStep(AsyncWork *work, Lane *lane)
     }
     lane->isRunning = false;
     STAILQ_REMOVE_HEAD(&lane->steps, inLane);
+    if (isCopy(step))
+        LIST_REMOVE(step, inCopies);
     STORE(work->common.copyCount, work->common.copyCount - isCopy(step));
     work->downloadCount -= step->kind == STEP_DOWNLOAD;
     STORE(work->common.stepCount, work->common.stepCount - 1);
@@ -181,6 +185,8 @@ static void addStep(AsyncWork *work, Lane *lane, Step *step)
 {
     step->ticket = ++work->latestTicket;
     STAILQ_INSERT_TAIL(&lane->steps, step, inLane);
+    if (isCopy(step))
+        LIST_INSERT_HEAD(&work->copies, step, inCopies);
     STORE(work->common.copyCount, work->common.copyCount + isCopy(step));
     work->downloadCount += step->kind == STEP_DOWNLOAD;
     STORE(work->common.stepCount, work->common.stepCount + 1);
@@ -194,14 +200,13 @@ static void addStep(AsyncWork *work, Lane *lane, Step *step)
         finishUpTo(work, ALL_QUEUES, work->latestTicket - STEP_LIMIT / 2);
 }
 
-static bool awaitsDownload(AsyncWork *work, Range host)
+static bool isCopiedInto(const AsyncWork *work, const Range *ranges, size_t count)
 {
-    for (Lane *lane = work->lanes; work->downloadCount && lane < work->lanes + LANE_COUNT; lane++) {
-        const Step *step;
-        STAILQ_FOREACH(step, &lane->steps, inLane)
-        if (step->kind == STEP_DOWNLOAD &&
-            rangesOverlap(host, (Range){(uintptr_t)step->copy.to, (uintptr_t)step->copy.to + step->copy.width}))
-            return true;
+    for (const Step *step = LIST_FIRST(&work->copies); step; step = LIST_NEXT(step, inCopies)) {
+        Range written = {(uintptr_t)step->copy.to, (uintptr_t)step->copy.to + step->copy.width};
+        for (const Range *range = ranges; range < ranges + count; range++)
+            if (rangesOverlap(*range, written))
+                return true;
     }
     return false;
 }
@@ -233,11 +238,22 @@ static void submitCopy(Queue *queue, StepKind kind, uintptr_t to, uintptr_t from
 
 static bool mayReadNow(const Queue *queue, uintptr_t host, size_t size)
 {
+    if (!hasAsyncCopies(queue->device))
+        return true;
     AsyncWork *work = workOf(queue->device);
     lock(&work->lock);
-    bool isSettled = !awaitsDownload(work, (Range){host, host + size});
+    bool isSettled = !work->downloadCount || !isCopiedInto(work, &(Range){host, host + size}, 1);
     unlock(&work->lock);
     return isSettled;
+}
+
+bool awaitsCopyInto(const Device *device, const Range *ranges, size_t count)
+{
+    AsyncWork *work = workOf(device);
+    lock(&work->lock);
+    bool awaits = isCopiedInto(work, ranges, count);
+    unlock(&work->lock);
+    return awaits;
 }
 
 void uploadLater(Queue *queue, uintptr_t device, uintptr_t host, size_t size, bool readsNow)
@@ -281,6 +297,7 @@ static void forgetThreads(Lock *guard)
 {
     AsyncWork *work = CONTAINER_OF(guard, AsyncWork, lock);
     work->common.stepCount = work->common.copyCount = work->downloadCount = work->waiterCount = 0;
+    LIST_INIT(&work->copies);
     for (Lane *lane = work->lanes; lane < work->lanes + LANE_COUNT; lane++) {
         STAILQ_INIT(&lane->steps);
         lane->isRunning = lane->hasThread = lane->isAsleep = false;

@@ -34,6 +34,9 @@ static inline bool hasAsyncCopies(const Device *device)
     return lanes && LOAD(lanes->copyCount);
 }
 
+/* After hasAsyncCopies. The ranges may be the host's or the device's. */
+bool awaitsCopyInto(const Device *device, const Range *ranges, size_t count);
+
 /* The queue for the work of an asynchronous construct, until returnQueue. It does that work at once for a reader that
  * times or checks each step. */
 Status takeAsyncQueue(Device *device, int32_t number, Queue **queue);

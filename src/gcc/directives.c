@@ -86,7 +86,7 @@ static ALWAYS_INLINE bool runRegionOnLoan(const Directive *directive, Target *ta
     if (UNLIKELY(!kernel || !mayTryGccShortcut(target, &directive->list)))
         return false;
     bool isPaused = countDownPause(kernel);
-    if (isPaused)
+    if (isPaused || (isAsync && hasAsyncCopies(&target->device) && awaitsCopyIntoGccList(target, &directive->list)))
         return false;
     uint64_t words[FIRST_ARGUMENT + LOAN_LIMIT];
     Privates privates;
@@ -94,7 +94,7 @@ static ALWAYS_INLINE bool runRegionOnLoan(const Directive *directive, Target *ta
     if (UNLIKELY(!borrowGccList(&loan, &directive->list, &privates, words + FIRST_ARGUMENT) ||
                  (isAsync && loan.unlistedCount))) {
         closeLoan(&loan);
-        pauseLoans(kernel);
+        pauseShortcut(kernel);
         return false;
     }
     runLoan(&loan);
@@ -127,8 +127,7 @@ static NOINLINE bool mayWriteDeadVariable(const GccList *list, Target *target)
 
 static NOINLINE bool runAsyncRegion(const Directive *directive, Target *target, const LaunchRequest *request)
 {
-    /* A loan reads scalars, descriptors and attached pointers as they are now. */
-    if (!hasAsyncCopies(&target->device) && runRegionOnLoan(directive, target, request, true))
+    if (runRegionOnLoan(directive, target, request, true))
         return true;
     bool mustWait = mayWriteDeadVariable(&directive->list, target);
     bool hasRun = runRegionFully(directive, target, request);

@@ -76,6 +76,13 @@ static inline Range rangeAt(const GccList *list, size_t at)
     return (Range){addressAt(list, at), addressAt(list, at) + list->sizes[at]};
 }
 
+/* The bytes of a descriptor or a pointer. */
+static inline Range auxiliaryAt(const GccList *list, size_t at)
+{
+    size_t size = meaningAt(list, at).role == ROLE_DESCRIPTOR ? list->sizes[at] : sizeof(void *);
+    return (Range){addressAt(list, at), addressAt(list, at) + size};
+}
+
 static inline uint32_t alignmentFlagAt(const GccList *list, size_t at)
 {
     return list->kinds[at] >> 8 > floorLog2(KEPT_ALIGNMENT) ? MAP_OVERALIGNED : 0;

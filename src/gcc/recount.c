@@ -143,12 +143,6 @@ static NOINLINE bool followAttachment(Sightings *sightings, size_t at, Mapping *
     return true;
 }
 
-static ALWAYS_INLINE Range auxiliaryAt(const GccList *list, size_t at)
-{
-    size_t size = meaningAt(list, at).role == ROLE_DESCRIPTOR ? list->sizes[at] : sizeof(void *);
-    return (Range){addressAt(list, at), addressAt(list, at) + size};
-}
-
 ALWAYS_INLINE bool followAuxiliaries(Sightings *sightings, bool countsAttachments)
 {
     const GccList *list = sightings->list;
@@ -176,14 +170,9 @@ ALWAYS_INLINE bool followAuxiliaries(Sightings *sightings, bool countsAttachment
     return true;
 }
 
-bool recountGccList(const Directive *directive, Target *target)
+static ALWAYS_INLINE bool recountItems(const Directive *directive, Target *target)
 {
     const GccList *list = &directive->list;
-    const MappingTable *table = &target->table;
-    /* Notes hold further counts. In a large table, a search in vain costs more than the shortcut saves. */
-    if (!mayRecount(target, list) || LOAD(table->unindexedCount) || LOAD(table->notes.root) ||
-        isLargeIndex(&table->byBegin))
-        return false;
     Count counts[RECOUNT_LIMIT];
     Sightings sightings;
     bool raises = directive->site.kind == CONSTRUCT_ENTER_DATA;
@@ -202,4 +191,17 @@ bool recountGccList(const Directive *directive, Target *target)
         list->addresses[count->item.use] = NULL;
     }
     return true;
+}
+
+bool recountGccList(const Directive *directive, Target *target)
+{
+    const MappingTable *table = &target->table;
+    /* Notes hold further counts. */
+    if (!mayRecount(target, &directive->list) || LOAD(table->unindexedCount) || LOAD(table->notes.root) ||
+        countDownPause(directive->site.callSite))
+        return false;
+    bool isDone = recountItems(directive, target);
+    if (!isDone)
+        pauseShortcut(directive->site.callSite);
+    return isDone;
 }

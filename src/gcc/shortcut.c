@@ -1,5 +1,6 @@
 #include "gcc/shortcut.h"
 
+#include "device/async.h"
 #include "gcc/objects.h"
 #include "mapping/linked.h"
 #include "mapping/unlisted.h"
@@ -217,6 +218,30 @@ ALWAYS_INLINE bool borrowGccList(Loan *loan, const GccList *list, Privates *priv
         at += taken;
     }
     return LIKELY(!loan->unlistedCount || !privates->used) || !copiesUnlisted(*loan, *list, privates, words);
+}
+
+NOINLINE bool awaitsCopyIntoGccList(Target *target, const GccList *list)
+{
+    Range read[LOAN_LIMIT];
+    size_t readCount = 0, at = 0;
+    Privates privates;
+    clearPrivates(&privates);
+    Loan loan = prepareLoan(&target->table);
+    for (; at < list->count; at++) {
+        Role role = meaningAt(list, at).role;
+        if (role == ROLE_VALUE || role == ROLE_STRUCT || role == ROLE_EMPTY_SECTION || !list->addresses[at])
+            continue;
+        Range host = isAuxiliary(role) ? auxiliaryAt(list, at) : rangeAt(list, at);
+        const Hint *entry;
+        if (!borrowIfPresent(&loan, &privates, host, &entry))
+            break;
+        if (!entry || (role != ROLE_DATA && role != ROLE_DATA_IF_PRESENT))
+            read[readCount++] = host;
+        if (entry && isAuxiliary(role))
+            read[readCount++] = (Range){host.begin + entry->offset, host.end + entry->offset};
+    }
+    closeLoan(&loan);
+    return at < list->count || awaitsCopyInto(&target->device, read, readCount);
 }
 
 void *movePrivatesToHeap(const GccList *list, const Privates *privates, uint64_t *words)

@@ -15,6 +15,10 @@ static inline bool mayTryGccShortcut(const Target *target, const GccList *list)
 /* Fills in the kernel's words. */
 bool borrowGccList(Loan *loan, const GccList *list, Privates *privates, uint64_t *words);
 
+/* borrowGccList reads scalars, descriptors and attached pointers as they are now. This says whether a copy on one of
+ * OpenACC's queues has yet to change any of them. */
+bool awaitsCopyIntoGccList(Target *target, const GccList *list);
+
 /* For a kernel that runs later. Returns the block that the words then point into, for the caller to free. */
 void *movePrivatesToHeap(const GccList *list, const Privates *privates, uint64_t *words);
 

@@ -4,7 +4,7 @@
 
 #include "mapping/table.h"
 
-enum { HINT_BITS = 9, LOAN_PAUSE_COUNT = 64, LOAN_LIMIT = 512 };
+enum { HINT_BITS = 9, PAUSE_BITS = 8, LOAN_LIMIT = 512 };
 
 /* The entry in which the thread last found an address. It is checked before use. */
 typedef struct {
@@ -27,8 +27,8 @@ typedef struct OffloadThread {
     Mapping *loans[LOAN_LIMIT];
     struct Construct *spareConstruct;
     LIST_ENTRY(OffloadThread) amongThreads;
-    uint64_t loanPauses[LOAN_PAUSE_COUNT]; /* kernels, each tagged with how many of its launches will try no loan */
-    Hint aggregateHint;                    /* for the pointers of an array of structs, which each come up only once */
+    uint64_t shortcutPauses[1 << PAUSE_BITS]; /* directives, each tagged with how often it will try no shortcut */
+    Hint aggregateHint; /* for the pointers of an array of structs, which each come up only once */
     Hint hints[1 << HINT_BITS];
 } OffloadThread;
 

@@ -11,23 +11,24 @@ static ALWAYS_INLINE bool mayTryShortcut(const Target *target, size_t itemCount)
     return LOAD(target->allowsLoans) && mayBorrow(itemCount);
 }
 
-static ALWAYS_INLINE uint64_t *loanPauseOf(const Kernel *kernel)
+/* A directive is known by its kernel, or by the address of its call. */
+static ALWAYS_INLINE uint64_t *pauseOf(const void *directive)
 {
-    return &currentThread->loanPauses[(uintptr_t)kernel / sizeof(KeyedKernel) % LOAN_PAUSE_COUNT];
+    return &currentThread->shortcutPauses[hashAddress((uintptr_t)directive, PAUSE_BITS)];
 }
 
-/* A region that has had to go the full way usually does so again, as for an array that it maps itself. */
-static inline void pauseLoans(const Kernel *kernel)
+/* A directive that has had to go the full way usually does so again, as for an array that it maps itself. */
+static inline void pauseShortcut(const void *directive)
 {
-    enum { LAUNCHES = 15 };
-    *loanPauseOf(kernel) = withTag((uintptr_t)kernel, LAUNCHES);
+    enum { EXECUTIONS = 15 };
+    *pauseOf(directive) = withTag((uintptr_t)directive, EXECUTIONS);
 }
 
-/* Returns whether the kernel's loans are paused. */
-static ALWAYS_INLINE bool countDownPause(const Kernel *kernel)
+/* Returns whether the directive's shortcut is paused. */
+static ALWAYS_INLINE bool countDownPause(const void *directive)
 {
-    uint64_t *pause = loanPauseOf(kernel);
-    if (LIKELY(tagOf(*pause) == 0 || withoutTag(*pause) != (uintptr_t)kernel))
+    uint64_t *pause = pauseOf(directive);
+    if (LIKELY(tagOf(*pause) == 0 || withoutTag(*pause) != (uintptr_t)directive))
         return false;
     *pause -= withTag(0, 1);
     return true;

@@ -52,6 +52,52 @@ static void aCopyInFollowsAnEarlierCopyOut(void)
     free(values);
 }
 
+static void aRegionTakesAScalarThatIsOnItsWayBack(void)
+{
+    int *values = newRising(COUNT, 0);
+#pragma acc data copy(values[0 : COUNT])
+    for (int step = 0; step < 40; step++) {
+        int gate = 0, amount = 0;
+#pragma acc enter data copyin(amount)
+        holdUp(1, &gate);
+#pragma acc parallel present(amount) async(1)
+        amount = 2;
+#pragma acc exit data copyout(amount) async(1)
+#pragma acc parallel loop present(values[0 : COUNT]) copyin(amount) async(1)
+        for (int i = 0; i < COUNT; i++)
+            values[i] += amount;
+        openGate(&gate);
+#pragma acc wait(1)
+    }
+    CHECK(isRising(values, COUNT, 80));
+    free(values);
+}
+
+static void aRegionAttachesAPointerThatIsYetToBeDetached(void)
+{
+    struct {
+        int *values;
+    } grid = {newRising(COUNT, 0)};
+    acc_copyin(&grid, sizeof grid);
+    acc_copyin(grid.values, COUNT * sizeof(int));
+    for (int step = 0; step < 40; step++) {
+        int gate = 0;
+        acc_attach((void **)&grid.values);
+        holdUp(1, &gate);
+        acc_detach_async((void **)&grid.values, 1);
+#pragma acc parallel loop present(grid.values[0 : COUNT]) async(1)
+        for (int i = 0; i < COUNT; i++)
+            grid.values[i]++;
+        openGate(&gate);
+#pragma acc wait(1)
+    }
+    CHECK(isRising(grid.values, COUNT, 0));
+    acc_copyout(grid.values, COUNT * sizeof(int));
+    acc_delete(&grid, sizeof grid);
+    CHECK(isRising(grid.values, COUNT, 40));
+    free(grid.values);
+}
+
 static void queuesRunApartUnlessTheyWait(void)
 {
     int gate = 0, first[1] = {0}, *apart = newRising(COUNT, 0), *after = newRising(COUNT, 0);
@@ -143,6 +189,8 @@ int main(int argc, char **argv)
     beginGccChecks(argc, argv);
     RUN(aQueueDefersCopiesAndKernels);
     RUN(aCopyInFollowsAnEarlierCopyOut);
+    RUN(aRegionTakesAScalarThatIsOnItsWayBack);
+    RUN(aRegionAttachesAPointerThatIsYetToBeDetached);
     RUN(queuesRunApartUnlessTheyWait);
     RUN(scalarsComeBackBeforeTheHostMovesOn);
     RUN(manyStepsOutliveTheirCallers);
