@@ -1,9 +1,11 @@
 #include "gcc/recount.h"
 
+#include "device/async.h"
 #include "gcc/objects.h"
 #include "gcc/shortcut.h"
 #include "mapping/linked.h"
 #include "mapping/recount.h"
+#include "mapping/unindexed.h"
 #include "runtime/hostcode.h"
 
 ALWAYS_INLINE bool mayRecount(const Target *target, const GccList *list)
@@ -51,7 +53,7 @@ static ALWAYS_INLINE bool sightItem(Sightings *sightings, size_t at, uint32_t ex
     Range host = rangeAt(list, at);
     uint32_t flags = meaningAt(list, at).flags | alignmentFlagAt(list, at);
     MapItem item = {host.begin, list->sizes[at], host.begin, NULL, flags | extraFlags, (uint32_t)at};
-    if ((flags & MAP_ACTS_WHEN_PRESENT) || host.end <= host.begin)
+    if ((flags & MAP_ACTS_WHEN_PRESENT & ~(uint32_t)MAP_DELETE) || host.end <= host.begin)
         return false;
     if (addIfPresent(sightings, item))
         return true;
@@ -143,6 +145,14 @@ static NOINLINE bool followAttachment(Sightings *sightings, size_t at, Mapping *
     return true;
 }
 
+/* One that is absent needs nothing, unless it is the base of a new section, which that one's entry has to remember. */
+static ALWAYS_INLINE bool isIdleAuxiliary(Sightings *sightings, size_t at)
+{
+    const GccList *list = sightings->list;
+    bool mayBeBase = meaningAt(list, at).role != ROLE_DESCRIPTOR && list->sizes[at] && sightings->absentCount;
+    return !mayBeBase && isPlainlyAbsent(sightings, auxiliaryAt(list, at));
+}
+
 ALWAYS_INLINE bool followAuxiliaries(Sightings *sightings, bool countsAttachments)
 {
     const GccList *list = sightings->list;
@@ -157,35 +167,43 @@ ALWAYS_INLINE bool followAuxiliaries(Sightings *sightings, bool countsAttachment
         Range host = auxiliaryAt(list, at);
         Mapping *holder =
             role == ROLE_POINTER || containsRange(sightings->gap, host) ? NULL : findCounted(sightings, host);
-        if (!holder && isPlainlyAbsent(sightings, host)) {
-            /* It may be the base of a new section, which the section's entry has to remember. */
-            if (role != ROLE_DESCRIPTOR && list->sizes[at] && sightings->absentCount)
-                return false;
-        } else if (role == ROLE_ATTACH
-                       ? !list->addresses[at] || !followAttachment(sightings, at, holder, countsAttachments)
-                       : !holder || !hasSameBounds(host, offsetOfEntry(holder))) {
+        if (!holder && isIdleAuxiliary(sightings, at))
+            continue;
+        bool isFollowed = role == ROLE_ATTACH
+                              ? list->addresses[at] && followAttachment(sightings, at, holder, countsAttachments)
+                              : holder && hasSameBounds(host, offsetOfEntry(holder));
+        if (!isFollowed)
             return false;
-        }
     }
     return true;
 }
 
-static ALWAYS_INLINE bool recountItems(const Directive *directive, Target *target)
+/* Storage on the stack is for arrays that come and go. A hint for an absent one shows that it has done so. */
+static bool enterWorkArrays(const Sightings *sightings, uint64_t version)
 {
-    const GccList *list = &directive->list;
-    Count counts[RECOUNT_LIMIT];
-    Sightings sightings;
-    bool raises = directive->site.kind == CONSTRUCT_ENTER_DATA;
-    if (!sightGccData(&sightings, target, list, counts, 0) || (raises && sightings.absentCount))
-        return false;
-    for (size_t at = 0; at < list->count; at++) {
-        Role role = meaningAt(list, at).role;
-        /* An exit does nothing with descriptors and their pointers. */
-        bool hasNoPart = isAuxiliary(role) && (!raises || isPlainlyAbsent(&sightings, auxiliaryAt(list, at)));
-        if (role == ROLE_DATA ? list->kinds[at] & KIND_FORCED : !hasNoPart)
+    for (const MapItem *item = sightings->absent; item < sightings->absent + sightings->absentCount; item++)
+        if (hintFor(currentThread, item->begin)->address != item->begin)
             return false;
-    }
-    for (const Count *count = counts; count < counts + sightings.countCount; count++) {
+    return !options.lockMapped &&
+           mapUnindexed(&sightings->target->table, version, sightings->absent, sightings->absentCount, NULL);
+}
+
+static bool exitWorkArrays(const Sightings *sightings)
+{
+    MapItem items[RECOUNT_LIMIT];
+    for (size_t at = 0; at < sightings->countCount; at++)
+        items[at] = sightings->counts[at].item;
+    return exitUnindexed(&sightings->target->table, items, sightings->countCount);
+}
+
+static ALWAYS_INLINE bool recountPresent(const Sightings *sightings, bool raises)
+{
+    const GccList *list = sightings->list;
+    const Count *end = sightings->counts + sightings->countCount;
+    for (const Count *count = sightings->counts; count < end; count++)
+        if ((count->item.flags & MAP_DELETE) || (list->kinds[count->item.use] & KIND_FORCED))
+            return false;
+    for (const Count *count = sightings->counts; count < end; count++) {
         if (!recountEntry(count->mapping, count->generation, false, raises))
             return false;
         list->addresses[count->item.use] = NULL;
@@ -193,14 +211,39 @@ static ALWAYS_INLINE bool recountItems(const Directive *directive, Target *targe
     return true;
 }
 
+static ALWAYS_INLINE bool enterOrExit(const Directive *directive, Target *target)
+{
+    const GccList *list = &directive->list;
+    uint64_t version = LOAD(target->table.byBegin.version);
+    Count counts[RECOUNT_LIMIT];
+    Sightings sightings;
+    if (!sightGccData(&sightings, target, list, counts, 0))
+        return false;
+    bool raises = directive->site.kind == CONSTRUCT_ENTER_DATA;
+    for (size_t at = 0; sightings.countCount + sightings.absentCount < list->count && at < list->count; at++) {
+        Role role = meaningAt(list, at).role;
+        /* An exit does nothing with descriptors and their pointers. */
+        bool hasNoPart = role == ROLE_DETACH ? isIdleAuxiliary(&sightings, at)
+                                             : isAuxiliary(role) && (!raises || isIdleAuxiliary(&sightings, at));
+        if (role != ROLE_DATA && !hasNoPart)
+            return false;
+    }
+    bool createsEntries = raises && sightings.absentCount;
+    /* A data region takes its unindexed entries away whatever their counts, so those must not change here. */
+    if (!createsEntries && !LOAD(target->table.unindexedCount))
+        return recountPresent(&sightings, raises);
+    if (directive->traits.isAsync || hasAsyncWork(&target->device))
+        return false;
+    return raises ? !sightings.countCount && enterWorkArrays(&sightings, version) : exitWorkArrays(&sightings);
+}
+
 bool recountGccList(const Directive *directive, Target *target)
 {
-    const MappingTable *table = &target->table;
     /* Notes hold further counts. */
-    if (!mayRecount(target, &directive->list) || LOAD(table->unindexedCount) || LOAD(table->notes.root) ||
+    if (!mayRecount(target, &directive->list) || LOAD(target->table.notes.root) ||
         countDownPause(directive->site.callSite))
         return false;
-    bool isDone = recountItems(directive, target);
+    bool isDone = enterOrExit(directive, target);
     if (!isDone)
         pauseShortcut(directive->site.callSite);
     return isDone;

@@ -14,6 +14,7 @@ typedef struct {
     Mapping *mapping;
     size_t usedBefore;
     bool copiesBack;
+    bool isStructured; /* a data region made it, and only that region's end may take it off the stack */
 } Unindexed;
 
 /* Only the process's only offloading thread adds and removes entries, with a loan open; see openLoanAlone. It also
@@ -43,7 +44,7 @@ static bool haveRoom(const MappingTable *table, const MapItem *items, size_t cou
     return table->unindexedCount + count <= ENTRY_LIMIT && stack.used + bytes <= STORAGE_BYTES;
 }
 
-static ALWAYS_INLINE Mapping *pushEntry(const Loan *loan, Unindexed *entry, const MapItem *item)
+static ALWAYS_INLINE Mapping *pushEntry(const Loan *loan, Unindexed *entry, const MapItem *item, bool isStructured)
 {
     Range host = {item->begin, item->begin + item->size};
     size_t start = stack.used + ((host.begin - stack.used) & (alignmentFor(item) - 1));
@@ -56,7 +57,7 @@ static ALWAYS_INLINE Mapping *pushEntry(const Loan *loan, Unindexed *entry, cons
                         .life = ready.life + loadState(mapping).generation};
     writeDetails(mapping, &(EntryDetails){host, host.begin, device, NULL, NULL}, false, NULL);
     storeState(mapping, state);
-    *entry = (Unindexed){host, mapping, stack.used, item->flags & MAP_FROM};
+    *entry = (Unindexed){host, mapping, stack.used, item->flags & MAP_FROM, isStructured};
     stack.used = start + item->size;
     *hintFor(loan->thread, host.begin) =
         (Hint){host.begin, loan->table, mapping, state.life, item->size, device - host.begin, 1};
@@ -74,8 +75,12 @@ bool mapUnindexed(MappingTable *table, uint64_t version, const MapItem *items, s
     if (isMapped) {
         lockIfThreaded(&table->lock);
         stack.table = table;
-        for (size_t at = 0; at < count; at++)
-            entries[at] = pushEntry(&loan, &stack.entries[table->unindexedCount + at], &items[at]);
+        for (size_t at = 0; at < count; at++) {
+            Mapping *mapping =
+                pushEntry(&loan, &stack.entries[table->unindexedCount + at], &items[at], entries != NULL);
+            if (entries)
+                entries[at] = mapping;
+        }
         STORE(table->unindexedCount, table->unindexedCount + count);
         unlockIfThreaded(&table->lock);
     }
@@ -83,29 +88,60 @@ bool mapUnindexed(MappingTable *table, uint64_t version, const MapItem *items, s
     return isMapped;
 }
 
+static ALWAYS_INLINE void popEntries(MappingTable *table, size_t count)
+{
+    lockIfThreaded(&table->lock);
+    const Unindexed *end = stack.entries + table->unindexedCount, *first = end - count;
+    for (const Unindexed *entry = first; entry < end; entry++) {
+        if (entry->copiesBack)
+            memcpy((void *)entry->host.begin, (const void *)deviceAddressOf(entry->mapping),
+                   entry->host.end - entry->host.begin);
+        storeState(entry->mapping, (EntryState){.generation = loadState(entry->mapping).generation + 1});
+        recycleRecord(&table->entries, entry->mapping);
+    }
+    stack.used = first->usedBefore;
+    STORE(table->unindexedCount, table->unindexedCount - count);
+    unlockIfThreaded(&table->lock);
+}
+
 bool unmapUnindexed(MappingTable *table, const Mapping *last, size_t count)
 {
     Loan loan = prepareLoan(table);
     if (loanPhaseOf(loan.status) != LOAN_NONE)
         return false;
-    bool isOnTop =
-        openLoanAlone(&loan) && table->unindexedCount && stack.entries[table->unindexedCount - 1].mapping == last;
-    if (isOnTop) {
-        lockIfThreaded(&table->lock);
-        const Unindexed *end = stack.entries + table->unindexedCount, *first = end - count;
-        for (const Unindexed *entry = first; entry < end; entry++) {
-            if (entry->copiesBack)
-                memcpy((void *)entry->host.begin, (const void *)deviceAddressOf(entry->mapping),
-                       entry->host.end - entry->host.begin);
-            storeState(entry->mapping, (EntryState){.generation = loadState(entry->mapping).generation + 1});
-            recycleRecord(&table->entries, entry->mapping);
-        }
-        stack.used = first->usedBefore;
-        STORE(table->unindexedCount, table->unindexedCount - count);
-        unlockIfThreaded(&table->lock);
-    }
+    const Unindexed *top =
+        openLoanAlone(&loan) && table->unindexedCount ? &stack.entries[table->unindexedCount - 1] : NULL;
+    bool isOnTop = top && top->mapping == last && top->isStructured;
+    if (isOnTop)
+        popEntries(table, count);
     closeLoan(&loan);
     return isOnTop;
+}
+
+/* Null unless one of the latest `count` entries is exactly that range, and would go with one exit data. */
+static Unindexed *findLeaving(const MappingTable *table, size_t count, Range host)
+{
+    Unindexed *end = stack.entries + table->unindexedCount;
+    for (Unindexed *entry = end - count; entry < end; entry++)
+        if (entry->host.begin == host.begin && entry->host.end == host.end)
+            return !entry->isStructured && loadState(entry->mapping).counts == IS_KEPT + ONE_DYNAMIC ? entry : NULL;
+    return NULL;
+}
+
+bool exitUnindexed(MappingTable *table, const MapItem *items, size_t count)
+{
+    Loan loan = prepareLoan(table);
+    bool areOnTop = openLoanAlone(&loan) && count - 1 < table->unindexedCount;
+    for (const MapItem *item = items; areOnTop && item < items + count; item++) {
+        Unindexed *entry = findLeaving(table, count, rangeOf(item));
+        areOnTop = entry != NULL;
+        if (entry)
+            entry->copiesBack = item->flags & MAP_FROM;
+    }
+    if (areOnTop)
+        popEntries(table, count);
+    closeLoan(&loan);
+    return areOnTop;
 }
 
 Mapping *findUnindexed(Range host, Range *gap)

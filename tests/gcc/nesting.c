@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-enum { ARRAYS = 40, LONGEST = 9000, ROUNDS = 1500, DEEPEST = 24 };
+enum { ARRAYS = 40, LONGEST = 9000, ROUNDS = 1500, DEEPEST = 24, STEPS = 40 };
 
 typedef struct {
     int *values;
@@ -79,11 +79,47 @@ static void useRarely(Array *array)
     }
 }
 
+static void nest(int depth, int rarity);
+
+/* Usually the arrays leave together, as they came. */
+static void useWorkArrays(Array *first, Array *second, int rarity)
+{
+    int *one = first->values, *two = second->values;
+    noteEntry(first, &first->dynamic);
+    noteEntry(second, &second->dynamic);
+#pragma acc enter data copyin(one[0 : first->length], two[0 : second->length])
+    addOnDevice(first);
+    addOnDevice(second);
+    if (randomBelow(STEPS) == 0)
+        nest(0, rarity);
+    if (randomBelow(rarity) == 0 || !first->dynamic || !second->dynamic)
+        return;
+    if (randomBelow(rarity) == 0) {
+        noteEntry(first, &first->structured);
+#pragma acc data copy(one[0 : first->length])
+        {
+#pragma acc exit data copyout(one[0 : first->length], two[0 : second->length]) finalize
+            addOnDevice(first);
+        }
+        first->dynamic = 0;
+        second->dynamic = 1;
+        noteExit(first, &first->structured, true);
+        noteExit(second, &second->dynamic, true);
+        return;
+    }
+#pragma acc exit data delete (two[0 : second->length])copyout(one[0 : first->length])
+    noteExit(first, &first->dynamic, true);
+    noteExit(second, &second->dynamic, false);
+}
+
 static void use(Array *array, int rarity)
 {
     int *values = array->values, length = array->length;
     if (randomBelow(rarity) == 0) {
         useRarely(array);
+    } else if (randomBelow(4) == 0 && array > arrays) {
+        for (int step = 0; step < STEPS && !isMapped(array) && !isMapped(array - 1); step++)
+            useWorkArrays(array, array - 1, rarity);
     } else if (randomBelow(4) == 0) {
         values[0] = values[length - 1] = array->host += 1000;
     } else if (isMapped(array) && randomBelow(4) == 0) {

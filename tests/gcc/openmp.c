@@ -114,6 +114,29 @@ static void aPointerFindsASectionThatBeginsBeyondIt(void)
     free(values);
 }
 
+static void workArraysComeAndGo(void)
+{
+    int *kept = newRising(COUNT, 0), *dropped = newRising(COUNT, 0), rounds = 200;
+    for (int round = 0; round < rounds; round++) {
+#pragma omp target enter data map(to : kept[0 : COUNT], dropped[0 : COUNT])
+#pragma omp target
+        kept[0] += 1 + dropped[0]++;
+        if (round % 50 == 49) {
+#pragma omp target data map(kept[0 : COUNT])
+            {
+#pragma omp target exit data map(from : kept[0 : COUNT]) map(release : dropped[0 : COUNT])
+                CHECK_EQUAL(kept[0], round);
+            }
+        } else {
+#pragma omp target exit data map(delete : dropped[0 : COUNT]) map(from : kept[0 : COUNT])
+        }
+        CHECK(kept[0] == round + 1 && dropped[0] == 0);
+    }
+    CHECK(!omp_target_is_present(kept, 0) && !omp_target_is_present(dropped, 0));
+    free(kept);
+    free(dropped);
+}
+
 static void aRegionHasItsOwnThreadsAndTeams(void)
 {
     int counts[8] = {0}, onHost = 0, numbers = 0, threads = 0, hostThreads = omp_get_max_threads();
@@ -212,6 +235,7 @@ int main(int argc, char **argv)
     RUN(membersAndAttachedPointers);
     RUN(firstprivateStaysBehind);
     RUN(aPointerFindsASectionThatBeginsBeyondIt);
+    RUN(workArraysComeAndGo);
     RUN(smallVariablesKeepALargeAlignment);
     RUN(aRegionHasItsOwnThreadsAndTeams);
     RUN(nowaitKeepsItsOrderAndItsValues);
