@@ -37,7 +37,7 @@ def assert_stops(result, *texts):
 
 
 @each_gcc
-@pytest.mark.parametrize("name", ["openacc.c", "async.c", "openmp.c", "nesting.c", "forks.c"])
+@pytest.mark.parametrize("name", ["openacc.c", "async.c", "openmp.c", "nesting.c", "forks.c", "attaching.c"])
 def test_program(name, version):
     assert assert_passes_both_ways(build_with_gcc(GCC_PROGRAMS / name, version, C_FLAGS)).stderr == ""
 

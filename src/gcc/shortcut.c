@@ -110,7 +110,7 @@ static bool borrowComponentDescriptor(const Borrower *borrower, size_t at)
     return hasSameBounds((Range){begin, begin + size}, entry->offset);
 }
 
-/* Then the region leaves its attachment count as it found it. */
+/* Then the region leaves its attachment count as it found it. It needs a count if another thread may detach. */
 static bool isAttachedAlready(const Borrower *borrower, size_t at)
 {
     uintptr_t attached;
@@ -118,7 +118,8 @@ static bool isAttachedAlready(const Borrower *borrower, size_t at)
         return false;
     const Hint *holder = borrowEntry(borrower->loan, addressAt(borrower->list, at), sizeof attached);
     return holder &&
-           memcmp((const void *)(addressAt(borrower->list, at) + holder->offset), &attached, sizeof attached) == 0;
+           memcmp((const void *)(addressAt(borrower->list, at) + holder->offset), &attached, sizeof attached) == 0 &&
+           (isOnlyOffloadingThread() || !LOAD(borrower->loan->table->countsAttachments));
 }
 
 static bool borrowStruct(Borrower *borrower, size_t at)

@@ -43,6 +43,9 @@ static bool attachInSharedEntry(Construct *construct, const AttachItem *attach, 
             construct->useFlags |= USE_ATTACHING;
         }
     }
+    /* Under the same hold of the lock, or another thread's detach could be taken for the last. */
+    if (record)
+        countAttachment(construct->table, attach, record);
     unlock(attachmentLock(holder->mapping));
     return isDue;
 }
@@ -51,8 +54,12 @@ static bool attachInSharedEntry(Construct *construct, const AttachItem *attach, 
 static void attachInOwnStorage(Construct *construct, const AttachItem *attach, const Use *holder, uintptr_t value)
 {
     bool isNew;
-    if (holder->mapping)
-        findAttachment(requireDetails(construct->table, holder->mapping), attach->pointer, true, &isNew)->value = value;
+    if (holder->mapping) {
+        AttachedPointer *record =
+            findAttachment(requireDetails(construct->table, holder->mapping), attach->pointer, true, &isNew);
+        record->value = value;
+        countAttachment(construct->table, attach, record);
+    }
     writePointer(construct, attach, holder, value);
 }
 

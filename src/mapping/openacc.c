@@ -137,28 +137,22 @@ static const Use *countingHolderOf(const Construct *construct, const AttachItem 
 void raiseOpenAccCounts(Construct *construct)
 {
     countEachItem(construct, true);
-    FOR_EACH (attach, construct->attaches) {
-        const Use *holder = countingHolderOf(construct, attach);
-        if (!holder)
-            continue;
-        lock(attachmentLock(holder->mapping));
-        AttachedPointer *record = recordOf(holder->mapping, attach->pointer);
-        if (record)
-            record->count++;
-        unlock(attachmentLock(holder->mapping));
-    }
 }
 
-/* Returns whether that was the pointer's last attachment. */
-static bool lowerAttachmentCount(const Use *holder, const AttachItem *attach)
+/* Returns whether that was the pointer's last attachment. It then gets `value` under the lock, so that this cannot
+ * overwrite what another thread attaches next. */
+static bool lowerAttachmentCount(Queue *queue, const Use *holder, const AttachItem *attach, uintptr_t *value)
 {
     lock(attachmentLock(holder->mapping));
     AttachedPointer *record = recordOf(holder->mapping, attach->pointer);
     bool isLast = record && (attach->rule == DETACH_FULLY || record->count == 1);
-    if (isLast)
+    if (isLast) {
         removeAttachment(detailsOf(holder->mapping), record);
-    else if (record && record->count)
+        memcpy(value, (const void *)attach->pointer, sizeof *value);
+        submitPointer(queue, attach->pointer + holder->offset, *value, holder->host.end + holder->offset);
+    } else if (record && record->count) {
         record->count--;
+    }
     unlock(attachmentLock(holder->mapping));
     return isLast;
 }
@@ -168,13 +162,11 @@ void lowerOpenAccCounts(Construct *construct)
     countEachItem(construct, false);
     FOR_EACH (attach, construct->attaches) {
         const Use *holder = countingHolderOf(construct, attach);
-        if (!holder || !lowerAttachmentCount(holder, attach))
+        uintptr_t value;
+        if (!holder || !lowerAttachmentCount(construct->queue, holder, attach, &value))
             continue;
-        uintptr_t value, device = attach->pointer + holder->offset;
-        memcpy(&value, (const void *)attach->pointer, sizeof value);
-        submitPointer(construct->queue, device, value, holder->host.end + holder->offset);
         EMIT(.kind = EVENT_DETACH, .construct = construct, .device = construct->table->device, .host = attach->pointer,
-             .deviceAddress = device, .size = sizeof value, .value = value);
+             .deviceAddress = attach->pointer + holder->offset, .size = sizeof value, .value = value);
     }
 }
 

@@ -11,7 +11,17 @@
 
 #include "mapping/construct.h"
 
-/* After the entries have been counted, and the pointers written. */
+/* Nobody else may be able to change the record. */
+static inline void countAttachment(MappingTable *table, const AttachItem *attach, AttachedPointer *record)
+{
+    if (attach->rule != ATTACH_COUNTED)
+        return;
+    record->count++;
+    if (!LOAD(table->countsAttachments))
+        STORE(table->countsAttachments, true);
+}
+
+/* After the entries have been counted. */
 void raiseOpenAccCounts(Construct *construct);
 /* Before the counts are lowered, and anything is copied back. */
 void lowerOpenAccCounts(Construct *construct);

@@ -8,6 +8,7 @@
 typedef struct MappingTable {
     _Alignas(CACHE_LINE) Device *device;
     bool isUnified;                         /* under unified_shared_memory, absent items stay in host memory */
+    bool countsAttachments;                 /* OpenACC has attached a pointer, and may detach it; atomic */
     const struct LinkedRange *linked;       /* see linked.h */
     const struct LinkPointer *linkPointers; /* the same */
     size_t unindexedCount;                  /* see unindexed.h; atomic */
