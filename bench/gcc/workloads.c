@@ -20,7 +20,8 @@
 #define WITH_DEVICE_ADDRESS(pointer) PRAGMA(acc host_data use_device(pointer))
 #else
 #define REGION(...) PRAGMA(omp target map(__VA_ARGS__))
-#define REGION_LATER(...) PRAGMA(omp target map(__VA_ARGS__) nowait)
+/* On a GPU these overlap, while OpenACC's share a queue. */
+#define REGION_LATER(...) PRAGMA(omp target map(__VA_ARGS__) nowait) PRAGMA(omp atomic)
 #define AWAIT PRAGMA(omp taskwait)
 #define SUM_LOOP(sum, ...) PRAGMA(omp target teams distribute parallel for map(__VA_ARGS__) reduction(+ : sum))
 #define LOOP(...) PRAGMA(omp target teams distribute parallel for map(__VA_ARGS__))
