@@ -88,6 +88,29 @@ def test_members_of_an_element_have_names_when_its_subscript_is_optimised_away(f
     assert "unknown" not in said and set(re.findall(r"k[])][%.](\w).*\[(\d+)\]$", said, re.M)) == {("a", "12"), ("b", "20")}
 
 
+@pytest.mark.parametrize("version", GCC_VERSIONS)
+def test_members_of_a_polymorphic_argument_have_names_when_it_is_optimised_away(version):
+    program = build_text_with_gcc("""module blocks
+          type block
+            real, allocatable :: a(:), b(:)
+          end type
+        contains
+          subroutine send(this)
+            class(block) :: this
+            !$acc enter data copyin(this)
+            !$acc enter data copyin(this%b, this%a)
+          end subroutine
+        end module
+        use blocks
+        type(block) :: one
+        allocate(one%a(3), one%b(5))
+        call send(one)
+        end
+        """, "polymorphic.f90", version=version)
+    said = assert_passed(ferry_run(program, env={"LIBOMPTARGET_INFO": "1"})).stderr
+    assert "copyin(this%a)[12]" in said and "copyin(this%b)[20]" in said
+
+
 def compile_in(directory, version, *arguments):
     """For a test that changes its sources, or has several files to make."""
     name = "gfortran" if any(str(argument).endswith(".f90") for argument in arguments) else "gcc"

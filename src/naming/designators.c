@@ -93,6 +93,8 @@ static const Token *afterName(const Call *call, const Token *token)
 
 static void noteMember(const WrittenItem *item, const Token *joint, Object whole, Designated *found)
 {
+    if (isToken(joint, "%"))
+        stepToMember(&whole, "_data"); /* a polymorphic variable's members lie behind this pointer */
     stepToPointee(&whole);
     whole.location = (Location){IN_MEMORY, 0};
     bool isKnown = stepToMember(&whole, joint[1].text) && whole.location.kind == IN_MEMORY;
