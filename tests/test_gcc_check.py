@@ -141,6 +141,24 @@ def test_fortran_storage(check, name, language, version):
 
 
 @each_gcc
+def test_a_declared_allocatable_that_is_never_sent(check, version):
+    result, findings = check(build_text_with_gcc("""
+        module tables
+          real, allocatable :: weights(:)
+          !$acc declare create(weights)
+        end module
+        use tables
+        allocate(weights(8), source=1.0)
+        !$acc serial present(weights) copyout(total)
+        total = merge(1, 2, sum(weights) > 0)
+        !$acc end serial
+        end
+        """, "unsent.f90", version=version))
+    assert [(each["kind"], each["line"]) for each in findings] == [("uninitialized", 9)], describe(result)
+    assert "update device(weights)" in result.stderr
+
+
+@each_gcc
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_only_the_named_scalars_of_async_kernels_need_a_wait(check, level, version):
     result, findings = check(build_text_with_gcc("""

@@ -29,6 +29,7 @@ typedef struct DeclaredArray {
     Range descriptor;
     struct DeclaredArray *next;
     const char *const *names; /* atomic; of the items that make its copy, once they are asked for */
+    uintptr_t mappedData;     /* atomic; under the check, where its data was when a clause last mapped it */
 } DeclaredArray;
 
 /* A device copy that was made here. */
@@ -99,7 +100,7 @@ void noteDeclaredVariable(Range host)
         known = known->next;
     if (!known) {
         DeclaredArray *array = allocZeroed(1, sizeof *array);
-        *array = (DeclaredArray){host, declaredArrays, NULL};
+        *array = (DeclaredArray){host, declaredArrays, NULL, 0};
         STORE(declaredArrays, array);
     }
     unlock(&arraysLock);
@@ -151,11 +152,21 @@ static bool sendsWhole(const Directive *directive, Range data)
     return false;
 }
 
-/* The copy's first values are undefined. It gets the host's, which earlier regions may have copied back. */
+static bool mayHaveBeenCopiedBack(Range data)
+{
+    const DeclaredArray *array = LOAD(declaredArrays);
+    while (array && LOAD(array->mappedData) != data.begin)
+        array = array->next;
+    return array != NULL;
+}
+
+/* The copy's first values are undefined. It gets the host's, which earlier regions may have copied back. The check
+ * leaves them out where none can have, and so finds a forgotten update. */
 static void makeCopy(const Directive *cause, Target *target, const DeclaredArray *array)
 {
     Copy copy = {array, target, dataOf(array), descriptorOf(array)->offset};
-    runForCopy(cause, &copy, sendsWhole(cause, copy.data) ? KIND_ALLOC : KIND_TO);
+    bool isUndefined = *options.checkDirectory && !mayHaveBeenCopiedBack(copy.data);
+    runForCopy(cause, &copy, isUndefined || sendsWhole(cause, copy.data) ? KIND_ALLOC : KIND_TO);
     lock(&arraysLock);
     *PUSH(copies) = copy;
     unlock(&arraysLock);
@@ -228,6 +239,13 @@ static bool isAbsent(Target *target, Range data)
     return data.end > data.begin && lookupMapping(&target->table, data, &(Sighting){0}) == MATCH_ABSENT;
 }
 
+static COLD void noteMappedArrays(const GccList *list, Target *target)
+{
+    for (DeclaredArray *array = LOAD(declaredArrays); array; array = array->next)
+        if (listsPartOf(list, dataOf(array)) && isAbsent(target, dataOf(array)))
+            STORE(array->mappedData, dataOf(array).begin);
+}
+
 void followDeclaredArrays(const Directive *directive, Target *target)
 {
     for (Copy stale; takeStaleCopy(target, &stale);) {
@@ -246,6 +264,8 @@ void followDeclaredArrays(const Directive *directive, Target *target)
         if (array && isAbsent(target, dataOf(array)))
             makeCopy(directive, target, array);
     }
+    if (*options.checkDirectory)
+        noteMappedArrays(list, target);
     if (directive->site.kind != CONSTRUCT_TARGET || directive->traits.convention != FERRY_CALL_GCC_OPENACC)
         return;
     FOR_EACH (array, findDirectUses(directive->site.kernelKey)->arrays)

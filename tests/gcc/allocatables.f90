@@ -53,8 +53,9 @@ program allocatables
   end do
 
   ! Only the routine uses these on the device.
-  allocate(u(10), v(10), source=1d0)
+  allocate(u(10), v(10), source=0d0)
   !$acc kernels
+  u = 1
   v = 4
   !$acc end kernels
   !$acc parallel loop
