@@ -104,7 +104,7 @@ def test_openmp_storage(check, case):
 ON_PURPOSE = {
     "openacc.c": {"clausesCopyWhatTheySay", "presentDataStaysOnTheDevice", "theTwoCountsAreApart", "eachMemberHasItsOwnCount",
                   "aDataRegionKeepsWhatWasPresent", "deviceAddressesGoBothWays"},
-    "openmp.c": {"mapTypesCopyWhatTheySay", "countsAndModifiers", "membersAndAttachedPointers"},
+    "openmp.c": {"mapTypesCopyWhatTheySay", "countsAndModifiers", "membersAndAttachedPointers", "workArraysComeAndGo"},
     "variables.c": {"eachDeviceHasItsOwn", "theFirstValueIsTheInitializer", "aLibrarySeesTheDevicesCopy", "openAccDeclaresToo"},
 }
 
