@@ -79,6 +79,53 @@ def test_static_fortran_data(name, language, version):
 
 
 @each_gcc
+@pytest.mark.parametrize("before", ["", "#pragma omp target map(sum)"], ids=["host", "kernel"])
+def test_a_task_reduction_outside_a_team_leaves_later_regions_alone(before, version):
+    program = build_text_with_gcc(f"""
+        #include <omp.h>
+        int main(void) {{
+            int sum = 0, onDevice = 0;
+            {before}
+            #pragma omp taskloop reduction(+ : sum)
+            for (int i = 0; i < 10; i++)
+                sum += i;
+            #pragma omp target map(onDevice)
+            #pragma omp task shared(onDevice)
+            onDevice = !omp_is_initial_device();
+            return sum != 45 || !onDevice || !omp_is_initial_device();
+        }}
+        """, version=version, flags=C_FLAGS)
+    assert_passes_both_ways(program)
+
+
+@each_gcc
+def test_nowait_outside_a_team_keeps_the_loop_or_task_around_it(version):
+    program = build_text_with_gcc("""
+        #include <omp.h>
+        static void addLater(int *value, int onDevice) {
+            #pragma omp target map(value[0:1]) nowait if(onDevice)
+            value[0] += onDevice != omp_is_initial_device();
+        }
+        int main(void) {
+            int values[20] = {0}, wrong = 0;
+            for (int onDevice = 0; onDevice < 2; onDevice++) {
+                #pragma omp for schedule(dynamic)
+                for (int i = 0; i < 20; i++)
+                    addLater(&values[i], onDevice);
+                #pragma omp taskwait
+                #pragma omp taskloop shared(values)
+                for (int i = 0; i < 20; i++)
+                    addLater(&values[i], onDevice);
+            }
+            for (int i = 0; i < 20; i++)
+                wrong += values[i] != 4;
+            return wrong;
+        }
+        """, version=version, flags=C_FLAGS)
+    assert_passes_both_ways(program)
+
+
+@each_gcc
 def test_queues_and_threads_map_the_same_variable(version):
     assert_passes_both_ways(build_with_gcc(GCC_PROGRAMS / "sharing.f90", version))
 

@@ -135,6 +135,7 @@ typedef struct {
     bool hasTeams;
     bool isNowait;
     bool grantsLikeGpu; /* a region gets as many threads as its limit allows, even at a cost in speed */
+    bool needsOwnState; /* GCC's region cannot share the launching thread's state in libgomp */
     uint64_t tripCount; /* of its distributed loop */
 } FerryLaunch;
 

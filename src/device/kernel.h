@@ -23,6 +23,7 @@ typedef struct {
     uint64_t tripCount;
     uint32_t sharedBytes;
     bool hasTeams;
+    bool needsOwnState;                /* see FerryLaunch */
     bool areTeamsLate, areThreadsLate; /* GCC: a clause gives the number, which only the kernel can work out */
     bool isExact;                      /* a bare kernel, which gets the grid as given */
 } LaunchRequest;

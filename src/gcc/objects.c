@@ -26,6 +26,7 @@ typedef struct {
     bool hasTargetRegions;
     bool createsTasks;
     bool detachesTasks;
+    bool reducesTasks;
     bool hasStatefulConstructs;
     bool hasList;
     bool hasDirectives;
@@ -42,6 +43,7 @@ static const KnownObject *knownObjects;
 bool mayHaveDeclared;
 bool mayHaveTasks;
 bool mayDetachTasks;
+bool mayReduceTasks;
 bool mayHaveStatefulConstructs;
 static bool servesHostCode;
 
@@ -119,6 +121,8 @@ static void examineSymbol(void *context, const ElfSymbol *symbol)
     object->hasTargetRegions |= beginsWith(symbol->name, "GOMP_target_ext");
     object->createsTasks |= strcmp(symbol->name, "GOMP_task") == 0;
     object->detachesTasks |= beginsWith(symbol->name, "omp_fulfill_event");
+    object->reducesTasks |= strcmp(symbol->name, "GOMP_taskgroup_reduction_unregister") == 0 ||
+                            strcmp(symbol->name, "GOMP_workshare_task_reduction_unregister") == 0;
     object->hasStatefulConstructs |= beginsStatefulConstruct(symbol->name);
     object->callsRoutines |= beginsWith(symbol->name, "acc_") || beginsWith(symbol->name, "omp_");
 }
@@ -217,6 +221,8 @@ static void registerNewObjects(uintptr_t caller)
         noteListedVariables(object);
         if (object->detachesTasks)
             STORE(mayDetachTasks, true);
+        if (object->reducesTasks)
+            STORE(mayReduceTasks, true);
         if (object->hasStatefulConstructs)
             STORE(mayHaveStatefulConstructs, true);
         if (object->createsTasks)

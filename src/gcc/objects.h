@@ -13,6 +13,8 @@ extern bool mayHaveDeclared;
 extern bool mayHaveTasks;
 /* Some object fulfils the events of `detach` clauses. Atomic. */
 extern bool mayDetachTasks;
+/* Some object has task reductions. Atomic. */
+extern bool mayReduceTasks;
 /* Some object has tasks, sections or loops for which libgomp keeps state while they run. Atomic. */
 extern bool mayHaveStatefulConstructs;
 

@@ -60,11 +60,20 @@ static ALWAYS_INLINE LaunchRequest readLaunchWords(void *const *words)
     return request;
 }
 
+/* Outside a team, libgomp makes one up to defer a `nowait` region. It then forgets the loop, sections or task that the
+ * thread is in, and drops later tasks at exit. */
+static bool canDeferRegion(bool isInTeam)
+{
+    return isInTeam || !LOAD(mayHaveStatefulConstructs);
+}
+
 static COLD void runOnHost(const Directive *directive, unsigned flags, void **depend, void *const *launchWords)
 {
     const GccList *list = &directive->list;
     if (depend && toolsTaskCalls)
         toolsTaskCalls->noteGccDependences(depend, directive->site.isNowait);
+    if (!canDeferRegion(LIBGOMP(omp_get_level)() > 0))
+        flags &= ~(unsigned)FLAG_NOWAIT;
     LIBGOMP(GOMP_target_ext)(GOMP_HOST_DEVICE, (GccFunction *)directive->site.kernelKey, list->count, list->addresses,
                              list->sizes, list->kinds, flags, depend, launchWords);
 }
@@ -157,11 +166,10 @@ void awaitGccDependences(void **depend)
         toolsTaskCalls->noteGccDependences(depend, false);
 }
 
-/* A running region is finished by a task, which cancellation would discard. Outside a team, libgomp makes up one for
- * that task. It then forgets the loop, sections or task that the thread is in, and drops later tasks at exit. */
+/* A running region is finished by a task, which cancellation would discard. */
 static bool canFinishInTask(bool isInTeam)
 {
-    return !LIBGOMP(omp_get_cancellation)() && (isInTeam || !LOAD(mayHaveStatefulConstructs));
+    return !LIBGOMP(omp_get_cancellation)() && canDeferRegion(isInTeam);
 }
 
 /* libgomp may not begin a task until the program waits for it, and outside a team it runs one to its end at once. So a
@@ -237,6 +245,9 @@ static void runTarget(int device, GccFunction *function, LIST_PARAMETERS, unsign
     if (LIKELY(target && !depend))
         mendDependences(directive);
     LaunchRequest request = readLaunchWords(launchWords);
+    /* For a task reduction outside a team, libgomp makes one up and leaves the thread in it. A kernel must not do that
+     * to the host's thread, nor have its tasks deferred to such a team. */
+    request.needsOwnState = LOAD(mayReduceTasks);
     if (LIKELY(target))
         runNowOrInTask(directive, target, &request, depend);
     else

@@ -57,6 +57,7 @@ static ALWAYS_INLINE Status prepareLaunch(const Region *region, const Kernel *ke
                       .teamCount = request->teams[0],
                       .hasTeams = request->hasTeams,
                       .isNowait = region->isNowait,
+                      .needsOwnState = request->needsOwnState,
                       .tripCount = request->tripCount};
     return FERRY_OK;
 }

@@ -94,7 +94,7 @@ static NOINLINE FerryStatus runOpenMpRegion(const FerryKernel *kernel, const Fer
         runInFreshState(readInitialSettings, NULL);
     }
     GccRegion region = {kernel, launch, 1};
-    if (LIKELY(LIBGOMP(omp_get_level)() == 0)) {
+    if (LIKELY(LIBGOMP(omp_get_level)() == 0 && !launch->needsOwnState)) {
         LIBGOMP(GOMP_task)(runAsTask, &region, NULL, sizeof region, _Alignof(GccRegion), false, 0, NULL, 0, NULL);
     } else {
         region.hostThreads = LIBGOMP(omp_get_num_threads)();
