@@ -13,21 +13,24 @@ static Index symbols;
 typedef struct {
     uintptr_t bias;
     const char *sourceFile; /* a file's symbol comes before its local ones */
+    const char *keptCopy;   /* of that name, once one of them needs it */
 } SymbolWalk;
 
 static void addSymbol(void *context, const ElfSymbol *symbol)
 {
     SymbolWalk *walk = context;
     if (symbol->type == STT_FILE)
-        walk->sourceFile = copyText(symbol->name);
+        *walk = (SymbolWalk){walk->bias, symbol->name, NULL};
     if ((symbol->type != STT_OBJECT && symbol->type != STT_FUNC) || !symbol->size || symbol->section == SHN_UNDEF)
         return;
     uintptr_t begin = walk->bias + symbol->address;
     if (findExactly(&symbols, begin))
         return;
+    if (symbol->isLocal && walk->sourceFile && !walk->keptCopy)
+        walk->keptCopy = copyText(walk->sourceFile);
     HostSymbol *kept = allocZeroed(1, sizeof *kept);
     *kept =
-        (HostSymbol){{begin, begin + symbol->size}, copyText(symbol->name), symbol->isLocal ? walk->sourceFile : NULL};
+        (HostSymbol){{begin, begin + symbol->size}, copyText(symbol->name), symbol->isLocal ? walk->keptCopy : NULL};
     insertKey(&symbols, begin, kept);
 }
 
