@@ -186,6 +186,30 @@ def test_a_section_of_a_pointer_member_brings_that_member(directive, version):
         }}""", version=version))
 
 
+@each_gcc
+@pytest.mark.parametrize("kind", ["allocatable", "pointer"])
+def test_a_component_of_an_absent_parent_brings_its_descriptor(kind, version):
+    program = build_text_with_gcc(f"""
+        type fields
+          integer, allocatable :: u(:), v(:, :)
+        end type
+        type(fields), {kind} :: t
+        allocate(t)
+        allocate(t%u(5:12), t%v(3, 4), source=1)
+        do i = 1, 40
+          !$acc serial copy(t%v)
+          t%v(2, 3) = t%v(2, 3) + size(t%v)
+          !$acc end serial
+          !$acc serial copyin(t%u, t%v)
+          t%u(7) = t%v(2, 3)
+          !$acc end serial
+        end do
+        if (t%v(2, 3) /= 481 .or. any(t%u /= 1)) error stop
+        end
+        """, "parent.f90", version=version, flags=["-fopenacc", "-O0"])
+    assert_passes_both_ways(program)
+
+
 def test_a_pointer_member_of_an_element_is_attached():
     """GCC 12 passes the attachment as data. GCC 15 cannot compile the first region."""
     assert_passes_both_ways(build_text_with_gcc("""

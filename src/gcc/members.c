@@ -54,6 +54,15 @@ static MapItem *findSpan(const Construct *construct, uintptr_t base)
     return NULL;
 }
 
+/* In Fortran the pointer begins a descriptor, and the kernel reads the bounds there too. */
+static Range findMember(const GccList *list, uintptr_t pointer)
+{
+    for (size_t at = 0; at < list->count; at++)
+        if (meaningAt(list, at).role == ROLE_DESCRIPTOR && addressAt(list, at) == pointer)
+            return rangeAt(list, at);
+    return (Range){pointer, pointer + sizeof pointer};
+}
+
 static void addMember(Construct *construct, const GccList *list, uintptr_t base, Range member)
 {
     if (!findSpan(construct, base))
@@ -74,6 +83,6 @@ void mapAttachedMembers(Construct *construct, const GccList *list)
             continue;
         uintptr_t base = findStructOf(list, attach->pointer);
         if (base && (findSpan(construct, base) || !willBePresent(construct, base)))
-            addMember(construct, list, base, (Range){attach->pointer, attach->pointer + sizeof attach->pointer});
+            addMember(construct, list, base, findMember(list, attach->pointer));
     }
 }
