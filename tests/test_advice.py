@@ -32,7 +32,7 @@ CASES = {
         "unused": ({UNREAD, UNUSED, DUPLICATE}, "target data map(first)"),
     },
     "advice.cpp": {
-        "vectors": ({TRIP, AGAIN}, "map(tofrom: next_data[0 : now.size()], now_data[0 : now.size()])"),
+        "vectors": ({TRIP, AGAIN}, "enter data map(to: next_data[0 : now.size()], now_data[0 : now.size()])"),
         "method": ({DUPLICATE, TRIP, AGAIN}, "target data map(tofrom: state[0 : count]) map(to: source[0 : count])"),
         "object": ({TRIP, AGAIN}, "target data map(tofrom: grid.cells[0 : grid.count])"),
         "hostReads": ({TRIP, AGAIN}, "map(always, from: data[0 : length])"),

@@ -20,12 +20,14 @@ REFUSED = {
     "loopChosenByIf": "branches of an `#if`", "optionalArray": "may be null", "afterTask": "an earlier task",
     "updateFindsNothing": "finds nothing mapped", "boundIsHiddenLater": "`count` may change",
     "object_assigned": "`grid` may change", "array_grows": "`cells` may change", "constant_actual": "is a constant",
+    "inPlace": "under two names", "inPlaceByAlias": "may be a part of it", "deviceAddressIfMapped": "its device address",
+    "interiorInPlace": "only a part", "interiorIsSwapped": "different sections", "aliasFindsNothing": "finds nothing mapped",
     **dict.fromkeys(["throughVoid", "boundIsReal", "macroOfLocals", "clauseInMacro", "throughBaseClass", "throughFriend",
                      "throughSmartPointer", "throughConversion", "templateBound", "declarationInCase", "private_component",
                      "parent_type", "renamed_away", "other_module"], "no way to name it")}
 # In these the host leaves the array alone, so it must be copied only once each way.
 HARMLESS = {"onlyLogs", "directiveChosenByIf", "jumpStaysInside", "loopInLambda", "part_of_a_large_array",
-            "pointerToOtherStruct", "exported_again"}
+            "pointerToOtherStruct", "exported_again", "inPlaceOnDevice", "boundBranches", "boundMayThrow"}
 ARRAY_BYTES = 8000
 DESCRIPTOR_BYTES = 1000
 
@@ -103,6 +105,24 @@ def test_gcc_takes_the_edits(tmp_path, name, text):
     mended, after = report_with_gcc(tmp_path, apply_edits(text, edits_of(report)), name)
     assert mended.stdout == result.stdout != ""
     assert moved_by(report) - moved_by(after) == sum(fix["savedBytes"] for fix in report["fixes"])
+
+
+def test_an_array_in_two_clauses_keeps_its_copy_back(tmp_path):
+    result, report = report_with_gcc(tmp_path, """
+        subroutine scale(old, new)
+          real(8) :: old(1000), new(1000)
+          !$acc serial copyin(old) copyout(new)
+          new = old + 1
+          !$acc end serial
+        end
+        program main
+          real(8) :: u(1000) = 0
+          do k = 1, 6
+            call scale(u, u)
+            print *, u(3)
+          end do
+        end""", "twice.f90")
+    assert edits_of(report) == [] and "under two names" in result.stderr
 
 
 def test_an_arithmetic_if_may_leave_the_loop(tmp_path):

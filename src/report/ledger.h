@@ -149,7 +149,7 @@ typedef struct {
     bool isConstant;        /* its first mapping was of read-only memory */
     bool isTemporary;       /* GCC's own, such as a bound or a descriptor, and none of the program's variables */
     bool hasFetchedUploads; /* some that no kernel read were copied back, so they can go only with their mapping */
-    bool isRequired;        /* a data directive, such as OpenACC's `update`, would have failed without its mapping */
+    bool isRequired;        /* without its mapping, a data directive would have failed or made its own */
     Tally tallies[TALLY_COUNT];
     Range smallHost; /* holds its mappings that are too small to be waste */
 
@@ -161,7 +161,7 @@ typedef struct {
     uint64_t refutedCount;
     uint64_t chancesToSample;
     Amount mappings;    /* that it made */
-    Range host;         /* that holds them all */
+    Range host;         /* that holds them all, and what a map clause copied */
     Amount entryCopies; /* of the whole range, when it was mapped */
     Amount exitCopies;  /* and when it was unmapped */
     uint64_t unmappingCount;

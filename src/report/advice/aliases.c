@@ -336,6 +336,11 @@ static bool mayTouch(const Walk *walk, const HostUse *use, const Storage *storag
     return false;
 }
 
+bool mayBeNameOf(const Walk *walk, const char *key, const Storage *storage)
+{
+    return mayTouch(walk, &(HostUse){.key = key, .isIndirect = true}, storage, &(Storages){0});
+}
+
 const HostUse *findHostUse(const Walk *walk, const Storage *storage, const Storages *mapped)
 {
     const HostUse *found = NULL;

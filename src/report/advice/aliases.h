@@ -23,5 +23,7 @@ bool isAlwaysAllocated(const Walk *walk, const char *key);
 
 /* Whether a C or C++ expression gives new storage. */
 bool isAllocation(const Token *begin, const Token *end);
+/* Whether the key, which may be null, could stand for the storage or a part of it. */
+bool mayBeNameOf(const Walk *walk, const char *key, const Storage *storage);
 
 #endif

@@ -149,6 +149,11 @@ static const Token *firstDeclarator(const Token *statement)
     return names >= 2 && isIdentifier(token - 1) && !isToken(token - 2, "::") ? token - 1 : NULL;
 }
 
+bool isPlainC(const Source *source)
+{
+    return isSameText(strrchr(source->path, '.'), ".c");
+}
+
 bool isDeclarator(const Token *name)
 {
     if (!isIdentifier(name) || !isOneOf(name + 1, " = ; , [ ( { : "))

@@ -12,6 +12,9 @@ typedef struct {
 
 typedef VECTOR(CFunction) CFunctions;
 
+/* Any other file may be compiled as C++. */
+bool isPlainC(const Source *source);
+
 /* Those that the file defines. */
 const CFunctions *functionsOf(const Source *source);
 /* Null if the token is in none. */

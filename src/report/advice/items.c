@@ -52,8 +52,8 @@ static const char *nameForPointer(const Scope *outer, const char *variable)
     const char *name = "";
     for (const char *at = variable; *at; at++)
         if (isNameCharacter(*at))
-            name = keepText("%s%c%s", name, *at, isNameCharacter(at[1]) ? "" : "_");
-    if (!*name || (!withoutEnding(source->path, ".c") && precedesLabel(outer->enclosure)))
+            name = keepText("%s%c%s", name, *at, isNameCharacter(at[1]) || *at == '_' ? "" : "_");
+    if (!*name || (!isPlainC(source) && precedesLabel(outer->enclosure)))
         return NULL;
     name = keepText("%sdata", name);
     if (findWord(source->begin, source->end, name) || !claimName(outer, name))
@@ -67,7 +67,7 @@ static OuterItem translateMemberForGcc(const Scope *outer, Meaning base, const c
     if (!*bounds)
         return strchr(base.text, '.') ? (OuterItem){0} : (OuterItem){base.text, base.text, NULL, false};
     const char *pointer = nameForPointer(outer, base.text);
-    const char *type = withoutEnding(outer->source->path, ".c") ? "__auto_type " : "auto *";
+    const char *type = isPlainC(outer->source) ? "__auto_type " : "auto *";
     return pointer ? (OuterItem){keepText("%s%s", pointer, bounds), base.text,
                                  keepText("%s%s = %s;", type, pointer, base.text), false}
                    : (OuterItem){0};
@@ -92,7 +92,7 @@ static OuterItem translateCItem(const Scope *scope, const Token *begin, const To
     bool isRow = !isAsWritten && withoutEnding(container ? container : base.text, "]");
     if (isForGcc && isRow && *bounds) /* GCC takes no section that runs on into an array's next row */
         return translateMemberForGcc(outer, (Meaning){.text = container ? container : base.text}, bounds);
-    if (container && withoutEnding(outer->source->path, ".c"))
+    if (container && isPlainC(outer->source))
         return (OuterItem){keepText("%s%s", container, bounds), container, NULL, false};
     bool isOwnMember = base.key && strncmp(base.key, "this.", strlen("this.")) == 0;
     if (isForGcc && !strpbrk(base.text, "(&") && (isOwnMember || strstr(base.text, "->")))

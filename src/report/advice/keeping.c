@@ -150,7 +150,9 @@ static void adoptPlan(Recording *run, const Plan *plan)
     }
     FOR_EACH (member, plan->resident->members) {
         Flow *flow = member->flow;
-        if (!flow->record->mappings.count && !flow->record->unmappingCount)
+        const FlowRecord *record = flow->record;
+        if (!record->mappings.count && !record->unmappingCount && !record->entryCopies.count &&
+            !record->exitCopies.count)
             continue;
         flow->isKept = true;
         const Stack *stack = &flow->row->stack;
@@ -323,7 +325,7 @@ void adviseKeeping(Recording *run)
     }
     FOR_EACH (plan, adopted)
         FOR_EACH (other, adopted)
-            plan->isPair |= beginTogether(plan, other);
+            plan->isPair |= beginTogether(plan, other) || (plan->enclosure == other->enclosure && other->isPair);
     FOR_EACH (plan, adopted)
         writeDirectives(run, &adopted, plan);
     free(adopted.at);

@@ -4,6 +4,7 @@
 #include "report/advice/symbols.h"
 #include "report/advice/updates.h"
 #include "report/advice/waste.h"
+#include "tools/wording.h"
 
 /* Allocating counts for this much of a copy. */
 #define WORTH_OF_ALLOCATION (1.0 / 64)
@@ -135,16 +136,30 @@ static Copying copyingInside(Copying before, bool isKept)
     return !before ? COPY_NEVER : isKept ? COPY_ALWAYS : COPY_IF_ABSENT;
 }
 
+/* After `scale(u, u)` one item may have made the mapping, and another its copies. Neither's clause then tells what
+ * the directive does for the array. */
+static bool sharesMapping(const Member *member)
+{
+    const FlowRecord *record = member->flow->record;
+    Motion motion = member->item->motion;
+    return record->entryCopies.count > (motion.to ? record->mappings.count : 0) ||
+           record->exitCopies.count > (motion.from ? record->unmappingCount : 0);
+}
+
 static void planMember(Plan *plan, const Recording *run, const Member *member)
 {
     const FlowRecord *record = member->flow->record;
     const Pragma *pragma = member->visit->pragma;
-    if (pragma->kind == PRAGMA_UPDATE || (!record->mappings.count && !record->unmappingCount))
+    if (plan->keepsDownloads && sharesMapping(member))
+        hinder(plan, pragma, "would have to change, and maps it under two names");
+    if (pragma->kind == PRAGMA_UPDATE)
         return;
     Motion motion = member->item->motion;
     if ((motion.to != COPY_ALWAYS && copiesOf(member->flow, TALLY_TO) != record->entryCopies.count) ||
         (motion.from != COPY_ALWAYS && copiesOf(member->flow, TALLY_FROM) != record->exitCopies.count))
         hinder(plan, pragma, "copies only a part of it");
+    if (!record->mappings.count && !record->unmappingCount)
+        return;
     /* Both ends of a `target data` must ask for the same. */
     bool needsDownloads = false;
     FOR_EACH (other, plan->resident->members)
@@ -164,10 +179,14 @@ static void checkBystanders(Plan *plan, const Recording *run)
         hasDelete |= change->item->motion.isDeleted;
     FOR_EACH (visit, walk->visits) {
         FOR_EACH (item, visit->pragma->items) {
-            if (!hasText(&plan->resident->storage.keys, keyOfItem(visit, item)))
+            const char *key = keyOfItem(visit, item);
+            PragmaKind kind = visit->pragma->kind;
+            bool isOwn = hasText(&plan->resident->storage.keys, key);
+            if (!isOwn && !(kind == PRAGMA_UPDATE && mayBeNameOf(walk, key, &plan->resident->storage)))
                 continue;
             ItemTotals totals = addUpItem(run, visit->pragma, item);
-            PragmaKind kind = visit->pragma->kind;
+            if (!isOwn && (totals.copies || !totals.executions))
+                continue;
             if (item->clause && isToken(item->clause, "no_create"))
                 hinder(plan, visit->pragma, "asks whether it is present, by `no_create`");
             if (plan->keepsDownloads && item->clause && !totals.executions)
@@ -200,6 +219,30 @@ static void checkQueues(Plan *plan)
     }
 }
 
+/* Whether the code for a list item may have a branch, as a C++ call has for its exceptions. */
+static bool mayBranch(const Source *source, const char *text, int depth)
+{
+    for (const char *at = text; *at; at += maxSize(measureName(at), 1)) {
+        const char *name = keepText("%.*s", (int)measureName(at), at);
+        const char *next = at + strlen(name) + strspn(at + strlen(name), " ");
+        const Token *macro = *name && depth < MACRO_DEPTH_LIMIT ? findMacro(source, name) : NULL;
+        bool isSubscript = *at == '[' && at[strcspn(at, ":]")] == ']';
+        bool isCall = (*name && *next == '(' && !macro && !isSameText(name, "sizeof")) || isSubscript;
+        if (strchr("?&|", *at) || (isCall && !isPlainC(source)) ||
+            (macro && mayBranch(source, spellTokens(macro + 1, endOfStatement(macro)), depth + 1)))
+            return true;
+    }
+    return false;
+}
+
+/* clang 19 and 22 crash or hang on a `target data` whose list branches, but take the same list in `enter data`. */
+static bool breaksClangsRegion(const Plan *plan)
+{
+    const Source *source = plan->enclosure->source;
+    return !source->isFortran && !plan->resident->members.at[0].flow->row->record->isFromGcc &&
+           mayBranch(source, joinTexts(&plan->resident->items, ", "), 0);
+}
+
 /* A region goes only around a loop, as braces around C's statements would hide their declarations. It must not end
  * while OpenACC's queues run, nor hold directives of the other language. */
 static void chooseDirectives(Plan *plan)
@@ -209,8 +252,8 @@ static void chooseDirectives(Plan *plan)
     plan->isOpenAcc = walk->isOpenAcc;
     plan->waits = walk->isOpenAcc && walk->usesQueues;
     GccBuild build = findGccBuild(enclosure->source->path);
-    plan->isPair =
-        !enclosure->isLoop || plan->waits || (walk->isOpenAcc && !build.lacksOpenMp && holdsOpenMpDirective(enclosure));
+    plan->isPair = !enclosure->isLoop || plan->waits || breaksClangsRegion(plan) ||
+                   (walk->isOpenAcc && !build.lacksOpenMp && holdsOpenMpDirective(enclosure));
     if (plan->isPair && enclosure->isLoop && !hasRoomAround(enclosure->source, enclosure->begin, enclosure->end))
         plan->obstacle = "it takes one before the loop and one after it, and there is no room for them";
     if (plan->isOpenAcc && !build.lacksOpenMp && liesInOpenMpRegion(enclosure->source, enclosure->begin))

@@ -98,6 +98,32 @@ static bool isOtherSection(const Resident *resident, const FlowRecord *record)
     return !isKnown;
 }
 
+/* The lower bound of the item's first section, which is empty for 0. */
+static const char *lowerBoundOf(const ListedItem *item, const Scope *scope)
+{
+    for (const Token *open = item->begin; open < item->end; open = skipToken(open)) {
+        const Token *colon = open->partner > open ? findToken(open + 1, open->partner, ":") : NULL;
+        if (colon && colon < open->partner)
+            return colon == open + 2 && isToken(open + 1, "0") ? "" : translate(scope, open + 1, colon);
+    }
+    return "";
+}
+
+/* After a swap, each array is mapped by the other's section. */
+static void checkSwappedSections(Resident *resident)
+{
+    const Member *first = NULL;
+    FOR_EACH (member, resident->members) {
+        if (resident->storage.keys.count == 1 || !member->flow->record->mappings.count)
+            continue;
+        first = first ? first : member;
+        if (isOtherSection(resident, member->flow->record) ||
+            !isSameText(lowerBoundOf(first->item, first->visit->scope),
+                        lowerBoundOf(member->item, member->visit->scope)))
+            hinder(resident, "the constructs map different sections of it");
+    }
+}
+
 /* The source may hide that a bound changes, as a macro does. An outer loop may bring other arrays, but those lie apart.
  */
 static bool hasMoved(const Resident *resident, const Member *member, const Enclosure *enclosure)
@@ -167,7 +193,7 @@ static bool dependsOn(const Resident *resident, const char *key)
 
 static void checkUse(Resident *resident, const HostUse *use, bool isFortran)
 {
-    if (!use->key)
+    if (!use->key || use->action == HOST_TRANSLATES)
         return;
     bool isOwn = false;
     FOR_EACH (key, resident->storage.keys)
@@ -331,6 +357,7 @@ Residents *findResidents(Recording *run, const Enclosure *enclosure)
         FOR_EACH (use, walk->uses)
             checkUse(resident, use, enclosure->source->isFortran);
         checkExchanges(resident, walk);
+        checkSwappedSections(resident);
         checkOptional(resident, walk);
         checkStruct(resident, residents, walk);
         checkWholeObject(resident, residents);
@@ -338,7 +365,10 @@ Residents *findResidents(Recording *run, const Enclosure *enclosure)
         FOR_EACH (member, resident->members)
             if (member->flow->record->mappings.count && hasMoved(resident, member, enclosure))
                 hinder(resident, "its address or size changed from one mapping to the next");
-        resident->hostUse = findHostUse(walk, &resident->storage, &mapped);
+        const HostUse *use = resident->hostUse = findHostUse(walk, &resident->storage, &mapped);
+        if (use && use->action == HOST_TRANSLATES)
+            hinder(resident, keepText("the code at %s may then get its device address, and today the host's",
+                                      labelOfToken(use->source, use->token)));
     }
     free((void *)mapped.at);
     return residents;

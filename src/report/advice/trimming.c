@@ -167,7 +167,7 @@ static Words wordsFor(const Flow *flow, Cause cause, const Totals *totals)
     if (wasted == totals->copies[tally] && flow->row->isRoutine)
         return (Words){"remove this call: every copy of ", " that it made was waste"};
     if (wasted == totals->copies[tally])
-        return (Words){"take the copy of ",
+        return (Words){tally == TALLY_FROM ? "take the copy back of " : "take the upload of ",
                        flow->row->place.file
                            ? " out of this construct: it was waste every time"
                            : " out of this construct: it was waste every time. Build with -g to get the directive"};

@@ -195,6 +195,29 @@ static void addHostReads(Walk *walk, const Scope *scope, const Pragma *pragma)
     }
 }
 
+static bool listsName(const Pragma *pragma, const Token *name)
+{
+    FOR_EACH (item, pragma->items)
+        if (isToken(item->begin, name->text))
+            return true;
+    return false;
+}
+
+/* Data that the directive itself maps has a device address in any case. */
+static void addTranslations(Walk *walk, const Scope *scope, const Pragma *pragma)
+{
+    for (const Token *clause = pragma->begin; clause < pragma->end; clause = skipToken(clause)) {
+        const Token *end = isOneOf(clause, " use_device_ptr use_device_addr ") ? clause[1].partner : NULL;
+        for (const Token *name = clause + 2; end && name < end; name = findToken(name, end, ",") + 1) {
+            if (listsName(pragma, name))
+                continue;
+            Meaning meaning = meaningOf(scope, name, afterDesignator(scope->source, name));
+            meaning.isElement = true;
+            addHostUse(walk, scope, name, meaning, HOST_TRANSLATES);
+        }
+    }
+}
+
 const Token *visitDirective(Walk *walk, const Scope *scope, const Token *directive)
 {
     const Pragma *pragma = readPragma(scope->source, directive);
@@ -218,6 +241,7 @@ const Token *visitDirective(Walk *walk, const Scope *scope, const Token *directi
     walk->usesQueues |= findClause(pragma, "async") || findClause(pragma, "wait");
     walk->hasRunningTasks |= findClause(pragma, "nowait") != NULL;
     addHostReads(walk, scope, pragma);
+    addTranslations(walk, scope, pragma);
     /* An update sends the host's bytes, so they must be current. */
     FOR_EACH (item, pragma->items)
         if (item->motion.to == COPY_ALWAYS && pragma->kind == PRAGMA_UPDATE && isIdentifier(item->begin)) {

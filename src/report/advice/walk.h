@@ -10,7 +10,8 @@
 typedef enum {
     HOST_READS,
     HOST_WRITES,
-    HOST_REBINDS, /* makes the name stand for other storage, or for another number */
+    HOST_REBINDS,    /* makes the name stand for other storage, or for another number */
+    HOST_TRANSLATES, /* asks for its device address, which is the host's own while it is not mapped */
 } HostAction;
 
 typedef struct {
@@ -60,7 +61,8 @@ const char *labelOfToken(const Source *source, const Token *token);
 
 /* The rest is for the two languages' parts. */
 void walkC(Walk *walk, Scope *scope, const Token *begin, const Token *end);
-/* No name shows where an overloaded operator is called, so the global variables of all those in its files count. */
+/* No name shows where an overloaded operator or a member's initialiser runs, so the global variables of all those in
+ * its files count. */
 void walkOperators(Walk *walk, Scope *scope);
 /* The same for the defined assignments, the operators such as `+`, and the final procedures of the whole program. */
 void walkFortranOperators(Walk *walk, Scope *scope);

@@ -318,6 +318,8 @@ static const Token *walkDesignator(Walk *walk, Scope *scope, const Token *root)
 {
     const Token *end = afterDesignator(scope->source, root);
     walkMacro(walk, scope, root);
+    if (isToken(root, "operator")) /* as in `operator()(i, j)`, which is the method's own object's */
+        addHostUse(walk, scope, root, scope->object, HOST_WRITES);
     if (isToken(end, "(") && end->partner && isIdentifier(end - 1))
         return walkCallOf(walk, scope, root, end - 1);
     Meaning meaning = meaningOf(scope, root, end);
@@ -339,17 +341,40 @@ static const Token *walkDesignator(Walk *walk, Scope *scope, const Token *root)
     return root + 1;
 }
 
+static void addGlobalUses(Walk *walk, const Scope *inFile, const CFunction *function, const Token *begin,
+                          const Token *end)
+{
+    for (const Token *token = begin; token < end; token++) {
+        bool isOuterName =
+            beginsDesignator(inFile->source, token) && !(function && findLocal(function, token->text, token + 1));
+        const Token *global = isOuterName ? findGlobal(inFile->source, token->text) : NULL;
+        if (global && !bracketAround(global))
+            addHostUse(walk, inFile, token, (Meaning){.key = token->text}, function ? HOST_WRITES : HOST_READS);
+    }
+}
+
+/* As in `struct Probe { double centre = field[0]; }`. */
+static void walkMemberInitialisers(Walk *walk, const Scope *inFile)
+{
+    for (const Token *word = inFile->source->begin; word < inFile->source->end; word++) {
+        if (!isOneOf(word, " struct class ") || !isOneOf(word + 2, " { : final "))
+            continue;
+        const Token *body = findToken(word, inFile->source->end, "{");
+        for (const Token *token = body + 1; body->partner && token < body->partner; token = skipToken(token))
+            if (isToken(token, "=") && !isToken(token - 1, "operator"))
+                addGlobalUses(walk, inFile, NULL, token, findToken(token, body->partner, ";"));
+    }
+}
+
 void walkOperators(Walk *walk, Scope *scope)
 {
     FOR_EACH (source, walk->sources) {
         Scope inFile = {.enclosure = scope->enclosure, .source = *source};
+        walkMemberInitialisers(walk, &inFile);
         const CFunctions *functions = functionsOf(*source);
         FOR_EACH (function, *functions)
-            for (const Token *token = function->body; !isIdentifier(function->name) && token < function->body->partner;
-                 token++)
-                if (beginsDesignator(*source, token) && !findLocal(function, token->text, token + 1) &&
-                    findGlobal(*source, token->text) && !bracketAround(findGlobal(*source, token->text)))
-                    addHostUse(walk, &inFile, token, (Meaning){.key = token->text}, HOST_WRITES);
+            if (!isIdentifier(function->name))
+                addGlobalUses(walk, &inFile, function, function->body, function->body->partner);
     }
 }
 

@@ -283,10 +283,10 @@ static void extendReachAfterEntry(const Lane *lane, const Construct *construct)
 static void noteRequiredMappings(const Lane *lane, const Construct *construct)
 {
     FOR_EACH (item, construct->items) {
-        bool isRequired = item->use && (item->flags & MAP_PRESENT);
+        bool isRequired = item->use && ((item->flags & MAP_PRESENT) || construct->kind == CONSTRUCT_ENTER_DATA);
         const Buffer *buffer =
             isRequired ? findBuffer(lane->state, item->begin + useOf(construct, item)->offset) : NULL;
-        if (buffer && buffer->flow)
+        if (buffer && buffer->flow && buffer->creatorTag != lane->execution.tag)
             buffer->flow->isRequired = true;
     }
 }
@@ -325,8 +325,7 @@ void endExecution(Lane *lane)
     lock(&sessionLock);
     if (execution->construct && execution->construct->kind == CONSTRUCT_ENTER_DATA)
         extendReachAfterEntry(lane, execution->construct);
-    if (execution->construct && execution->construct->kind != CONSTRUCT_TARGET &&
-        (execution->construct->itemFlags & MAP_PRESENT))
+    if (execution->construct && execution->construct->kind != CONSTRUCT_TARGET)
         noteRequiredMappings(lane, execution->construct);
     if (usesGpuClock(lane) && !lane->watch.isTimed && lane->watch.steps.count) {
         estimateSteps(&lane->watch, execution->row->samples, hostTimesOf(execution));

@@ -83,6 +83,12 @@ static bool isWhole(const Event *copy, const Buffer *buffer)
     return buffer && !copy->rows.count && copy->size == buffer->device.end - buffer->device.begin;
 }
 
+static void addHostRange(FlowRecord *flow, const Event *event)
+{
+    Range host = {event->host, event->host + event->size};
+    flow->host = flow->host.end ? unionOf(flow->host, host) : host;
+}
+
 static Holding noteTransfer(const Event *copy, Buffer *buffer, FlowRecord *flow, uint64_t hash)
 {
     Holding now = {.flow = flow,
@@ -90,6 +96,9 @@ static Holding noteTransfer(const Event *copy, Buffer *buffer, FlowRecord *flow,
                    .bufferSerial = buffer ? buffer->serial : 0,
                    .wasReturned = copy->kind == EVENT_COPY_FROM_DEVICE};
     flow->largeCopies[now.wasReturned]++;
+    /* If two items of a construct are one array, one of them may copy and never map. */
+    if (copy->construct && copy->construct->kind != CONSTRUCT_UPDATE)
+        addHostRange(flow, copy);
     if (isWhole(copy, buffer)) {
         buffer->latestCopy = now;
         buffer->latestCopyEpoch = stateOf(copy->device)->writeEpoch;
@@ -203,11 +212,10 @@ static uintptr_t keyOfMapping(const Event *event, const Buffer *buffer)
 void examineMapping(const Event *creation, Buffer *buffer)
 {
     FlowRecord *flow = buffer->flow;
-    Range host = {creation->host, creation->host + creation->size};
-    bool isConstant = !LOAD(flow->mappings.count) && isConstantData(host.begin);
+    bool isConstant = !LOAD(flow->mappings.count) && isConstantData(creation->host);
     lock(&sessionLock);
     flow->isConstant |= isConstant;
-    flow->host = flow->mappings.count ? unionOf(flow->host, host) : host;
+    addHostRange(flow, creation);
     flow->isPrivate = buffer->isPrivate;
     addAmount(&flow->mappings, creation->size);
     buffer->predecessor = recall(keyOfMapping(creation, buffer));

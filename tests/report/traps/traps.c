@@ -630,6 +630,109 @@ static void boundIsHiddenLater(void)
     printf("%g\n", field[3]);
 }
 
+static void scale(const double *in, double *out)
+{
+#pragma omp target map(to : in[0 : LENGTH]) map(from : out[0 : LENGTH])
+    for (int i = 0; i < LENGTH; i++)
+        out[i] = in[i] + i;
+}
+
+static void inPlace(void)
+{
+    for (int step = 0; step < STEPS; step++) {
+        scale(field, field);
+        field[3] += step;
+    }
+    printf("%g\n", field[3]);
+}
+
+static void inPlaceByAlias(void)
+{
+    double *same = field;
+    field[3] = 5;
+    scale(same, field);
+    scale(same, field);
+    printf("%g\n", field[3]);
+}
+
+static void inPlaceOnDevice(void)
+{
+    for (int step = 0; step < STEPS; step++)
+        scale(field, field);
+    printf("%g\n", field[3]);
+}
+
+static void scaleInterior(const double *in, double *out)
+{
+#pragma omp target map(to : in[0 : LENGTH]) map(from : out[1 : LENGTH - 2])
+    for (int i = 1; i < LENGTH - 1; i++)
+        out[i] = in[i] + i;
+}
+
+static void interiorInPlace(void)
+{
+    for (int step = 0; step < STEPS; step++)
+        scaleInterior(field, field);
+    printf("%g\n", field[3]);
+}
+
+static void interiorIsSwapped(void)
+{
+    double *now = calloc(LENGTH, sizeof *now), *next = calloc(LENGTH, sizeof *next);
+    for (int step = 0; step < STEPS; step++) {
+        scaleInterior(now, next);
+        double *old = now;
+        now = next;
+        next = old;
+    }
+    printf("%g\n", now[3]);
+}
+
+static void aliasFindsNothing(void)
+{
+    double *half = field + LENGTH / 2;
+    for (int step = 0; step < STEPS; step++) {
+        bump(field);
+        half[0] = step;
+#pragma omp target update from(half[0 : LENGTH / 2])
+    }
+    printf("%g\n", half[0]);
+}
+
+static void wrapAround(double *values)
+{
+#pragma omp target data use_device_ptr(values)
+    values[0] = values[LENGTH - 1];
+}
+
+static void deviceAddressIfMapped(void)
+{
+    for (int step = 0; step < STEPS; step++) {
+        bump(field);
+        wrapAround(field);
+    }
+    printf("%g\n", field[0]);
+}
+
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+
+static void boundBranches(void)
+{
+    int rows = LENGTH, columns = rand() % 2;
+    for (int step = 0; step < STEPS; step++)
+        bumpSome(field, LARGER(rows, columns));
+    printf("%g\n", field[3]);
+}
+
+static void unusedInsideToo(void)
+{
+#pragma omp target data map(to : field)
+    for (int step = 0; step < STEPS; step++) {
+#pragma omp target data map(to : field)
+        puts("no kernel");
+    }
+}
+
 #define CASE(name)                               \
     if (argc > 1 && strcmp(argv[1], #name) == 0) \
     name()
@@ -684,5 +787,14 @@ int main(int argc, char **argv)
     CASE(productInCondition);
     CASE(readInHostClause);
     CASE(boundIsHiddenLater);
+    CASE(inPlace);
+    CASE(inPlaceByAlias);
+    CASE(inPlaceOnDevice);
+    CASE(interiorInPlace);
+    CASE(interiorIsSwapped);
+    CASE(aliasFindsNothing);
+    CASE(deviceAddressIfMapped);
+    CASE(boundBranches);
+    CASE(unusedInsideToo);
     return 0;
 }

@@ -365,6 +365,62 @@ static void rawString()
     }
 }
 
+struct Grid {
+    double *cells = new double[LENGTH]();
+    int count = LENGTH;
+    ~Grid()
+    {
+        delete[] cells;
+    }
+    int size() const
+    {
+        return count;
+    }
+    double operator()(int i) const
+    {
+        return cells[i];
+    }
+    void solve()
+    {
+        for (int step = 0; step < STEPS; step++) {
+            bump(cells);
+            std::printf("%g\n", operator()(3));
+        }
+    }
+};
+
+static void operatorByName()
+{
+    Grid().solve();
+}
+
+static void boundMayThrow()
+{
+    Grid grid;
+    for (int step = 0; step < STEPS; step++) {
+        double *cells = grid.cells;
+        int count = grid.size();
+#pragma omp target map(cells[0 : count])
+        cells[3]++;
+    }
+    std::printf("%g\n", grid.cells[3]);
+}
+
+static double probed[LENGTH];
+
+struct Gauge {
+    double value = probed[3];
+};
+
+static void initialiserReads()
+{
+    for (int step = 0; step < STEPS; step++) {
+        bump(probed);
+        Gauge gauge;
+        std::printf("%g\n", gauge.value);
+    }
+}
+
 #define CASE(name)                                    \
     if (argc > 1 && std::strcmp(argv[1], #name) == 0) \
     name()
@@ -396,4 +452,7 @@ int main(int argc, char **argv)
     CASE(declarationInCase);
     CASE(twoHandlers);
     CASE(rawString);
+    CASE(operatorByName);
+    CASE(boundMayThrow);
+    CASE(initialiserReads);
 }
