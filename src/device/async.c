@@ -57,6 +57,7 @@ typedef struct {
     size_t waiterCount;
     VECTOR(Parked) parked;
     size_t parkedBytes;
+    unsigned usedLanes; /* a bit for each that has ever had a step */
     Lane lanes[LANE_COUNT];
 } AsyncWork;
 
@@ -75,12 +76,19 @@ static Lane *laneOf(AsyncWork *work, int32_t number)
     return &work->lanes[(uint32_t)number % LANE_COUNT];
 }
 
+static unsigned bitOf(const AsyncWork *work, const Lane *lane)
+{
+    return 1U << (lane - work->lanes);
+}
+
 /* The lane with the earliest step up to `ticket` that is not done, of those that `number` names. Null if there is none.
  */
 static Lane *findUnfinished(AsyncWork *work, int32_t number, uint64_t ticket)
 {
-    Lane *first = number == ALL_QUEUES ? work->lanes : laneOf(work, number), *found = NULL;
-    for (Lane *lane = first; lane < first + (number == ALL_QUEUES ? LANE_COUNT : 1); lane++) {
+    Lane *found = NULL;
+    for (unsigned rest = number == ALL_QUEUES ? work->usedLanes : bitOf(work, laneOf(work, number)); rest;
+         rest &= rest - 1) {
+        Lane *lane = &work->lanes[__builtin_ctz(rest)];
         const Step *step = STAILQ_FIRST(&lane->steps);
         if (step && step->ticket <= ticket) {
             ticket = step->ticket;
@@ -185,6 +193,7 @@ static void addStep(AsyncWork *work, Lane *lane, Step *step)
 {
     step->ticket = ++work->latestTicket;
     STAILQ_INSERT_TAIL(&lane->steps, step, inLane);
+    work->usedLanes |= bitOf(work, lane);
     if (isCopy(step))
         LIST_INSERT_HEAD(&work->copies, step, inCopies);
     STORE(work->common.copyCount, work->common.copyCount + isCopy(step));
@@ -280,7 +289,8 @@ void copyLater(Queue *queue, uintptr_t to, uintptr_t from, size_t size)
     submitCopy(queue, STEP_COPY, to, from, size, false);
 }
 
-Status launchLater(Queue *queue, FerryKernel *kernel, const FerryLaunch *launch, void *privates)
+/* Inlined, it would read the launch straight after the caller's narrow stores to it, which stalls the processor. */
+NOINLINE Status launchLater(Queue *queue, FerryKernel *kernel, const FerryLaunch *launch, void *privates)
 {
     size_t size = launch->argumentCount * sizeof *launch->arguments;
     Step *step = createStep(STEP_KERNEL, size);
