@@ -22,6 +22,7 @@ def rows(program: str, present: float, fresh: float) -> list[Row]:
         ("remap", "exit data and enter data among 100,002 mappings", None),
         ("recount", "enter data and exit data for an array that stays present", None),
         ("scratch", "enter data, a region and exit data for the only mapped array", None),
+        ("scratch-1m", "the same for a work array of 1 MiB, with no copies", None),
         ("address", "`use_device_ptr` or `host_data`", None),
         ("members", "data region for two attached pointer members", None),
         ("later", "`nowait` or `async` region, with a wait after every ten", None),

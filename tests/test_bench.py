@@ -146,4 +146,4 @@ def test_gccs_workloads_check_out_on_ferry_and_on_libgomp():
     make("bench-gcc-programs")
     output = assert_passed(run([sys.executable, ROOT / "bench/gcc.py", "--build", BUILD, "--quick"], timeout=300)).stdout
     cells = cells_by_workload(output)
-    assert len(cells) == 32 and all(is_figure(row[0]) and is_figure(row[1]) for row in cells.values())
+    assert len(cells) == 34 and all(is_figure(row[0]) and is_figure(row[1]) for row in cells.values())

@@ -16,6 +16,8 @@
 #define DATA(...) PRAGMA(acc data copy(__VA_ARGS__))
 #define ENTER(...) PRAGMA(acc enter data copyin(__VA_ARGS__))
 #define LEAVE(...) PRAGMA(acc exit data copyout(__VA_ARGS__))
+#define CREATE(...) PRAGMA(acc enter data create(__VA_ARGS__))
+#define DELETE(...) PRAGMA(acc exit data delete (__VA_ARGS__))
 #define SEND(...) PRAGMA(acc update device(__VA_ARGS__))
 #define WITH_DEVICE_ADDRESS(pointer) PRAGMA(acc host_data use_device(pointer))
 #else
@@ -28,6 +30,8 @@
 #define DATA(...) PRAGMA(omp target data map(__VA_ARGS__))
 #define ENTER(...) PRAGMA(omp target enter data map(to : __VA_ARGS__))
 #define LEAVE(...) PRAGMA(omp target exit data map(from : __VA_ARGS__))
+#define CREATE(...) PRAGMA(omp target enter data map(alloc : __VA_ARGS__))
+#define DELETE(...) PRAGMA(omp target exit data map(delete : __VA_ARGS__))
 #define SEND(...) PRAGMA(omp target update to(__VA_ARGS__))
 #define WITH_DEVICE_ADDRESS(pointer) PRAGMA(omp target data use_device_ptr(pointer))
 #endif
@@ -231,6 +235,19 @@ static void runScratch(long count)
     }
 }
 
+static void runLargeScratch(long count)
+{
+    enum { LENGTH = 1 << 17 };
+    double *values = arrays->values, *work = malloc(LENGTH * sizeof *work);
+    for (long i = 0; i < count; i++) {
+        CREATE(work [0:LENGTH])
+        REGION(values [0:N], work [0:LENGTH])
+        values[0] += work[0] = 1;
+        DELETE(work [0:LENGTH])
+    }
+    free(work);
+}
+
 static void runDeviceAddress(long count)
 {
     for (long i = 0; i < count; i++) {
@@ -282,6 +299,7 @@ WORKLOADS({"present", startPresent, runSeven, finishPresent, .size = REGION_ARRA
           {"remap", startPresent, runRemap, finishUnchanged, .size = GROUPS * REGION_ARRAYS},
           {"recount", startPresent, runRecount, finishUnchanged, .size = 1},
           {"scratch", startFresh, runScratch, checkTotal, .size = 1},
+          {"scratch-1m", startPresent, runLargeScratch, finishOne, .size = 1},
           {"address", startPresent, runDeviceAddress, finishOne, .size = 1},
           {"members", startPresent, runMembers, finishUnchanged, .size = 2},
           {"later", startPresent, runLater, finishOne, .size = 1},
