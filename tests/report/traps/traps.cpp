@@ -351,8 +351,10 @@ static void twoHandlers()
     try {
         bump(field);
     } catch (int) {
+        abort();
     } // the next line is still a part of the statement
     catch (...) {
+        abort();
     }
     printf("%g\n", field[3]);
 }
